@@ -7,8 +7,8 @@
 // that is new in that request, from the user or from a tool. The reply is "Noted.", unless a line of the user's text is
 //   MOCK-RUN <command>        call the agent's shell tool
 //   MOCK-CALL <tool> <json>   call the offered tool whose name ends in <tool>
-//   MOCK-FAIL                 answer 400
 // While the file LOG.hold exists, replies are held back, which keeps an agent in the middle of its turn.
+// While LOG.fail exists, every request is answered with 400.
 import { appendFileSync, existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -125,7 +125,7 @@ const server = createServer(async (request, response) => {
   while (existsSync(`${log}.hold`)) await sleep(50);
 
   const text = user.join("\n");
-  if (/^MOCK-FAIL$/m.test(text)) return void response.writeHead(400).end('{"error":{"message":"scripted failure"}}');
+  if (existsSync(`${log}.fail`)) return void response.writeHead(400).end('{"error":{"message":"scripted failure"}}');
   const events = api.events(body, tool.length ? undefined : scriptedCall(api, body, text));
   if (path.endsWith(":generateContent")) {
     return void response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(events[0]));

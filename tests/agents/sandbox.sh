@@ -50,6 +50,9 @@ enabled = false
 
 [features]
 plugins = false
+daemon_auto_start = false
+daemon_updates = false
+in_app_updates = false
 
 [projects."$work"]
 trust_level = "trusted"

@@ -1,1 +1,10 @@
-//! Fairway.
+//! Fairway's watcher: renders wakes, delivers them and records the outcome. It never approves, claims or merges.
+
+pub mod transport;
+
+/// Chooses the TLS provider. Call it before building an HTTP or mail client.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but needs only a C compiler to build")]
+pub fn install_tls() {
+    // It fails only when a provider is installed already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}

@@ -1,0 +1,98 @@
+//! One bounded POST, for webhooks, Slack and Teams.
+//!
+//! The URL is a secret, and a receiver may echo it or a token, so no cause quotes the URL or the reply.
+
+use std::error::Error;
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use reqwest::{Client, RequestBuilder, StatusCode, Url};
+
+use super::{Outcome, Step};
+
+/// A reply is read only so that its connection can be used again.
+const REPLY_LIMIT: usize = 1 << 20;
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
+
+// Loading the system's certificates costs time and memory that plain HTTP, and a watcher at rest, need not pay.
+static SECURE: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().build());
+static PLAIN: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().tls_certs_only([]).build());
+
+fn builder() -> reqwest::ClientBuilder {
+    crate::install_tls();
+    Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .user_agent(concat!("fairway-watcher/", env!("CARGO_PKG_VERSION")))
+}
+
+pub fn parse_url(text: &str) -> Result<Url, &'static str> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or("an http:// or https:// URL")
+}
+
+pub fn post_json(url: &Url, body: Vec<u8>) -> Step<RequestBuilder> {
+    let client = if url.scheme() == "https" { &SECURE } else { &PLAIN };
+    let client = client.as_ref().map_err(|error| Outcome::Refused(format!("no HTTP client: {}", root_cause(error))))?;
+    Ok(client.post(url.clone()).header(CONTENT_TYPE, "application/json").body(body))
+}
+
+/// Sends the request, and describes the reply if it was a success.
+pub async fn send(request: RequestBuilder, timeout: Duration) -> Step<String> {
+    let mut reply = request.timeout(timeout).send().await.map_err(|error| {
+        Outcome::failed(if error.is_timeout() {
+            format!("timed out: no reply within {timeout:?}")
+        } else {
+            format!("cannot reach the receiver: {}", root_cause(&error.without_url()))
+        })
+    })?;
+    let status = reply.status();
+    let after = retry_after(reply.headers(), SystemTime::now());
+    let mut read = 0;
+    while read < REPLY_LIMIT
+        && let Ok(Some(chunk)) = reply.chunk().await
+    {
+        read += chunk.len();
+    }
+
+    let answer = format!("HTTP {status}");
+    if status.is_success() {
+        Ok(answer)
+    } else if status.is_server_error() || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
+    {
+        Err(Outcome::Failed { cause: answer, after })
+    } else if status.is_redirection() {
+        Err(Outcome::Refused(format!("{answer}; redirects are not followed, so set the final URL")))
+    } else {
+        Err(Outcome::Refused(format!("{answer}; check the URL and its credentials")))
+    }
+}
+
+fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
+    let value = headers.get(RETRY_AFTER)?.to_str().ok()?;
+    let seconds = value.parse().ok().map(Duration::from_secs);
+    let pause = seconds.or_else(|| httpdate::parse_http_date(value).ok()?.duration_since(now).ok())?;
+    Some(pause.min(LONGEST_RETRY_AFTER))
+}
+
+fn root_cause(mut error: &dyn Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date_and_is_capped() {
+        let now = httpdate::parse_http_date("Fri, 01 Jan 2027 09:00:00 GMT").unwrap();
+        let read = |value: &str| retry_after(&HeaderMap::from_iter([(RETRY_AFTER, value.parse().unwrap())]), now);
+        assert_eq!(read("7"), Some(Duration::from_secs(7)));
+        assert_eq!(read("Fri, 01 Jan 2027 09:02:00 GMT"), Some(Duration::from_secs(120)));
+        assert_eq!(read("18446744073709551615"), Some(LONGEST_RETRY_AFTER));
+        assert_eq!(read("Fri, 01 Jan 2027 08:00:00 GMT"), None);
+        assert_eq!(read("soon"), None);
+    }
+}

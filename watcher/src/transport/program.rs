@@ -1,0 +1,121 @@
+//! Runs other programs: never through a shell, never with the watcher's secrets or identity, and for a bounded time.
+
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
+
+use super::{Outcome, Step};
+
+const OUTPUT_LIMIT: u64 = 1 << 20;
+
+/// These say who and where the watcher is. An agent that inherited them would park at the watcher's address.
+const IDENTITY: [&str; 8] = [
+    "FAIRWAY_ROLE",
+    "FAIRWAY_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "CLAUDECODE",
+    "CLAUDE_CODE_SESSION_ID",
+    "GEMINI_SESSION_ID",
+    "TMUX",
+    "TMUX_PANE",
+];
+
+#[derive(Clone, Default)]
+pub struct Launcher {
+    /// Programs run here, and a relative program path starts here.
+    pub root: PathBuf,
+    /// The variables that hold destinations and credentials.
+    pub secrets: Vec<String>,
+}
+
+impl Launcher {
+    pub fn find(&self, program: &str) -> Result<PathBuf, String> {
+        which::which_in(program, std::env::var_os("PATH"), &self.root)
+            .map_err(|_| format!("cannot find the program {program:?}; install it, or put it on the watcher's PATH"))
+    }
+
+    pub fn command(&self, program: &str) -> Step<Command> {
+        let mut command = Command::new(self.find(program).map_err(Outcome::Refused)?);
+        for name in self.secrets.iter().map(String::as_str).chain(IDENTITY) {
+            command.env_remove(name);
+        }
+        // In a group of its own, a program is spared the watcher's Ctrl-C, and its children can be ended with it.
+        command.current_dir(&self.root).process_group(0);
+        Ok(command)
+    }
+
+    /// A configured `command` array.
+    pub fn configured(&self, words: &[String]) -> Step<Command> {
+        let (program, arguments) = words.split_first().ok_or(Outcome::Refused("its `command` is empty".into()))?;
+        let mut command = self.command(program)?;
+        command.args(arguments);
+        Ok(command)
+    }
+}
+
+pub struct Finished {
+    pub status: ExitStatus,
+    pub stdout: String,
+}
+
+/// Ends a program and its children when their time is up or the watcher stops.
+struct Group(Option<Pid>);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if let Some(group) = self.0 {
+            // It fails only when they have all gone already.
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+    }
+}
+
+pub fn name_of(command: &Command) -> String {
+    Path::new(command.as_std().get_program()).file_name().unwrap_or_default().display().to_string()
+}
+
+pub fn cannot_start(command: &Command, error: &std::io::Error) -> Outcome {
+    Outcome::Refused(format!("cannot start {}: {error}", name_of(command)))
+}
+
+/// Runs `command` to its end with `input` on stdin. Its stderr may quote a credential, so it is not kept.
+pub async fn run(command: &mut Command, input: &str, timeout: Duration) -> Step<Finished> {
+    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+    let mut child = spawned.map_err(|error| cannot_start(command, &error))?;
+    let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
+    let (mut stdin, stdout) = (child.stdin.take().expect("piped"), child.stdout.take().expect("piped"));
+    let mut output = Vec::new();
+    let talk = async {
+        // A program need not read its input.
+        let _ = tokio::join!(async move { stdin.write_all(input.as_bytes()).await }, drain(stdout, &mut output));
+        std::future::pending::<()>().await
+    };
+    // The exit ends the wait, not the pipe's closing: something left in the background may keep that open.
+    let ended = tokio::select! {
+        biased;
+        () = talk => unreachable!("it ends by waiting forever"),
+        ended = tokio::time::timeout(timeout, child.wait()) => ended,
+    };
+    let name = name_of(command);
+    let status = ended
+        .map_err(|_| Outcome::failed(format!("timed out: {name} did not finish within {timeout:?}")))?
+        .map_err(|error| Outcome::failed(format!("lost track of {name}: {error}")))?;
+    group.0 = None;
+    Ok(Finished { status, stdout: String::from_utf8_lossy(&output).into_owned() })
+}
+
+async fn drain(mut from: impl AsyncRead + Unpin, kept: &mut Vec<u8>) -> std::io::Result<u64> {
+    (&mut from).take(OUTPUT_LIMIT).read_to_end(kept).await?;
+    tokio::io::copy(&mut from, &mut tokio::io::sink()).await
+}
+
+/// The `cli` transport: the prompt goes to the program's stdin.
+pub async fn send(mut command: Command, id: &str, prompt: &str, timeout: Duration) -> Step<Outcome> {
+    let Finished { status, .. } = run(command.env("FAIRWAY_WAKE_ID", id), prompt, timeout).await?;
+    let ending = format!("{} ended with {status}", name_of(&command));
+    Ok(if status.success() { Outcome::Accepted(ending) } else { Outcome::failed(ending) })
+}
