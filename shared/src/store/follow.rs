@@ -1,0 +1,243 @@
+//! Keeps a world of open work up to date, fact by fact, and says what must be projected again.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+
+use super::{Hints, Reader, Scope, Transaction, Writer};
+use crate::config::Config;
+use crate::{Error, Event, Fact, Result, Seq, Span, Subject, Time, View, World};
+
+const PAGE: i64 = 4096;
+
+/// What has happened since the last poll.
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// The subjects whose projections may differ: those with new facts, those that refer to them, and those that are due.
+    pub subjects: BTreeSet<Subject>,
+    /// `subjects` is the whole world now. Forget any other: it is finished.
+    pub everything: bool,
+    /// The log is not the one that was being followed: this is the first poll, or the database was restored.
+    pub restarted: bool,
+    /// Facts after this one are new.
+    pub since: Seq,
+}
+
+pub struct Follower<Store> {
+    pub store: Store,
+    /// Why the config on disk is not the one in use.
+    pub config_error: Option<Error>,
+    log: FollowedLog,
+    config: std::sync::Arc<Config>,
+    now: Time,
+    due: BTreeSet<(Time, Subject)>,
+    due_at: HashMap<Subject, Time>,
+    disconnected: bool,
+}
+
+#[derive(Default)]
+struct FollowedLog {
+    world: World,
+    position: Position,
+}
+
+#[derive(Default)]
+struct Position {
+    /// The fact at the world's head, read again with each poll to prove that the log is still the same.
+    anchor: Option<Fact>,
+    started: bool,
+    reload: bool,
+    /// How many subjects the last full load held.
+    baseline: usize,
+    touched: BTreeSet<Subject>,
+    changes: Changes,
+}
+
+impl<Store: AsMut<Reader>> Follower<Store> {
+    pub fn new(mut store: Store) -> Self {
+        let (config, now) = (store.as_mut().config(), store.as_mut().now());
+        let (due, due_at) = Default::default();
+        Self { store, config_error: None, log: FollowedLog::default(), config, now, due, due_at, disconnected: false }
+    }
+
+    /// The world as of the last poll or write.
+    pub fn view(&self) -> View<'_> {
+        View { world: &self.log.world, config: &self.config, now: self.now }
+    }
+
+    /// Takes up new facts and an edited config. At rest it costs one query. After an error, poll again: it reconnects.
+    pub fn poll(&mut self) -> Result<Changes> {
+        let reader = self.store.as_mut();
+        let reloaded = reader.project.reload();
+        self.log.position.reload |= reloaded == Ok(true);
+        (self.config, self.config_error) = (reader.config(), reloaded.err());
+        self.connect()?;
+        let reader = self.store.as_mut();
+        let FollowedLog { world, position } = &mut self.log;
+        let caught_up = position.is_behind(reader, world).and_then(|behind| match behind {
+            true => reader.consistently(|reader| position.catch_up(reader, world)),
+            false => Ok(()),
+        });
+        self.survive(caught_up)?;
+        self.advance_clock();
+        Ok(self.take_changes())
+    }
+
+    /// Has `subject` reported again at `time`, in place of any earlier request: its next deadline.
+    pub fn revisit(&mut self, subject: &Subject, time: Option<Time>) {
+        if let Some(before) = self.due_at.remove(subject) {
+            self.due.remove(&(before, subject.clone()));
+        }
+        if let Some(time) = time {
+            self.due_at.insert(subject.clone(), time);
+            self.due.insert((time, subject.clone()));
+        }
+    }
+
+    /// How long to sleep, unless a hint comes first.
+    pub fn pause(&mut self) -> Duration {
+        let now = self.store.as_mut().now();
+        self.due.first().map_or(Hints::POLL, |(time, _)| time.since(now).duration().min(Hints::POLL))
+    }
+
+    fn connect(&mut self) -> Result<()> {
+        let reader = self.store.as_mut();
+        if self.disconnected || reader.connection.was_replaced() {
+            reader.reconnect()?;
+            self.disconnected = false;
+        }
+        Ok(())
+    }
+
+    /// After a failure the world may hold half a change, so it is read afresh.
+    fn survive<T>(&mut self, result: Result<T>) -> Result<T> {
+        result.inspect_err(|_| (self.disconnected, self.log.position.reload) = (true, true))
+    }
+
+    fn advance_clock(&mut self) {
+        let now = self.store.as_mut().now();
+        // What was stale may be fresh again once the clock steps back.
+        self.log.position.changes.everything |= now + Span::seconds(1) < self.now;
+        self.now = now;
+    }
+
+    fn take_changes(&mut self) -> Changes {
+        let FollowedLog { world, position } = &mut self.log;
+        let next = Changes { since: world.head, ..Changes::default() };
+        let mut changes = std::mem::replace(&mut position.changes, next);
+        let touched = std::mem::take(&mut position.touched);
+        if changes.everything {
+            changes.subjects = world.subjects().collect();
+            (self.due, self.due_at) = Default::default();
+        } else if !touched.is_empty() {
+            changes.subjects = affected(world, touched);
+        }
+        while let Some((_, subject)) = self.due.first().filter(|(time, _)| *time <= self.now).cloned() {
+            self.revisit(&subject, None);
+            changes.subjects.insert(subject);
+        }
+        changes
+    }
+}
+
+impl Follower<Writer> {
+    /// Like [`Writer::write`], on the followed world, caught up under the lock. The next poll reports what changed.
+    pub fn write<T>(&mut self, command: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.connect()?;
+        let FollowedLog { world, position } = &mut self.log;
+        let written = self.store.write_on(world, |tx| {
+            position.catch_up(tx.reader, tx.world)?;
+            let value = command(tx)?;
+            position.touched.extend(tx.touched.keys().cloned());
+            Ok((value, tx.last.clone()))
+        });
+        let (value, last) = self.survive(written)?;
+        if last.is_some() {
+            self.log.position.anchor = last;
+        }
+        self.advance_clock();
+        Ok(value)
+    }
+}
+
+impl Position {
+    fn anchor_seq(&self) -> Seq {
+        self.anchor.as_ref().map_or(0, |fact| fact.seq)
+    }
+
+    fn is_behind(&self, reader: &mut Reader, world: &World) -> Result<bool> {
+        if !self.started || self.reload || world.head != self.anchor_seq() {
+            return Ok(true);
+        }
+        Ok(reader.facts_after(None, world.head - 1, 2)? != self.anchor.as_slice())
+    }
+
+    fn catch_up(&mut self, reader: &mut Reader, world: &mut World) -> Result<()> {
+        let mut facts = match self.started {
+            true => reader.facts_after(None, self.anchor_seq() - 1, PAGE)?,
+            false => Vec::new(),
+        };
+        if !self.started || self.anchor.as_ref().is_some_and(|anchor| facts.first() != Some(anchor)) {
+            self.touched.clear();
+            self.load_afresh(reader, world)?;
+            (self.started, self.changes.restarted, self.changes.since) = (true, true, world.head);
+            return Ok(());
+        }
+        let mut fresh = BTreeSet::new();
+        facts.drain(..usize::from(self.anchor.is_some()));
+        while let Some(last) = facts.last().cloned() {
+            for fact in facts {
+                fresh.insert(fact.subject.clone());
+                self.changes.everything |= reaches_every_task(&fact);
+                world.note_heartbeat(&fact);
+                self.touched.extend(fact.session.iter().map(Subject::from));
+                if !self.reload && world.loaded.contains(&fact.subject) {
+                    world.apply(fact);
+                }
+            }
+            facts = reader.facts_after(None, last.seq, PAGE)?;
+            self.anchor = Some(last);
+        }
+        self.touched.extend(fresh.iter().cloned());
+        // Finished work is dropped by reading afresh once it outweighs the rest, so memory stays flat.
+        if self.reload || world.loaded.len() > 2 * self.baseline + 512 {
+            return self.load_afresh(reader, world);
+        }
+        world.head = self.anchor_seq();
+        reader.load_facts(world, &fresh, None)?;
+        reader.load_references(world, fresh.into_iter().collect(), None)
+    }
+
+    fn load_afresh(&mut self, reader: &mut Reader, world: &mut World) -> Result<()> {
+        (self.reload, *world) = (true, World { head: reader.head()?, ..World::default() });
+        reader.load_scope(world, &Scope::Open, None)?;
+        self.baseline = world.loaded.len();
+        // What finished since the last poll must still be reported.
+        reader.load_facts(world, &self.touched, None)?;
+        reader.load_references(world, self.touched.iter().cloned().collect(), None)?;
+        self.anchor = reader.fact(world.head)?;
+        (self.reload, self.changes.everything) = (false, true);
+        Ok(())
+    }
+}
+
+/// Facts that change who is reached where, or what is in a track.
+fn reaches_every_task(fact: &Fact) -> bool {
+    matches!(
+        fact.event,
+        Event::SessionRegistered(_) | Event::SessionEnded(_) | Event::Parked(_) | Event::Memory(_) | Event::Muted { .. }
+    )
+}
+
+fn affected(world: &World, touched: BTreeSet<Subject>) -> BTreeSet<Subject> {
+    let view = View { world, config: &Config::default(), now: Time::default() };
+    let ids: std::collections::HashSet<_> = touched.iter().filter_map(Subject::task_id).collect();
+    let party_or_track = touched.iter().any(|subject| subject.task_id().is_none());
+    let tasks = view.tasks().filter(|task| {
+        view.lineage(task).any(|relative| ids.contains(relative.id()))
+            || task.dependencies.iter().any(|id| ids.contains(id))
+            || party_or_track && !task.mailbox.added.is_empty()
+    });
+    let parties = world.parties.iter().filter(|(_, presence)| presence.is_live()).map(|(party, _)| Subject::Party(party.clone()));
+    let tracks = world.tracks.keys().map(Subject::from);
+    tasks.map(|task| task.id().into()).chain(parties).chain(tracks).chain(touched.iter().cloned()).collect()
+}

@@ -1,0 +1,85 @@
+//! Tells followers to poll now. A lost hint only delays them until their next poll.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use notify::Watcher;
+use sqlx::postgres::{PgListener, PgPoolOptions};
+
+use super::connection::{Connection, Location, network};
+use crate::Project;
+
+const CHANNEL: &str = "fairway";
+
+/// Written after each commit. The database's own file events come before the commit is visible,
+/// and opening that file a second time would drop SQLite's locks on it.
+fn hint_file(database: &Path) -> PathBuf {
+    let mut name = OsString::from(database);
+    name.push("-hint");
+    name.into()
+}
+
+impl Connection {
+    pub(super) fn hint_followers(&mut self) {
+        match self.location.file() {
+            Some(database) => drop(std::fs::write(hint_file(database), [])),
+            None => drop(self.script(&format!("NOTIFY {CHANNEL}"))),
+        }
+    }
+}
+
+/// Calls back whenever the log may have grown, until dropped.
+pub struct Hints {
+    _files: Option<notify::RecommendedWatcher>,
+    listener: Option<tokio::task::AbortHandle>,
+}
+
+impl Hints {
+    /// How often to poll without a hint.
+    pub const POLL: Duration = Duration::from_millis(500);
+
+    pub fn start(project: &Project, poll_now: impl Fn() + Send + Sync + 'static) -> Self {
+        match &project.database {
+            Location::File(database) => Self { _files: watch(database, poll_now), listener: None },
+            Location::Postgres(options) => {
+                let (options, poll_now) = ((**options).clone(), Arc::new(poll_now));
+                let listening = network().spawn(async move {
+                    let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(options);
+                    loop {
+                        if let Ok(mut listener) = PgListener::connect_with(&pool).await
+                            && listener.listen(CHANNEL).await.is_ok()
+                        {
+                            while listener.try_recv().await.is_ok() {
+                                poll_now();
+                            }
+                        }
+                        tokio::time::sleep(Duration::from_secs(1)).await;
+                    }
+                });
+                Self { _files: None, listener: Some(listening.abort_handle()) }
+            }
+        }
+    }
+}
+
+fn watch(database: &Path, poll_now: impl Fn() + Send + 'static) -> Option<notify::RecommendedWatcher> {
+    let name = hint_file(database).file_name()?.to_owned();
+    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+        if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(|path| path.ends_with(&name))) {
+            poll_now();
+        }
+    })
+    .ok()?;
+    watcher.watch(database.parent()?, notify::RecursiveMode::NonRecursive).ok()?;
+    Some(watcher)
+}
+
+impl Drop for Hints {
+    fn drop(&mut self) {
+        if let Some(listener) = &self.listener {
+            listener.abort();
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Reads as much of the log as a question needs, and folds it into a world.
+
+use std::collections::BTreeSet;
+
+use super::Reader;
+use super::sql::{decode, text};
+use crate::{Fact, Party, Result, Seq, Snapshot, Subject, TaskId, Time, World};
+
+/// What a question is about. What those subjects refer to, and everyone present, is read with them.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Scope {
+    /// Unfinished tasks and whatever else can still produce news. Its cost does not grow with history.
+    Open,
+    /// One task, which must exist.
+    Task(TaskId),
+    Subjects(Vec<Subject>),
+    /// Subjects with a fact at or after this time, and open work.
+    Since(Time),
+    All,
+}
+
+impl Scope {
+    /// The scope of a list command with `--task` and `--all`.
+    pub fn of_listing(task: Option<&TaskId>, all: bool) -> Self {
+        match task {
+            Some(id) => Self::Task(id.clone()),
+            None if all => Self::All,
+            None => Self::Open,
+        }
+    }
+}
+
+pub(super) const LIVE_WORK: i64 = 1;
+pub(super) const LIVE_PARTY: i64 = 2;
+
+impl Reader {
+    /// The world now, or with `at` the log replayed up to then, with the clock at then.
+    pub fn snapshot(&mut self, scope: Scope, at: Option<Time>) -> Result<Snapshot> {
+        self.consistently(|reader| {
+            let mut world = World { head: reader.head()?, ..World::default() };
+            reader.load_scope(&mut world, &scope, at)?;
+            Ok(Snapshot { world, config: reader.config(), now: at.unwrap_or_else(|| reader.now()) })
+        })
+    }
+
+    /// The newest fact's sequence number.
+    pub fn head(&mut self) -> Result<Seq> {
+        Ok(self.connection.number("SELECT max(seq) FROM facts", &[])?.unwrap_or(0))
+    }
+
+    pub(super) fn subjects(&mut self, sql: &str, values: &[super::sql::Value]) -> Result<Vec<Subject>> {
+        self.connection.rows(sql, values, |row| row.text(0).parse())
+    }
+
+    fn live(&mut self, kind: i64) -> Result<Vec<Subject>> {
+        self.subjects(&format!("SELECT subject FROM subjects WHERE live > 0 AND live = {kind}"), &[])
+    }
+
+    fn changed_since(&mut self, time: Time) -> Result<Vec<Subject>> {
+        let changed = self.subjects("SELECT subject FROM facts WHERE at >= $1", &[time.millis().into()])?;
+        Ok(BTreeSet::from_iter(changed).into_iter().collect())
+    }
+
+    fn open_subjects(&mut self) -> Result<Vec<Subject>> {
+        let mut subjects = self.live(LIVE_WORK)?;
+        for status in self.open_statuses()? {
+            subjects.extend(self.subjects("SELECT subject FROM subjects WHERE status = $1", &[text(status)])?);
+        }
+        Ok(subjects)
+    }
+
+    pub(super) fn load_scope(&mut self, world: &mut World, scope: &Scope, at: Option<Time>) -> Result<()> {
+        let mut focus = match scope {
+            Scope::Open => self.open_subjects()?,
+            Scope::Task(id) => vec![id.into()],
+            Scope::Subjects(subjects) => subjects.clone(),
+            Scope::Since(time) => [self.open_subjects()?, self.changed_since(*time)?].concat(),
+            Scope::All => self.subjects("SELECT subject FROM subjects", &[])?,
+        };
+        let whole_project = !matches!(scope, Scope::Task(_) | Scope::Subjects(_));
+        let mut present = self.live(LIVE_PARTY)?;
+        if let Some(then) = at {
+            // What was open then is open now, or has changed since.
+            let changed = self.changed_since(then)?.into_iter();
+            present.extend(changed.filter(|subject| whole_project || subject.task_id().is_none()));
+        }
+        if whole_project {
+            focus.append(&mut present);
+        }
+        self.load_facts(world, focus.iter().chain(&present), at)?;
+        self.load_references(world, focus, at)?;
+        match scope {
+            Scope::Task(id) if !world.tasks.contains_key(id) => Err(self.no_such_task(id)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Folds in the subjects that the world does not hold yet.
+    pub(super) fn load_facts<'s>(
+        &mut self,
+        world: &mut World,
+        subjects: impl IntoIterator<Item = &'s Subject>,
+        at: Option<Time>,
+    ) -> Result<()> {
+        let missing: Vec<_> = subjects.into_iter().filter(|&subject| world.loaded.insert(subject.clone())).collect();
+        let until = at.map_or(i64::MAX, Time::millis);
+        let relevant = if at.is_some() { format!("f.at <= {until}") } else { "f.seq >= s.replay_from".into() };
+        let sql = format!(
+            "SELECT f.body FROM subjects s JOIN facts f ON f.subject = s.subject AND {relevant} \
+             WHERE s.subject IN ({{keys}}) ORDER BY s.subject, f.seq"
+        );
+        self.connection.each_of(&sql, &missing, &mut |row| decode::<Fact>(row.text(0)).map(|fact| world.apply(fact)))?;
+
+        let sessions = missing.iter().filter(|subject| matches!(subject, Subject::Party(Party::Session(_))));
+        let sql = format!(
+            "SELECT subject, (SELECT at FROM facts WHERE session = substr(s.subject, 9) AND at + 0 <= {until} \
+             ORDER BY seq DESC LIMIT 1) FROM subjects s WHERE subject IN ({{keys}})"
+        );
+        self.connection.each_of(&sql, sessions, &mut |row| {
+            if let (Some(presence), Some(seen)) = (world.parties.get_mut(&row.text(0).parse()?), row.int(1)) {
+                presence.last_seen = presence.last_seen.max(Time::from_millis(seen));
+            }
+            Ok(())
+        })
+    }
+
+    /// Loads what projecting `focus` needs besides its own facts.
+    pub(super) fn load_references(&mut self, world: &mut World, focus: Vec<Subject>, at: Option<Time>) -> Result<()> {
+        let mut tasks = BTreeSet::new();
+        let mut others = BTreeSet::new();
+        for subject in &focus {
+            tasks.extend(subject.task_id().cloned());
+            if let Subject::Party(party) = subject {
+                tasks.extend(world.parties.get(party).into_iter().flat_map(|presence| presence.tasks()).cloned());
+            }
+        }
+        let mut generation: Vec<Subject> = tasks.iter().map(Subject::from).collect();
+        let mut lineage = BTreeSet::new();
+        while !generation.is_empty() {
+            self.load_facts(world, &generation, at)?;
+            lineage.extend(generation.iter().cloned());
+            let parents = generation.iter().filter_map(|subject| world.tasks.get(subject.task_id()?)?.parent_id.as_ref());
+            generation = parents.map(Subject::from).filter(|parent| !lineage.contains(parent)).collect();
+        }
+        for subject in focus.iter().chain(&lineage) {
+            others.extend(world.mailbox(subject).into_iter().flat_map(|mailbox| mailbox.references()));
+        }
+        let held = || tasks.iter().filter_map(|id| world.tasks.get(id));
+        others.extend(held().filter_map(|task| task.author_session.as_ref()).map(Subject::from));
+        let dependencies: BTreeSet<_> = held().flat_map(|task| task.dependencies.clone()).collect();
+
+        let sql = "SELECT source FROM links WHERE kind = 'about' AND target IN ({keys})";
+        self.connection.each_of(sql, &lineage, &mut |row| row.text(0).parse().map(|source| drop(others.insert(source))))?;
+        if at.is_some() {
+            others.extend(dependencies.iter().map(Subject::from));
+        }
+        self.load_facts(world, &others, at)?;
+        if at.is_none() { self.load_statuses(world, &dependencies) } else { Ok(()) }
+    }
+
+    pub(super) fn load_statuses<'i>(&mut self, world: &mut World, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<()> {
+        let unknown: BTreeSet<_> = ids.into_iter().filter(|id| world.status_of(id).is_none()).map(Subject::from).collect();
+        self.connection.each_of("SELECT subject, status FROM subjects WHERE subject IN ({keys})", unknown, &mut |row| {
+            if let Subject::Task(id) = row.text(0).parse()? {
+                world.statuses.insert(id, row.text(1).parse()?);
+            }
+            Ok(())
+        })
+    }
+}

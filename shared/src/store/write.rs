@@ -1,0 +1,240 @@
+//! A command checks its rule and appends its facts in one transaction, or does neither.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::load::{LIVE_PARTY, LIVE_WORK};
+use super::sql::{Value, encode, text};
+use super::{Reader, Scope, Writer};
+use crate::config::Config;
+use crate::tasks::Task;
+use crate::{Caller, Error, ErrorKind, Event, Fact, Result, Seq, Subject, TaskId, Time, View, World, limits};
+
+/// How many facts are held before they are sent to the database.
+const PENDING: usize = 1024;
+
+/// The write lock, and the world as it stands under it. Recorded facts show in that world at once.
+pub struct Transaction<'a> {
+    pub(crate) reader: &'a mut Reader,
+    pub caller: &'a Caller,
+    pub config: Arc<Config>,
+    pub now: Time,
+    pub(super) world: &'a mut World,
+    pending: Vec<[Value; 5]>,
+    /// Each subject written to, with what was derived from it before.
+    pub(super) touched: BTreeMap<Subject, Option<Derived>>,
+    pub(super) last: Option<Fact>,
+}
+
+/// What the tables beside the log hold of one subject, in a form that is cheap to compare.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Derived {
+    live: i64,
+    replay_from: Seq,
+    /// The last fact that changed the task's record.
+    revision: Seq,
+    links: BTreeSet<(&'static str, String)>,
+}
+
+impl Derived {
+    pub(super) fn of(world: &World, subject: &Subject) -> Option<Self> {
+        let about = |id: &TaskId| ("about", Subject::from(id).to_string());
+        let (live, replay_from, revision, links) = match subject {
+            Subject::Task(id) => {
+                let task = world.tasks.get(id)?;
+                let edge = |kind, id: &TaskId| (kind, Subject::from(id).to_string());
+                let links = (task.parent_id.iter().map(|id| edge("parent", id)))
+                    .chain(task.dependencies.iter().map(|id| edge("dependency", id)))
+                    .chain(task.monitors.iter().map(|run| ("monitor", run.monitor.monitor_id.to_string())));
+                (i64::from(task.has_loose_ends()) * LIVE_WORK, 0, task.revision, links.collect())
+            }
+            Subject::Track(id) => {
+                let track = world.tracks.get(id)?;
+                (i64::from(track.is_live()) * LIVE_WORK, 0, 0, track.listed_tasks().map(about).collect())
+            }
+            Subject::Party(party) => {
+                let presence = world.parties.get(party)?;
+                let links = presence.session.iter().filter_map(|session| session.task_id.as_ref()).map(about);
+                (i64::from(presence.is_live()) * LIVE_PARTY, presence.replay_from(party), 0, links.collect())
+            }
+            Subject::Project => (LIVE_PARTY, 0, 0, BTreeSet::new()),
+        };
+        Some(Self { live, replay_from, revision, links })
+    }
+
+    fn row(&self, world: &World, subject: &Subject) -> [Value; 6] {
+        let task = subject.task_id().and_then(|id| world.tasks.get(id));
+        [
+            text(subject),
+            self.live.into(),
+            self.replay_from.into(),
+            Value::Text(task.map(|task| task.status.to_string())),
+            task.map_or(0, |task| task.updated_at.millis()).into(),
+            Value::Text(task.map(|task| encode(&task.record))),
+        ]
+    }
+}
+
+impl Writer {
+    /// Runs `command` under the write lock. Its facts are committed durably if it succeeds, and not at all if it fails.
+    pub fn write<T>(&mut self, command: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.write_on(&mut World::default(), |tx| {
+            tx.world.head = tx.reader.head()?;
+            tx.refuse_repeated_request()?;
+            command(tx)
+        })
+    }
+
+    pub(super) fn write_on<T>(
+        &mut self,
+        world: &mut World,
+        command: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.reader.connection.begin_write()?;
+        let (config, now) = (self.reader.config(), self.reader.now());
+        let mut tx = Transaction {
+            reader: &mut self.reader,
+            caller: &self.caller,
+            config,
+            now,
+            world,
+            pending: Vec::new(),
+            touched: BTreeMap::new(),
+            last: None,
+        };
+        let result = command(&mut tx).and_then(|value| tx.commit().map(|()| value));
+        result.inspect_err(|_| self.reader.connection.roll_back())
+    }
+}
+
+impl Transaction<'_> {
+    pub fn view(&self) -> View<'_> {
+        View { world: self.world, config: &self.config, now: self.now }
+    }
+
+    /// For look-ups under the lock. They do not see this transaction's own facts.
+    pub fn reader(&mut self) -> &mut Reader {
+        self.reader
+    }
+
+    /// Loads everything that projections of `scope` need.
+    pub fn load(&mut self, scope: Scope) -> Result<()> {
+        self.reader.load_scope(self.world, &scope, None)
+    }
+
+    /// Loads these subjects' own facts, and nothing that they refer to.
+    pub fn load_subjects<'s>(&mut self, subjects: impl IntoIterator<Item = &'s Subject>) -> Result<()> {
+        self.reader.load_facts(self.world, subjects, None)
+    }
+
+    /// A task that must exist, loaded with its parent, which its review policy can inherit from.
+    pub fn task(&mut self, id: &TaskId) -> Result<Arc<Task>> {
+        self.load_subjects([&id.into()])?;
+        let task = self.world.tasks.get(id).cloned().ok_or_else(|| self.reader.no_such_task(id))?;
+        self.load_subjects(task.parent_id.as_ref().map(Subject::from).as_ref())?;
+        Ok(task)
+    }
+
+    pub(crate) fn load_statuses<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<()> {
+        self.reader.load_statuses(self.world, ids)
+    }
+
+    /// The sequence number that the next fact will get.
+    pub fn next_seq(&self) -> Seq {
+        self.world.head + 1
+    }
+
+    /// Appends a fact in the caller's name.
+    pub fn record(&mut self, subject: impl Into<Subject>, event: Event) -> Result<Seq> {
+        let Caller { role, session, .. } = self.caller.clone();
+        let (seq, actor) = (self.next_seq(), self.caller.actor());
+        self.append(Fact { seq, at: self.now, actor, role, session, subject: subject.into(), event })
+    }
+
+    /// Appends a fact with a time and an actor of its own, as the next in the log.
+    pub fn append(&mut self, mut fact: Fact) -> Result<Seq> {
+        fact.seq = self.next_seq();
+        let body = encode(&fact);
+        if body.len() > limits::TEXT_BYTES {
+            refuse_long_text("text", &serde_json::to_value(&fact.event).unwrap_or_default())?;
+        }
+        self.load_subjects([&fact.subject])?;
+        if !self.touched.contains_key(&fact.subject) {
+            self.touched.insert(fact.subject.clone(), Derived::of(self.world, &fact.subject));
+        }
+        let session = Value::Text(fact.session.as_ref().map(ToString::to_string));
+        self.pending.push([fact.seq.into(), fact.at.millis().into(), text(&fact.subject), session, body.into()]);
+        self.world.head = fact.seq;
+        self.world.apply(fact.clone());
+        self.world.note_heartbeat(&fact);
+        if let Some(id) = self.caller.request_id.as_ref().filter(|_| self.last.is_none()) {
+            self.reader.connection.execute("INSERT INTO requests VALUES ($1, $2)", &[text(id), fact.seq.into()])?;
+        }
+        self.last = Some(fact);
+        if self.pending.len() >= PENDING {
+            self.send_facts()?;
+        }
+        Ok(self.world.head)
+    }
+
+    fn send_facts(&mut self) -> Result<()> {
+        self.reader.connection.insert("INSERT INTO facts VALUES {rows}", self.pending.drain(..))
+    }
+
+    /// Writes out what is held and forgets the loaded world, so that a long transaction runs in bounded memory.
+    pub fn release_memory(&mut self) -> Result<()> {
+        self.flush()?;
+        *self.world = World { head: self.world.head, ..World::default() };
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.send_facts()?;
+        let (mut rows, mut relinked, mut links) = (Vec::new(), Vec::new(), Vec::new());
+        for (subject, before) in std::mem::take(&mut self.touched) {
+            let Some(after) = Derived::of(self.world, &subject).filter(|after| Some(after) != before.as_ref()) else {
+                continue;
+            };
+            rows.push(after.row(self.world, &subject));
+            let linked_before = before.map(|before| before.links).unwrap_or_default();
+            if linked_before != after.links {
+                links.extend(after.links.into_iter().map(|(kind, target)| [text(&subject), text(kind), target.into()]));
+                relinked.extend((!linked_before.is_empty()).then_some(subject));
+            }
+        }
+        let connection = &mut self.reader.connection;
+        let upsert = "INSERT INTO subjects VALUES {rows} ON CONFLICT (subject) DO UPDATE SET live = excluded.live, \
+                      replay_from = excluded.replay_from, status = excluded.status, updated_at = excluded.updated_at, \
+                      task = excluded.task";
+        connection.insert(upsert, rows)?;
+        connection.each_of("DELETE FROM links WHERE source IN ({keys})", relinked, &mut |_| Ok(()))?;
+        connection.insert("INSERT INTO links VALUES {rows}", links)
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.flush()?;
+        self.reader.connection.commit()?;
+        if self.last.is_some() {
+            self.reader.connection.hint_followers();
+        }
+        Ok(())
+    }
+
+    fn refuse_repeated_request(&mut self) -> Result<()> {
+        let Some(id) = &self.caller.request_id else { return Ok(()) };
+        match self.reader.connection.number("SELECT seq FROM requests WHERE id = $1", &[text(id)])? {
+            Some(seq) => Err(Error::new(ErrorKind::AlreadyRecorded, format!("request {id} was recorded before, as fact {seq}"))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn refuse_long_text(key: &str, value: &serde_json::Value) -> Result<()> {
+    use serde_json::Value::{Array, Object, String};
+    match value {
+        String(text) if text.len() > limits::TEXT_BYTES => Err(crate::text::too_large(key, limits::TEXT_BYTES)),
+        Array(items) => items.iter().try_for_each(|item| refuse_long_text(key, item)),
+        Object(fields) => fields.iter().try_for_each(|(key, field)| refuse_long_text(key, field)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,92 @@
+//! Claiming a task. The write lock makes it atomic, so a claim has one winner.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{ReadyFilter, Task, TaskRecord};
+use crate::git::Repo;
+use crate::store::Transaction;
+use crate::{Error, Event, Result, Role, Status, TaskId, Writer, text};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Claim {
+    pub role: Role,
+    /// `in_progress`, unless a task in review was taken over.
+    pub status: Status,
+    pub branch: Option<String>,
+    pub taken_from: Option<Arc<str>>,
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ClaimRequest {
+    /// Without one, the best ready task for the caller's role.
+    pub id: Option<TaskId>,
+    pub within: Option<TaskId>,
+    pub branch: Option<String>,
+    pub take_over: bool,
+    pub reason: Option<String>,
+}
+
+impl Writer {
+    pub fn claim(&mut self, request: ClaimRequest) -> Result<TaskRecord> {
+        let reason = text::given(request.reason);
+        if request.take_over && reason.is_none() {
+            return Err(Error::usage("--take-over needs --reason").hint("say why the claim moves"));
+        }
+        let branch = match request.branch {
+            Some(branch) => Some(branch),
+            None => Repo::open(&self.project)?.and_then(|repo| repo.working_branch()),
+        };
+        self.write(|tx| {
+            if let Some(role) = &tx.caller.role {
+                tx.config.check_role(role)?;
+            }
+            let id = match request.id {
+                Some(id) => id,
+                None => tx.best_ready_task(request.within)?,
+            };
+            let task = tx.task(&id)?;
+            let status = tx.status_after_claim(&task, request.take_over)?;
+            let role = tx.caller.role.clone().unwrap_or_else(|| task.role.clone());
+            let taken_from = task.claimant.clone().filter(|_| request.take_over);
+            tx.record(&id, Event::Claimed(Claim { role, status, branch, taken_from, reason }.into()))?;
+            tx.attach_session(&id)?;
+            Ok(tx.task(&id)?.record.clone())
+        })
+    }
+}
+
+impl Transaction<'_> {
+    fn best_ready_task(&mut self, within: Option<TaskId>) -> Result<TaskId> {
+        let filter = ReadyFilter { role: self.caller.role.clone(), within, priority: None };
+        self.reader.ready_tasks(&filter)?.first().map(|task| task.id.clone()).ok_or_else(|| {
+            let whom = filter.role.map(|role| format!(" for {role}")).unwrap_or_default();
+            Error::not_found(format!("no task is ready{whom}")).hint("see what holds work up with `fairway coordinator plan`")
+        })
+    }
+
+    fn status_after_claim(&mut self, task: &Task, take_over: bool) -> Result<Status> {
+        let (id, status) = (task.id(), &task.status);
+        if self.view().is_finished(task) {
+            let hint = format!("reopen it with `fairway set-status {id} todo --reopen`");
+            return Err(Error::conflict(format!("{id} is {status}")).hint(hint));
+        }
+        if !status.is(Status::TODO) && !status.is(Status::BLOCKED) {
+            let holder = task.claimant.as_ref().map(|claimant| format!(" ({claimant})")).unwrap_or_default();
+            let held = Error::conflict(format!("{id} is {status}, held by {}{holder} since {}", task.owner, task.status_since.at));
+            let hint = format!("take another with `fairway claim --next`, or `fairway claim {id} --take-over --reason WHY`");
+            return if take_over { Ok(status.clone()) } else { Err(held.hint(hint)) };
+        }
+        self.load_statuses(&task.dependencies)?;
+        let unmet = self.view().unmet_dependencies(&task.dependencies);
+        if !unmet.is_empty() {
+            let error = Error::refused(format!("{id} depends on unfinished work: {}", text::abridged(&unmet, 10)));
+            return Err(error.hint(format!("see `fairway why {id}`")));
+        }
+        let started = Status::known(Status::IN_PROGRESS);
+        self.check_transition(task, &started).map(|()| started)
+    }
+}

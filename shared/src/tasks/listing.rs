@@ -1,0 +1,70 @@
+//! Lists of tasks, from the table of current tasks.
+
+use std::collections::HashSet;
+
+use super::TaskRecord;
+use crate::store::TaskFilter;
+use crate::{Reader, Result, Role, Status, TaskId, View};
+
+#[derive(Debug, Clone, Default)]
+pub struct Listing {
+    /// As typed. With none, every status.
+    pub statuses: Vec<String>,
+    pub role: Option<Role>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ReadyFilter {
+    pub role: Option<Role>,
+    /// Only tasks below this one.
+    pub within: Option<TaskId>,
+    /// Only tasks at least this urgent.
+    pub priority: Option<i64>,
+}
+
+impl Reader {
+    /// A status that the config has, or that a task still has although the config dropped it.
+    pub fn status_named(&mut self, typed: &str) -> Result<Status> {
+        match self.config().states.named(typed) {
+            Err(unknown) => self.statuses_in_use()?.into_iter().find(|status| status.is(typed)).ok_or(unknown),
+            known => known,
+        }
+    }
+
+    /// In the order in which work is taken up.
+    pub fn list_tasks(&mut self, listing: &Listing) -> Result<Vec<TaskRecord>> {
+        let statuses = listing.statuses.iter().map(|typed| self.status_named(typed)).collect::<Result<_>>()?;
+        let mut tasks = self.task_records(&TaskFilter { statuses, ..TaskFilter::default() })?;
+        tasks.retain(|task| listing.role.as_ref().is_none_or(|role| task.role == *role || task.owner == *role));
+        tasks.sort_by_cached_key(TaskRecord::rank);
+        Ok(tasks)
+    }
+
+    /// Tasks in `todo` whose dependencies are finished, best first.
+    pub fn ready_tasks(&mut self, filter: &ReadyFilter) -> Result<Vec<TaskRecord>> {
+        self.consistently(|reader| {
+            let mut tasks = reader.list_tasks(&Listing { statuses: vec![Status::TODO.into()], role: None })?;
+            tasks.retain(|task| {
+                filter.role.as_ref().is_none_or(|role| task.role == *role)
+                    && filter.priority.is_none_or(|bound| task.priority.is_some_and(|priority| priority <= bound))
+            });
+            if let Some(parent) = &filter.within {
+                if reader.records_of([parent])?.is_empty() {
+                    return Err(reader.no_such_task(parent));
+                }
+                let below: HashSet<_> = reader.descendants(parent)?.into_iter().collect();
+                tasks.retain(|task| below.contains(&task.id));
+            }
+            let world = reader.statuses_of(tasks.iter().flat_map(|task| &task.dependencies))?;
+            let view = View { world: &world, config: &reader.project.config, now: reader.now() };
+            tasks.retain(|task| view.is_ready(task));
+            Ok(tasks)
+        })
+    }
+}
+
+impl View<'_> {
+    pub fn is_ready(&self, task: &TaskRecord) -> bool {
+        task.status.is(Status::TODO) && self.unmet_dependencies(&task.dependencies).is_empty()
+    }
+}

@@ -1,0 +1,143 @@
+//! The state that facts fold into, and the view that every projection starts from.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::config::Config;
+use crate::memory::Track;
+use crate::sessions::Presence;
+use crate::tasks::Task;
+use crate::waits::Mailbox;
+use crate::{Error, Event, Fact, Party, Result, Seq, Status, Subject, TaskId, Time, TrackId};
+
+/// The subjects that a question needs, each folded from its facts. Rarely the whole project.
+#[derive(Debug, Clone, Default)]
+pub struct World {
+    /// The last fact in the log when this was read.
+    pub head: Seq,
+    pub tasks: BTreeMap<TaskId, Arc<Task>>,
+    pub tracks: BTreeMap<TrackId, Track>,
+    pub parties: BTreeMap<Party, Presence>,
+    /// Until when wakes are held, for one task or for all.
+    pub mutes: BTreeMap<Option<TaskId>, Time>,
+    /// Of dependencies whose histories are not needed.
+    pub(crate) statuses: HashMap<TaskId, Status>,
+    /// Subjects whose facts have been read, even if there were none.
+    pub(crate) loaded: HashSet<Subject>,
+}
+
+impl World {
+    /// Folds a whole log, with no store involved.
+    pub fn replay(facts: impl IntoIterator<Item = Fact>) -> Self {
+        let mut world = Self::default();
+        for fact in facts {
+            world.head = fact.seq;
+            world.apply(fact.clone());
+            world.note_heartbeat(&fact);
+        }
+        world
+    }
+
+    /// Total: a fact that fits no subject is passed over, and `db check` reports it.
+    pub(crate) fn apply(&mut self, fact: Fact) {
+        match &fact.subject {
+            Subject::Task(id) => match self.tasks.get_mut(id) {
+                Some(task) => Arc::make_mut(task).apply(fact),
+                None => self.tasks.extend(Task::begin(fact).map(|task| (task.id().clone(), Arc::new(task)))),
+            },
+            Subject::Track(id) => self.tracks.entry(id.clone()).or_insert_with(|| Track::new(id.clone())).apply(&fact),
+            Subject::Party(party) => self.parties.entry(party.clone()).or_default().apply(&fact),
+            Subject::Project => {
+                if let Event::Muted { task_id, until } = fact.event {
+                    if task_id.is_none() && until <= fact.at {
+                        self.mutes.clear();
+                    }
+                    self.mutes.insert(task_id, until);
+                }
+            }
+        }
+    }
+
+    /// Any fact recorded under a session id shows that the session is alive.
+    pub(crate) fn note_heartbeat(&mut self, fact: &Fact) {
+        if let Some(presence) = fact.session.clone().and_then(|id| self.parties.get_mut(&Party::Session(id))) {
+            presence.last_seen = fact.at;
+        }
+    }
+
+    pub fn status_of(&self, id: &TaskId) -> Option<&Status> {
+        self.tasks.get(id).map(|task| &task.status).or_else(|| self.statuses.get(id))
+    }
+
+    pub fn mailbox(&self, subject: &Subject) -> Option<&Mailbox> {
+        match subject {
+            Subject::Task(id) => self.tasks.get(id).map(|task| &task.mailbox),
+            Subject::Track(id) => self.tracks.get(id).map(|track| &track.mailbox),
+            Subject::Party(party) => self.parties.get(party).map(|presence| &presence.mailbox),
+            Subject::Project => None,
+        }
+    }
+
+    pub fn subjects(&self) -> impl Iterator<Item = Subject> {
+        let parties = self.parties.keys().cloned().map(Subject::Party);
+        self.tasks.keys().map(Subject::from).chain(self.tracks.keys().map(Subject::from)).chain(parties)
+    }
+}
+
+/// Facts, config and a time. Every projection is a method of this, so none can read a clock, a file or git.
+#[derive(Debug, Clone, Copy)]
+pub struct View<'a> {
+    pub world: &'a World,
+    pub config: &'a Config,
+    pub now: Time,
+}
+
+impl<'a> View<'a> {
+    pub fn task(&self, id: &TaskId) -> Result<&'a Task> {
+        let missing = || Error::not_found(format!("there is no task {id}")).hint("see `fairway list`");
+        self.world.tasks.get(id).map(Arc::as_ref).ok_or_else(missing)
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &'a Task> + use<'a> {
+        self.world.tasks.values().map(Arc::as_ref)
+    }
+
+    pub fn is_finished(&self, task: &Task) -> bool {
+        self.config.states.is_terminal(&task.status)
+    }
+
+    pub fn open_tasks(&self) -> impl Iterator<Item = &'a Task> + use<'a> {
+        let view = *self;
+        self.tasks().filter(move |task| !view.is_finished(task))
+    }
+
+    /// The dependencies that are not finished.
+    pub fn unmet_dependencies<'t>(&self, dependencies: &'t [TaskId]) -> Vec<&'t TaskId> {
+        let finished = |id| self.world.status_of(id).is_some_and(|status| self.config.states.is_terminal(status));
+        dependencies.iter().filter(|id| !finished(id)).collect()
+    }
+
+    /// The task, then its parent, and so on up.
+    pub fn lineage<'t>(&self, task: &'t Task) -> impl Iterator<Item = &'t Task> + use<'a, 't>
+    where
+        'a: 't,
+    {
+        let tasks = &self.world.tasks;
+        let parent = move |task: &&'t Task| Some(&**tasks.get(task.parent_id.as_ref()?)?);
+        std::iter::successors(Some(task), parent).take(tasks.len() + 1)
+    }
+}
+
+/// A world with the config and time that it was read under.
+#[derive(Debug, Clone)]
+pub struct Snapshot {
+    pub world: World,
+    pub config: Arc<Config>,
+    pub now: Time,
+}
+
+impl Snapshot {
+    pub fn view(&self) -> View<'_> {
+        View { world: &self.world, config: &self.config, now: self.now }
+    }
+}
