@@ -43,7 +43,10 @@ pub enum Event {
     StateImported(Box<ImportedState>),
     Claimed(Box<Claim>),
     StatusChanged(Box<Transition>),
-    DomainsDropped { domains: Vec<Domain>, reason: Option<String> },
+    DomainsDropped {
+        domains: Vec<Domain>,
+        reason: Option<String>,
+    },
     GitSeen(Box<Sighting>),
     Evidence(Box<Evidence>),
     Handoff(Box<Handoff>),
@@ -52,7 +55,11 @@ pub enum Event {
     Notified(Box<Notification>),
     Checkpoint(Box<Checkpoint>),
     Handback(Box<Handback>),
-    HandbackSuperseded { handoff_id: Seq, replacement_handoff_id: Option<Seq>, reason: String },
+    HandbackSuperseded {
+        handoff_id: Seq,
+        replacement_handoff_id: Option<Seq>,
+        reason: String,
+    },
     MonitorStarted(Box<Monitor>),
     MonitorFinished(Box<MonitorResult>),
     WaitAdded(Box<AddedWait>),
@@ -62,15 +69,23 @@ pub enum Event {
     SessionEnded(SessionEnd),
     Parked(Park),
     /// The party had news, which ends the park that began at this fact.
-    Unparked { park: Seq },
+    Unparked {
+        park: Seq,
+    },
     Memory(Box<MemoryChange>),
     WindowPhase(Box<WindowPhase>),
     RetryBudget(Box<RetryBudget>),
-    FollowUpCreated { finding: String, task_id: TaskId },
+    FollowUpCreated {
+        finding: String,
+        task_id: TaskId,
+    },
     Usage(Box<Usage>),
     Advice(Box<Advice>),
     /// Wakes are held until then, for one task or for all. A time in the past lifts the hold.
-    Muted { task_id: Option<TaskId>, until: Time },
+    Muted {
+        task_id: Option<TaskId>,
+        until: Time,
+    },
 }
 
 impl Event {
@@ -120,6 +135,12 @@ impl<T> std::ops::Deref for Recorded<T> {
 impl Fact {
     pub fn stamp(&self) -> Stamp {
         Stamp { seq: self.seq, at: self.at }
+    }
+
+    /// Who recorded it, as [`Caller::party`] gave it.
+    pub fn party(&self) -> Party {
+        let user = || Party::User(self.actor.rsplit_once('@').map_or(&*self.actor, |(user, _)| user).into());
+        self.session.clone().map(Party::Session).or_else(|| self.role.clone().map(Party::Role)).unwrap_or_else(user)
     }
 
     pub fn recorded<T>(&self, fact: T) -> Recorded<T> {

@@ -96,7 +96,10 @@ fn failed(error: std::io::Error) -> Error {
 }
 
 fn records(output: &[u8]) -> impl Iterator<Item = String> {
-    output.split(|&byte| byte == 0).filter(|record| !record.is_empty()).map(|record| String::from_utf8_lossy(record).into())
+    output
+        .split(|&byte| byte == 0)
+        .filter(|record| !record.is_empty())
+        .map(|record| String::from_utf8_lossy(record).into())
 }
 
 impl Repo {
@@ -139,7 +142,9 @@ impl Repo {
     fn resolve(&self, revision: &str) -> Result<Option<String>> {
         match self.branches.get(revision) {
             Some(branch) => Ok(Some(branch.tip.clone())),
-            None => self.line(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]),
+            None => {
+                self.line(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
+            }
         }
     }
 
@@ -150,7 +155,18 @@ impl Repo {
 
     /// Unlike git's own patch id this minds whitespace, and one line of context lets every clean rebase keep it.
     fn patch_id(&self, from: &str, to: &str) -> Result<Option<String>> {
-        let diff = ["diff-tree", "-r", "-p", "-U1", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv", from, to];
+        let diff = [
+            "diff-tree",
+            "-r",
+            "-p",
+            "-U1",
+            "--full-index",
+            "--no-renames",
+            "--no-ext-diff",
+            "--no-textconv",
+            from,
+            to,
+        ];
         let patch = self.run(&diff)?.unwrap_or_default();
         let (mut digest, mut blobs) = (Sha256::new(), &b""[..]);
         for line in patch.split_inclusive(|&byte| byte == b'\n') {
@@ -177,7 +193,8 @@ impl Repo {
             return Ok(false);
         }
         let count = format!("--max-count={MERGED_COMMITS}");
-        for base in self.line(&["rev-list", "--first-parent", "--skip=1", &count, commit])?.unwrap_or_default().lines() {
+        for base in self.line(&["rev-list", "--first-parent", "--skip=1", &count, commit])?.unwrap_or_default().lines()
+        {
             if self.patch_id(base, commit)? == approved.patch_id {
                 return Ok(true);
             }
@@ -229,7 +246,8 @@ impl Repo {
             let (state, path) = entry.split_at_checked(3)?;
             let whole = worktree.join(path);
             // A nested worktree or repo is listed as a folder, and is not this task's work.
-            let excused = state == "?? " && (path.ends_with('/') || excused.iter().any(|folder| whole.starts_with(folder)));
+            let excused =
+                state == "?? " && (path.ends_with('/') || excused.iter().any(|folder| whole.starts_with(folder)));
             let ours = path.split('/').any(|step| step == ".fairway")
                 || database.zip(whole.to_str()).is_some_and(|(database, whole)| whole.starts_with(database));
             (!excused && !ours).then(|| path.to_owned())
@@ -272,7 +290,8 @@ pub fn look(project: &Project, task: &Task, revision: &Revision, author_is_here:
         Some(branch) => repo.branches.get(branch).and_then(|branch| branch.worktree.as_deref()),
         None => Some(repo.folder.as_path()),
     };
-    let uncommitted_paths = worktree.map(|folder| repo.uncommitted(folder, project, task)).transpose()?.unwrap_or_default();
+    let uncommitted_paths =
+        worktree.map(|folder| repo.uncommitted(folder, project, task)).transpose()?.unwrap_or_default();
     Ok(Sighting { branch, uncommitted_paths, ..sighting })
 }
 

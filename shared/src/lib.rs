@@ -22,6 +22,7 @@ pub mod reports;
 pub mod review;
 pub mod sessions;
 pub mod store;
+mod summary;
 pub mod tasks;
 pub mod time;
 pub mod usage;

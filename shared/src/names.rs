@@ -83,6 +83,11 @@ impl Role {
         Self("coordinator".into())
     }
 
+    /// Of a session that parks without ever naming one.
+    pub(crate) fn agent() -> Self {
+        Self("agent".into())
+    }
+
     pub fn as_domain(&self) -> Domain {
         Domain(self.0.clone())
     }

@@ -142,7 +142,11 @@ impl FromStr for Span {
             return Err(bad(&"M could mean minutes or months"));
         }
         let duration = humantime::parse_duration(&typed.trim().to_lowercase()).map_err(|error| bad(&error))?;
-        i64::try_from(duration.as_millis()).ok().filter(|&millis| millis < LATEST).map(Self).ok_or_else(|| bad(&"too long"))
+        i64::try_from(duration.as_millis())
+            .ok()
+            .filter(|&millis| millis < LATEST)
+            .map(Self)
+            .ok_or_else(|| bad(&"too long"))
     }
 }
 
@@ -193,7 +197,8 @@ impl FromStr for When {
             None => typed.trim_start_matches('+').parse().map(Self::In),
         };
         distance.or_else(|_| typed.parse().map(Self::At)).map_err(|error| {
-            error.hint("write a duration (2h), a date (2027-03-01) or a time with an offset (2027-03-01T14:30:00+01:00)")
+            error
+                .hint("write a duration (2h), a date (2027-03-01) or a time with an offset (2027-03-01T14:30:00+01:00)")
         })
     }
 }

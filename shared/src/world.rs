@@ -61,7 +61,7 @@ impl World {
     /// Any fact recorded under a session id shows that the session is alive.
     pub(crate) fn note_heartbeat(&mut self, fact: &Fact) {
         if let Some(presence) = fact.session.clone().and_then(|id| self.parties.get_mut(&Party::Session(id))) {
-            presence.last_seen = fact.at;
+            presence.last_seen = fact.stamp();
         }
     }
 
@@ -78,7 +78,7 @@ impl World {
         }
     }
 
-    pub fn subjects(&self) -> impl Iterator<Item = Subject> {
+    pub fn subjects(&self) -> impl Iterator<Item = Subject> + use<'_> {
         let parties = self.parties.keys().cloned().map(Subject::Party);
         self.tasks.keys().map(Subject::from).chain(self.tracks.keys().map(Subject::from)).chain(parties)
     }
@@ -100,6 +100,10 @@ impl<'a> View<'a> {
 
     pub fn tasks(&self) -> impl Iterator<Item = &'a Task> + use<'a> {
         self.world.tasks.values().map(Arc::as_ref)
+    }
+
+    pub fn has_passed(&self, deadline: Option<Time>) -> bool {
+        deadline.is_some_and(|deadline| deadline <= self.now)
     }
 
     pub fn is_finished(&self, task: &Task) -> bool {

@@ -39,10 +39,16 @@ pub(super) fn settle(config: &mut Config) -> Checked {
 fn states(config: &mut Config) -> Checked {
     let states = &mut config.states;
     for status in &mut states.allowed {
-        *status = status.as_str().to_lowercase().replace("in-progress", Status::IN_PROGRESS).parse().expect("still a name");
+        *status =
+            status.as_str().to_lowercase().replace("in-progress", Status::IN_PROGRESS).parse().expect("still a name");
     }
     for needed in [Status::TODO, Status::IN_PROGRESS] {
-        require(states.has(needed), "states.allowed".into(), || format!("[states] allowed lacks \"{needed}\""), "add it")?;
+        require(
+            states.has(needed),
+            "states.allowed".into(),
+            || format!("[states] allowed lacks \"{needed}\""),
+            "add it",
+        )?;
     }
     if states.terminal.is_empty() {
         states.terminal = [Status::DONE, Status::CANCELLED].iter().filter_map(|name| states.named(name).ok()).collect();
@@ -102,8 +108,11 @@ fn delivery(config: &Config) -> Checked {
     }
     for (index, notifier) in config.external_notifiers.iter().enumerate() {
         let key = |name: &str| format!("external_notifiers.{index}.{name}");
-        let variables =
-            [("target_env", &notifier.target_env), ("token_env", &notifier.token_env), ("secret_env", &notifier.secret_env)];
+        let variables = [
+            ("target_env", &notifier.target_env),
+            ("token_env", &notifier.token_env),
+            ("secret_env", &notifier.secret_env),
+        ];
         for (name, variable) in variables {
             variable_name(key(name), variable.as_deref())?;
         }
@@ -115,7 +124,12 @@ fn delivery(config: &Config) -> Checked {
     for (index, monitor) in config.monitors.iter().enumerate() {
         let key = |name: &str| format!("monitors.{index}.{name}");
         let message = || format!("monitor \"{}\" has no command", monitor.name);
-        require(!monitor.command.is_empty(), key("command"), message, "write it like command = [\"gh\", \"pr\", \"checks\"]")?;
+        require(
+            !monitor.command.is_empty(),
+            key("command"),
+            message,
+            "write it like command = [\"gh\", \"pr\", \"checks\"]",
+        )?;
         require(monitor.interval > Span::ZERO, key("interval"), || "the interval is zero".into(), "write it like 30s")?;
     }
     Ok(())
@@ -132,10 +146,14 @@ pub fn variable_name(key: String, variable: Option<&str>) -> Checked {
 pub(super) fn advice(config: &Config) -> Vec<String> {
     let mut advice = Vec::new();
     if !config.states.has(Status::REVIEW) {
-        advice.push("[states] has no \"review\", so no task is ever review-ready and no wake gives closeout advice".into());
+        advice.push(
+            "[states] has no \"review\", so no task is ever review-ready and no wake gives closeout advice".into(),
+        );
     }
     if config.target_for("coordinator").is_none() {
-        advice.push("no [[provider_targets]] entry has domain \"coordinator\", so its wakes go to each task's author".into());
+        advice.push(
+            "no [[provider_targets]] entry has domain \"coordinator\", so its wakes go to each task's author".into(),
+        );
     }
     for target in &config.provider_targets {
         let problem = match (target.kind, config.notifier(&target.target)) {

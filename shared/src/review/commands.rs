@@ -55,7 +55,9 @@ impl NotificationState {
             Self::HandoffRecorded => Some(ReviewStatus::HandoffRecorded),
             Self::Sent => Some(ReviewStatus::SentAwaitingAck),
             Self::NotificationDelivered | Self::ThreadSteered => Some(ReviewStatus::NotificationDelivered),
-            Self::Acknowledged | Self::ReviewAcknowledged | Self::ReviewRecorded => Some(ReviewStatus::ReviewAcknowledged),
+            Self::Acknowledged | Self::ReviewAcknowledged | Self::ReviewRecorded => {
+                Some(ReviewStatus::ReviewAcknowledged)
+            }
             Self::Failed | Self::NotificationFailed => Some(ReviewStatus::NotificationFailed),
         }
     }
@@ -81,6 +83,13 @@ pub struct Notification {
 impl Notification {
     pub fn new(domain: Domain, state: NotificationState) -> Self {
         Self { domain, state, handoff_id: None, provider: None, target: None, reason: None, automatic: false }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        match self.state.is_failure() && text::given(self.reason.clone()).is_none() {
+            true => Err(Error::refused("a failed notification needs a reason").hint("pass --reason")),
+            false => Ok(()),
+        }
     }
 }
 
@@ -117,13 +126,16 @@ impl View<'_> {
     fn domain_of_reviewer(&self, task: &Task, reviewer: &str) -> Result<Domain> {
         let policy = self.policy(task);
         let named = policy.requirements.iter().find(|need| need.domain.as_str().eq_ignore_ascii_case(reviewer));
-        let asks = |domain: &&Domain| self.route_for(task, domain).is_some_and(|route| route.reviewer.as_str() == reviewer);
+        let asks =
+            |domain: &&Domain| self.route_for(task, domain).is_some_and(|route| route.reviewer.as_str() == reviewer);
         match (named, policy.required_domains().filter(asks).collect::<Vec<_>>().as_slice()) {
             (Some(need), _) => Ok(need.domain.clone()),
             (None, []) => reviewer.parse().map_err(|error: Error| error.hint("name the domain with --domain")),
             (None, [only]) => Ok((*only).clone()),
-            (None, several) => Err(Error::usage(format!("{reviewer} reviews {} for {}", task.id(), text::listed(several)))
-                .hint("say which with --domain")),
+            (None, several) => {
+                Err(Error::usage(format!("{reviewer} reviews {} for {}", task.id(), text::listed(several)))
+                    .hint("say which with --domain"))
+            }
         }
     }
 }
@@ -150,8 +162,10 @@ impl Writer {
             let answers = round.is_answered_by(content.as_ref());
             let unanswered = round.must_name_commit && round.approval().is_none();
             if request.verdict == Verdict::Approve && request.commit.is_none() && (unanswered || !answers) {
-                return Err(Error::refused(format!("{id} changed while its review by {domain} was open, and is now at {routed}"))
-                    .hint("say which commit you approve with --commit"));
+                return Err(Error::refused(format!(
+                    "{id} changed while its review by {domain} was open, and is now at {routed}"
+                ))
+                .hint("say which commit you approve with --commit"));
             }
             let mut warnings = Vec::new();
             if !answers {
@@ -160,7 +174,8 @@ impl Writer {
             if !tx.view().policy(&task).covers(&domain) {
                 warnings.push(format!("{id} does not require a review by {domain}"));
             }
-            let review = Review { domain, reviewer, verdict: request.verdict, reason: text::given(request.reason), content };
+            let review =
+                Review { domain, reviewer, verdict: request.verdict, reason: text::given(request.reason), content };
             let review = tx.note(id, review, Event::Reviewed)?;
             let view = tx.view();
             let missing_review_domains = view.merge_readiness(view.task(id)?).missing_review_domains;
@@ -169,14 +184,17 @@ impl Writer {
     }
 
     pub fn record_notification(&mut self, id: &TaskId, notification: Notification) -> Result<Recorded<Notification>> {
-        if notification.state.is_failure() && text::given(notification.reason.clone()).is_none() {
-            return Err(Error::refused("a failed notification needs a reason").hint("pass --reason"));
-        }
+        notification.check()?;
         self.write(|tx| {
             let task = tx.task(id)?;
-            let is_handoff = |seq| task.facts.iter().any(|fact| fact.seq == seq && matches!(fact.event, Event::Handoff(_) | Event::Handback(_)));
+            let is_handoff = |seq| {
+                task.facts
+                    .iter()
+                    .any(|fact| fact.seq == seq && matches!(fact.event, Event::Handoff(_) | Event::Handback(_)))
+            };
             if let Some(seq) = notification.handoff_id.filter(|&seq| !is_handoff(seq)) {
-                return Err(Error::not_found(format!("{id} has no handoff {seq}")).hint(format!("see `fairway task-detail {id}`")));
+                return Err(Error::not_found(format!("{id} has no handoff {seq}"))
+                    .hint(format!("see `fairway task-detail {id}`")));
             }
             tx.note(id, notification, Event::Notified)
         })

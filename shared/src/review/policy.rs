@@ -63,9 +63,12 @@ fn hits<'a>(wanted: &[String], values: impl IntoIterator<Item = &'a str>) -> boo
 fn touches(task: &Task, folders: &[String]) -> bool {
     let tidy = |path: &'_ str| path.trim_start_matches("./").trim_end_matches("/**").trim_end_matches('/').to_owned();
     !folders.is_empty()
-        && task.source_paths.iter().chain(&task.target_paths).chain(task.changed_paths()).any(|path| {
-            folders.iter().any(|folder| std::path::Path::new(&tidy(path)).starts_with(tidy(folder)))
-        })
+        && task
+            .source_paths
+            .iter()
+            .chain(&task.target_paths)
+            .chain(task.changed_paths())
+            .any(|path| folders.iter().any(|folder| std::path::Path::new(&tidy(path)).starts_with(tidy(folder))))
 }
 
 fn matches(profile: &ReviewProfile, task: &Task) -> bool {
@@ -91,10 +94,12 @@ impl View<'_> {
     pub fn policy(&self, task: &Task) -> Policy {
         let profile = self.config.review_profiles.iter().find(|profile| matches(profile, task));
         let by_profile = profile.map_or(&[][..], |profile| &profile.required_review_domains);
-        let domains: BTreeSet<_> = task.review_domains.iter().chain(&task.added_review_domains).chain(by_profile).collect();
+        let domains: BTreeSet<_> =
+            task.review_domains.iter().chain(&task.added_review_domains).chain(by_profile).collect();
         let parent = task.parent_id.as_ref().and_then(|id| self.world.tasks.get(id));
         let requirement = |domain: &Domain| {
-            let approving_parent = parent.filter(|parent| parent.rounds.get(domain).is_some_and(|round| round.approval().is_some()));
+            let approving_parent =
+                parent.filter(|parent| parent.rounds.get(domain).is_some_and(|round| round.approval().is_some()));
             let (status, reason) = match (profile, approving_parent) {
                 (Some(profile), _) if profile.waive_review_domains.contains(domain) => {
                     (PolicyStatus::Waived, format!("waived by profile {}", profile.name))

@@ -122,7 +122,9 @@ impl Round {
             ReviewStatus::HandoffRecorded => return self.hand_off(stamp),
             ReviewStatus::SentAwaitingAck => true,
             ReviewStatus::NotificationDelivered | ReviewStatus::NotificationFailed => !after_sent,
-            ReviewStatus::ReviewAcknowledged | ReviewStatus::MissingNotification | ReviewStatus::ReviewRecorded => false,
+            ReviewStatus::ReviewAcknowledged | ReviewStatus::MissingNotification | ReviewStatus::ReviewRecorded => {
+                false
+            }
         };
         self.attempts += u32::from(is_attempt);
         self.failing_since = match status {
@@ -164,12 +166,15 @@ pub(crate) fn advance_rounds(task: &mut Task, fact: &Fact) {
         }
         Event::Handoff(handoff) => rounds.entry(handoff.to_role.as_domain()).or_default().hand_off(stamp),
         Event::Notified(notification) => {
-            let is_handback = |seq| task.facts.iter().any(|fact| fact.seq == seq && matches!(fact.event, Event::Handback(_)));
+            let is_handback =
+                |seq| task.facts.iter().any(|fact| fact.seq == seq && matches!(fact.event, Event::Handback(_)));
             if !notification.handoff_id.is_some_and(is_handback) {
                 rounds.entry(notification.domain.clone()).or_default().notify(notification, stamp);
             }
         }
-        Event::Reviewed(review) => rounds.entry(review.domain.clone()).or_default().judge(fact.recorded((**review).clone())),
+        Event::Reviewed(review) => {
+            rounds.entry(review.domain.clone()).or_default().judge(fact.recorded((**review).clone()))
+        }
         Event::DomainsDropped { domains, .. } => {
             rounds.iter_mut().filter(|(domain, _)| domains.contains(domain)).for_each(|(_, round)| round.lapsed = true);
         }
@@ -208,13 +213,23 @@ impl Task {
                 let mut last = spans.iter_mut().rfind(|span| span.domain == *domain);
                 let current = last.as_ref().is_some_and(|span| span.round == round.number());
                 if let Some(span) = last.as_mut() {
-                    let over = round.verdict.is_some() || round.withdrawn.is_some() || round.lapsed || task.completed_at.is_some();
+                    let over = round.verdict.is_some()
+                        || round.withdrawn.is_some()
+                        || round.lapsed
+                        || task.completed_at.is_some();
                     span.ended_at = span.ended_at.or((!current || over).then_some(fact.at));
-                    span.verdict = round.verdict.as_ref().filter(|_| current).map(|review| review.verdict).or(span.verdict);
+                    span.verdict =
+                        round.verdict.as_ref().filter(|_| current).map(|review| review.verdict).or(span.verdict);
                 }
                 let needed = round.asked.is_some() || self.review_domains.contains(domain);
                 if !current && needed && round.clock().is_some() && round.verdict.is_none() {
-                    spans.push(RoundSpan { domain: domain.clone(), round: round.number(), asked_at: fact.at, ended_at: None, verdict: None });
+                    spans.push(RoundSpan {
+                        domain: domain.clone(),
+                        round: round.number(),
+                        asked_at: fact.at,
+                        ended_at: None,
+                        verdict: None,
+                    });
                 }
             }
         }

@@ -73,10 +73,17 @@ impl View<'_> {
         for task in self.open_tasks() {
             let approved = |domain: &Domain| task.rounds.get(domain).is_some_and(|round| round.approval().is_some());
             let policy = self.policy(task);
-            let lost = policy.required_domains().filter(|domain| !approved(domain) && self.route_for(task, domain).is_none());
+            let lost =
+                policy.required_domains().filter(|domain| !approved(domain) && self.route_for(task, domain).is_none());
             unroutable.extend(lost.map(|domain| Unroutable { task_id: task.id().clone(), domain: domain.clone() }));
         }
-        let issue = |lost: &Unroutable| format!("{} needs review by {}, and nobody can be asked", lost.task_id, lost.domain);
-        Preflight { ok: unroutable.is_empty(), issues: unroutable.iter().map(issue).collect(), unroutable, warnings: self.config.advice() }
+        let issue =
+            |lost: &Unroutable| format!("{} needs review by {}, and nobody can be asked", lost.task_id, lost.domain);
+        Preflight {
+            ok: unroutable.is_empty(),
+            issues: unroutable.iter().map(issue).collect(),
+            unroutable,
+            warnings: self.config.advice(),
+        }
     }
 }

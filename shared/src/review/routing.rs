@@ -57,14 +57,19 @@ pub struct Asked {
 
 impl View<'_> {
     fn reviewer_for_paths(&self, paths: &[String]) -> Option<Domain> {
-        let routes: Vec<_> =
-            self.config.review_routes.iter().filter_map(|route| Some((route.glob().ok()?.compile_matcher(), route))).collect();
+        let routes: Vec<_> = self
+            .config
+            .review_routes
+            .iter()
+            .filter_map(|route| Some((route.glob().ok()?.compile_matcher(), route)))
+            .collect();
         let route_of = |path: &String| routes.iter().find(|(glob, _)| glob.is_match(path.trim_start_matches("./")));
         paths.iter().find_map(route_of).map(|(_, route)| route.reviewer.as_domain())
     }
 
     fn asks(&self, task: &Task, request: &RouteRequest) -> Result<Vec<Ask>> {
-        let mut asks: BTreeMap<_, _> = self.policy(task).required_domains().map(|domain| (domain.clone(), None)).collect();
+        let mut asks: BTreeMap<_, _> =
+            self.policy(task).required_domains().map(|domain| (domain.clone(), None)).collect();
         if let Some(reviewer) = &request.reviewer {
             task.refuse_self_review(reviewer.as_str())?;
         }
@@ -80,7 +85,9 @@ impl View<'_> {
             (None, None) => {}
         }
         let by_path = match request.paths.as_slice() {
-            [] if asks.is_empty() && self.policy(task).requirements.is_empty() => self.reviewer_for_paths(task.changed_paths()),
+            [] if asks.is_empty() && self.policy(task).requirements.is_empty() => {
+                self.reviewer_for_paths(task.changed_paths())
+            }
             [] => None,
             paths => Some(self.reviewer_for_paths(paths).ok_or_else(|| {
                 Error::refused(format!("no [[review_routes]] entry matches {}", text::abridged(paths, 5)))
@@ -129,8 +136,10 @@ impl Writer {
             }
             let asks = tx.view().asks(&task, request)?;
             if asks.is_empty() && tx.view().policy(&task).requirements.is_empty() {
-                return Err(Error::refused(format!("{id} names no review domain, and no review route matches its changes"))
-                    .hint("pass --reviewer ROLE or --path PATH"));
+                return Err(Error::refused(format!(
+                    "{id} names no review domain, and no review route matches its changes"
+                ))
+                .hint("pass --reviewer ROLE or --path PATH"));
             }
             if let lost @ [_, ..] = tx.view().unroutable(&task, &asks).as_slice() {
                 return Err(nobody_can_be_asked(id, lost));
@@ -139,7 +148,14 @@ impl Writer {
             if task.status.is(Status::IN_PROGRESS) && tx.config.states.has(Status::REVIEW) {
                 tx.check_transition(&task, &review)?;
                 let from_status = task.status.clone();
-                let moved = Transition { from_status, to_status: review, finished: false, reason: None, commit_sha: None, overridden: Vec::new() };
+                let moved = Transition {
+                    from_status,
+                    to_status: review,
+                    finished: false,
+                    reason: None,
+                    commit_sha: None,
+                    overridden: Vec::new(),
+                };
                 tx.record(id, Event::StatusChanged(moved.into()))?;
             }
             tx.record_routing(&task, asks, request, &sighting)?;
@@ -164,7 +180,12 @@ impl Writer {
 
 impl Transaction<'_> {
     /// Routes as `set-status review` does: what cannot be asked is a warning.
-    pub(crate) fn route_leniently(&mut self, id: &TaskId, request: &RouteRequest, sighting: &Sighting) -> Result<Option<String>> {
+    pub(crate) fn route_leniently(
+        &mut self,
+        id: &TaskId,
+        request: &RouteRequest,
+        sighting: &Sighting,
+    ) -> Result<Option<String>> {
         let task = self.task(id)?;
         let asks = self.view().asks(&task, request)?;
         let lost = self.view().unroutable(&task, &asks);
@@ -172,12 +193,23 @@ impl Transaction<'_> {
         self.record_routing(&task, asks, request, sighting).map(|()| warning)
     }
 
-    fn record_routing(&mut self, task: &Task, asks: Vec<Ask>, request: &RouteRequest, sighting: &Sighting) -> Result<()> {
+    fn record_routing(
+        &mut self,
+        task: &Task,
+        asks: Vec<Ask>,
+        request: &RouteRequest,
+        sighting: &Sighting,
+    ) -> Result<()> {
         let Sighting { content, branch, .. } = sighting.clone();
         let policy = self.view().policy(task);
         let added: Vec<_> = asks.iter().map(|ask| ask.domain.clone()).filter(|domain| !policy.covers(domain)).collect();
-        let changes = |ask: &Ask| task.rounds.get(&ask.domain).is_none_or(|round| round.would_change(ask, content.as_ref()));
-        if asks.iter().any(changes) || !added.is_empty() || content.as_ref() != task.routed_content() || branch != task.branch {
+        let changes =
+            |ask: &Ask| task.rounds.get(&ask.domain).is_none_or(|round| round.would_change(ask, content.as_ref()));
+        if asks.iter().any(changes)
+            || !added.is_empty()
+            || content.as_ref() != task.routed_content()
+            || branch != task.branch
+        {
             let routing = Routing { asks, added, content, branch, reason: text::given(request.reason.clone()) };
             self.record(task.id(), Event::Routed(routing.into()))?;
         }

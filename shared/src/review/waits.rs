@@ -94,13 +94,21 @@ impl Case<'_> {
         use {ReviewAction as Action, ReviewWaitState as State};
         let (domain, verdict) = (&self.need.domain, self.round.verdict.as_ref().map(|review| review.verdict));
         match (self.need.status, verdict) {
-            (PolicyStatus::Waived | PolicyStatus::Inherited, _) => (State::Resolved, Action::None, self.need.reason.clone()),
+            (PolicyStatus::Waived | PolicyStatus::Inherited, _) => {
+                (State::Resolved, Action::None, self.need.reason.clone())
+            }
             (PolicyStatus::Deferred, _) => (State::Cancelled, Action::DeferredReview, self.need.reason.clone()),
             (PolicyStatus::Dropped, _) => (State::Cancelled, Action::None, self.need.reason.clone()),
             (_, Some(Verdict::Approve)) => (State::Resolved, Action::RunMergeReady, format!("{domain} approved")),
-            _ if self.view.is_finished(self.task) => (State::Cancelled, Action::None, format!("the task is {}", self.task.status)),
-            (_, Some(Verdict::Changes)) => (State::Resolved, Action::AddressReviewChanges, format!("{domain} asked for changes")),
-            (_, Some(Verdict::Reject)) => (State::Resolved, Action::AddressReviewChanges, format!("{domain} rejected the work")),
+            _ if self.view.is_finished(self.task) => {
+                (State::Cancelled, Action::None, format!("the task is {}", self.task.status))
+            }
+            (_, Some(Verdict::Changes)) => {
+                (State::Resolved, Action::AddressReviewChanges, format!("{domain} asked for changes"))
+            }
+            (_, Some(Verdict::Reject)) => {
+                (State::Resolved, Action::AddressReviewChanges, format!("{domain} rejected the work"))
+            }
             _ if self.round.withdrawn.is_some() => (State::Cancelled, Action::None, "the request was withdrawn".into()),
             (PolicyStatus::Required, None) => self.decide_unanswered(),
         }
@@ -118,13 +126,29 @@ impl Case<'_> {
         let timed = if stale { State::Stale } else { State::Pending };
         let or_nudge = |fresh| if stale { Action::NudgeReviewer } else { fresh };
         let (state, action, reason) = match status {
-            Status::NotificationFailed => (State::NotificationFailed, Action::DeliverNotification, "the notification failed, so the reviewer does not know"),
-            Status::MissingNotification if !asked => (timed, Action::DeliverNotification, "review has not been requested yet"),
-            Status::MissingNotification => (timed, Action::DeliverNotification, "review was requested, but nobody has been told"),
-            Status::HandoffRecorded => (timed, Action::RecordDeliveryProof, "a handoff is recorded, with no proof that anyone was told"),
-            Status::SentAwaitingAck => (timed, or_nudge(Action::RecordDeliveryProof), "the request was sent, with no proof that it arrived"),
-            Status::NotificationDelivered => (timed, or_nudge(Action::AwaitReview), "the request was delivered, and has no verdict yet"),
-            Status::ReviewAcknowledged | Status::ReviewRecorded => (timed, or_nudge(Action::AwaitReview), "the reviewer acknowledged, and has given no verdict yet"),
+            Status::NotificationFailed => (
+                State::NotificationFailed,
+                Action::DeliverNotification,
+                "the notification failed, so the reviewer does not know",
+            ),
+            Status::MissingNotification if !asked => {
+                (timed, Action::DeliverNotification, "review has not been requested yet")
+            }
+            Status::MissingNotification => {
+                (timed, Action::DeliverNotification, "review was requested, but nobody has been told")
+            }
+            Status::HandoffRecorded => {
+                (timed, Action::RecordDeliveryProof, "a handoff is recorded, with no proof that anyone was told")
+            }
+            Status::SentAwaitingAck => {
+                (timed, or_nudge(Action::RecordDeliveryProof), "the request was sent, with no proof that it arrived")
+            }
+            Status::NotificationDelivered => {
+                (timed, or_nudge(Action::AwaitReview), "the request was delivered, and has no verdict yet")
+            }
+            Status::ReviewAcknowledged | Status::ReviewRecorded => {
+                (timed, or_nudge(Action::AwaitReview), "the reviewer acknowledged, and has given no verdict yet")
+            }
         };
         let only_the_author = self.route.as_ref().is_some_and(|route| {
             route.reviewer == self.task.owner && self.view.config.target_for(route.reviewer.as_str()).is_none()
@@ -147,7 +171,9 @@ impl Case<'_> {
             ReviewAction::RunMergeReady => format!("fairway merge-ready {id}"),
             ReviewAction::AddressReviewChanges => format!("fairway route review {id}"),
             ReviewAction::DeliverNotification if self.round.clock().is_none() => format!("fairway route review {id}"),
-            ReviewAction::MappingRequired | ReviewAction::Reroute => format!("fairway route review {id} --domain {domain} --reviewer ROLE"),
+            ReviewAction::MappingRequired | ReviewAction::Reroute => {
+                format!("fairway route review {id} --domain {domain} --reviewer ROLE")
+            }
             ReviewAction::DeliverNotification | ReviewAction::NudgeReviewer => record("sent"),
             ReviewAction::RecordDeliveryProof => record("notification_delivered"),
             ReviewAction::AwaitReview => format!("fairway wait block --task {id}"),
@@ -193,10 +219,20 @@ impl View<'_> {
             return Vec::new();
         }
         let policy = self.policy(task);
-        let was_dropped = |domain| task.facts.iter().any(|fact| matches!(&fact.event, crate::Event::DomainsDropped { domains, .. } if domains.contains(domain)));
+        let was_dropped = |domain| {
+            task.facts.iter().any(
+                |fact| matches!(&fact.event, crate::Event::DomainsDropped { domains, .. } if domains.contains(domain)),
+            )
+        };
         let dropped: Vec<_> = (task.rounds.iter())
-            .filter(|(domain, round)| !policy.covers(domain) && (round.asked.is_some() || round.clock().is_some() && was_dropped(*domain)))
-            .map(|(domain, _)| Requirement { domain: domain.clone(), status: PolicyStatus::Dropped, reason: "this review is no longer required".into() })
+            .filter(|(domain, round)| {
+                !policy.covers(domain) && (round.asked.is_some() || round.clock().is_some() && was_dropped(*domain))
+            })
+            .map(|(domain, _)| Requirement {
+                domain: domain.clone(),
+                status: PolicyStatus::Dropped,
+                reason: "this review is no longer required".into(),
+            })
             .collect();
         let unasked = Round::default();
         let rows = policy.requirements.iter().chain(&dropped).map(|need| {
@@ -210,8 +246,11 @@ impl View<'_> {
     }
 
     pub fn list_review_waits(&self, filter: &ReviewWaitFilter) -> Vec<ReviewWait> {
-        let shown = |task: &&Task| filter.task.as_ref().map_or(filter.all || !self.is_finished(task), |id| id == task.id());
-        let wanted = |wait: &ReviewWait| (!filter.blocking || wait.blocking) && (!filter.stale || wait.state == ReviewWaitState::Stale);
+        let shown =
+            |task: &&Task| filter.task.as_ref().map_or(filter.all || !self.is_finished(task), |id| id == task.id());
+        let wanted = |wait: &ReviewWait| {
+            (!filter.blocking || wait.blocking) && (!filter.stale || wait.state == ReviewWaitState::Stale)
+        };
         self.tasks().filter(shown).flat_map(|task| self.review_waits(task)).filter(wanted).collect()
     }
 }

@@ -58,7 +58,13 @@ impl fmt::Display for Location {
             Self::File(path) => path.display().fmt(f),
             Self::Postgres(options) => {
                 let database = options.get_database().unwrap_or_default();
-                write!(f, "postgres://{}@{}:{}/{database}", options.get_username(), options.get_host(), options.get_port())
+                write!(
+                    f,
+                    "postgres://{}@{}:{}/{database}",
+                    options.get_username(),
+                    options.get_host(),
+                    options.get_port()
+                )
             }
         }
     }
@@ -227,7 +233,9 @@ fn prepare_file(path: &Path, access: Access) -> Result<()> {
             let made = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| private.open(path));
             made.map(drop).map_err(|error| Error::file("create", path, &error))
         }
-        Ok(false) => Err(Error::not_found(format!("there is no database at {}", path.display())).hint("run `fairway init`")),
+        Ok(false) => {
+            Err(Error::not_found(format!("there is no database at {}", path.display())).hint("run `fairway init`"))
+        }
         Err(error) => Err(Error::file("open", path, &error).hint(super::sql::allow_access(path))),
     }
 }

@@ -224,7 +224,11 @@ impl Position {
 fn reaches_every_task(fact: &Fact) -> bool {
     matches!(
         fact.event,
-        Event::SessionRegistered(_) | Event::SessionEnded(_) | Event::Parked(_) | Event::Memory(_) | Event::Muted { .. }
+        Event::SessionRegistered(_)
+            | Event::SessionEnded(_)
+            | Event::Parked(_)
+            | Event::Memory(_)
+            | Event::Muted { .. }
     )
 }
 
@@ -237,7 +241,8 @@ fn affected(world: &World, touched: BTreeSet<Subject>) -> BTreeSet<Subject> {
             || task.dependencies.iter().any(|id| ids.contains(id))
             || party_or_track && !task.mailbox.added.is_empty()
     });
-    let parties = world.parties.iter().filter(|(_, presence)| presence.is_live()).map(|(party, _)| Subject::Party(party.clone()));
+    let parties =
+        world.parties.iter().filter(|(_, presence)| presence.is_live()).map(|(party, _)| Subject::Party(party.clone()));
     let tracks = world.tracks.keys().map(Subject::from);
     tasks.map(|task| task.id().into()).chain(parties).chain(tracks).chain(touched.iter().cloned()).collect()
 }

@@ -63,7 +63,9 @@ impl Transaction<'_> {
     pub fn put_leases(&mut self, leases: &[Lease]) -> Result<()> {
         let sql = "INSERT INTO leases VALUES {rows} ON CONFLICT (name) \
                    DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at, note = excluded.note";
-        let row = |lease: &Lease| [text(&lease.name), text(&lease.holder), lease.expires_at.millis().into(), text(&lease.note)];
+        let row = |lease: &Lease| {
+            [text(&lease.name), text(&lease.holder), lease.expires_at.millis().into(), text(&lease.note)]
+        };
         self.reader.connection.insert(sql, leases.iter().map(row))
     }
 

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use super::Reader;
 use super::sql::{decode, text};
-use crate::{Fact, Party, Result, Seq, Snapshot, Subject, TaskId, Time, World};
+use crate::{Fact, Party, Result, Seq, Snapshot, Stamp, Subject, TaskId, Time, World};
 
 /// What a question is about. What those subjects refer to, and everyone present, is read with them.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Scope {
     /// Unfinished tasks and whatever else can still produce news. Its cost does not grow with history.
     Open,
+    /// Open work, and these whether they are finished or not.
+    OpenAnd(Vec<Subject>),
     /// One task, which must exist.
     Task(TaskId),
     Subjects(Vec<Subject>),
@@ -72,6 +74,7 @@ impl Reader {
     pub(super) fn load_scope(&mut self, world: &mut World, scope: &Scope, at: Option<Time>) -> Result<()> {
         let mut focus = match scope {
             Scope::Open => self.open_subjects()?,
+            Scope::OpenAnd(subjects) => [self.open_subjects()?, subjects.clone()].concat(),
             Scope::Task(id) => vec![id.into()],
             Scope::Subjects(subjects) => subjects.clone(),
             Scope::Since(time) => [self.open_subjects()?, self.changed_since(*time)?].concat(),
@@ -109,16 +112,20 @@ impl Reader {
             "SELECT f.body FROM subjects s JOIN facts f ON f.subject = s.subject AND {relevant} \
              WHERE s.subject IN ({{keys}}) ORDER BY s.subject, f.seq"
         );
-        self.connection.each_of(&sql, &missing, &mut |row| decode::<Fact>(row.text(0)).map(|fact| world.apply(fact)))?;
+        self.connection
+            .each_of(&sql, &missing, &mut |row| decode::<Fact>(row.text(0)).map(|fact| world.apply(fact)))?;
 
         let sessions = missing.iter().filter(|subject| matches!(subject, Subject::Party(Party::Session(_))));
         let sql = format!(
-            "SELECT subject, (SELECT at FROM facts WHERE session = substr(s.subject, 9) AND at + 0 <= {until} \
-             ORDER BY seq DESC LIMIT 1) FROM subjects s WHERE subject IN ({{keys}})"
+            "SELECT s.subject, f.seq, f.at FROM subjects s JOIN facts f ON f.seq = (SELECT seq FROM facts \
+             WHERE session = substr(s.subject, 9) AND at + 0 <= {until} ORDER BY seq DESC LIMIT 1) \
+             WHERE s.subject IN ({{keys}})"
         );
         self.connection.each_of(&sql, sessions, &mut |row| {
-            if let (Some(presence), Some(seen)) = (world.parties.get_mut(&row.text(0).parse()?), row.int(1)) {
-                presence.last_seen = presence.last_seen.max(Time::from_millis(seen));
+            if let (Some(presence), Some(seq), Some(at)) =
+                (world.parties.get_mut(&row.text(0).parse()?), row.int(1), row.int(2))
+            {
+                presence.last_seen = presence.last_seen.max(Stamp { seq, at: Time::from_millis(at) });
             }
             Ok(())
         })
@@ -132,6 +139,7 @@ impl Reader {
             tasks.extend(subject.task_id().cloned());
             if let Subject::Party(party) = subject {
                 tasks.extend(world.parties.get(party).into_iter().flat_map(|presence| presence.tasks()).cloned());
+                others.extend(world.parties.get(party).into_iter().flat_map(|presence| presence.parked_tracks()));
             }
         }
         let mut generation: Vec<Subject> = tasks.iter().map(Subject::from).collect();
@@ -139,7 +147,8 @@ impl Reader {
         while !generation.is_empty() {
             self.load_facts(world, &generation, at)?;
             lineage.extend(generation.iter().cloned());
-            let parents = generation.iter().filter_map(|subject| world.tasks.get(subject.task_id()?)?.parent_id.as_ref());
+            let parents =
+                generation.iter().filter_map(|subject| world.tasks.get(subject.task_id()?)?.parent_id.as_ref());
             generation = parents.map(Subject::from).filter(|parent| !lineage.contains(parent)).collect();
         }
         for subject in focus.iter().chain(&lineage) {
@@ -147,10 +156,23 @@ impl Reader {
         }
         let held = || tasks.iter().filter_map(|id| world.tasks.get(id));
         others.extend(held().filter_map(|task| task.author_session.as_ref()).map(Subject::from));
-        let dependencies: BTreeSet<_> = held().flat_map(|task| task.dependencies.clone()).collect();
+        others.extend(
+            held()
+                .flat_map(|task| &task.monitors)
+                .map(|run| Subject::Party(run.starter.clone()))
+                .filter(|starter| matches!(starter, Subject::Party(Party::Session(_)))),
+        );
+        let tracks = focus
+            .iter()
+            .filter_map(|subject| if let Subject::Track(id) = subject { world.tracks.get(id) } else { None });
+        let dependencies: BTreeSet<_> = held()
+            .flat_map(|task| &task.dependencies)
+            .chain(tracks.flat_map(|track| track.mentioned_tasks()))
+            .cloned()
+            .collect();
 
         let sql = "SELECT source FROM links WHERE kind = 'about' AND target IN ({keys})";
-        self.connection.each_of(sql, &lineage, &mut |row| row.text(0).parse().map(|source| drop(others.insert(source))))?;
+        self.connection.each_of(sql, &lineage, &mut |row| row.text(0).parse().map(|source| others.extend([source])))?;
         if at.is_some() {
             others.extend(dependencies.iter().map(Subject::from));
         }
@@ -158,8 +180,13 @@ impl Reader {
         if at.is_none() { self.load_statuses(world, &dependencies) } else { Ok(()) }
     }
 
-    pub(super) fn load_statuses<'i>(&mut self, world: &mut World, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<()> {
-        let unknown: BTreeSet<_> = ids.into_iter().filter(|id| world.status_of(id).is_none()).map(Subject::from).collect();
+    pub(super) fn load_statuses<'i>(
+        &mut self,
+        world: &mut World,
+        ids: impl IntoIterator<Item = &'i TaskId>,
+    ) -> Result<()> {
+        let unknown: BTreeSet<_> =
+            ids.into_iter().filter(|id| world.status_of(id).is_none()).map(Subject::from).collect();
         self.connection.each_of("SELECT subject, status FROM subjects WHERE subject IN ({keys})", unknown, &mut |row| {
             if let Subject::Task(id) = row.text(0).parse()? {
                 world.statuses.insert(id, row.text(1).parse()?);

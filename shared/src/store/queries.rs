@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Reader;
 use super::sql::{Value, decode, slots, text};
 use crate::tasks::TaskRecord;
-use crate::{Error, Fact, MonitorId, Result, Seq, Status, Subject, TaskId, Time, World};
+use crate::{Error, Fact, MonitorId, Result, Seq, Status, Subject, TaskId, Time, TrackId, World};
 
 /// Which stored tasks to visit.
 #[derive(Debug, Clone, Default)]
@@ -33,7 +33,11 @@ impl Reader {
 
     pub fn count_by_status(&mut self) -> Result<BTreeMap<Status, i64>> {
         let sql = "SELECT status, count(*) FROM subjects WHERE status IS NOT NULL GROUP BY status";
-        Ok(self.connection.rows(sql, &[], |row| Ok((row.text(0).parse()?, row.int(1).unwrap_or(0))))?.into_iter().collect())
+        Ok(self
+            .connection
+            .rows(sql, &[], |row| Ok((row.text(0).parse()?, row.int(1).unwrap_or(0))))?
+            .into_iter()
+            .collect())
     }
 
     /// Visits tasks in order of id, holding one at a time.
@@ -63,7 +67,8 @@ impl Reader {
     /// Those of `ids` that exist.
     pub fn records_of<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<Vec<TaskRecord>> {
         let mut records = Vec::new();
-        let (sql, subjects) = ("SELECT task FROM subjects WHERE subject IN ({keys})", ids.into_iter().map(Subject::from));
+        let (sql, subjects) =
+            ("SELECT task FROM subjects WHERE subject IN ({keys})", ids.into_iter().map(Subject::from));
         self.connection.each_of(sql, subjects, &mut |row| decode(row.text(0)).map(|record| records.push(record)))?;
         Ok(records)
     }
@@ -80,7 +85,8 @@ impl Reader {
         let mut records: Vec<TaskRecord> = Vec::new();
         for status in &self.config().states.terminal {
             let sql = "SELECT task FROM subjects WHERE status = $1 ORDER BY updated_at DESC LIMIT $2";
-            records.extend(self.connection.rows(sql, &[text(status), (limit as i64).into()], |row| decode(row.text(0)))?);
+            records
+                .extend(self.connection.rows(sql, &[text(status), (limit as i64).into()], |row| decode(row.text(0)))?);
         }
         records.sort_by_key(|record| std::cmp::Reverse(record.updated_at));
         records.truncate(limit);
@@ -109,8 +115,16 @@ impl Reader {
         self.referring("monitor", id.to_string())
     }
 
+    /// The tasks with a wait or a checkpoint that names the track.
+    pub fn tasks_naming_track(&mut self, id: &TrackId) -> Result<Vec<TaskId>> {
+        self.referring("track", id.to_string())
+    }
+
     /// The parent and dependency edges that can be reached from `ids`.
-    pub(crate) fn edges_from<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<Vec<(TaskId, TaskId)>> {
+    pub(crate) fn edges_from<'i>(
+        &mut self,
+        ids: impl IntoIterator<Item = &'i TaskId>,
+    ) -> Result<Vec<(TaskId, TaskId)>> {
         let sql = "WITH RECURSIVE reached(subject) AS (SELECT subject FROM subjects WHERE subject IN ({keys}) \
                    UNION SELECT target FROM links JOIN reached ON source = subject WHERE kind IN ('parent', 'dependency')) \
                    SELECT substr(source, 6), substr(target, 6) FROM reached JOIN links ON source = subject \
@@ -123,17 +137,24 @@ impl Reader {
         Ok(edges)
     }
 
-    /// Every task below `id`, through parents.
-    pub fn descendants(&mut self, id: &TaskId) -> Result<Vec<TaskId>> {
-        let sql = "WITH RECURSIVE below(subject) AS (SELECT source FROM links WHERE target = $1 AND kind = 'parent' \
+    /// Every task below one of `ids`, through parents.
+    pub fn descendants_of<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<Vec<TaskId>> {
+        let sql = "WITH RECURSIVE below(subject) AS (SELECT source FROM links WHERE target IN ({keys}) AND kind = 'parent' \
                    UNION SELECT source FROM links JOIN below ON target = subject WHERE kind = 'parent') \
                    SELECT substr(subject, 6) FROM below";
-        self.connection.rows(sql, &[text(Subject::from(id))], |row| row.text(0).parse())
+        let mut below = Vec::new();
+        self.connection.each_of(sql, ids.into_iter().map(Subject::from), &mut |row| {
+            row.text(0).parse().map(|id| below.push(id))
+        })?;
+        Ok(below)
     }
 
     /// Every track or every session, given `"track"` or `"session"`.
     pub fn subjects_of_kind(&mut self, kind: &str) -> Result<Vec<Subject>> {
-        self.subjects("SELECT subject FROM subjects WHERE task IS NULL AND subject LIKE $1", &[format!("{kind}:%").into()])
+        self.subjects(
+            "SELECT subject FROM subjects WHERE task IS NULL AND subject LIKE $1",
+            &[format!("{kind}:%").into()],
+        )
     }
 
     pub fn fact(&mut self, seq: Seq) -> Result<Option<Fact>> {
@@ -151,16 +172,22 @@ impl Reader {
     /// Visits the facts of a period, in order of time.
     pub fn each_fact_between(&mut self, from: Time, until: Time, visit: &mut dyn FnMut(Fact)) -> Result<()> {
         let sql = "SELECT body FROM facts WHERE at >= $1 AND at <= $2 ORDER BY at, seq";
-        self.connection.each(sql, &[from.millis().into(), until.millis().into()], &mut |row| decode(row.text(0)).map(&mut *visit))
+        self.connection
+            .each(sql, &[from.millis().into(), until.millis().into()], &mut |row| decode(row.text(0)).map(&mut *visit))
     }
 
     /// The error for an unknown task, with the ids that are nearest to it.
     pub fn no_such_task(&mut self, id: &TaskId) -> Error {
-        let sql = "SELECT substr(subject, 6) FROM subjects WHERE status IS NOT NULL ORDER BY updated_at DESC LIMIT 5000";
+        let sql =
+            "SELECT substr(subject, 6) FROM subjects WHERE status IS NOT NULL ORDER BY updated_at DESC LIMIT 5000";
         let known = self.connection.rows(sql, &[], |row| Ok(row.text(0).to_owned())).unwrap_or_default();
         if known.iter().any(|known| known == id.as_str()) {
             return Error::not_found(format!("task {id} did not exist yet at that time"));
         }
-        Error::not_found(format!("there is no task {id}")).hint(crate::text::suggestion(id.as_str(), known, "see `fairway list`"))
+        Error::not_found(format!("there is no task {id}")).hint(crate::text::suggestion(
+            id.as_str(),
+            known,
+            "see `fairway list`",
+        ))
     }
 }

@@ -71,7 +71,8 @@ impl Writer {
                 tx.task(id)?;
             }
             let (id, created_at) = (hash[..12].to_owned(), tx.now);
-            let share = Share { id, label, task_id, track_id, created_at, expires_at: created_at + lifetime, revoked_at: None };
+            let share =
+                Share { id, label, task_id, track_id, created_at, expires_at: created_at + lifetime, revoked_at: None };
             tx.reader.connection.execute(PUT, &[text(&hash), encode(&share).into()])?;
             Ok(share)
         })?;

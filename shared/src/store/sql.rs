@@ -161,7 +161,8 @@ pub(super) fn explain(error: &sqlx::Error, location: &Location) -> Error {
             .hint("nothing was written; run the command again")
     };
     let unreachable = |cause: &dyn std::fmt::Display| {
-        Error::try_again(format!("cannot reach {location}: {cause}")).hint("check that the database is up, then try again")
+        Error::try_again(format!("cannot reach {location}: {cause}"))
+            .hint("check that the database is up, then try again")
     };
     let cause = match error {
         sqlx::Error::Database(cause) => cause,

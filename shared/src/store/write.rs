@@ -45,6 +45,7 @@ impl Derived {
                 let edge = |kind, id: &TaskId| (kind, Subject::from(id).to_string());
                 let links = (task.parent_id.iter().map(|id| edge("parent", id)))
                     .chain(task.dependencies.iter().map(|id| edge("dependency", id)))
+                    .chain(task.named_tracks.iter().map(|id| ("track", id.to_string())))
                     .chain(task.monitors.iter().map(|run| ("monitor", run.monitor.monitor_id.to_string())));
                 (i64::from(task.has_loose_ends()) * LIVE_WORK, 0, task.revision, links.collect())
             }
@@ -55,7 +56,7 @@ impl Derived {
             Subject::Party(party) => {
                 let presence = world.parties.get(party)?;
                 let links = presence.session.iter().filter_map(|session| session.task_id.as_ref()).map(about);
-                (i64::from(presence.is_live()) * LIVE_PARTY, presence.replay_from(party), 0, links.collect())
+                (i64::from(presence.is_live()) * LIVE_PARTY, presence.replay_from(), 0, links.collect())
             }
             Subject::Project => (LIVE_PARTY, 0, 0, BTreeSet::new()),
         };
@@ -223,7 +224,9 @@ impl Transaction<'_> {
     fn refuse_repeated_request(&mut self) -> Result<()> {
         let Some(id) = &self.caller.request_id else { return Ok(()) };
         match self.reader.connection.number("SELECT seq FROM requests WHERE id = $1", &[text(id)])? {
-            Some(seq) => Err(Error::new(ErrorKind::AlreadyRecorded, format!("request {id} was recorded before, as fact {seq}"))),
+            Some(seq) => {
+                Err(Error::new(ErrorKind::AlreadyRecorded, format!("request {id} was recorded before, as fact {seq}")))
+            }
             None => Ok(()),
         }
     }

@@ -42,7 +42,7 @@ impl Backlog {
         // Aliases may not make a document much larger than it could be without them.
         let room = source.len() * 4 + 100_000;
         (budget.max_events, budget.max_nodes, budget.max_aliases, budget.max_merge_keys) = (room, room, room, room);
-        (budget.max_total_scalar_bytes, budget.max_total_comment_bytes) = (room * 4, room);
+        budget.max_total_scalar_bytes = room * 4;
         (budget.max_documents, budget.max_anchors, budget.max_depth) = (limits::TASKS, room, limits::NESTING);
         budget.enforce_alias_anchor_ratio = false;
         let mut options = serde_saphyr::Options::default();
@@ -88,7 +88,10 @@ impl<'de> Visitor<'de> for Document {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut tasks: A) -> Result<Self, A::Error> {
         while let Some(entry) = tasks.next_element::<Option<Entry>>()? {
-            self.0.extend(entry.filter(|entry| entry.id.is_some() || entry.edit.title.is_some() || !entry.unknown_keys.is_empty()));
+            self.0
+                .extend(entry.filter(|entry| {
+                    entry.id.is_some() || entry.edit.title.is_some() || !entry.unknown_keys.is_empty()
+                }));
             if self.0.len() > limits::TASKS {
                 return Err(de::Error::custom(format!("more than the limit of {} tasks", limits::TASKS)));
             }
@@ -146,15 +149,25 @@ impl<'de> Visitor<'de> for Values {
     }
 }
 
-fn one<'de, T: std::str::FromStr<Err: fmt::Display>, A: MapAccess<'de>>(fields: &mut A, key: &str) -> Result<Option<T>, A::Error> {
+fn one<'de, T: std::str::FromStr<Err: fmt::Display>, A: MapAccess<'de>>(
+    fields: &mut A,
+    key: &str,
+) -> Result<Option<T>, A::Error> {
     let typed = text::given(fields.next_value::<Option<String>>()?);
     typed.map(|typed| typed.trim().parse().map_err(|error| de::Error::custom(format!("{key}: {error}")))).transpose()
 }
 
-fn many<'de, T: std::str::FromStr<Err: fmt::Display>, A: MapAccess<'de>>(fields: &mut A, key: &str) -> Result<Option<Vec<T>>, A::Error> {
+fn many<'de, T: std::str::FromStr<Err: fmt::Display>, A: MapAccess<'de>>(
+    fields: &mut A,
+    key: &str,
+) -> Result<Option<Vec<T>>, A::Error> {
     let values = fields.next_value::<Values>()?;
-    let items = values.items.iter().flat_map(|item| if values.single { split(item).collect() } else { vec![item.trim()] });
-    items.map(|item| item.parse().map_err(|error| de::Error::custom(format!("{key}: {error}")))).collect::<Result<_, _>>().map(Some)
+    let items =
+        values.items.iter().flat_map(|item| if values.single { split(item).collect() } else { vec![item.trim()] });
+    items
+        .map(|item| item.parse().map_err(|error| de::Error::custom(format!("{key}: {error}"))))
+        .collect::<Result<_, _>>()
+        .map(Some)
 }
 
 deserialize_by_visitor!(Entry, deserialize_map);
@@ -180,7 +193,9 @@ impl<'de> Visitor<'de> for Entry {
                 "notes" => edit.notes = fields.next_value()?,
                 // A sentence has commas of its own.
                 "acceptance_checks" => edit.acceptance_checks = Some(fields.next_value::<Values>()?.items),
-                key @ ("dependencies" | "depends_on") => edit.dependencies.get_or_insert_default().extend(many(fields, key)?.into_iter().flatten()),
+                key @ ("dependencies" | "depends_on") => {
+                    edit.dependencies.get_or_insert_default().extend(many(fields, key)?.into_iter().flatten())
+                }
                 key @ "profile" => edit.profile = one(fields, key)?,
                 key @ "owning_domain" => edit.owning_domain = one(fields, key)?,
                 key @ "owning_layer" => edit.owning_layer = one(fields, key)?,
@@ -196,7 +211,9 @@ impl<'de> Visitor<'de> for Entry {
                 key @ "completed_at" => self.completed_at = one(fields, key)?,
                 key @ ("commit_sha" | "commit") => self.commit_sha = one(fields, key)?,
                 // What `fairway list --json` adds to the import keys.
-                "claimant" | "claimed_at" | "added_review_domains" | "created_at" | "updated_at" => drop(fields.next_value::<IgnoredAny>()?),
+                "claimant" | "claimed_at" | "added_review_domains" | "created_at" | "updated_at" => {
+                    drop(fields.next_value::<IgnoredAny>()?)
+                }
                 _ => {
                     fields.next_value::<IgnoredAny>()?;
                     self.unknown_keys.push(typed);

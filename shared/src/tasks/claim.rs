@@ -64,7 +64,8 @@ impl Transaction<'_> {
         let filter = ReadyFilter { role: self.caller.role.clone(), within, priority: None };
         self.reader.ready_tasks(&filter)?.first().map(|task| task.id.clone()).ok_or_else(|| {
             let whom = filter.role.map(|role| format!(" for {role}")).unwrap_or_default();
-            Error::not_found(format!("no task is ready{whom}")).hint("see what holds work up with `fairway coordinator plan`")
+            Error::not_found(format!("no task is ready{whom}"))
+                .hint("see what holds work up with `fairway coordinator plan`")
         })
     }
 
@@ -76,8 +77,12 @@ impl Transaction<'_> {
         }
         if !status.is(Status::TODO) && !status.is(Status::BLOCKED) {
             let holder = task.claimant.as_ref().map(|claimant| format!(" ({claimant})")).unwrap_or_default();
-            let held = Error::conflict(format!("{id} is {status}, held by {}{holder} since {}", task.owner, task.status_since.at));
-            let hint = format!("take another with `fairway claim --next`, or `fairway claim {id} --take-over --reason WHY`");
+            let held = Error::conflict(format!(
+                "{id} is {status}, held by {}{holder} since {}",
+                task.owner, task.status_since.at
+            ));
+            let hint =
+                format!("take another with `fairway claim --next`, or `fairway claim {id} --take-over --reason WHY`");
             return if take_over { Ok(status.clone()) } else { Err(held.hint(hint)) };
         }
         self.load_statuses(&task.dependencies)?;

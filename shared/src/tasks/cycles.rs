@@ -1,16 +1,15 @@
-//! Finds a loop through parents and dependencies.
+//! Finds a loop, such as one through parents and dependencies.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
-use crate::TaskId;
-
-/// A loop that can be reached from `starts`, with its first task repeated at the end.
+/// A loop that can be reached from `starts`, with its first node repeated at the end.
 /// It keeps its own stack, because a chain can be as long as the backlog.
-pub(super) fn find<'a>(
-    edges: &'a HashMap<TaskId, Vec<TaskId>>,
-    starts: impl IntoIterator<Item = &'a TaskId>,
-) -> Option<Vec<TaskId>> {
-    let onward = |id: &TaskId| edges.get(id).map_or(&[][..], Vec::as_slice).iter();
+pub(crate) fn find<'a, Node: Clone + Eq + Hash>(
+    edges: &'a HashMap<Node, Vec<Node>>,
+    starts: impl IntoIterator<Item = &'a Node>,
+) -> Option<Vec<Node>> {
+    let onward = |id: &Node| edges.get(id).map_or(&[][..], Vec::as_slice).iter();
     let (mut cleared, mut on_path) = (HashSet::new(), HashSet::new());
     for start in starts {
         let mut path = vec![(start, onward(start))];

@@ -35,7 +35,8 @@ pub struct Edit {
 impl Edit {
     /// The definition of a new task.
     pub(super) fn create(self, id: TaskId, config: &Config) -> Result<Definition> {
-        let missing = |key| Error::usage(format!("{id} has no {key}")).hint("every task needs an id, a title and a role");
+        let missing =
+            |key| Error::usage(format!("{id} has no {key}")).hint("every task needs an id, a title and a role");
         let title = text::given(self.title.clone()).ok_or_else(|| missing("title"))?;
         let role = self.role.clone().ok_or_else(|| missing("role"))?;
         self.apply(Definition::new(id, title, role, config), config)
@@ -55,9 +56,11 @@ impl Edit {
         task.kind = text::given(self.kind).unwrap_or(task.kind);
         task.sequence = self.sequence.or(task.sequence);
         if let Some(typed) = text::given(self.priority) {
-            let labelled = config.task_priorities.levels.iter().filter_map(|level| Some((level.label.as_deref()?, level.rank)));
+            let labelled =
+                config.task_priorities.levels.iter().filter_map(|level| Some((level.label.as_deref()?, level.rank)));
             let rank = typed.trim().parse().or_else(|_| text::pick("priority", &typed, &labelled.collect::<Vec<_>>()));
-            task.priority = Some(rank.map_err(|error| error.hint("use a number, or a label from [task_priorities] levels"))?);
+            task.priority =
+                Some(rank.map_err(|error| error.hint("use a number, or a label from [task_priorities] levels"))?);
         }
         Ok(task)
     }
@@ -123,25 +126,35 @@ impl Transaction<'_> {
         let outside: BTreeSet<_> = edges.values().flatten().filter(|id| !edges.contains_key(*id)).cloned().collect();
         self.load_statuses(&outside)?;
         for task in definitions {
-            if let Some(id) = task.references().find(|id| outside.contains(*id) && self.view().world.status_of(id).is_none()) {
+            if let Some(id) =
+                task.references().find(|id| outside.contains(*id) && self.view().world.status_of(id).is_none())
+            {
                 let relation = if task.parent_id.as_ref() == Some(id) { "parent" } else { "dependency" };
                 return Err(self.reader.no_such_task(id).at(format!("the {relation} of {}", task.id)));
             }
         }
         if some_are_stored {
-            let stored: Vec<_> = self.reader.edges_from(&outside)?.into_iter().filter(|(from, _)| !edges.contains_key(from)).collect();
+            let stored: Vec<_> =
+                self.reader.edges_from(&outside)?.into_iter().filter(|(from, _)| !edges.contains_key(from)).collect();
             stored.into_iter().for_each(|(from, to)| edges.entry(from).or_default().push(to));
         }
         match cycles::find(&edges, definitions.iter().map(|task| &task.id)) {
-            Some(path) => Err(Error::refused(format!("these tasks would wait on each other: {}", text::joined(path, " -> ")))
-                .hint("remove one of those parents or dependencies")),
+            Some(path) => {
+                Err(Error::refused(format!("these tasks would wait on each other: {}", text::joined(path, " -> ")))
+                    .hint("remove one of those parents or dependencies"))
+            }
             None => Ok(()),
         }
     }
 
     /// Records a definition if it differs from the stored one, and says whether it did.
     /// With `replaces_domains`, domains that routing added go too.
-    pub(crate) fn define(&mut self, mut definition: Definition, replaces_domains: bool, reason: Option<String>) -> Result<bool> {
+    pub(crate) fn define(
+        &mut self,
+        mut definition: Definition,
+        replaces_domains: bool,
+        reason: Option<String>,
+    ) -> Result<bool> {
         let id = definition.id.clone();
         let before = self.view().world.tasks.contains_key(&id).then(|| self.task(&id)).transpose()?;
         definition.conform(before.as_ref().map(|task| &*task.definition), &self.config)?;
@@ -161,8 +174,11 @@ impl Transaction<'_> {
         let dropped: Vec<_> = required_before.into_iter().filter(|domain| !required.contains(domain)).collect();
         let reason = text::given(reason);
         if before.started && !self.view().is_finished(&before) && !dropped.is_empty() && reason.is_none() {
-            return Err(Error::refused(format!("{id} has started, and this would drop its required review by {}", text::listed(dropped)))
-                .hint("pass --reason to record why that review is not needed"));
+            return Err(Error::refused(format!(
+                "{id} has started, and this would drop its required review by {}",
+                text::listed(dropped)
+            ))
+            .hint("pass --reason to record why that review is not needed"));
         }
         let domains: BTreeSet<_> = dropped.into_iter().filter(|_| before.started).chain(removed).collect();
         if !domains.is_empty() {

@@ -75,7 +75,9 @@ impl Definition {
         if before.is_none_or(|before| before.kind != self.kind) {
             self.kind = one_of("kind", &self.kind, config.task_kinds.allowed.iter(), "[task_kinds] allowed")?;
         }
-        if let Some(profile) = self.profile.as_mut().filter(|profile| before.is_none_or(|before| before.profile.as_ref() != Some(profile))) {
+        if let Some(profile) =
+            self.profile.as_mut().filter(|profile| before.is_none_or(|before| before.profile.as_ref() != Some(profile)))
+        {
             let names = config.workstream_profiles.iter().map(|profile| &profile.name);
             *profile = one_of("profile", profile, names, "[[workstream_profiles]]")?;
         }
@@ -134,7 +136,13 @@ pub struct TaskRecord {
 impl TaskRecord {
     /// The order in which work is taken up.
     pub fn rank(&self) -> impl Ord + use<> {
-        (self.priority.unwrap_or(i64::MAX), self.sequence.unwrap_or(i64::MAX), self.created_at, self.id.as_str().len(), self.id.clone())
+        (
+            self.priority.unwrap_or(i64::MAX),
+            self.sequence.unwrap_or(i64::MAX),
+            self.created_at,
+            self.id.as_str().len(),
+            self.id.clone(),
+        )
     }
 }
 

@@ -5,11 +5,11 @@ use serde::Serialize;
 
 use super::{Checkpoint, Evidence, Gate, Handoff, Task, TaskRecord, Transition};
 use crate::git::Sighting;
-use crate::review::{Notification, Policy, Review, ReviewWait};
+use crate::review::{Notification, NotificationState, Policy, Review, ReviewWait};
 use crate::sessions::SessionRow;
 use crate::usage::Usage;
-use crate::waits::{Handback, Wait};
-use crate::{Domain, Event, Recorded, Status, TaskId, TrackId, View, facts_of};
+use crate::waits::{Handback, Settled, Wait};
+use crate::{Domain, Event, Recorded, Role, Status, TaskId, TrackId, View, facts_of};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct TaskDetail {
@@ -65,6 +65,10 @@ impl Task {
         self.facts.iter().filter_map(|fact| match &fact.event {
             Event::Notified(notification) => Some(fact.recorded((**notification).clone())),
             Event::Wake(wake) => Some(fact.recorded(wake.as_notification()?)),
+            Event::WaitSettled(settlement) if settlement.how == Settled::Acknowledged => {
+                let acknowledged = Notification::new(Role::coordinator().as_domain(), NotificationState::Acknowledged);
+                Some(fact.recorded(Notification { reason: Some(settlement.wait_id.clone()), ..acknowledged }))
+            }
             _ => None,
         })
     }

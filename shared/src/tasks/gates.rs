@@ -85,7 +85,8 @@ impl View<'_> {
             gates.push(Gate::new(GateKind::Review, domain, policy.blocks(), outcome));
         }
         if configured.require_review_before_done {
-            let mut approvals = task.rounds.values().filter_map(|round| round.approval()).map(|review| still_covers(task, review));
+            let mut approvals =
+                task.rounds.values().filter_map(|round| round.approval()).map(|review| still_covers(task, review));
             let outcome = match approvals.clone().any(|covers| covers.is_ok()) || policy.inherits() {
                 true => Ok("it has an approval".into()),
                 false => Err((approvals.find_map(Result::err).unwrap_or("it has no approval".into()), route.clone())),
@@ -108,7 +109,8 @@ impl View<'_> {
         let profiles = self.config.workstream_profiles.iter().filter(|profile| applies(&profile.task_kinds));
         let workstream = profiles.flat_map(|profile| &profile.gates).filter(|gate| applies(&gate.task_kinds));
         gates.extend(workstream.map(|gate| self.workstream_gate(task, gate)));
-        if let Some(seen) = task.sighting().filter(|seen| !seen.uncommitted_paths.is_empty() && !self.is_finished(task)) {
+        if let Some(seen) = task.sighting().filter(|seen| !seen.uncommitted_paths.is_empty() && !self.is_finished(task))
+        {
             let detail = format!("uncommitted files: {}", text::abridged(&seen.uncommitted_paths, 5));
             gates.push(Gate::new(GateKind::Worktree, "clean_worktree", true, Err((detail, "git status".into()))));
         }
@@ -117,18 +119,26 @@ impl View<'_> {
 
     fn workstream_gate(&self, task: &Task, gate: &WorkstreamGate) -> Gate {
         let counts = |evidence: &Recorded<&Evidence>| {
-            let accepted = if gate.accepted_results.is_empty() { &[EvidenceResult::Pass][..] } else { &gate.accepted_results };
+            let accepted =
+                if gate.accepted_results.is_empty() { &[EvidenceResult::Pass][..] } else { &gate.accepted_results };
             let signed = |notes: &String| notes.to_lowercase().replace('-', "").contains("signoff");
             accepted.contains(&evidence.result)
                 && (gate.evidence_type.is_none() || gate.evidence_type == evidence.artifact_type)
                 && (!gate.artifact_required || evidence.has_artifact())
                 && (!gate.owner_signoff_required || evidence.notes.as_ref().is_some_and(signed))
-                && gate.expires_after.and_then(|life| crate::config::after(evidence.created_at, life)).is_none_or(|end| self.now < end)
+                && gate
+                    .expires_after
+                    .and_then(|life| crate::config::after(evidence.created_at, life))
+                    .is_none_or(|end| self.now < end)
         };
         let (found, needed) = (task.evidence().filter(counts).count(), gate.required_evidence_count.max(1));
         let detail = format!("gate {} has {found} of the {needed} pieces of evidence that it needs", gate.name);
         let mut command = format!("fairway record evidence {} --command-text COMMAND --result pass", task.id());
-        command.extend(gate.evidence_type.iter().filter_map(|kind| Some(format!(" --artifact-type {}", shlex::try_quote(kind).ok()?))));
+        command.extend(
+            gate.evidence_type
+                .iter()
+                .filter_map(|kind| Some(format!(" --artifact-type {}", shlex::try_quote(kind).ok()?))),
+        );
         command.extend(gate.artifact_required.then_some(" --artifact PATH"));
         command.extend(gate.owner_signoff_required.then_some(" --notes signoff"));
         let outcome = if found >= needed { Ok(detail) } else { Err((detail, command)) };
@@ -142,22 +152,38 @@ impl View<'_> {
     pub(super) fn refuse_unmet_gates(&self, task: &Task, to: &Status) -> Result<()> {
         let (id, unmet) = (task.id(), self.unmet_closing_gates(task));
         let Some(next) = unmet.iter().find_map(|gate| gate.suggested_command.as_ref()) else { return Ok(()) };
-        Err(Error::refused(format!("{id} cannot be {to}: {}", text::joined(unmet.iter().map(|gate| &gate.detail), "; ")))
-            .hint(format!("run `{next}`, or override with `fairway set-status {id} {to} --force --reason WHY`")))
+        Err(Error::refused(format!(
+            "{id} cannot be {to}: {}",
+            text::joined(unmet.iter().map(|gate| &gate.detail), "; ")
+        ))
+        .hint(format!("run `{next}`, or override with `fairway set-status {id} {to} --force --reason WHY`")))
     }
 
     pub fn merge_readiness(&self, task: &Task) -> MergeReadiness {
         let (gates, review_policy) = (self.gates(task), self.policy(task));
-        let unmet = |blocking: bool| gates.iter().filter(move |gate| !gate.ok && gate.blocking == blocking).map(|gate| gate.detail.clone());
+        let unmet = |blocking: bool| {
+            gates.iter().filter(move |gate| !gate.ok && gate.blocking == blocking).map(|gate| gate.detail.clone())
+        };
         let (issues, mut warnings): (Vec<_>, Vec<_>) = (unmet(true).collect(), unmet(false).collect());
         let git = task.sighting().map(|seen| seen.fact.clone());
         if git.as_ref().is_some_and(|seen| seen.behind_main) {
             warnings.push("the main branch has moved on; a rebase keeps the approvals".into());
         }
-        let unapproved = |domain: &&Domain| gates.iter().any(|gate| gate.kind == GateKind::Review && !gate.ok && gate.name == domain.as_str());
+        let unapproved = |domain: &&Domain| {
+            gates.iter().any(|gate| gate.kind == GateKind::Review && !gate.ok && gate.name == domain.as_str())
+        };
         let missing_review_domains = review_policy.required_domains().filter(unapproved).cloned().collect();
         let task_id = task.id().clone();
-        MergeReadiness { ok: issues.is_empty(), task_id, issues, warnings, missing_review_domains, review_policy, gates, git }
+        MergeReadiness {
+            ok: issues.is_empty(),
+            task_id,
+            issues,
+            warnings,
+            missing_review_domains,
+            review_policy,
+            gates,
+            git,
+        }
     }
 }
 

@@ -141,11 +141,14 @@ impl Task {
                 record.completed_at = transition.finished.then_some(fact.at);
                 self.move_to(&transition.to_status, fact);
             }
-            Event::DomainsDropped { domains, .. } => record.added_review_domains.retain(|added| !domains.contains(added)),
+            Event::DomainsDropped { domains, .. } => {
+                record.added_review_domains.retain(|added| !domains.contains(added))
+            }
             Event::Routed(routing) => {
                 self.started = true;
                 record.branch = routing.branch.clone().or(record.branch.take());
-                record.commit_sha = routing.content.as_ref().map(|content| content.commit.clone()).or(record.commit_sha.take());
+                record.commit_sha =
+                    routing.content.as_ref().map(|content| content.commit.clone()).or(record.commit_sha.take());
                 record.added_review_domains.extend(routing.added.iter().cloned());
             }
             _ => {}
@@ -191,7 +194,10 @@ impl Task {
 
     /// What the branch changes. A merged branch changes nothing, and must still get the reviews that its paths need.
     pub fn changed_paths(&self) -> &[String] {
-        facts_of!(self, GitSeen).map(|seen| seen.fact.changed_paths.as_slice()).rfind(|paths| !paths.is_empty()).unwrap_or(&[])
+        facts_of!(self, GitSeen)
+            .map(|seen| seen.fact.changed_paths.as_slice())
+            .rfind(|paths| !paths.is_empty())
+            .unwrap_or(&[])
     }
 
     pub fn routed_content(&self) -> Option<&Content> {
@@ -209,6 +215,6 @@ impl Task {
 
     /// Whether it can still be news once it is finished: a waiter has not been told, or a monitor is running.
     pub(crate) fn has_loose_ends(&self) -> bool {
-        self.mailbox.has_untold_waits(self.last_activity.seq) || self.monitors.iter().any(|run| run.result.is_none())
+        self.mailbox.has_untold_waits() || self.monitors.iter().any(|run| run.result.is_none())
     }
 }

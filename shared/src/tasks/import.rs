@@ -43,7 +43,9 @@ impl Writer {
     pub fn import(&mut self, backlog: Backlog, options: &ImportOptions) -> Result<ImportSummary> {
         let Backlog { name, entries, unknown_keys } = backlog;
         let mut summary = ImportSummary::default();
-        summary.warnings.extend(unknown_keys.iter().map(|key| format!("the key \"{key}\" means nothing here, and was not imported")));
+        summary.warnings.extend(
+            unknown_keys.iter().map(|key| format!("the key \"{key}\" means nothing here, and was not imported")),
+        );
         if !options.state_once && entries.iter().any(|entry| entry.status.is_some()) {
             summary.warnings.push("statuses were not imported; pass --state-once to take them".into());
         }
@@ -51,7 +53,8 @@ impl Writer {
             let ids: Vec<_> = entries.iter().filter_map(|entry| entry.id.clone()).collect();
             tx.load_statuses(&ids)?;
             let stored: HashSet<_> = ids.into_iter().filter(|id| tx.view().world.status_of(id).is_some()).collect();
-            let (rule, mut seen, mut problems, mut tasks) = (IdRule::new(&tx.config), HashSet::new(), Vec::new(), Vec::new());
+            let (rule, mut seen, mut problems, mut tasks) =
+                (IdRule::new(&tx.config), HashSet::new(), Vec::new(), Vec::new());
             for (number, mut entry) in (1..).zip(entries) {
                 let checked = entry.id.clone().ok_or_else(|| Error::refused("it has no id")).and_then(|id| {
                     if !seen.insert(id.clone()) {
@@ -66,24 +69,37 @@ impl Writer {
                 });
                 match checked {
                     Ok(definition) => tasks.push((definition, entry)),
-                    Err(error) => problems.push(error.at(entry.id.map_or(format!("task {number}"), |id| format!("task {number} ({id})")))),
+                    Err(error) => problems.push(
+                        error.at(entry.id.map_or(format!("task {number}"), |id| format!("task {number} ({id})"))),
+                    ),
                 }
             }
             if !problems.is_empty() {
-                let more = problems.len().checked_sub(PROBLEMS_SHOWN + 1).map(|rest| format!("\n  and {} more", rest + 1));
+                let more =
+                    problems.len().checked_sub(PROBLEMS_SHOWN + 1).map(|rest| format!("\n  and {} more", rest + 1));
                 let shown = text::joined(problems.iter().take(PROBLEMS_SHOWN), "\n  ");
                 let count = text::counted(problems.len(), "task");
-                return Err(Error::refused(format!("{count} cannot be imported:\n  {shown}{}", more.unwrap_or_default())));
+                return Err(Error::refused(format!(
+                    "{count} cannot be imported:\n  {shown}{}",
+                    more.unwrap_or_default()
+                )));
             }
-            tx.check_references(&tasks.iter().map(|(definition, _)| definition).collect::<Vec<_>>(), !stored.is_empty())?;
+            tx.check_references(
+                &tasks.iter().map(|(definition, _)| definition).collect::<Vec<_>>(),
+                !stored.is_empty(),
+            )?;
             let mut tasks = tasks.into_iter().peekable();
             while tasks.peek().is_some() {
                 let batch: Vec<_> = tasks.by_ref().take(BATCH).collect();
-                tx.load_subjects(&batch.iter().map(|(definition, _)| Subject::from(&definition.id)).collect::<Vec<_>>())?;
+                tx.load_subjects(
+                    &batch.iter().map(|(definition, _)| Subject::from(&definition.id)).collect::<Vec<_>>(),
+                )?;
                 for (definition, entry) in batch {
                     let id = definition.id.clone();
-                    let defined = tx.define(definition, false, options.reason.clone()).map_err(|error| error.at(&id))?;
-                    let moved = options.state_once && tx.import_state(&id, entry, stored.contains(&id)).map_err(|error| error.at(&id))?;
+                    let defined =
+                        tx.define(definition, false, options.reason.clone()).map_err(|error| error.at(&id))?;
+                    let moved = options.state_once
+                        && tx.import_state(&id, entry, stored.contains(&id)).map_err(|error| error.at(&id))?;
                     *match (stored.contains(&id), defined || moved) {
                         (false, _) => &mut summary.added,
                         (true, true) => &mut summary.updated,
@@ -97,7 +113,10 @@ impl Writer {
         imported.map(|()| summary).map_err(|error| match error.kind {
             crate::ErrorKind::TryAgain | crate::ErrorKind::AlreadyRecorded => error,
             _ => {
-                let hint = error.hint.as_ref().map_or("nothing was imported".into(), |hint| format!("nothing was imported; {hint}"));
+                let hint = error
+                    .hint
+                    .as_ref()
+                    .map_or("nothing was imported".into(), |hint| format!("nothing was imported; {hint}"));
                 Error::refused(error.message).at(name).hint(hint)
             }
         })
@@ -108,7 +127,8 @@ impl Transaction<'_> {
     /// A task that arrives finished is history. One that was already stored has to pass the gates like any other.
     fn import_state(&mut self, id: &TaskId, entry: Entry, was_stored: bool) -> Result<bool> {
         let task = self.task(id)?;
-        let status = entry.status.map(|typed| self.config.states.named(&typed)).transpose()?.unwrap_or(task.status.clone());
+        let status =
+            entry.status.map(|typed| self.config.states.named(&typed)).transpose()?.unwrap_or(task.status.clone());
         let says_nothing = status == task.status && entry.owner.is_none() && entry.branch.is_none();
         if says_nothing || task.started || task.facts.iter().any(|fact| matches!(fact.event, Event::StateImported(_))) {
             return Ok(false);
@@ -117,7 +137,13 @@ impl Transaction<'_> {
             self.view().refuse_unmet_gates(&task, &status)?;
         }
         let completed_at = self.config.states.is_terminal(&status).then(|| entry.completed_at.unwrap_or(self.now));
-        let state = ImportedState { status, owner: entry.owner, branch: entry.branch, completed_at, commit_sha: entry.commit_sha };
+        let state = ImportedState {
+            status,
+            owner: entry.owner,
+            branch: entry.branch,
+            completed_at,
+            commit_sha: entry.commit_sha,
+        };
         self.record(id, Event::StateImported(state.into())).map(|_| true)
     }
 }

@@ -52,7 +52,7 @@ impl Reader {
                 if reader.records_of([parent])?.is_empty() {
                     return Err(reader.no_such_task(parent));
                 }
-                let below: HashSet<_> = reader.descendants(parent)?.into_iter().collect();
+                let below: HashSet<_> = reader.descendants_of([parent])?.into_iter().collect();
                 tasks.retain(|task| below.contains(&task.id));
             }
             let world = reader.statuses_of(tasks.iter().flat_map(|task| &task.dependencies))?;

@@ -113,13 +113,23 @@ impl View<'_> {
         let open = checkpoint.state.is_open() && !self.is_finished(task);
         let quiet_from = crate::config::after(task.last_activity.at, self.config.coordinator.checkpoint_stale_after);
         let due = checkpoint.target_close_by.or(quiet_from.filter(|_| checkpoint.state == CheckpointState::Active));
-        Some(CheckpointRow { task_id: task.id().clone(), open, stale: open && due.is_some_and(|due| due <= self.now), checkpoint })
+        Some(CheckpointRow {
+            task_id: task.id().clone(),
+            open,
+            stale: open && due.is_some_and(|due| due <= self.now),
+            checkpoint,
+        })
     }
 }
 
 impl Transaction<'_> {
     /// Records `payload` on a task that must exist, and returns it with its id.
-    pub(crate) fn note<T: Clone>(&mut self, id: &TaskId, payload: T, event: fn(Box<T>) -> Event) -> Result<Recorded<T>> {
+    pub(crate) fn note<T: Clone>(
+        &mut self,
+        id: &TaskId,
+        payload: T,
+        event: fn(Box<T>) -> Event,
+    ) -> Result<Recorded<T>> {
         self.task(id)?;
         let seq = self.record(id, event(payload.clone().into()))?;
         Ok(Recorded { id: seq, created_at: self.now, actor: self.caller.actor(), fact: payload })

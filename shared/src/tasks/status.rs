@@ -43,7 +43,9 @@ impl Writer {
         let to = config.states.named(&request.status)?;
         let reason = text::given(request.reason);
         if request.force && reason.is_none() && !config.gates.allow_force_without_reason {
-            return Err(Error::refused("--force needs --reason").hint("say why the gates do not apply; reports will show it"));
+            return Err(
+                Error::refused("--force needs --reason").hint("say why the gates do not apply; reports will show it")
+            );
         }
         let (closes, routes) = (config.states.closes(&to), to.is(Status::REVIEW));
         let sighting = match closes || routes || request.revision.commit.is_some() {
@@ -68,13 +70,19 @@ impl Writer {
                 } else if closes {
                     tx.view().refuse_unmet_gates(&task, &to)?;
                 }
-                let commit_sha = sighting.as_ref().and_then(|seen| seen.content.as_ref()).map(|content| content.commit.clone());
+                let commit_sha =
+                    sighting.as_ref().and_then(|seen| seen.content.as_ref()).map(|content| content.commit.clone());
                 let (from_status, finished) = (task.status.clone(), config.states.is_terminal(&to));
-                let transition = Transition { from_status, to_status: to, finished, reason: reason.clone(), commit_sha, overridden };
+                let transition =
+                    Transition { from_status, to_status: to, finished, reason: reason.clone(), commit_sha, overridden };
                 tx.record(id, Event::StatusChanged(transition.into()))?;
             }
             if let Some(sighting) = sighting.filter(|_| routes) {
-                warnings.extend(tx.route_leniently(id, &RouteRequest { reason, ..RouteRequest::default() }, &sighting)?);
+                warnings.extend(tx.route_leniently(
+                    id,
+                    &RouteRequest { reason, ..RouteRequest::default() },
+                    &sighting,
+                )?);
             }
             Ok(StatusChange { task: tx.task(id)?.record.clone(), warnings })
         })

@@ -1,0 +1,174 @@
+//! One thing that someone should do, and every such thing about one task.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::tasks::Task;
+use crate::waits::{Action, Wait, WaitKind, WaitState};
+use crate::{SessionId, Status, TaskId, Time, View, facts_of, text};
+
+vocabulary! {
+    /// Most urgent first.
+    pub enum Class("classification") {
+        NeedsPerson = "needs_person",
+        NotificationFailed = "notification_failed",
+        Stale = "stale",
+        /// Someone has news to act on.
+        Actionable = "actionable",
+        /// The record and the work have drifted apart.
+        Reconcile = "reconcile",
+        Blocked = "blocked",
+        Ready = "ready",
+        Upkeep = "upkeep",
+        Waiting = "waiting",
+        Active = "active",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct PlanAction {
+    /// Lower goes first. It follows from the classification.
+    pub priority: u8,
+    pub classification: Class,
+    pub action: Action,
+    pub actor: String,
+    pub reason: String,
+    pub suggested_command: Option<String>,
+    pub since: Time,
+    pub task_id: Option<TaskId>,
+    pub session_id: Option<SessionId>,
+    pub wait_id: Option<String>,
+    /// The row of `wait list` that it comes from.
+    pub wait: Option<Wait>,
+}
+
+impl PlanAction {
+    pub fn new(
+        classification: Class,
+        action: Action,
+        actor: impl ToString,
+        since: Time,
+        reason: impl Into<String>,
+        command: String,
+    ) -> Self {
+        Self {
+            priority: (classification as u8 + 1) * 10,
+            classification,
+            action,
+            actor: actor.to_string(),
+            reason: reason.into(),
+            suggested_command: Some(command).filter(|command| !command.is_empty()),
+            since,
+            task_id: None,
+            session_id: None,
+            wait_id: None,
+            wait: None,
+        }
+    }
+
+    pub fn on(self, task: &TaskId) -> Self {
+        Self { task_id: Some(task.clone()), ..self }
+    }
+}
+
+impl From<Wait> for PlanAction {
+    fn from(wait: Wait) -> Self {
+        let untold = matches!(wait.action, Action::DeliverNotification | Action::Reroute) && wait.expires_at.is_some();
+        let class = match wait.state {
+            _ if wait.kind == WaitKind::Review && !wait.blocking => Class::Waiting,
+            _ if wait.needs_person() => Class::NeedsPerson,
+            _ if wait.kind == WaitKind::TrackMemory => Class::Upkeep,
+            WaitState::NotificationFailed => Class::NotificationFailed,
+            WaitState::Stale => Class::Stale,
+            WaitState::Ready | WaitState::Acknowledged => Class::Actionable,
+            WaitState::Pending if untold => Class::Actionable,
+            WaitState::Pending if wait.action == Action::DeliverNotification => Class::Active,
+            WaitState::Pending | WaitState::Cancelled => Class::Waiting,
+        };
+        let command = wait.suggested_command.clone().unwrap_or_default();
+        Self {
+            task_id: wait.task_id.clone(),
+            session_id: wait.wait_id.strip_prefix("session:").and_then(|id| id.parse().ok()),
+            wait_id: Some(wait.wait_id.clone()),
+            wait: Some(wait.clone()),
+            ..Self::new(class, wait.action, wait.next_actor, wait.since, wait.reason, command)
+        }
+    }
+}
+
+impl View<'_> {
+    /// Everything that someone should do about a task, most urgent first. An unfinished task has at least one.
+    pub fn actions_on(&self, task: &Task) -> Vec<PlanAction> {
+        let mut subjects = vec![task.id().into()];
+        subjects.extend(
+            self.sessions()
+                .filter(|(.., session)| session.task_id.as_ref() == Some(task.id()))
+                .map(|(id, ..)| crate::Subject::from(id)),
+        );
+        let waits = subjects.iter().flat_map(|subject| self.waits_of(subject)).filter(|wait| !wait.settled);
+        let mut actions: Vec<_> = waits.map(PlanAction::from).collect();
+        self.add_own_actions(task, &mut actions);
+        actions.sort_by_key(|action| action.priority);
+        actions
+    }
+
+    /// Adds, to the actions of a task's waits, those that come from the task itself.
+    pub(super) fn add_own_actions(&self, task: &Task, actions: &mut Vec<PlanAction>) {
+        if self.is_finished(task) {
+            return;
+        }
+        let waiting = actions
+            .iter()
+            .any(|action| action.classification != Class::Active && action.action != Action::MappingRequired);
+        actions.extend(self.task_findings(task, waiting));
+        if !waiting || task.status.is(Status::BLOCKED) || task.status.is(Status::TODO) {
+            actions.insert(0, self.next_step(task).on(task.id()));
+        }
+    }
+
+    fn next_step(&self, task: &Task) -> PlanAction {
+        let (id, unmet) = (task.id(), self.unmet_dependencies(&task.dependencies));
+        let step = |class, action, reason: String, command| {
+            PlanAction::new(class, action, &task.owner, task.status_since.at, reason, command)
+        };
+        match task.status.as_str() {
+            Status::BLOCKED => {
+                let cause = facts_of!(task, StatusChanged).next_back().and_then(|change| change.fact.reason.as_deref());
+                let reason = format!("blocked: {}", text::excerpt(cause.unwrap_or("no reason was given"), 300));
+                step(Class::Blocked, Action::ResolveBlocker, reason, format!("fairway set-status {id} todo"))
+            }
+            Status::TODO if unmet.is_empty() => step(
+                Class::Ready,
+                Action::ClaimTask,
+                "ready, and nobody has claimed it".into(),
+                format!("fairway claim {id} --as {}", task.role),
+            ),
+            Status::TODO => step(
+                Class::Waiting,
+                Action::AwaitDependency,
+                format!("it depends on {}", text::abridged(&unmet, 5)),
+                format!("fairway why {}", unmet[0]),
+            ),
+            Status::REVIEW => step(
+                Class::Actionable,
+                Action::RunMergeReady,
+                "in review, with no review outstanding".into(),
+                format!("fairway merge-ready {id}"),
+            ),
+            _ => {
+                let needs_review = self.policy(task).required_domains().next().is_some();
+                let finish = if needs_review {
+                    format!("fairway route review {id}")
+                } else {
+                    format!("fairway set-status {id} {}", self.config.states.closing())
+                };
+                step(
+                    Class::Active,
+                    Action::ContinueWork,
+                    format!("{} is working on it", task.claimant.as_deref().unwrap_or(task.owner.as_str())),
+                    finish,
+                )
+            }
+        }
+    }
+}

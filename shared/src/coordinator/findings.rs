@@ -1,0 +1,112 @@
+//! Where the record and the work have drifted apart.
+
+use super::{Class, PlanAction};
+use crate::config::after;
+use crate::sessions::{SessionRow, SessionState};
+use crate::tasks::{CheckpointState, EvidenceResult, Task};
+use crate::waits::Action;
+use crate::{Party, Role, Status, View, text};
+
+impl View<'_> {
+    /// `waiting` says that the task has a wait open, which accounts for its being quiet.
+    pub(super) fn task_findings(&self, task: &Task, waiting: bool) -> Vec<PlanAction> {
+        let working = task.status.is(Status::IN_PROGRESS) && !waiting;
+        let own = [self.abandoned_claim(task), self.undecided_status(task)].into_iter().flatten().filter(|_| working);
+        own.chain(self.checkpoint_finding(task)).map(|finding| finding.on(task.id())).collect()
+    }
+
+    fn abandoned_claim(&self, task: &Task) -> Option<PlanAction> {
+        let holder = self.world.parties.get(&task.author_party()).filter(|presence| presence.session.is_some());
+        let (since, reason) = match holder.and_then(|presence| presence.ended.as_ref()) {
+            Some(end) if end.id > task.last_activity.seq => (end.created_at, "the session that held it is over".into()),
+            _ if holder.is_some_and(|presence| !presence.parks.is_empty()) => return None,
+            _ => {
+                let last_sign =
+                    holder.map_or(task.last_activity, |presence| presence.last_seen.max(task.last_activity));
+                let since =
+                    after(last_sign.at, self.config.coordinator.checkpoint_stale_after).filter(|&at| at <= self.now)?;
+                (since, format!("claimed, with no sign of work since {}", last_sign.at))
+            }
+        };
+        let command = format!("fairway claim {} --take-over --reason abandoned", task.id());
+        Some(PlanAction::new(Class::Stale, Action::TakeOverClaim, Role::coordinator(), since, reason, command))
+    }
+
+    fn undecided_status(&self, task: &Task) -> Option<PlanAction> {
+        let (id, evidence) =
+            (task.id(), task.evidence().next_back().filter(|evidence| evidence.id > task.status_since.seq)?);
+        let command = match evidence.result {
+            EvidenceResult::Pass if self.policy(task).required_domains().next().is_some() => {
+                format!("fairway route review {id}")
+            }
+            EvidenceResult::Pass => format!("fairway set-status {id} {}", self.config.states.closing()),
+            _ => format!("fairway set-status {id} blocked --reason WHY"),
+        };
+        let reason = format!("it has evidence ({}), and no status decision since", evidence.result);
+        Some(PlanAction::new(Class::Reconcile, Action::DecideStatus, &task.owner, evidence.created_at, reason, command))
+    }
+
+    fn checkpoint_finding(&self, task: &Task) -> Option<PlanAction> {
+        let row = self.checkpoint_row(task).filter(|row| row.open && row.checkpoint.id > task.status_since.seq)?;
+        let (checkpoint, summary) = (&row.checkpoint, text::excerpt(&row.checkpoint.summary, 300));
+        let command = format!("fairway checkpoint record {} --summary TEXT", task.id());
+        if checkpoint.state == CheckpointState::AwaitingInput {
+            let reason = format!("its checkpoint awaits input: {summary}");
+            return Some(PlanAction::new(
+                Class::Blocked,
+                Action::ProvideInput,
+                Role::coordinator(),
+                checkpoint.created_at,
+                reason,
+                command,
+            ));
+        }
+        let since = checkpoint.target_close_by.unwrap_or(checkpoint.created_at);
+        row.stale.then(|| {
+            PlanAction::new(
+                Class::Reconcile,
+                Action::RefreshCheckpoint,
+                &task.owner,
+                since,
+                format!("its checkpoint is overdue: {summary}"),
+                command,
+            )
+        })
+    }
+
+    /// What is amiss with a session, other than being stale on open work, which is a wait.
+    pub(super) fn session_finding(&self, row: &SessionRow) -> Option<PlanAction> {
+        let (id, task_id) = (&row.id, row.registration.task_id.clone());
+        let on_open_work = task_id
+            .as_ref()
+            .and_then(|id| self.world.status_of(id))
+            .is_some_and(|status| !self.config.states.is_terminal(status));
+        let finding = match row.state {
+            SessionState::MissingProof => {
+                let reason = format!("session {id} has no process, address or fact to show that it exists");
+                let command = format!("fairway session upsert --id {id} --pid PID");
+                PlanAction::new(
+                    Class::Reconcile,
+                    Action::RecordSessionProof,
+                    id,
+                    row.last_heartbeat_at,
+                    reason,
+                    command,
+                )
+            }
+            SessionState::Stale if !on_open_work => {
+                let reason = format!("session {id} is quiet, with no open task, and has not ended");
+                PlanAction::new(
+                    Class::Upkeep,
+                    Action::InspectSession,
+                    Party::coordinator().name(),
+                    row.last_heartbeat_at,
+                    reason,
+                    "fairway session reconcile".into(),
+                )
+            }
+            SessionState::Stale | SessionState::Working | SessionState::Parked | SessionState::Complete => return None,
+        };
+        Some(PlanAction { task_id, session_id: Some(id.clone()), ..finding })
+    }
+}

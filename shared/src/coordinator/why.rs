@@ -1,0 +1,121 @@
+//! Why a task is not done, and whose turn it is.
+
+use std::collections::HashSet;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::PlanAction;
+use crate::advisory::AdviceRow;
+use crate::tasks::Task;
+use crate::{Event, Fact, Reader, Result, Scope, Seq, Status, TaskId, Time, View};
+
+const FACTS_SHOWN: usize = 6;
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Why {
+    pub task_id: TaskId,
+    pub title: String,
+    pub status: Status,
+    pub finished: bool,
+    /// The most urgent reason, at the root cause.
+    pub reason: String,
+    /// Whose turn it is.
+    pub actor: Option<String>,
+    pub since: Time,
+    pub suggested_command: Option<String>,
+    /// The task that has to move first: this one, or one that it depends on.
+    pub root_cause: TaskId,
+    /// The unfinished dependencies that lead there.
+    pub chain: Vec<Link>,
+    /// Of the root cause, then of this task.
+    pub actions: Vec<PlanAction>,
+    /// What still stands between this task and closing.
+    pub unmet_gates: Vec<String>,
+    /// The root cause's newest facts.
+    pub facts: Vec<FactLine>,
+    pub advice: Vec<AdviceRow>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Link {
+    pub task_id: TaskId,
+    pub title: String,
+    pub status: Status,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct FactLine {
+    pub seq: Seq,
+    pub at: Time,
+    pub actor: String,
+    pub summary: String,
+}
+
+impl From<&Fact> for FactLine {
+    fn from(fact: &Fact) -> Self {
+        Self { seq: fact.seq, at: fact.at, actor: fact.actor.to_string(), summary: fact.summary() }
+    }
+}
+
+impl View<'_> {
+    /// Dependencies hold a task up only until someone starts on it.
+    fn held_up_by(&self, task: &Task) -> Option<&Task> {
+        let waits = task.status.is(Status::TODO) || task.status.is(Status::BLOCKED);
+        self.unmet_dependencies(&task.dependencies).into_iter().filter(|_| waits).find_map(|id| self.task(id).ok())
+    }
+
+    /// It follows dependencies as far as the world holds them.
+    pub fn why(&self, task: &Task) -> Why {
+        let mut seen = HashSet::new();
+        let chain: Vec<_> = std::iter::successors(self.held_up_by(task), |task| self.held_up_by(task))
+            .take_while(|task| seen.insert(task.id()))
+            .collect();
+        let (root, finished) = (chain.last().copied().unwrap_or(task), self.is_finished(task));
+        let mut actions = self.actions_on(root);
+        if !chain.is_empty() {
+            actions.extend(self.actions_on(task));
+        }
+        let top = actions.first().filter(|_| !finished);
+        let behind = if chain.is_empty() { String::new() } else { format!("it waits for {}: ", root.id()) };
+        let told = root.facts.iter().rev().filter(|fact| !matches!(fact.event, Event::GitSeen(_) | Event::Usage(_)));
+        let mut facts: Vec<_> = told.take(FACTS_SHOWN).map(FactLine::from).collect();
+        facts.reverse();
+        Why {
+            task_id: task.id().clone(),
+            title: task.title.clone(),
+            status: task.status.clone(),
+            finished,
+            reason: top.map_or_else(|| format!("it is {}", task.status), |action| format!("{behind}{}", action.reason)),
+            actor: top.map(|action| action.actor.clone()),
+            since: top.map_or(task.status_since.at, |action| action.since),
+            suggested_command: top.and_then(|action| action.suggested_command.clone()),
+            root_cause: root.id().clone(),
+            chain: chain
+                .iter()
+                .map(|task| Link { task_id: task.id().clone(), title: task.title.clone(), status: task.status.clone() })
+                .collect(),
+            unmet_gates: self
+                .unmet_closing_gates(task)
+                .into_iter()
+                .filter(|_| !finished)
+                .map(|gate| gate.detail)
+                .collect(),
+            actions,
+            facts,
+            advice: self.advice_on(task),
+        }
+    }
+}
+
+impl Reader {
+    pub fn why(&mut self, id: &TaskId, at: Option<Time>) -> Result<Why> {
+        self.consistently(|reader| {
+            let mut snapshot = reader.snapshot(Scope::Task(id.clone()), at)?;
+            if !snapshot.view().unmet_dependencies(&snapshot.view().task(id)?.dependencies).is_empty() {
+                snapshot = reader.snapshot(Scope::OpenAnd(vec![id.into()]), at)?;
+            }
+            Ok(snapshot.view().why(snapshot.view().task(id)?))
+        })
+    }
+}

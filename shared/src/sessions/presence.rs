@@ -1,0 +1,208 @@
+//! A party as the fold of its facts: its session, if it is one, and what it is parked on.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Pane, Thread};
+use crate::waits::Mailbox;
+use crate::{Domain, Event, Fact, Party, Recorded, Role, Seq, Stamp, Subject, TaskId, Time, TrackId};
+
+vocabulary! {
+    /// What a session last said of itself.
+    pub enum SessionStatus("session status") {
+        Starting = "starting",
+        Running = "running",
+        Blocked = "blocked",
+        Ended = "ended" | "completed" | "done",
+        Failed = "failed",
+        Stale = "stale",
+    }
+}
+
+impl SessionStatus {
+    pub fn is_over(self) -> bool {
+        match self {
+            Self::Starting | Self::Running | Self::Blocked => false,
+            Self::Ended | Self::Failed | Self::Stale => true,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Registration {
+    pub role: Role,
+    pub status: SessionStatus,
+    pub started_at: Time,
+    pub task_id: Option<TaskId>,
+    pub provider: Option<String>,
+    pub thread: Option<Thread>,
+    pub pane: Option<Pane>,
+    pub pid: Option<u32>,
+    /// The host on which `pid` means something.
+    pub host: Option<String>,
+    pub lane: Option<String>,
+    pub session_backend: Option<String>,
+    pub session_name: Option<String>,
+    pub worktree_path: Option<String>,
+    pub branch: Option<String>,
+    pub transcript_path: Option<String>,
+    pub monitor_kind: Option<String>,
+    pub automation_id: Option<String>,
+    pub external_run_id: Option<String>,
+    pub poll_command: Option<String>,
+    /// A person vouches for the session until then.
+    pub manual_until: Option<Time>,
+}
+
+impl Registration {
+    pub fn new(role: Role, started_at: Time) -> Self {
+        Self {
+            role,
+            status: SessionStatus::Running,
+            started_at,
+            task_id: None,
+            provider: None,
+            thread: None,
+            pane: None,
+            pid: None,
+            host: None,
+            lane: None,
+            session_backend: None,
+            session_name: None,
+            worktree_path: None,
+            branch: None,
+            transcript_path: None,
+            monitor_kind: None,
+            automation_id: None,
+            external_run_id: None,
+            poll_command: None,
+            manual_until: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SessionEnd {
+    pub status: SessionStatus,
+    pub reason: Option<String>,
+    pub exit_code: Option<i64>,
+}
+
+/// What a parked party wants to hear of.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Focus {
+    /// Whatever it is the one to act on.
+    Mine,
+    Task(TaskId),
+    Track(TrackId),
+    /// Requests for this domain's review.
+    Domain(Domain),
+    Wait {
+        wait_id: String,
+        subject: Subject,
+    },
+}
+
+impl Focus {
+    pub fn task_id(&self) -> Option<&TaskId> {
+        match self {
+            Self::Task(id) => Some(id),
+            Self::Wait { subject, .. } => subject.task_id(),
+            Self::Mine | Self::Track(_) | Self::Domain(_) => None,
+        }
+    }
+}
+
+impl std::fmt::Display for Focus {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Mine => f.write_str("its own work"),
+            Self::Task(id) => write!(f, "task {id}"),
+            Self::Track(id) => write!(f, "track {id}"),
+            Self::Domain(domain) => write!(f, "review requests for {domain}"),
+            Self::Wait { wait_id, .. } => f.write_str(wait_id),
+        }
+    }
+}
+
+/// It outlives the command that made it, and ends when the party has had news.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Park {
+    pub focus: Focus,
+    pub role: Option<Role>,
+    /// Until then the party is asking for news itself. Afterwards only a wake reaches it.
+    pub listening_until: Time,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Presence {
+    pub session: Option<Registration>,
+    pub registered: Stamp,
+    pub ended: Option<Recorded<SessionEnd>>,
+    pub parks: Vec<Recorded<Park>>,
+    /// The newest fact recorded under the session's id.
+    pub last_seen: Stamp,
+    pub mailbox: Mailbox,
+    newest: Seq,
+}
+
+impl Presence {
+    pub(crate) fn apply(&mut self, fact: &Fact) {
+        self.mailbox.apply(fact);
+        self.newest = fact.seq;
+        match &fact.event {
+            Event::SessionRegistered(registration) => {
+                (self.session, self.ended) = (Some((**registration).clone()), None);
+                self.registered = fact.stamp();
+                self.last_seen = self.last_seen.max(fact.stamp());
+            }
+            Event::SessionEnded(end) => {
+                self.ended = Some(fact.recorded(end.clone()));
+                self.parks.clear();
+            }
+            Event::Parked(park) => {
+                // No wake reaches a user, so nothing else would ever clear the parks that one has left.
+                let forgets = matches!(fact.subject, Subject::Party(Party::User(_)));
+                self.parks.retain(|old| old.focus != park.focus && !(forgets && old.listening_until <= fact.at));
+                self.parks.push(fact.recorded(park.clone()));
+            }
+            Event::Unparked { park } => self.parks.retain(|old| old.id != *park),
+            _ => {}
+        }
+    }
+
+    /// The registration of a session that has not ended.
+    pub fn live_session(&self) -> Option<&Registration> {
+        self.session.as_ref().filter(|_| self.ended.is_none())
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.live_session().is_some() || !self.parks.is_empty()
+    }
+
+    pub fn role(&self) -> Option<&Role> {
+        let parked_as = || self.parks.iter().rev().find_map(|park| park.role.as_ref());
+        self.session.as_ref().map(|session| &session.role).or_else(parked_as)
+    }
+
+    /// The tasks that it works on or is parked on.
+    pub(crate) fn tasks(&self) -> impl Iterator<Item = &TaskId> {
+        let parked_on = self.parks.iter().filter_map(|park| park.focus.task_id());
+        self.session.iter().filter_map(|session| session.task_id.as_ref()).chain(parked_on)
+    }
+
+    /// The tracks that hold a wait which it is parked on.
+    pub(crate) fn parked_tracks(&self) -> impl Iterator<Item = Subject> {
+        self.parks.iter().filter_map(|park| match &park.focus {
+            Focus::Wait { subject: track @ Subject::Track(_), .. } => Some(track.clone()),
+            _ => None,
+        })
+    }
+
+    /// The first fact that still bears on its state, so that a long-lived party costs no more to read than a new one.
+    pub(crate) fn replay_from(&self) -> Seq {
+        let registered = self.session.as_ref().map(|_| self.registered.seq);
+        self.parks.iter().map(|park| park.id).chain(registered).min().unwrap_or(self.newest)
+    }
+}

@@ -1,0 +1,145 @@
+//! Pull: a parked caller asks for its own news, which needs no watcher.
+
+use std::collections::BTreeMap;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::time::Duration;
+
+use super::{News, WakeAttempt};
+use crate::review::NotificationState;
+use crate::sessions::{Focus, Park, SessionEdit};
+use crate::store::{Follower, Hints};
+use crate::{ErrorKind, Event, Party, Result, Role, Seq, Span, Subject, Time, View, Writer};
+
+pub struct Listener {
+    follower: Follower<Writer>,
+    party: Party,
+    park: Park,
+    since: Seq,
+    hinted: Receiver<()>,
+    _hints: Hints,
+}
+
+impl Writer {
+    /// The focus of parking on one wait.
+    pub fn focus_on_wait(&mut self, id: &str) -> Result<Focus> {
+        self.write(|tx| tx.wait(id)).map(|row| Focus::Wait { wait_id: row.wait_id, subject: row.subject })
+    }
+
+    /// Records that the caller is parked. The park stays until the caller has had news, by pull or by a wake.
+    pub fn park(mut self, focus: Focus, timeout: Span) -> Result<Listener> {
+        let (hint, hinted) = sync_channel(1);
+        let hints = Hints::start(&self.project, move || hint.try_send(()).unwrap_or_default());
+        let address = self.caller.session.is_some().then(|| SessionEdit::default().with_address_from_environment());
+        let party = self.caller.party();
+        self.caller.request_id = None;
+        let (park, since) = self.write(|tx| {
+            focus.task_id().map(|id| tx.task(id)).transpose()?;
+            tx.keep_session_reachable(address.unwrap_or_default(), focus.task_id())?;
+            let role = tx.caller.role.clone().or_else(|| tx.view().role_of(&party, None));
+            let park = Park { focus, role, listening_until: tx.now + timeout };
+            tx.record(Subject::Party(party.clone()), Event::Parked(park.clone())).map(|seq| (park, seq))
+        })?;
+        Ok(Listener { follower: Follower::new(self), party, park, since, hinted, _hints: hints })
+    }
+}
+
+impl Listener {
+    /// The world as of the last poll.
+    pub fn view(&self) -> View<'_> {
+        self.follower.view()
+    }
+
+    pub fn listening_until(&self) -> Time {
+        self.park.listening_until
+    }
+
+    /// The news that the caller has not had, most urgent first. Nothing is used up until it is confirmed.
+    pub fn poll(&mut self) -> Result<Vec<News>> {
+        let mut found = Vec::new();
+        for subject in self.follower.poll()?.subjects {
+            let view = self.follower.view();
+            let rows = view.waits_of(&subject);
+            let deadline = view.next_change(&rows);
+            let wanted =
+                |news: &News| view.concerns(news, &self.party, self.park.role.as_ref(), &self.park.focus, self.since);
+            found
+                .extend(view.news_among(&subject, rows).into_iter().filter(|news| wanted(news) && !self.has_had(news)));
+            self.follower.revisit(&subject, deadline);
+        }
+        found.sort_by_key(|news| (news.kind, news.wait.since));
+        Ok(found)
+    }
+
+    /// Polls until there is news, for `patience` at most. Empty when that, or the park's timeout, runs out.
+    pub fn wait(&mut self, patience: Duration) -> Result<Vec<News>> {
+        let patience = Span::from_millis(i64::try_from(patience.as_millis()).unwrap_or(i64::MAX));
+        let until = self.park.listening_until.min(self.follower.store.now() + patience);
+        loop {
+            let polled = self.poll();
+            let left = until.since(self.follower.store.now()).duration();
+            match polled {
+                Ok(news) if !news.is_empty() || left.is_zero() => return Ok(news),
+                Err(error) if error.kind != ErrorKind::TryAgain || left.is_zero() => return Err(error),
+                _ => self.hinted.recv_timeout(self.follower.pause().min(left)).unwrap_or_default(),
+            }
+        }
+    }
+
+    pub fn has_timed_out(&self) -> bool {
+        self.park.listening_until <= self.follower.store.now()
+    }
+
+    /// A push counts only if it went to the caller itself, and not while the caller was listening here.
+    fn has_had(&self, news: &News) -> bool {
+        let view = self.view();
+        let own_target = view.own_address(&self.party).map(|address| address.target);
+        let role = self.park.role.clone().map(Party::Role);
+        let mut attempts =
+            view.world.mailbox(&news.wait.subject).into_iter().flat_map(|mailbox| mailbox.attempts(&news.key));
+        attempts.any(|wake| {
+            let through_role =
+                role.as_ref() == Some(&wake.recipient) && own_target.is_some() && wake.target == own_target;
+            let pushed_meanwhile = wake.id > self.since && wake.provider.as_deref() != Some(PULL);
+            !wake.state.is_failure()
+                && !wake.stand_in
+                && !pushed_meanwhile
+                && (wake.recipient == self.party || through_role)
+        })
+    }
+
+    /// Records `news` as delivered. Call it after the news was handed over, so that a killed caller loses nothing.
+    pub fn confirm(&mut self, news: &[News]) -> Result<()> {
+        let mut by_subject: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        news.iter().for_each(|news| {
+            by_subject
+                .entry((&news.wait.subject, news.kind == super::NewsKind::ReviewRequested))
+                .or_default()
+                .push(news.clone())
+        });
+        let (party, role) = (&self.party, self.park.role.as_ref());
+        self.follower.write(|tx| {
+            by_subject.into_iter().try_for_each(|((subject, _), news)| {
+                let attempt = pulled(&tx.view(), party, role, &news);
+                tx.record_attempt(subject, &news, attempt)
+            })
+        })
+    }
+}
+
+const PULL: &str = "wait_block";
+
+fn pulled(view: &View<'_>, party: &Party, role: Option<&Role>, news: &[News]) -> WakeAttempt {
+    let keys = || news.iter().map(|news| news.key.as_str());
+    WakeAttempt {
+        recipient: party.clone(),
+        also_told: role.cloned().map(Party::Role).filter(|role| role != party).into_iter().collect(),
+        kind: news[0].kind,
+        signature: view.signature(&news[0].wait, party, keys()),
+        keys: keys().map(Into::into).collect(),
+        state: NotificationState::NotificationDelivered,
+        provider: Some(PULL.into()),
+        target: Some(party.name().into()),
+        reason: None,
+        stand_in: false,
+    }
+}
