@@ -137,4 +137,6 @@ pub struct WorkstreamGate {
     pub owner_signoff_required: bool,
     /// Older evidence does not count.
     pub expires_after: Option<Span>,
+    /// A live window cannot enter this phase either, until evidence since its previous run meets the gate.
+    pub before_phase: Option<crate::live::Phase>,
 }

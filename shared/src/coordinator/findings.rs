@@ -12,7 +12,10 @@ impl View<'_> {
     pub(super) fn task_findings(&self, task: &Task, waiting: bool) -> Vec<PlanAction> {
         let working = task.status.is(Status::IN_PROGRESS) && !waiting;
         let own = [self.abandoned_claim(task), self.undecided_status(task)].into_iter().flatten().filter(|_| working);
-        own.chain(self.checkpoint_finding(task)).map(|finding| finding.on(task.id())).collect()
+        own.chain(self.checkpoint_finding(task))
+            .chain(self.exhausted_budget(task))
+            .map(|finding| finding.on(task.id()))
+            .collect()
     }
 
     fn abandoned_claim(&self, task: &Task) -> Option<PlanAction> {

@@ -106,7 +106,7 @@ impl View<'_> {
             tasks.place(task, &own);
             actions.append(&mut own);
         }
-        actions.extend(by_task.into_values().flatten());
+        actions.extend(by_task.into_values().flatten().chain(self.repeated_failures()));
         let mut sessions = self.session_rows(true);
         sessions.retain(|row| {
             row.ended_at.is_none()

@@ -143,6 +143,9 @@ impl Reader {
             }
         }
         let mut generation: Vec<Subject> = tasks.iter().map(Subject::from).collect();
+        self.load_facts(world, &generation, at)?;
+        let remedies = tasks.iter().filter_map(|id| world.tasks.get(id)).flat_map(|task| task.remedies());
+        generation.extend(remedies.map(Subject::Task));
         let mut lineage = BTreeSet::new();
         while !generation.is_empty() {
             self.load_facts(world, &generation, at)?;

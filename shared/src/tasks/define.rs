@@ -68,18 +68,7 @@ impl Edit {
 
 impl Writer {
     pub fn add_task(&mut self, id: TaskId, edit: Edit) -> Result<TaskRecord> {
-        self.write(|tx| {
-            let definition = edit.create(id.clone(), &tx.config)?;
-            tx.load_subjects([&(&id).into()])?;
-            if tx.view().task(&id).is_ok() {
-                let hint = format!("change it with `fairway update {id}`");
-                return Err(Error::conflict(format!("{id} exists already")).hint(hint));
-            }
-            IdRule::new(&tx.config).check(&id)?;
-            tx.check_references(&[&definition], false)?;
-            tx.define(definition, false, None)?;
-            Ok(tx.task(&id)?.record.clone())
-        })
+        self.write(|tx| tx.add(edit.create(id, &tx.config)?))
     }
 
     /// `reason` is needed to drop a required review from a task that has started.
@@ -118,7 +107,27 @@ impl IdRule {
     }
 }
 
+impl Config {
+    pub(crate) fn allows_task_id(&self, id: &TaskId) -> bool {
+        IdRule::new(self).check(id).is_ok()
+    }
+}
+
 impl Transaction<'_> {
+    /// Adds a task that must be new.
+    pub(crate) fn add(&mut self, definition: Definition) -> Result<TaskRecord> {
+        let id = definition.id.clone();
+        self.load_subjects([&(&id).into()])?;
+        if self.view().task(&id).is_ok() {
+            let hint = format!("change it with `fairway update {id}`");
+            return Err(Error::conflict(format!("{id} exists already")).hint(hint));
+        }
+        IdRule::new(&self.config).check(&id)?;
+        self.check_references(&[&definition], false)?;
+        self.define(definition, false, None)?;
+        Ok(self.task(&id)?.record.clone())
+    }
+
     /// Refuses references to unknown tasks, and loops. Only a task that is already stored can close a loop through the store.
     pub(crate) fn check_references(&mut self, definitions: &[&Definition], some_are_stored: bool) -> Result<()> {
         let mut edges: HashMap<TaskId, Vec<TaskId>> =

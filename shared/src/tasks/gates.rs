@@ -105,10 +105,7 @@ impl View<'_> {
             let outcome = handed.then(|| "it has a handoff".into()).ok_or(unmet);
             gates.push(Gate::new(GateKind::Handoff, "require_handoff_before_merge_ready", true, outcome));
         }
-        let applies = |kinds: &[String]| kinds.is_empty() || kinds.contains(&task.kind);
-        let profiles = self.config.workstream_profiles.iter().filter(|profile| applies(&profile.task_kinds));
-        let workstream = profiles.flat_map(|profile| &profile.gates).filter(|gate| applies(&gate.task_kinds));
-        gates.extend(workstream.map(|gate| self.workstream_gate(task, gate)));
+        gates.extend(self.workstream_gates(task).map(|gate| self.workstream_gate(task, gate, 0)));
         if let Some(seen) = task.sighting().filter(|seen| !seen.uncommitted_paths.is_empty() && !self.is_finished(task))
         {
             let detail = format!("uncommitted files: {}", text::abridged(&seen.uncommitted_paths, 5));
@@ -117,12 +114,20 @@ impl View<'_> {
         gates
     }
 
-    fn workstream_gate(&self, task: &Task, gate: &WorkstreamGate) -> Gate {
+    pub(crate) fn workstream_gates(&self, task: &Task) -> impl Iterator<Item = &WorkstreamGate> {
+        let applies = move |kinds: &[String]| kinds.is_empty() || kinds.contains(&task.kind);
+        let profiles = self.config.workstream_profiles.iter().filter(move |profile| applies(&profile.task_kinds));
+        profiles.flat_map(|profile| &profile.gates).filter(move |gate| applies(&gate.task_kinds))
+    }
+
+    /// Judges `gate` by the evidence recorded after fact `after`.
+    pub(crate) fn workstream_gate(&self, task: &Task, gate: &WorkstreamGate, after: crate::Seq) -> Gate {
         let counts = |evidence: &Recorded<&Evidence>| {
             let accepted =
                 if gate.accepted_results.is_empty() { &[EvidenceResult::Pass][..] } else { &gate.accepted_results };
             let signed = |notes: &String| notes.to_lowercase().replace('-', "").contains("signoff");
-            accepted.contains(&evidence.result)
+            evidence.id > after
+                && accepted.contains(&evidence.result)
                 && (gate.evidence_type.is_none() || gate.evidence_type == evidence.artifact_type)
                 && (!gate.artifact_required || evidence.has_artifact())
                 && (!gate.owner_signoff_required || evidence.notes.as_ref().is_some_and(signed))

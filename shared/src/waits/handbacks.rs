@@ -65,7 +65,7 @@ impl Task {
 }
 
 impl View<'_> {
-    pub(super) fn handback_row(&self, task: &Task, handback: &Recorded<&Handback>) -> Wait {
+    pub(crate) fn handback_row(&self, task: &Task, handback: &Recorded<&Handback>) -> Wait {
         let (id, seq, to) = (task.id(), handback.id, &handback.to_role);
         let next_actor = Party::Role(to.clone());
         let mut row = Wait::new(

@@ -19,6 +19,8 @@ pub struct WakeAttempt {
     pub kind: NewsKind,
     pub signature: String,
     pub keys: Vec<String>,
+    /// When the oldest of its news came about.
+    pub news_at: Option<crate::Time>,
     /// `sent`, `notification_delivered` or `notification_failed`.
     pub state: NotificationState,
     pub provider: Option<String>,
@@ -70,6 +72,7 @@ impl Transaction<'_> {
             kind: wake.kind(),
             signature: wake.signature.clone(),
             keys: wake.keys().map(Into::into).collect(),
+            news_at: wake.news.iter().map(|news| news.wait.since).min(),
             state,
             provider: address.map(|address| address.provider.clone()),
             target: address.map(|address| address.target.clone()),

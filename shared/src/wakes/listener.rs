@@ -136,6 +136,7 @@ fn pulled(view: &View<'_>, party: &Party, role: Option<&Role>, news: &[News]) ->
         kind: news[0].kind,
         signature: view.signature(&news[0].wait, party, keys()),
         keys: keys().map(Into::into).collect(),
+        news_at: news.iter().map(|news| news.wait.since).min(),
         state: NotificationState::NotificationDelivered,
         provider: Some(PULL.into()),
         target: Some(party.name().into()),
