@@ -34,22 +34,3 @@ CREATE TABLE links (
     PRIMARY KEY (source, kind, target)
 );
 CREATE INDEX links_by_target ON links (target, kind);
-
--- Writes that carried a request id, and the first fact that each recorded.
-CREATE TABLE requests (
-    id TEXT PRIMARY KEY,
-    seq BIGINT NOT NULL
-);
-
--- Claims on deliveries, and the watchers' heartbeats. Neither is history.
-CREATE TABLE leases (
-    name TEXT PRIMARY KEY,
-    holder TEXT NOT NULL,
-    expires_at BIGINT NOT NULL,
-    note TEXT NOT NULL
-);
-
-CREATE TABLE shares (
-    token_hash TEXT PRIMARY KEY,
-    body TEXT NOT NULL
-);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::adopt::Adoption;
 use crate::advisory::Advice;
 use crate::git::Sighting;
 use crate::live::{RetryBudget, WindowPhase};
@@ -81,6 +82,12 @@ pub enum Event {
     },
     Usage(Box<Usage>),
     Advice(Box<Advice>),
+    /// The facts before this one came from a database of the Go Fairway.
+    Adopted(Box<Adoption>),
+    /// This news was old when it was adopted, so it wakes nobody.
+    Silenced {
+        keys: Vec<String>,
+    },
     /// Wakes are held until then, for one task or for all. A time in the past lifts the hold.
     Muted {
         task_id: Option<TaskId>,

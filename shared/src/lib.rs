@@ -6,6 +6,7 @@
 #[macro_use]
 pub mod text;
 
+pub mod adopt;
 pub mod advisory;
 pub mod config;
 pub mod coordinator;

@@ -86,6 +86,8 @@ fn sentence(event: &Event) -> String {
         Event::Unparked { .. } => "had news, and is no longer parked".into(),
         Event::Memory(change) => format!("memory refreshed, with {}", counted(change.entries.len(), "new item")),
         Event::FollowUpCreated { finding, task_id } => format!("created {task_id} to follow up {finding}"),
+        Event::Adopted(adoption) => format!("adopted the project {} from the Go Fairway", adoption.project),
+        Event::Silenced { .. } => "what was news when it was adopted wakes nobody".into(),
         Event::Muted { task_id, until } => {
             format!("wakes for {} are held until {until}", task_id.as_ref().map_or("every task", |id| id.as_str()))
         }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Config, NotifierMode, NotifierType, TargetType};
+use crate::store::Location;
 use crate::{Error, Span, Status, text};
 
 /// The dotted path of the offending key, and what is wrong with it.
@@ -24,6 +25,9 @@ fn unique<'a>(section: &str, names: impl Iterator<Item = &'a str>) -> Checked {
 
 /// Checks the config, and fills in the defaults that depend on other keys.
 pub(super) fn settle(config: &mut Config) -> Checked {
+    let on_a_server = Location::is_address(&config.fairway.db_path.to_string_lossy());
+    let hint = "set FAIRWAY_DB to it instead; a file in the repo must not choose a server or hold its password";
+    require(!on_a_server, "fairway.db_path".into(), || "db_path is a server's address".into(), hint)?;
     states(config)?;
     unique("roles", config.roles.iter().map(|role| role.name.as_str()))?;
     unique("review_profiles", config.review_profiles.iter().map(|profile| profile.name.as_str()))?;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeValue;
 
 use super::Config;
 use crate::text;
@@ -66,7 +66,7 @@ pub(super) fn line_at(source: &str, offset: usize) -> usize {
 
 /// The line of the key at `steps`, or of the closest thing above it that the file has.
 pub(super) fn line_of(source: &str, steps: &[String]) -> Option<usize> {
-    let root = DeValue::Table(DeTable::parse(source).ok()?.into_inner());
+    let root = DeValue::Table(super::spelling::parse(source).ok()?.into_inner());
     let (mut value, mut offset) = (&root, None);
     for step in steps {
         let next = match step.parse::<usize>() {

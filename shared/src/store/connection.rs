@@ -1,84 +1,32 @@
-//! Connecting and beginning a transaction: the only places where the two engines differ.
+//! Connecting and beginning a transaction, which is where the two engines differ.
 
-use std::fmt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use std::io::ErrorKind;
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection as _, PgConnection, SqliteConnection};
 
-use crate::{Error, Result, Span, Time};
+use super::explain::{UNKNOWN_OUTCOME, allow_access, explain};
+use super::{Location, files};
+use crate::{Error, Result, Seq, Span, Time};
 
 /// How long a write waits for another before it gives up with "try again".
 pub(super) const LOCK_WAIT: Duration = Duration::from_secs(10);
 const CONNECT_WAIT: Duration = Duration::from_secs(10);
+/// A server that says nothing for this long is taken for gone: a cut cable closes no socket.
+const ANSWER_WAIT: Duration = Duration::from_secs(30);
+/// How long the server's clock is carried forward on ours, before it is read again.
+const CLOCK_TRUSTED: Duration = Duration::from_secs(5);
 
-#[derive(Clone)]
-pub enum Location {
-    File(PathBuf),
-    Postgres(Box<PgConnectOptions>),
-}
-
-impl Location {
-    pub fn parse(typed: &str, cwd: &Path) -> Result<Self> {
-        match typed.split_once("://") {
-            None => Ok(Self::File(cwd.join(typed))),
-            // The cause is left out because it can quote the password.
-            Some(("postgres" | "postgresql", _)) => {
-                PgConnectOptions::from_str(typed).map(|options| Self::Postgres(options.into())).map_err(|_| {
-                    Error::usage("the database address is not a valid Postgres URL")
-                        .hint("write it like postgres://user:password@host:5432/database")
-                })
-            }
-            Some(_) => Err(Error::usage("the database must be a file's path or a postgres:// URL")),
-        }
-    }
-
-    pub fn file(&self) -> Option<&Path> {
-        match self {
-            Self::File(path) => Some(path),
-            Self::Postgres(_) => None,
-        }
-    }
-
-    /// Which file the path leads to now, to notice one that was swapped under an open connection.
-    fn identity(&self) -> Option<u64> {
-        Some(self.file()?.metadata().ok()?.ino())
-    }
-}
-
-/// Never shows a password.
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::File(path) => path.display().fmt(f),
-            Self::Postgres(options) => {
-                let database = options.get_database().unwrap_or_default();
-                write!(
-                    f,
-                    "postgres://{}@{}:{}/{database}",
-                    options.get_username(),
-                    options.get_host(),
-                    options.get_port()
-                )
-            }
-        }
-    }
-}
-
-impl fmt::Debug for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
+const SERVER_CLOCK: &str = "SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
     Read,
+    /// Reads a file that is not the project's database, and leaves nothing beside it.
+    Archive,
     Write,
     Create,
 }
@@ -89,13 +37,14 @@ pub(super) enum Engine {
 }
 
 pub(super) struct Connection {
-    /// Empty only while the connection is being closed.
+    /// Empty once the connection is lost. The next statement outside a transaction connects again.
     pub engine: Option<Engine>,
     pub location: Location,
     pub in_transaction: bool,
     pub effort: (u64, u64),
     access: Access,
-    identity: Option<u64>,
+    identity: Option<(u64, u64)>,
+    patient: bool,
     /// A reading of the server's clock, and when it was taken.
     server_clock: Option<(Time, Instant)>,
 }
@@ -113,16 +62,45 @@ pub(super) fn wait<T>(future: impl Future<Output = T>) -> T {
     pollster::block_on(tokio::task::coop::unconstrained(future))
 }
 
+pub(super) async fn within<T>(
+    limit: Option<Duration>,
+    answer: impl Future<Output = sqlx::Result<T>>,
+) -> sqlx::Result<T> {
+    match limit {
+        Some(limit) => tokio::time::timeout(limit, answer).await.unwrap_or(Err(sqlx::Error::PoolTimedOut)),
+        None => answer.await,
+    }
+}
+
 impl Connection {
     pub fn open(location: &Location, access: Access) -> Result<Self> {
-        let engine = match location {
+        location.file().map_or(Ok(()), |path| prepare_file(path, access))?;
+        let mut connection = Self {
+            engine: None,
+            location: location.clone(),
+            in_transaction: false,
+            effort: (0, 0),
+            access,
+            identity: None,
+            patient: false,
+            server_clock: None,
+        };
+        connection.connect().map(|()| connection)
+    }
+
+    fn connect(&mut self) -> Result<()> {
+        let (identity, reads) = (self.location.identity(), matches!(self.access, Access::Read | Access::Archive));
+        let engine = match &self.location {
             Location::File(path) => {
-                prepare_file(path, access)?;
+                let has_log = || path.canonicalize().is_ok_and(|path| files::has_log(&path));
                 let options = SqliteConnectOptions::new()
-                    .filename(path)
-                    .read_only(access == Access::Read)
+                    .filename(std::path::absolute(path).map_err(|error| Error::file("open", path, &error))?)
+                    .read_only(reads)
+                    .immutable(self.access == Access::Archive && !has_log())
                     .busy_timeout(LOCK_WAIT)
                     .synchronous(SqliteSynchronous::Full)
+                    // On macOS a plain fsync stops at the drive's cache.
+                    .pragma("fullfsync", "ON")
                     .row_buffer_size(4096)
                     .disable_statement_logging();
                 wait(options.connect()).map(Engine::Sqlite)
@@ -130,29 +108,21 @@ impl Connection {
             Location::Postgres(options) => {
                 let _inside = network().enter();
                 let options = options.clone().application_name("fairway").disable_statement_logging();
-                wait(tokio::time::timeout(CONNECT_WAIT, options.connect()))
-                    .unwrap_or(Err(sqlx::Error::PoolTimedOut))
+                wait(within(Some(CONNECT_WAIT), options.connect()))
                     .map(|connection| Engine::Postgres(connection.into()))
             }
         };
-        let mut connection = Self {
-            engine: Some(engine.map_err(|error| super::sql::explain(&error, location))?),
-            location: location.clone(),
-            in_transaction: false,
-            effort: (0, 0),
-            access,
-            identity: location.identity(),
-            server_clock: None,
-        };
-        if !connection.is_sqlite() {
-            let read_only = if access == Access::Read { "on" } else { "off" };
-            connection.script(&format!(
-                "SET lock_timeout = {}; SET default_transaction_read_only = {read_only}",
-                LOCK_WAIT.as_millis()
-            ))?;
-            connection.read_server_clock()?;
+        (self.engine, self.identity) = (Some(engine.map_err(|error| explain(&error, &self.location))?), identity);
+        if self.is_sqlite() {
+            return Ok(());
         }
-        Ok(connection)
+        // Every query has an index. Statistics lag behind an import, and would have Postgres pass it over.
+        let settings = format!(
+            "SET lock_timeout = {}; SET default_transaction_read_only = {reads}; SET tcp_keepalives_idle = 30; \
+             SET enable_seqscan = off; SET jit = off;",
+            LOCK_WAIT.as_millis()
+        );
+        self.run_and_read_clock(&settings).inspect_err(|_| self.engine = None)
     }
 
     pub fn is_sqlite(&self) -> bool {
@@ -160,15 +130,30 @@ impl Connection {
     }
 
     pub fn reopen(&mut self) -> Result<()> {
-        let access = if self.access == Access::Read { Access::Read } else { Access::Write };
-        let mut fresh = Self::open(&self.location, access)?;
-        fresh.effort = self.effort;
-        *self = fresh;
-        Ok(())
+        self.close();
+        self.location.file().map_or(Ok(()), |path| prepare_file(path, Access::Write))?;
+        self.connect()
+    }
+
+    pub fn stay_connected(&mut self) -> Result<()> {
+        match (&self.engine, self.in_transaction) {
+            (Some(_), _) => Ok(()),
+            (None, false) => self.reopen(),
+            (None, true) => Err(explain(&sqlx::Error::Io(ErrorKind::NotConnected.into()), &self.location)),
+        }
     }
 
     pub fn was_replaced(&self) -> bool {
         self.location.identity() != self.identity
+    }
+
+    /// For work on the whole store, where one statement or one pause may rightly take long.
+    pub fn be_patient(&mut self) {
+        self.patient = true;
+    }
+
+    pub fn answer_wait(&self) -> Option<Duration> {
+        (!self.is_sqlite() && !self.patient).then_some(ANSWER_WAIT)
     }
 
     pub fn now(&self) -> Time {
@@ -178,31 +163,65 @@ impl Connection {
         }
     }
 
-    pub fn read_server_clock(&mut self) -> Result<()> {
-        if !self.is_sqlite() {
-            let sql = "SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)";
-            self.server_clock = self.number(sql, &[])?.map(|millis| (Time::from_millis(millis), Instant::now()));
-        }
+    /// Follows the server's clock when it steps, or when this machine has slept.
+    pub fn refresh_clock(&mut self) -> Result<()> {
+        let stale = self.server_clock.is_some_and(|(_, read_at)| read_at.elapsed() > CLOCK_TRUSTED);
+        if stale { self.run_and_read_clock("") } else { Ok(()) }
+    }
+
+    /// One round trip for both.
+    fn run_and_read_clock(&mut self, statements: &str) -> Result<()> {
+        let millis = self.script_number(&format!("{statements} {SERVER_CLOCK}"))?;
+        self.server_clock = millis.map(|millis| (Time::from_millis(millis), Instant::now()));
         Ok(())
+    }
+
+    /// The newest fact's sequence number.
+    pub fn head(&mut self) -> Result<Seq> {
+        Ok(self.number("SELECT max(seq) FROM facts", &[])?.unwrap_or(0))
     }
 
     pub fn begin_read(&mut self) -> Result<()> {
-        self.script(if self.is_sqlite() { "BEGIN" } else { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" })?;
-        self.in_transaction = true;
-        Ok(())
+        self.begin("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;")
     }
 
-    /// Takes the one write lock. Without it, Postgres would commit sequence numbers out of order,
-    /// and a follower would skip facts.
+    /// Takes the one write lock. Without it, Postgres would commit sequence numbers out of order, and a follower
+    /// would skip facts. The server takes it back from a holder that freezes, such as a laptop whose lid was shut.
     pub fn begin_write(&mut self) -> Result<()> {
-        let postgres = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(28818017214161273)";
+        let postgres = format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'; \
+             SELECT pg_advisory_xact_lock(28818017214161273);",
+            self.answer_wait().unwrap_or_default().as_secs()
+        );
+        self.begin("BEGIN IMMEDIATE", &postgres)
+    }
+
+    fn begin(&mut self, sqlite: &str, postgres: &str) -> Result<()> {
+        if self.was_replaced() {
+            self.reopen()?;
+        }
+        let attempt =
+            |this: &mut Self| if this.is_sqlite() { this.script(sqlite) } else { this.run_and_read_clock(postgres) };
+        let was_connected = self.engine.is_some();
+        let mut begun = attempt(self);
+        // That an idle connection was cut shows only now, when nothing is lost by starting over.
+        if was_connected && self.engine.is_none() {
+            begun = attempt(self);
+        }
         self.in_transaction = true;
-        let begun = self.script(if self.is_sqlite() { "BEGIN IMMEDIATE" } else { postgres });
-        begun.and_then(|()| self.read_server_clock()).inspect_err(|_| self.roll_back())
+        begun.inspect_err(|_| self.roll_back())
+    }
+
+    /// Runs `work` under the write lock. It is committed if it succeeds.
+    pub fn writing<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.begin_write()?;
+        work(self).and_then(|value| self.commit().map(|()| value)).inspect_err(|_| self.roll_back())
     }
 
     pub fn commit(&mut self) -> Result<()> {
-        self.script("COMMIT")?;
+        self.stay_connected()?;
+        let committed = self.script("COMMIT");
+        committed.map_err(|error| if self.engine.is_none() { error.hint(UNKNOWN_OUTCOME) } else { error })?;
         self.in_transaction = false;
         Ok(())
     }
@@ -212,30 +231,43 @@ impl Connection {
         let _ = self.script("ROLLBACK");
         self.in_transaction = false;
     }
-}
 
-impl Drop for Connection {
-    /// Waits for the close, in which SQLite folds its write-ahead log into the main file.
-    fn drop(&mut self) {
+    /// Waits for the close, in which the last writer folds SQLite's write-ahead log into the main file.
+    fn close(&mut self) {
         if let Some(Engine::Sqlite(connection)) = self.engine.take() {
             let _ = wait(connection.close());
         }
+    }
+
+    /// For a file that is not ours to alter. While a reader has it open, this connection is not the last.
+    pub fn close_untouched(mut self) {
+        let mut reader = self.is_sqlite().then(|| Self::open(&self.location, Access::Read).ok()).flatten();
+        let _ = reader.as_mut().map(|reader| reader.script("SELECT count(*) FROM sqlite_schema"));
+        self.close();
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.close();
     }
 }
 
 fn prepare_file(path: &Path, access: Access) -> Result<()> {
     match path.try_exists() {
         Ok(true) => Ok(()),
+        // SQLite gives its side files the mode of this one.
         Ok(false) if access == Access::Create => {
-            // SQLite gives its side files the mode of this one.
-            let mut private = std::fs::OpenOptions::new();
-            private.write(true).create(true).truncate(false).mode(0o600);
-            let made = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| private.open(path));
-            made.map(drop).map_err(|error| Error::file("create", path, &error))
+            match path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| files::create_private(path)) {
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                    Err(Error::file("create", path, &error).hint(allow_access(path)))
+                }
+                _ => Ok(()),
+            }
         }
         Ok(false) => {
             Err(Error::not_found(format!("there is no database at {}", path.display())).hint("run `fairway init`"))
         }
-        Err(error) => Err(Error::file("open", path, &error).hint(super::sql::allow_access(path))),
+        Err(error) => Err(Error::file("open", path, &error).hint(allow_access(path))),
     }
 }

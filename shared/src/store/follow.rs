@@ -105,7 +105,7 @@ impl<Store: AsMut<Reader>> Follower<Store> {
             reader.reconnect()?;
             self.disconnected = false;
         }
-        Ok(())
+        reader.connection.refresh_clock()
     }
 
     /// After a failure the world may hold half a change, so it is read afresh.

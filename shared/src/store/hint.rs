@@ -1,14 +1,17 @@
 //! Tells followers to poll now. A lost hint only delays them until their next poll.
 
-use std::ffi::OsString;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use notify::Watcher;
+use rustix::fs::OFlags;
 use sqlx::postgres::{PgListener, PgPoolOptions};
 
-use super::connection::{Connection, Location, network};
+use super::Location;
+use super::connection::{Connection, network};
+use super::files::with_suffix;
 use crate::Project;
 
 const CHANNEL: &str = "fairway";
@@ -16,15 +19,18 @@ const CHANNEL: &str = "fairway";
 /// Written after each commit. The database's own file events come before the commit is visible,
 /// and opening that file a second time would drop SQLite's locks on it.
 fn hint_file(database: &Path) -> PathBuf {
-    let mut name = OsString::from(database);
-    name.push("-hint");
-    name.into()
+    with_suffix(database, "-hint")
 }
 
 impl Connection {
     pub(super) fn hint_followers(&mut self) {
         match self.location.file() {
-            Some(database) => drop(std::fs::write(hint_file(database), [])),
+            Some(database) => {
+                // A link that came with the repo must not have us empty the file that it leads to.
+                let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32;
+                let mut options = std::fs::File::options();
+                drop(options.write(true).create(true).truncate(true).custom_flags(flags).open(hint_file(database)));
+            }
             None => drop(self.script(&format!("NOTIFY {CHANNEL}"))),
         }
     }

@@ -47,7 +47,7 @@ impl Reader {
 
     /// The newest fact's sequence number.
     pub fn head(&mut self) -> Result<Seq> {
-        Ok(self.connection.number("SELECT max(seq) FROM facts", &[])?.unwrap_or(0))
+        self.connection.head()
     }
 
     pub(super) fn subjects(&mut self, sql: &str, values: &[super::sql::Value]) -> Result<Vec<Subject>> {

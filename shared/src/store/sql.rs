@@ -1,17 +1,16 @@
-//! Runs one SQL text on either engine, and turns their errors into ours.
-
-use std::path::Path;
+//! Runs one SQL text on either engine.
 
 use futures_util::TryStreamExt;
 use sqlx::{AssertSqlSafe, Row as _};
 
-use super::connection::{Connection, Engine, LOCK_WAIT, Location, network, wait};
+use super::connection::{Connection, Engine, network, wait, within};
+use super::explain::{CHECK, explain, is_fatal};
 use crate::{Error, Result};
 
 /// Keeps a statement under both engines' limits on parameters.
-const BATCH: usize = 256;
+pub(super) const BATCH: usize = 256;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Value {
     Int(i64),
     Text(Option<String>),
@@ -37,6 +36,9 @@ pub(super) trait Row {
     fn int(&self, column: usize) -> Option<i64>;
     /// Empty for NULL.
     fn text(&self, column: usize) -> &str;
+    fn bytes(&self, column: usize) -> &[u8];
+    fn value(&self, column: usize) -> Value;
+    fn values(&self) -> Vec<Value>;
 }
 
 macro_rules! row {
@@ -49,6 +51,25 @@ macro_rules! row {
             fn text(&self, column: usize) -> &str {
                 self.try_get(column).unwrap_or_default()
             }
+
+            fn bytes(&self, column: usize) -> &[u8] {
+                self.try_get_unchecked(column).unwrap_or_default()
+            }
+
+            fn value(&self, column: usize) -> Value {
+                use sqlx::{Type, ValueRef};
+                let is_int = |raw: <<$row as sqlx::Row>::Database as sqlx::Database>::ValueRef<'_>| {
+                    <i64 as Type<<$row as sqlx::Row>::Database>>::compatible(&raw.type_info())
+                };
+                match self.try_get_raw(column).is_ok_and(is_int).then(|| self.int(column)).flatten() {
+                    Some(number) => Value::Int(number),
+                    None => Value::Text(self.try_get(column).ok().flatten()),
+                }
+            }
+
+            fn values(&self) -> Vec<Value> {
+                (0..self.len()).map(|column| self.value(column)).collect()
+            }
         }
     };
 }
@@ -57,14 +78,18 @@ row!(sqlx::postgres::PgRow);
 
 macro_rules! on_either_engine {
     ($this:ident, |$connection:ident| $future:expr) => {{
+        $this.stay_connected()?;
         $this.effort.0 += 1;
-        let result = match $this.engine.as_mut().expect("open until dropped") {
+        let result = match $this.engine.as_mut().expect("just connected") {
             Engine::Sqlite($connection) => wait($future),
             Engine::Postgres(boxed) => {
                 let (_inside, $connection) = (network().enter(), &mut **boxed);
                 wait($future)
             }
         };
+        if !$this.is_sqlite() && result.as_ref().is_err_and(is_fatal) {
+            $this.engine = None;
+        }
         result.map_err(|error| explain(&error, &$this.location))
     }};
 }
@@ -72,21 +97,28 @@ macro_rules! on_either_engine {
 impl Connection {
     /// Statements without parameters.
     pub fn script(&mut self, sql: &str) -> Result<()> {
+        self.script_number(sql).map(drop)
+    }
+
+    /// Like [`Self::script`], with the number that the last statement selects.
+    pub fn script_number(&mut self, sql: &str) -> Result<Option<i64>> {
+        let limit = self.answer_wait();
         on_either_engine!(self, |connection| async {
-            sqlx::raw_sql(AssertSqlSafe(sql)).execute(connection).await.map(drop)
+            let rows = within(limit, sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(connection)).await;
+            rows.map(|rows| rows.last().and_then(|row| row.int(0)))
         })
     }
 
     /// Hands over each row as it arrives, so that a long result is never held whole.
     pub fn each(&mut self, sql: &str, values: &[Value], visit: &mut dyn FnMut(&dyn Row) -> Result<()>) -> Result<()> {
-        let mut rows_read = 0;
+        let (limit, mut rows_read) = (self.answer_wait(), 0);
         let visited = on_either_engine!(self, |connection| async {
             let query = values.iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| match value {
                 Value::Int(number) => query.bind(*number),
                 Value::Text(text) => query.bind(text.as_deref()),
             });
             let mut rows = query.fetch(connection);
-            while let Some(row) = rows.try_next().await? {
+            while let Some(row) = within(limit, rows.try_next()).await? {
                 rows_read += 1;
                 if let Err(error) = visit(&row) {
                     return Ok(Err(error));
@@ -124,11 +156,15 @@ impl Connection {
     }
 
     /// Runs `sql` over `rows` in batches, with each batch in the place of `{rows}`.
-    pub fn insert<const N: usize>(&mut self, sql: &str, rows: impl IntoIterator<Item = [Value; N]>) -> Result<()> {
+    pub fn insert<R>(&mut self, sql: &str, rows: impl IntoIterator<Item = R>) -> Result<()>
+    where
+        R: IntoIterator<Item = Value> + AsRef<[Value]>,
+    {
         let mut rows = rows.into_iter().peekable();
-        while rows.peek().is_some() {
+        while let Some(width) = rows.peek().map(|row| row.as_ref().len()) {
             let values: Vec<_> = rows.by_ref().take(BATCH).flatten().collect();
-            let tuples: Vec<_> = (0..values.len() / N).map(|row| format!("({})", slots(row * N, N))).collect();
+            let tuples: Vec<_> =
+                (0..values.len()).step_by(width).map(|used| format!("({})", slots(used, width))).collect();
             self.execute(&sql.replace("{rows}", &tuples.join(",")), &values)?;
         }
         Ok(())
@@ -147,42 +183,4 @@ pub(super) fn decode<'a, T: serde::Deserialize<'a>>(json: &'a str) -> Result<T> 
 
 pub(super) fn encode(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("our types have only text keys")
-}
-
-const CHECK: &str = "run `fairway db check`, and restore a backup if it finds damage";
-
-pub(super) fn allow_access(database: &Path) -> String {
-    format!("allow this process to read and write {}", database.parent().unwrap_or(database).display())
-}
-
-pub(super) fn explain(error: &sqlx::Error, location: &Location) -> Error {
-    let busy = || {
-        Error::try_again(format!("{location} stayed locked for {}s", LOCK_WAIT.as_secs()))
-            .hint("nothing was written; run the command again")
-    };
-    let unreachable = |cause: &dyn std::fmt::Display| {
-        Error::try_again(format!("cannot reach {location}: {cause}"))
-            .hint("check that the database is up, then try again")
-    };
-    let cause = match error {
-        sqlx::Error::Database(cause) => cause,
-        sqlx::Error::PoolTimedOut => return unreachable(&"it did not answer in time"),
-        other => return unreachable(other),
-    };
-    let code = cause.code().unwrap_or_default();
-    let refused = Error::refused(format!("cannot use {location}: {}", cause.message()));
-    match location {
-        // SQLite's primary result code is the low byte.
-        Location::File(path) => match code.parse::<u32>().unwrap_or_default() & 0xff {
-            5 | 6 | 15 => busy(),
-            3 | 8 | 14 => refused.hint(allow_access(path)),
-            10 | 13 => refused.hint("nothing was written; check that the disk has room and can be written"),
-            _ => refused.hint(CHECK),
-        },
-        Location::Postgres(_) => match code.as_ref() {
-            "55P03" | "40001" | "40P01" => busy(),
-            code if ["08", "53", "57"].iter().any(|class| code.starts_with(class)) => unreachable(&cause.message()),
-            _ => refused,
-        },
-    }
 }

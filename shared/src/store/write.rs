@@ -1,11 +1,11 @@
 //! A command checks its rule and appends its facts in one transaction, or does neither.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::load::{LIVE_PARTY, LIVE_WORK};
+use super::derived::Derived;
 use super::sql::{Value, encode, text};
-use super::{Reader, Scope, Writer};
+use super::{Reader, Scope, Writer, schema};
 use crate::config::Config;
 use crate::tasks::Task;
 use crate::{Caller, Error, ErrorKind, Event, Fact, Result, Seq, Subject, TaskId, Time, View, World, limits};
@@ -20,60 +20,11 @@ pub struct Transaction<'a> {
     pub config: Arc<Config>,
     pub now: Time,
     pub(super) world: &'a mut World,
+    command_digest: &'a str,
     pending: Vec<[Value; 5]>,
     /// Each subject written to, with what was derived from it before.
     pub(super) touched: BTreeMap<Subject, Option<Derived>>,
     pub(super) last: Option<Fact>,
-}
-
-/// What the tables beside the log hold of one subject, in a form that is cheap to compare.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Derived {
-    live: i64,
-    replay_from: Seq,
-    /// The last fact that changed the task's record.
-    revision: Seq,
-    links: BTreeSet<(&'static str, String)>,
-}
-
-impl Derived {
-    pub(super) fn of(world: &World, subject: &Subject) -> Option<Self> {
-        let about = |id: &TaskId| ("about", Subject::from(id).to_string());
-        let (live, replay_from, revision, links) = match subject {
-            Subject::Task(id) => {
-                let task = world.tasks.get(id)?;
-                let edge = |kind, id: &TaskId| (kind, Subject::from(id).to_string());
-                let links = (task.parent_id.iter().map(|id| edge("parent", id)))
-                    .chain(task.dependencies.iter().map(|id| edge("dependency", id)))
-                    .chain(task.named_tracks.iter().map(|id| ("track", id.to_string())))
-                    .chain(task.monitors.iter().map(|run| ("monitor", run.monitor.monitor_id.to_string())));
-                (i64::from(task.has_loose_ends()) * LIVE_WORK, 0, task.revision, links.collect())
-            }
-            Subject::Track(id) => {
-                let track = world.tracks.get(id)?;
-                (i64::from(track.is_live()) * LIVE_WORK, 0, 0, track.listed_tasks().map(about).collect())
-            }
-            Subject::Party(party) => {
-                let presence = world.parties.get(party)?;
-                let links = presence.session.iter().filter_map(|session| session.task_id.as_ref()).map(about);
-                (i64::from(presence.is_live()) * LIVE_PARTY, presence.replay_from(), 0, links.collect())
-            }
-            Subject::Project => (LIVE_PARTY, 0, 0, BTreeSet::new()),
-        };
-        Some(Self { live, replay_from, revision, links })
-    }
-
-    fn row(&self, world: &World, subject: &Subject) -> [Value; 6] {
-        let task = subject.task_id().and_then(|id| world.tasks.get(id));
-        [
-            text(subject),
-            self.live.into(),
-            self.replay_from.into(),
-            Value::Text(task.map(|task| task.status.to_string())),
-            task.map_or(0, |task| task.updated_at.millis()).into(),
-            Value::Text(task.map(|task| encode(&task.record))),
-        ]
-    }
 }
 
 impl Writer {
@@ -84,6 +35,18 @@ impl Writer {
             tx.refuse_repeated_request()?;
             command(tx)
         })
+    }
+
+    /// For a command that may hold the lock for minutes. Unless it is to be kept, it is rolled back.
+    pub(crate) fn write_at_length(
+        &mut self,
+        keep: bool,
+        command: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.connection.be_patient();
+        let undo = Error::refused("this was a dry run");
+        let written = self.write(|tx| command(tx).and_then(|()| if keep { Ok(()) } else { Err(undo.clone()) }));
+        written.or_else(|error| if error == undo { Ok(()) } else { Err(error) })
     }
 
     pub(super) fn write_on<T>(
@@ -99,11 +62,14 @@ impl Writer {
             config,
             now,
             world,
+            command_digest: &self.command_digest,
             pending: Vec::new(),
             touched: BTreeMap::new(),
             last: None,
         };
-        let result = command(&mut tx).and_then(|value| tx.commit().map(|()| value));
+        let result = schema::refuse_newer(&mut tx.reader.connection)
+            .and_then(|()| command(&mut tx))
+            .and_then(|value| tx.commit().map(|()| value));
         result.inspect_err(|_| self.reader.connection.roll_back())
     }
 }
@@ -155,21 +121,20 @@ impl Transaction<'_> {
     /// Appends a fact with a time and an actor of its own, as the next in the log.
     pub fn append(&mut self, mut fact: Fact) -> Result<Seq> {
         fact.seq = self.next_seq();
-        let body = encode(&fact);
-        if body.len() > limits::TEXT_BYTES {
-            refuse_long_text("text", &serde_json::to_value(&fact.event).unwrap_or_default())?;
-        }
+        let body = checked_body(&fact)?;
         self.load_subjects([&fact.subject])?;
         if !self.touched.contains_key(&fact.subject) {
-            self.touched.insert(fact.subject.clone(), Derived::of(self.world, &fact.subject));
+            // The project is in every world, so that says nothing of whether it has a row yet.
+            let before = Derived::of(self.world, &fact.subject).filter(|_| fact.subject != Subject::Project);
+            self.touched.insert(fact.subject.clone(), before);
         }
-        let session = Value::Text(fact.session.as_ref().map(ToString::to_string));
-        self.pending.push([fact.seq.into(), fact.at.millis().into(), text(&fact.subject), session, body.into()]);
+        self.pending.push(fact_row(&fact, body));
         self.world.head = fact.seq;
         self.world.apply(fact.clone());
         self.world.note_heartbeat(&fact);
         if let Some(id) = self.caller.request_id.as_ref().filter(|_| self.last.is_none()) {
-            self.reader.connection.execute("INSERT INTO requests VALUES ($1, $2)", &[text(id), fact.seq.into()])?;
+            let row = [text(crate::text::digest(id)), fact.seq.into(), text(self.command_digest)];
+            self.reader.connection.execute("INSERT INTO requests VALUES ($1, $2, $3)", &row)?;
         }
         self.last = Some(fact);
         if self.pending.len() >= PENDING {
@@ -199,7 +164,7 @@ impl Transaction<'_> {
             rows.push(after.row(self.world, &subject));
             let linked_before = before.map(|before| before.links).unwrap_or_default();
             if linked_before != after.links {
-                links.extend(after.links.into_iter().map(|(kind, target)| [text(&subject), text(kind), target.into()]));
+                links.extend(after.link_rows(&subject));
                 relinked.extend((!linked_before.is_empty()).then_some(subject));
             }
         }
@@ -223,13 +188,37 @@ impl Transaction<'_> {
 
     fn refuse_repeated_request(&mut self) -> Result<()> {
         let Some(id) = &self.caller.request_id else { return Ok(()) };
-        match self.reader.connection.number("SELECT seq FROM requests WHERE id = $1", &[text(id)])? {
-            Some(seq) => {
-                Err(Error::new(ErrorKind::AlreadyRecorded, format!("request {id} was recorded before, as fact {seq}")))
-            }
-            None => Ok(()),
-        }
+        let sql = "SELECT r.seq, r.command, f.subject FROM requests r JOIN facts f ON f.seq = r.seq WHERE r.id = $1";
+        self.reader.connection.each(sql, &[text(crate::text::digest(id))], &mut |row| {
+            let (id, seq, subject) = (crate::text::excerpt(id, 128), row.int(0).unwrap_or_default(), row.text(2));
+            Err(if row.text(1) == self.command_digest {
+                Error::new(
+                    ErrorKind::AlreadyRecorded,
+                    format!("request {id} was recorded before, as fact {seq} on {subject}"),
+                )
+            } else {
+                Error::refused(format!("request {id} was another command, recorded as fact {seq} on {subject}"))
+                    .hint("nothing was written; give each write an id of its own")
+            })
+        })
     }
+}
+
+pub(super) fn fact_row(fact: &Fact, body: String) -> [Value; 5] {
+    let session = Value::Text(fact.session.as_ref().map(ToString::to_string));
+    [fact.seq.into(), fact.at.millis().into(), text(&fact.subject), session, body.into()]
+}
+
+/// A fact as it is stored, if it is within the limits.
+pub(super) fn checked_body(fact: &Fact) -> Result<String> {
+    let body = encode(fact);
+    if body.len() > limits::FACT_BYTES {
+        return Err(crate::text::too_large("all that this would record", limits::FACT_BYTES));
+    }
+    if body.len() > limits::TEXT_BYTES {
+        refuse_long_text("text", &serde_json::to_value(fact).unwrap_or_default())?;
+    }
+    Ok(body)
 }
 
 fn refuse_long_text(key: &str, value: &serde_json::Value) -> Result<()> {

@@ -107,7 +107,7 @@ impl Task {
         };
         self.named_tracks.extend(track.filter(|track| !self.named_tracks.contains(track)).cloned());
         let automatic = matches!(&fact.event, Event::Notified(notification) if notification.automatic);
-        if !automatic && !matches!(fact.event, Event::Wake(_) | Event::GitSeen(_)) {
+        if !automatic && !matches!(fact.event, Event::Wake(_) | Event::GitSeen(_) | Event::Silenced { .. }) {
             self.last_activity = fact.stamp();
         }
         self.facts.push(fact);

@@ -1,17 +1,17 @@
 //! Imports a backlog: all of it, or nothing.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Definition;
 use super::backlog::{Backlog, Entry};
 use super::define::IdRule;
-use crate::store::Transaction;
-use crate::{Error, Event, Result, Role, Status, Subject, TaskId, Time, Writer, text};
+use crate::store::{Problems, Transaction};
+use crate::{Error, ErrorKind, Event, Result, Role, Status, Subject, TaskId, Time, Writer, limits, text};
 
 const BATCH: usize = 2048;
-const PROBLEMS_SHOWN: usize = 20;
 
 /// A task's state as a backlog file gave it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -41,11 +41,8 @@ pub struct ImportSummary {
 
 impl Writer {
     pub fn import(&mut self, backlog: Backlog, options: &ImportOptions) -> Result<ImportSummary> {
-        let Backlog { name, entries, unknown_keys } = backlog;
-        let mut summary = ImportSummary::default();
-        summary.warnings.extend(
-            unknown_keys.iter().map(|key| format!("the key \"{key}\" means nothing here, and was not imported")),
-        );
+        let mut summary = ImportSummary { warnings: backlog.warnings(), ..ImportSummary::default() };
+        let Backlog { name, entries, .. } = backlog;
         if !options.state_once && entries.iter().any(|entry| entry.status.is_some()) {
             summary.warnings.push("statuses were not imported; pass --state-once to take them".into());
         }
@@ -53,54 +50,19 @@ impl Writer {
             let ids: Vec<_> = entries.iter().filter_map(|entry| entry.id.clone()).collect();
             tx.load_statuses(&ids)?;
             let stored: HashSet<_> = ids.into_iter().filter(|id| tx.view().world.status_of(id).is_some()).collect();
-            let (rule, mut seen, mut problems, mut tasks) =
-                (IdRule::new(&tx.config), HashSet::new(), Vec::new(), Vec::new());
-            for (number, mut entry) in (1..).zip(entries) {
-                let checked = entry.id.clone().ok_or_else(|| Error::refused("it has no id")).and_then(|id| {
-                    if !seen.insert(id.clone()) {
-                        return Err(Error::refused("this id is in the file twice"));
-                    }
-                    let mut definition = std::mem::take(&mut entry.edit).create(id.clone(), &tx.config)?;
-                    if !stored.contains(&id) {
-                        rule.check(&id)?;
-                        definition.conform(None, &tx.config)?;
-                    }
-                    Ok(definition)
-                });
-                match checked {
-                    Ok(definition) => tasks.push((definition, entry)),
-                    Err(error) => problems.push(
-                        error.at(entry.id.map_or(format!("task {number}"), |id| format!("task {number} ({id})"))),
-                    ),
-                }
-            }
-            if !problems.is_empty() {
-                let more =
-                    problems.len().checked_sub(PROBLEMS_SHOWN + 1).map(|rest| format!("\n  and {} more", rest + 1));
-                let shown = text::joined(problems.iter().take(PROBLEMS_SHOWN), "\n  ");
-                let count = text::counted(problems.len(), "task");
-                return Err(Error::refused(format!(
-                    "{count} cannot be imported:\n  {shown}{}",
-                    more.unwrap_or_default()
-                )));
-            }
-            tx.check_references(
-                &tasks.iter().map(|(definition, _)| definition).collect::<Vec<_>>(),
-                !stored.is_empty(),
-            )?;
-            let mut tasks = tasks.into_iter().peekable();
+            tx.refuse_too_many(entries.len() - stored.len())?;
+            let mut tasks = tx.definitions(entries, &stored)?.into_iter().peekable();
             while tasks.peek().is_some() {
                 let batch: Vec<_> = tasks.by_ref().take(BATCH).collect();
-                tx.load_subjects(
-                    &batch.iter().map(|(definition, _)| Subject::from(&definition.id)).collect::<Vec<_>>(),
-                )?;
+                let subjects: Vec<_> = batch.iter().map(|(definition, _)| Subject::from(&definition.id)).collect();
+                tx.load_subjects(&subjects)?;
                 for (definition, entry) in batch {
-                    let id = definition.id.clone();
-                    let defined =
-                        tx.define(definition, false, options.reason.clone()).map_err(|error| error.at(&id))?;
-                    let moved = options.state_once
-                        && tx.import_state(&id, entry, stored.contains(&id)).map_err(|error| error.at(&id))?;
-                    *match (stored.contains(&id), defined || moved) {
+                    let (id, line) = (definition.id.clone(), entry.line);
+                    let placed = |error: Error| error.at(place(line, Some(&id)));
+                    let was_stored = stored.contains(&id);
+                    let defined = tx.define(definition, false, options.reason.clone()).map_err(placed)?;
+                    let moved = options.state_once && tx.import_state(&id, entry, was_stored).map_err(placed)?;
+                    *match (was_stored, defined || moved) {
                         (false, _) => &mut summary.added,
                         (true, true) => &mut summary.updated,
                         (true, false) => &mut summary.unchanged,
@@ -110,20 +72,57 @@ impl Writer {
             }
             Ok(())
         });
-        imported.map(|()| summary).map_err(|error| match error.kind {
-            crate::ErrorKind::TryAgain | crate::ErrorKind::AlreadyRecorded => error,
-            _ => {
-                let hint = error
-                    .hint
-                    .as_ref()
-                    .map_or("nothing was imported".into(), |hint| format!("nothing was imported; {hint}"));
-                Error::refused(error.message).at(name).hint(hint)
+        imported.map(|()| summary).map_err(|error| match (error.kind, &error.hint) {
+            (ErrorKind::TryAgain | ErrorKind::AlreadyRecorded, _) => error,
+            (_, Some(hint)) if hint.contains("nothing was written") || hint.contains("may or may not") => {
+                error.at(name)
             }
+            (_, Some(hint)) => Error::refused(&error.message).at(name).hint(format!("nothing was imported; {hint}")),
+            (_, None) => Error::refused(error.message).at(name).hint("nothing was imported"),
         })
     }
 }
 
+fn place(line: u64, id: Option<&TaskId>) -> String {
+    id.map_or_else(|| format!("line {line}"), |id| format!("line {line} ({id})"))
+}
+
 impl Transaction<'_> {
+    fn refuse_too_many(&mut self, added: usize) -> Result<()> {
+        // Each task has a fact, so a short log needs no counting.
+        let exceeds = |present: i64| present as usize + added > limits::TASKS;
+        if added > 0 && exceeds(self.next_seq()) && exceeds(self.reader.count_by_status()?.values().sum()) {
+            return Err(super::too_many_tasks());
+        }
+        Ok(())
+    }
+
+    /// Checks every entry, so that one run reports all that is wrong with a file.
+    fn definitions(&mut self, entries: Vec<Entry>, stored: &HashSet<TaskId>) -> Result<Vec<(Definition, Entry)>> {
+        let (rule, mut lines, mut problems) = (IdRule::new(&self.config), HashMap::new(), Problems::default());
+        let mut tasks = Vec::with_capacity(entries.len());
+        for mut entry in entries {
+            let checked = entry.id.clone().ok_or_else(|| Error::refused("this task has no id")).and_then(|id| {
+                if let Some(line) = lines.insert(id.clone(), entry.line) {
+                    return Err(Error::refused(format!("this id is in the file twice, also at line {line}")));
+                }
+                let mut definition = std::mem::take(&mut entry.edit).create(id.clone(), &self.config)?;
+                if !stored.contains(&id) {
+                    rule.check(&id)?;
+                    definition.conform(None, &self.config)?;
+                }
+                Ok(definition)
+            });
+            match checked {
+                Ok(definition) => tasks.push((definition, entry)),
+                Err(error) => problems.add(error.at(place(entry.line, entry.id.as_ref()))),
+            }
+        }
+        problems.refuse(&format!("{} cannot be imported", text::counted(problems.count, "task")))?;
+        let definitions: Vec<_> = tasks.iter().map(|(definition, _)| definition).collect();
+        self.check_references(&definitions, !stored.is_empty()).map(|()| tasks)
+    }
+
     /// A task that arrives finished is history. One that was already stored has to pass the gates like any other.
     fn import_state(&mut self, id: &TaskId, entry: Entry, was_stored: bool) -> Result<bool> {
         let task = self.task(id)?;

@@ -1,6 +1,6 @@
 //! What a subject's facts say about waiting: the waits added on it, who has been told what, and what was acknowledged.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,7 @@ pub struct Mailbox {
     carried: HashMap<String, Vec<usize>>,
     last_wake: HashMap<String, Stamp>,
     acknowledged: HashMap<String, Stamp>,
+    silenced: HashSet<String>,
 }
 
 impl Mailbox {
@@ -76,6 +77,7 @@ impl Mailbox {
                     slot.get_or_insert_with(|| fact.recorded((**settlement).clone()));
                 }
             }
+            Event::Silenced { keys } => self.silenced.extend(keys.iter().cloned()),
             Event::Wake(wake) => {
                 for key in &wake.keys {
                     let (wait_id, occasion) = key.split_once(' ').unwrap_or((key, ""));
@@ -103,7 +105,7 @@ impl Mailbox {
     }
 
     pub fn was_told(&self, party: &Party, key: &str) -> bool {
-        self.attempts(key).any(|wake| wake.tells(party))
+        self.silenced.contains(key) || self.attempts(key).any(|wake| wake.tells(party))
     }
 
     pub fn last_wake(&self, wait_id: &str) -> Option<Stamp> {

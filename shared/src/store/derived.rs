@@ -1,0 +1,61 @@
+//! The rows that follow from a subject's facts.
+
+use std::collections::BTreeSet;
+
+use super::load::{LIVE_PARTY, LIVE_WORK};
+use super::sql::{Value, encode, text};
+use crate::{Seq, Subject, TaskId, World};
+
+/// What the tables beside the log hold of one subject, in a form that is cheap to compare.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Derived {
+    live: i64,
+    replay_from: Seq,
+    /// The last fact that changed the task's record.
+    revision: Seq,
+    pub links: BTreeSet<(&'static str, String)>,
+}
+
+impl Derived {
+    pub fn of(world: &World, subject: &Subject) -> Option<Self> {
+        let about = |id: &TaskId| ("about", Subject::from(id).to_string());
+        let (live, replay_from, revision, links) = match subject {
+            Subject::Task(id) => {
+                let task = world.tasks.get(id)?;
+                let edge = |kind, id: &TaskId| (kind, Subject::from(id).to_string());
+                let links = (task.parent_id.iter().map(|id| edge("parent", id)))
+                    .chain(task.dependencies.iter().map(|id| edge("dependency", id)))
+                    .chain(task.named_tracks.iter().map(|id| ("track", id.to_string())))
+                    .chain(task.monitors.iter().map(|run| ("monitor", run.monitor.monitor_id.to_string())));
+                (i64::from(task.has_loose_ends()) * LIVE_WORK, 0, task.revision, links.collect())
+            }
+            Subject::Track(id) => {
+                let track = world.tracks.get(id)?;
+                (i64::from(track.is_live()) * LIVE_WORK, 0, 0, track.listed_tasks().map(about).collect())
+            }
+            Subject::Party(party) => {
+                let presence = world.parties.get(party)?;
+                let links = presence.session.iter().filter_map(|session| session.task_id.as_ref()).map(about);
+                (i64::from(presence.is_live()) * LIVE_PARTY, presence.replay_from(), 0, links.collect())
+            }
+            Subject::Project => (LIVE_PARTY, 0, 0, BTreeSet::new()),
+        };
+        Some(Self { live, replay_from, revision, links })
+    }
+
+    pub fn link_rows(&self, subject: &Subject) -> impl Iterator<Item = [Value; 3]> {
+        self.links.iter().map(move |(kind, target)| [text(subject), text(kind), text(target)])
+    }
+
+    pub fn row(&self, world: &World, subject: &Subject) -> [Value; 6] {
+        let task = subject.task_id().and_then(|id| world.tasks.get(id));
+        [
+            text(subject),
+            self.live.into(),
+            self.replay_from.into(),
+            Value::Text(task.map(|task| task.status.to_string())),
+            task.map_or(0, |task| task.updated_at.millis()).into(),
+            Value::Text(task.map(|task| encode(&task.record))),
+        ]
+    }
+}
