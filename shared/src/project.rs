@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::config::Config;
 use crate::store::Location;
-use crate::{Error, Result, limits, text};
+use crate::{Error, Result, Span, limits, text};
 
 pub const CONFIG_PATH: &str = ".fairway/config.toml";
 
@@ -52,6 +52,17 @@ impl Project {
         self.config.fairway.project_name.clone().unwrap_or_else(folder)
     }
 
+    /// For one command: how long work and memory may go without news, in place of what the config says.
+    pub fn override_staleness(&mut self, work: Option<Span>, memory: Option<Span>) {
+        if work.or(memory).is_some() {
+            // In a config zero turns staleness off, and on a command line it means "of any age".
+            let at_least_a_moment = |span: Span| span.max(Span::from_millis(1));
+            let windows = &mut Arc::make_mut(&mut self.config).coordinator;
+            windows.checkpoint_stale_after = work.map_or(windows.checkpoint_stale_after, at_least_a_moment);
+            windows.memory_stale_after = memory.map_or(windows.memory_stale_after, at_least_a_moment);
+        }
+    }
+
     /// Takes up an edited config, and says whether there was one. A broken edit keeps the last good config.
     pub fn reload(&mut self) -> Result<bool> {
         let source = text::read_file(&self.config_path, limits::CONFIG_BYTES)?;
@@ -76,6 +87,14 @@ pub fn current_folder() -> Result<PathBuf> {
 pub fn nearest_config(cwd: &Path) -> Option<PathBuf> {
     let above = |folder: &Path| folder.ancestors().map(|folder| folder.join(CONFIG_PATH)).find(|path| path.is_file());
     above(&in_main_checkout(cwd))
+}
+
+/// Where `init` keeps the config: a repo's own if it has one, so that its worktrees never get a second database.
+pub fn config_to_initialise(cwd: &Path) -> PathBuf {
+    let folder = in_main_checkout(cwd);
+    let top = folder.ancestors().find(|top| top.join(".git").exists());
+    let in_this_repo = |path: &PathBuf| top.is_some_and(|top| path.starts_with(top));
+    nearest_config(cwd).filter(in_this_repo).unwrap_or_else(|| folder.join(CONFIG_PATH))
 }
 
 /// The folder of the main checkout that corresponds to `folder`. Read from git's files, so that git is not needed.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Class, PlanAction};
-use crate::sessions::{SessionRow, SessionState};
+use crate::sessions::{SessionRepair, SessionRow, SessionState};
 use crate::store::WatcherHealth;
 use crate::tasks::Task;
 use crate::waits::{Action, WaitFilter};
@@ -69,6 +69,8 @@ pub struct TaskStanding {
 pub struct Reconciliation {
     pub ok: bool,
     pub findings: Vec<PlanAction>,
+    /// The sessions that are gone.
+    pub sessions: Vec<SessionRepair>,
 }
 
 impl TaskStanding {
@@ -177,7 +179,7 @@ impl Reader {
 
 impl Plan {
     /// The actions that are about drift between the record and the work.
-    pub fn reconciliation(self) -> Reconciliation {
+    pub fn reconciliation(self, sessions: Vec<SessionRepair>) -> Reconciliation {
         let drifted = |action: &PlanAction| {
             action.classification == Class::Reconcile
                 || matches!(
@@ -186,6 +188,6 @@ impl Plan {
                 )
         };
         let findings: Vec<_> = self.actions.into_iter().filter(drifted).collect();
-        Reconciliation { ok: findings.is_empty(), findings }
+        Reconciliation { ok: findings.is_empty() && sessions.is_empty(), findings, sessions }
     }
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Agent, Pane, Registration, SessionEnd, SessionRow, SessionState, SessionStatus, Thread};
 use crate::store::Transaction;
-use crate::{Error, Event, Party, Reader, Result, Role, Scope, SessionId, Subject, TaskId, Time, Writer, text};
+use crate::{Caller, Error, Event, Party, Reader, Result, Role, Scope, SessionId, Subject, TaskId, Time, Writer, text};
 
 /// What to say of a session. What is not given stays as it was.
 #[derive(Debug, Clone, Default)]
@@ -83,6 +83,20 @@ impl Reader {
             names,
             "see `fairway session status --all`",
         ))
+    }
+
+    /// Fills in what a caller left out: the session that its agent's thread was registered as, and that session's role.
+    pub fn recognise(&mut self, mut caller: Caller) -> Result<Caller> {
+        let thread = || Thread::from_environment(None)?.id.parse().ok();
+        let Some(id) = caller.session.clone().or_else(thread) else { return Ok(caller) };
+        if caller.session.is_none() || caller.role.is_none() {
+            let party = Party::Session(id.clone());
+            if let Some(session) = self.presence(&party)?.and_then(|presence| presence.session) {
+                let named = session.role != Role::agent() && self.project.config.check_role(&session.role).is_ok();
+                (caller.session, caller.role) = (Some(id), caller.role.or(named.then_some(session.role)));
+            }
+        }
+        Ok(caller)
     }
 
     pub fn session_rows(&mut self, all: bool, at: Option<Time>) -> Result<Vec<SessionRow>> {

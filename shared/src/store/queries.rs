@@ -157,8 +157,23 @@ impl Reader {
         )
     }
 
+    /// One party's own facts, folded.
+    pub(crate) fn presence(&mut self, party: &crate::Party) -> Result<Option<crate::sessions::Presence>> {
+        let mut world = World::default();
+        self.load_facts(&mut world, [&Subject::Party(party.clone())], None)?;
+        Ok(world.parties.remove(party))
+    }
+
     pub fn fact(&mut self, seq: Seq) -> Result<Option<Fact>> {
         Ok(self.facts_after(None, seq.saturating_sub(1), 1)?.pop().filter(|fact| fact.seq == seq))
+    }
+
+    /// The place in the log after which there are `count` facts at most, of one subject or of all.
+    pub fn seq_before_newest(&mut self, subject: Option<&Subject>, count: u32) -> Result<Seq> {
+        let about = if subject.is_some() { "WHERE subject = $2" } else { "" };
+        let values: Vec<Value> = [i64::from(count).into()].into_iter().chain(subject.map(text)).collect();
+        let sql = format!("SELECT seq FROM facts {about} ORDER BY seq DESC LIMIT 1 OFFSET $1");
+        Ok(self.connection.number(&sql, &values)?.unwrap_or(0))
     }
 
     /// Up to `limit` facts after `seq`, of one subject or of all.

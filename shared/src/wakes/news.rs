@@ -49,6 +49,14 @@ pub struct News {
     pub wait: Wait,
 }
 
+impl News {
+    /// The rows that `news` is about, each once.
+    pub fn rows(news: &[Self]) -> Vec<&Wait> {
+        let mut seen = std::collections::HashSet::new();
+        news.iter().map(|news| &news.wait).filter(|wait| seen.insert(&wait.wait_id)).collect()
+    }
+}
+
 impl View<'_> {
     /// What is true of a subject now and was not acknowledged, whoever has been told.
     pub fn news(&self, subject: &Subject) -> Vec<News> {

@@ -1,0 +1,171 @@
+use std::process::ExitCode;
+
+use fairway_shared::coordinator::{Class, Plan, PlanOptions};
+use fairway_shared::text::{abridged, counted, listed};
+use fairway_shared::{ErrorKind, Reader, Scope, Span, TaskId};
+
+use crate::context::{Context, Outcome};
+use crate::input::At;
+use crate::output::Screen;
+use crate::siblings;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// List what should happen next, most urgent first
+    #[command(after_help = "Example:\n  fairway coordinator plan")]
+    Plan(PlanArgs),
+    /// The plan; with --wakes, also the wakes that are due
+    Tick(TickArgs),
+    /// Count tasks, sessions and actions, and say whether a watcher is alive
+    #[command(after_help = "Example:\n  fairway coordinator status")]
+    Status(At),
+    /// Exit 1 if an unfinished task needs a review that nobody can be asked for
+    #[command(after_help = "Example:\n  fairway coordinator preflight")]
+    Preflight,
+}
+
+#[derive(clap::Args)]
+struct PlanArgs {
+    /// How many actions to show
+    #[arg(long, alias = "recommendation-limit", value_name = "COUNT", default_value_t = PlanOptions::default().limit)]
+    limit: usize,
+    /// How many of them may be ready tasks
+    #[arg(long, value_name = "COUNT", default_value_t = PlanOptions::default().ready_limit)]
+    ready_limit: usize,
+    /// In place of the configured checkpoint_stale_after
+    #[arg(long, value_name = "DURATION")]
+    stale_checkpoint_after: Option<Span>,
+    #[command(flatten)]
+    at: At,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  fairway coordinator tick --wakes")]
+struct TickArgs {
+    #[command(flatten)]
+    plan: PlanArgs,
+    /// Show the wakes that are due
+    #[arg(long, alias = "completion-handback-wake")]
+    wakes: bool,
+    /// Deliver them
+    #[arg(long, requires = "wakes")]
+    send: bool,
+    /// Only this task's wakes
+    #[arg(long, requires = "wakes", value_name = "ID")]
+    task: Option<TaskId>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Outcome {
+        match self.command {
+            Command::Tick(TickArgs { wakes: true, .. }) => siblings::watcher(),
+            Command::Plan(args) | Command::Tick(TickArgs { plan: args, .. }) => {
+                let mut reader = context.reader()?;
+                reader.project.override_staleness(args.stale_checkpoint_after, None);
+                let options =
+                    PlanOptions { limit: args.limit, ready_limit: args.ready_limit, ..PlanOptions::default() };
+                let plan = reader.plan(options, args.at.resolve(&reader))?;
+                context.print(&plan, |screen| {
+                    standing(screen, &plan);
+                    actions(screen, &plan);
+                })
+            }
+            Command::Status(at) => {
+                let mut reader = context.reader()?;
+                let plan = reader.plan(PlanOptions { limit: 0, ..PlanOptions::default() }, at.resolve(&reader))?;
+                context.print(&plan, |screen| {
+                    standing(screen, &plan);
+                    screen.optional(
+                        "actions",
+                        Some(listed(plan.summary.counts.iter().map(|(class, count)| format!("{count} {class}")))),
+                    );
+                    screen.optional("most urgent", plan.summary.top_reason.as_ref());
+                })
+            }
+            Command::Preflight => preflight(context),
+        }
+    }
+}
+
+fn preflight(context: &Context) -> Outcome {
+    let report = context.reader()?.snapshot(Scope::Open, None)?.view().preflight();
+    context.report(report.ok, &report, |screen| {
+        report.issues.iter().for_each(|issue| screen.line(issue));
+        screen.line(match report.ok {
+            true => "every required review of every unfinished task can be routed",
+            false => "add a role or a [[provider_targets]] entry for each of those domains",
+        });
+        screen.warnings(&report.warnings);
+    })
+}
+
+fn standing(screen: &mut Screen, plan: &Plan) {
+    let tasks = &plan.tasks;
+    for (label, ids) in [
+        ("stale", &tasks.stale),
+        ("blocked", &tasks.blocked),
+        ("waiting", &tasks.waiting),
+        ("active", &tasks.active),
+        ("ready", &tasks.ready),
+        ("just done", &tasks.done),
+    ] {
+        screen.optional(label, Some(abridged(ids, 8)));
+    }
+    let sessions: Vec<_> = plan.sessions.iter().map(|session| format!("{} ({})", session.id, session.state)).collect();
+    screen.optional("sessions", Some(abridged(&sessions, 8)));
+    screen.field(
+        "watcher",
+        match (plan.watcher.alive, plan.watcher.sending) {
+            (_, true) => "sending",
+            (true, false) => "running, without --send",
+            (false, false) => "not running",
+        },
+    );
+    screen.warnings(&plan.watcher.notes);
+}
+
+fn actions(screen: &mut Screen, plan: &Plan) {
+    screen.heading(if plan.summary.counts.is_empty() { "Nothing to do" } else { "Next" });
+    plan.actions.iter().for_each(|action| screen.action(action, plan.generated_at));
+    if plan.omitted > 0 {
+        screen.line(format_args!(
+            "{} left out; see `fairway coordinator plan --limit N --ready-limit N`",
+            counted(plan.omitted, "action")
+        ));
+    }
+}
+
+/// Bare `fairway`: what needs attention, or the help outside a project.
+pub fn attention(context: &Context) -> Outcome {
+    let project = match context.project() {
+        Err(error) if error.kind == ErrorKind::NotFound && context.globals.config.is_none() && !context.json() => {
+            let _ = crate::help::grouped().print_help();
+            return Ok(ExitCode::SUCCESS);
+        }
+        found => found?,
+    };
+    let mut plan =
+        Reader::open(project)?.plan(PlanOptions { limit: 12, ready_limit: 3, ..PlanOptions::default() }, None)?;
+    let shown = plan.actions.len();
+    plan.actions.retain(|action| action.classification <= Class::Ready);
+    plan.omitted += shown - plan.actions.len();
+    context.print(&plan, |screen| {
+        standing(screen, &plan);
+        if plan.summary.counts.is_empty() {
+            screen.line(
+                "There is no open task. Add one with `fairway add` or `fairway import`; `fairway --help` has the rest.",
+            );
+        } else if plan.actions.is_empty() {
+            screen.heading("Nothing needs attention");
+        } else {
+            actions(screen, &plan);
+        }
+    })
+}

@@ -1,0 +1,36 @@
+use std::path::PathBuf;
+
+use fairway_shared::tasks::{Backlog, ImportOptions};
+use fairway_shared::text::counted;
+
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "It imports the whole file or nothing. Importing again replaces definitions and leaves states alone.\n\nExample:\n  fairway import backlog.yaml"
+)]
+pub struct Args {
+    /// The backlog, or - for standard input
+    file: PathBuf,
+    /// Also take status, owner, branch and commit, for tasks whose state has never changed
+    #[arg(long)]
+    state_once: bool,
+    /// Why tasks that have started no longer need reviews that the file drops
+    #[arg(long)]
+    reason: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Outcome {
+        let options = ImportOptions { state_once: self.state_once, reason: self.reason };
+        let summary = context.writer()?.import(Backlog::read(&self.file)?, &options)?;
+        context.print(&summary, |screen| {
+            let (added, updated, unchanged) = (summary.added, summary.updated, summary.unchanged);
+            screen.line(format_args!(
+                "imported {}: {added} added, {updated} updated, {unchanged} unchanged",
+                counted(added + updated + unchanged, "task")
+            ));
+            screen.warnings(&summary.warnings);
+        })
+    }
+}

@@ -1,0 +1,39 @@
+use fairway_shared::TaskId;
+
+use crate::context::{Context, Outcome};
+use crate::input::RevisionFlags;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "It exits 1 unless every gate is met by the task's commit. It merges nothing.\n\nExample:\n  fairway merge-ready T-1"
+)]
+pub struct Args {
+    id: TaskId,
+    #[command(flatten)]
+    revision: RevisionFlags,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Outcome {
+        let readiness = context.writer()?.merge_ready(&self.id, &self.revision.into())?;
+        context.report(readiness.ok, &readiness, |screen| {
+            screen.line(format_args!("merge_ready: {}", readiness.ok));
+            for gate in &readiness.gates {
+                screen.state(
+                    &gate.name,
+                    if gate.ok {
+                        "met"
+                    } else if gate.blocking {
+                        "unmet"
+                    } else {
+                        "advisory"
+                    },
+                    &gate.detail,
+                );
+                screen.command(gate.suggested_command.as_ref());
+            }
+            let said_above = |warning: &&String| readiness.gates.iter().any(|gate| gate.detail == **warning);
+            screen.warnings(&readiness.warnings.iter().filter(|warning| !said_above(warning)).collect::<Vec<_>>());
+        })
+    }
+}

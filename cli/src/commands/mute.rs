@@ -1,0 +1,19 @@
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self, _: &Context) -> Outcome {
+        Err(fairway_shared::Error::refused("this command is not built yet"))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Lift {}
+
+impl Lift {
+    pub fn run(self, _: &Context) -> Outcome {
+        Err(fairway_shared::Error::refused("this command is not built yet"))
+    }
+}

@@ -1,0 +1,30 @@
+use fairway_shared::tasks::ReadyFilter;
+use fairway_shared::{Role, TaskId};
+
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  fairway ready --as backend")]
+pub struct Args {
+    /// Only this role's tasks [default: your own role, if you have one]
+    #[arg(long)]
+    role: Option<Role>,
+    /// Only tasks below this one
+    #[arg(long = "in", value_name = "ID")]
+    within: Option<TaskId>,
+    /// Only tasks at least this urgent
+    #[arg(long, value_name = "RANK")]
+    priority: Option<i64>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Outcome {
+        let mut reader = context.reader()?;
+        let role = self.role.or(reader.recognise(context.caller()?)?.role);
+        let whom = role.as_ref().map(|role| format!(" for {role}")).unwrap_or_default();
+        let tasks = reader.ready_tasks(&ReadyFilter { role, within: self.within, priority: self.priority })?;
+        context.print(&tasks, |screen| {
+            screen.tasks(&tasks, &format!("no task is ready{whom}; `fairway coordinator plan` says what holds work up"))
+        })
+    }
+}

@@ -1,0 +1,54 @@
+use fairway_shared::review::ReviewWaitFilter;
+use fairway_shared::{Scope, TaskId};
+
+use crate::context::{Context, Outcome};
+use crate::input::At;
+use crate::siblings::{self, Passed};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List one row per task and review domain
+    List(List),
+    /// Show the wakes that reviews have made due; with --send, deliver them
+    Wake(Passed),
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  fairway review-waits list --blocking")]
+struct List {
+    /// Only this task, finished or not
+    #[arg(long, value_name = "ID")]
+    task: Option<TaskId>,
+    /// Only waits that stop a merge
+    #[arg(long)]
+    blocking: bool,
+    /// Only waits past their expected response
+    #[arg(long)]
+    stale: bool,
+    /// Finished tasks too
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    at: At,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Outcome {
+        let Command::List(List { task, blocking, stale, all, at }) = self.command else { return siblings::watcher() };
+        let mut reader = context.reader()?;
+        let snapshot = reader.snapshot(Scope::of_listing(task.as_ref(), all), at.resolve(&reader))?;
+        let waits = snapshot.view().list_review_waits(&ReviewWaitFilter { task, all, blocking, stale });
+        context.print(&waits, |screen| {
+            waits.iter().for_each(|wait| screen.review_wait(wait, snapshot.now));
+            if waits.is_empty() {
+                screen.nothing("no review waits");
+            }
+        })
+    }
+}

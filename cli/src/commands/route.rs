@@ -1,0 +1,71 @@
+use fairway_shared::review::{Asked, ReviewAction, RouteRequest};
+use fairway_shared::{Domain, Role, TaskId};
+
+use crate::context::{Context, Outcome};
+use crate::input::{RevisionFlags, long_text};
+use crate::output::Screen;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Ask every required domain to review the task's commit
+    Review(Review),
+}
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "If nobody can be asked for some domain, it fails and records nothing.\n\nExample:\n  fairway route review T-1"
+)]
+struct Review {
+    id: TaskId,
+    /// Ask this role too; with --domain, hand that domain to it
+    #[arg(long, value_name = "ROLE")]
+    reviewer: Option<Role>,
+    /// Ask this domain too, or hand it to --reviewer
+    #[arg(long)]
+    domain: Option<Domain>,
+    /// Ask the reviewer of the first [[review_routes]] entry that matches; repeatable
+    #[arg(long)]
+    path: Vec<String>,
+    #[command(flatten)]
+    revision: RevisionFlags,
+    /// Text, @FILE or -
+    #[arg(long, value_parser = long_text, allow_hyphen_values = true)]
+    reason: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Outcome {
+        let Command::Review(Review { id, reviewer, domain, path, revision, reason }) = self.command;
+        let mut writer = context.writer()?;
+        let outcome = writer
+            .route_review(&id, &RouteRequest { reviewer, domain, paths: path, revision: revision.into(), reason })?;
+        context.print(&outcome, |screen| {
+            let commit = outcome.commit_sha.as_ref().map(|commit| format!(" at {commit}")).unwrap_or_default();
+            screen.line(format_args!("routed {id}{commit}; it is {}", outcome.status));
+            outcome.review_waits.iter().for_each(|asked| draw(screen, asked, writer.now()));
+        })
+    }
+}
+
+fn draw(screen: &mut Screen, Asked { wait, told_by }: &Asked, now: fairway_shared::Time) {
+    match (told_by, wait.action) {
+        (Some(means), _) => {
+            screen.state(&wait.wait_id, wait.state.as_str(), format_args!("{} will be told by {means}", wait.domain))
+        }
+        (None, ReviewAction::DeliverNotification) => {
+            let domain = &wait.domain;
+            let detail = format!(
+                "nobody will tell {domain}, unless it runs `fairway wait block --domain {domain}`; or tell it yourself, then:"
+            );
+            screen.state(&wait.wait_id, wait.state.as_str(), detail);
+            screen.command(wait.suggested_command.as_ref());
+        }
+        (None, _) => screen.review_wait(wait, now),
+    }
+}

@@ -1,0 +1,50 @@
+use fairway_shared::sessions::Focus;
+use fairway_shared::wakes::News;
+use fairway_shared::{Domain, Error, Span, TaskId, TrackId};
+
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "With nothing named, it waits for whatever is yours to act on. At the timeout it exits 5, and you stay parked, \
+    so a watcher can still wake you.\n\nExample:\n  fairway wait block --task T-1 --timeout 20m"
+)]
+#[command(group = clap::ArgGroup::new("focus"))]
+pub struct Args {
+    /// One wait
+    #[arg(group = "focus")]
+    wait_id: Option<String>,
+    /// Any news of this task
+    #[arg(long, group = "focus", value_name = "ID")]
+    task: Option<TaskId>,
+    /// Any news of this track and its tasks
+    #[arg(long, group = "focus")]
+    track: Option<TrackId>,
+    /// A request for this domain's review
+    #[arg(long, group = "focus")]
+    domain: Option<Domain>,
+    /// How long to sleep at most
+    #[arg(long, default_value = "20m", value_name = "DURATION")]
+    timeout: Span,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Outcome {
+        let mut writer = context.writer()?;
+        let named = self.task.map(Focus::Task).or(self.track.map(Focus::Track)).or(self.domain.map(Focus::Domain));
+        let focus = self.wait_id.map(|id| writer.focus_on_wait(&id)).transpose()?.or(named).unwrap_or(Focus::Mine);
+        let timed_out = Error::try_again(format!("no news of {focus} within {}", self.timeout));
+        let mut listener = writer.park(focus, self.timeout)?;
+        let news = listener.wait(self.timeout.duration())?;
+        if news.is_empty() {
+            return Err(timed_out.hint("run the command again to go on waiting"));
+        }
+        let rows = News::rows(&news);
+        let printed =
+            context.print(&rows, |screen| rows.iter().for_each(|wait| screen.wait(wait, listener.view().now)))?;
+        if !context.output_is_closed() {
+            listener.confirm(&news)?;
+        }
+        Ok(printed)
+    }
+}

@@ -1,0 +1,47 @@
+use fairway_shared::{TaskId, text};
+
+use crate::context::{Context, Outcome};
+use crate::input::At;
+
+const OTHER_ACTIONS: usize = 5;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  fairway why T-1")]
+pub struct Args {
+    id: TaskId,
+    #[command(flatten)]
+    at: At,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Outcome {
+        let mut reader = context.reader()?;
+        let at = self.at.resolve(&reader);
+        let (why, now) = (reader.why(&self.id, at)?, at.unwrap_or(reader.now()));
+        context.print(&why, |screen| {
+            screen.heading(format_args!("{} is {}: {}", why.task_id, why.status, why.title));
+            let chain: Vec<_> = why.chain.iter().map(|link| format!("{} ({})", link.task_id, link.status)).collect();
+            screen.optional("behind", Some(text::abridged(&chain, 8)));
+            screen.field("why", &why.reason);
+            screen.optional("turn", why.actor.as_ref());
+            screen.field("since", format_args!("{} ({})", why.since.relative_to(now), why.since));
+            screen.optional("to close", Some(why.unmet_gates.join("; ")));
+            screen.optional("next", why.suggested_command.as_ref());
+            let others = &why.actions[usize::from(!why.finished).min(why.actions.len())..];
+            if !others.is_empty() {
+                screen.heading(format_args!("Also ({})", others.len()));
+                others.iter().take(OTHER_ACTIONS).for_each(|action| screen.action(action, now));
+            }
+            if let Some(advice) = why.advice.last() {
+                screen.heading("Advice, which decides nothing");
+                screen.line(advice);
+            }
+            screen.heading(format_args!("Newest facts of {}", why.root_cause));
+            let rows = why
+                .facts
+                .iter()
+                .map(|fact| [fact.seq.to_string(), fact.at.relative_to(now), fact.actor.clone(), fact.summary.clone()]);
+            screen.table(&["id", "when", "who", "what"], rows);
+        })
+    }
+}

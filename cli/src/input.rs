@@ -1,0 +1,62 @@
+//! Values that several commands take in the same way.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use fairway_shared::git::Revision;
+use fairway_shared::{Error, Reader, Result, Time, When, limits, text};
+
+/// A value parser for long text: `@FILE` reads a file, `-` standard input, and `@@` is a leading `@`.
+pub fn long_text(typed: &str) -> Result<String> {
+    let read = |path: &str| {
+        text::read_file(Path::new(path), limits::TEXT_BYTES)
+            .map(|text| text.replace("\r\n", "\n").trim_end().to_owned())
+    };
+    match typed.strip_prefix('@') {
+        Some(literal) if literal.starts_with('@') => Ok(literal.into()),
+        Some(path) => read(path).map_err(|error| match error.kind {
+            fairway_shared::ErrorKind::NotFound => error.hint("for text that starts with @, write @@"),
+            _ => error,
+        }),
+        None if typed == "-" => read(typed),
+        None => Ok(typed.into()),
+    }
+}
+
+/// The values of a flag that can be repeated and can hold commas. `None` if it was not given.
+pub fn listed<T: FromStr<Err: std::fmt::Display>>(typed: Option<Vec<String>>) -> Result<Option<Vec<T>>> {
+    let parse = |item: &str| item.parse().map_err(|error| Error::usage(format!("{error}")));
+    typed.map(|values| values.iter().flat_map(|value| text::lenient::split(value)).map(parse).collect()).transpose()
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct At {
+    /// Answer as of another time: 2027-03-01T14:00:00Z, +2h or -1d
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    at: Option<When>,
+}
+
+impl At {
+    pub fn resolve(self, reader: &Reader) -> Option<Time> {
+        self.at.map(|when| when.resolve(reader.now()))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RevisionFlags {
+    /// The commit [default: the tip of the task's branch]
+    #[arg(long)]
+    commit: Option<String>,
+    /// The task's branch [default: where its author claimed or routed it]
+    #[arg(long)]
+    branch: Option<String>,
+    /// The branch that it merges into [default: main_branch]
+    #[arg(long)]
+    base: Option<String>,
+}
+
+impl From<RevisionFlags> for Revision {
+    fn from(RevisionFlags { commit, branch, base }: RevisionFlags) -> Self {
+        Self { commit: text::given(commit), branch: text::given(branch), base: text::given(base) }
+    }
+}

@@ -1,0 +1,74 @@
+//! Rows that several commands show.
+
+use fairway_shared::Time;
+use fairway_shared::coordinator::PlanAction;
+use fairway_shared::review::ReviewWait;
+use fairway_shared::tasks::TaskRecord;
+use fairway_shared::waits::Wait;
+
+use super::Screen;
+
+impl Screen {
+    pub fn tasks(&mut self, tasks: &[TaskRecord], when_empty: &str) {
+        if tasks.is_empty() {
+            return self.nothing(when_empty);
+        }
+        let row = |task: &TaskRecord| {
+            [task.id.to_string(), task.owner.to_string(), task.status.to_string(), task.title.clone()]
+        };
+        self.table(&["id", "role", "status", "title"], tasks.iter().map(row));
+    }
+
+    pub fn review_wait(&mut self, wait: &ReviewWait, now: Time) {
+        let blocking = if wait.blocking { ", blocking" } else { "" };
+        let due = wait
+            .expected_response_at
+            .filter(|_| wait.is_open())
+            .map(|due| format!(", due {}", due.relative_to(now)))
+            .unwrap_or_default();
+        self.state(
+            &wait.wait_id,
+            wait.state.as_str(),
+            format_args!("{} (round {}{blocking}{due}): {}", wait.action, wait.round, wait.reason),
+        );
+        self.command(wait.suggested_command.as_ref());
+    }
+
+    pub fn wait(&mut self, wait: &Wait, now: Time) {
+        let task = wait
+            .task_id
+            .as_ref()
+            .filter(|id| !wait.wait_id.contains(id.as_str()))
+            .map(|id| format!(" on {id}"))
+            .unwrap_or_default();
+        let turn = if wait.settled { String::new() } else { format!("{} by {} ", wait.action, wait.next_actor) };
+        self.state(
+            format_args!("{}{task}", wait.wait_id),
+            wait.state.as_str(),
+            format_args!("{turn}(since {}): {}", wait.since.relative_to(now), wait.reason),
+        );
+        self.optional("  answer", wait.answer.as_ref());
+        self.command(wait.suggested_command.as_ref());
+    }
+
+    pub fn action(&mut self, action: &PlanAction, now: Time) {
+        let task = action.task_id.as_ref().map(ToString::to_string);
+        let about = match (&action.wait_id, task) {
+            (Some(wait), Some(task)) if !wait.contains(&task) => format!("{wait} on {task}"),
+            (wait, task) => wait
+                .clone()
+                .or(task)
+                .or(action.session_id.as_ref().map(ToString::to_string))
+                .unwrap_or("project".into()),
+        };
+        let detail = format!(
+            "{} by {} (since {}): {}",
+            action.action,
+            action.actor,
+            action.since.relative_to(now),
+            action.reason
+        );
+        self.state(about, action.classification.as_str(), detail);
+        self.command(action.suggested_command.as_ref());
+    }
+}
