@@ -6,6 +6,9 @@ use super::{Config, NotifierMode, NotifierType, TargetType};
 use crate::store::Location;
 use crate::{Error, Span, Status, text};
 
+/// Each is described on every run, so their number is bounded.
+const UNKNOWN_KEYS: usize = 50;
+
 /// The dotted path of the offending key, and what is wrong with it.
 type Checked = Result<(), (String, Error)>;
 
@@ -25,6 +28,11 @@ fn unique<'a>(section: &str, names: impl Iterator<Item = &'a str>) -> Checked {
 
 /// Checks the config, and fills in the defaults that depend on other keys.
 pub(super) fn settle(config: &mut Config) -> Checked {
+    let mut unknown = config.remarks.iter().filter(|remark| !remark.go_only);
+    if let Some(remark) = unknown.nth(UNKNOWN_KEYS) {
+        let error = Error::refused(format!("it has more than {UNKNOWN_KEYS} unknown keys"));
+        return Err((remark.key.clone(), error.hint("check that this file is a Fairway config")));
+    }
     let on_a_server = Location::is_address(&config.fairway.db_path.to_string_lossy());
     let hint = "set FAIRWAY_DB to it instead; a file in the repo must not choose a server or hold its password";
     require(!on_a_server, "fairway.db_path".into(), || "db_path is a server's address".into(), hint)?;

@@ -38,7 +38,7 @@ impl Remark {
         }
         let (section, name) = self.key.rsplit_once('.').unwrap_or(("", &self.key));
         let advice = text::suggestion(name, keys_of(section), "it has no effect");
-        format!("line {line}: unknown key {}; {advice}", self.key)
+        format!("line {line}: unknown key {}; {advice}", text::excerpt(&self.key, 100))
     }
 }
 
@@ -52,12 +52,14 @@ pub(super) fn steps(path: &serde_ignored::Path<'_>) -> Vec<String> {
     }
 }
 
+/// One for each key, where it first appears.
 pub(super) fn remarks(ignored: Vec<Vec<String>>) -> Vec<Remark> {
     let remark = |steps: Vec<String>| {
         let key = text::joined(steps.iter().filter(|step| step.parse::<usize>().is_err()), ".");
         Remark { go_only: GO_ONLY.split_whitespace().any(|known| known == key), key, steps }
     };
-    ignored.into_iter().map(remark).collect()
+    let mut seen = std::collections::HashSet::new();
+    ignored.into_iter().map(remark).filter(|remark| seen.insert(remark.key.clone())).collect()
 }
 
 pub(super) fn line_at(source: &str, offset: usize) -> usize {
