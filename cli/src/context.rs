@@ -82,12 +82,16 @@ impl Context {
     }
 
     pub fn reader(&self) -> Result<Reader> {
-        Reader::open(self.project()?)
+        Reader::open_upgraded(self.project()?)
     }
 
     pub fn writer(&self) -> Result<Writer> {
         let mut writer = Writer::open(self.project()?, self.caller()?)?;
         writer.caller = writer.recognise(self.caller()?)?;
+        if writer.caller.request_id.is_some() {
+            let words: Vec<_> = std::env::args_os().skip(1).filter(|word| word != "--json").collect();
+            writer.command_digest = text::digest(words.join("\0".as_ref()).as_encoded_bytes());
+        }
         Ok(writer)
     }
 

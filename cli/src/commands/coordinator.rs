@@ -151,8 +151,8 @@ pub fn attention(context: &Context) -> Outcome {
         }
         found => found?,
     };
-    let mut plan =
-        Reader::open(project)?.plan(PlanOptions { limit: 12, ready_limit: 3, ..PlanOptions::default() }, None)?;
+    let mut plan = Reader::open_upgraded(project)?
+        .plan(PlanOptions { limit: 12, ready_limit: 3, ..PlanOptions::default() }, None)?;
     let shown = plan.actions.len();
     plan.actions.retain(|action| action.classification <= Class::Ready);
     plan.omitted += shown - plan.actions.len();
