@@ -146,6 +146,10 @@ impl Reader {
         self.load_facts(world, &generation, at)?;
         let remedies = tasks.iter().filter_map(|id| world.tasks.get(id)).flat_map(|task| task.remedies());
         generation.extend(remedies.map(Subject::Task));
+        let cited = tasks.iter().filter_map(|id| world.tasks.get(id)).flat_map(|task| task.cited_by_advice());
+        let cited: Vec<_> = cited.cloned().collect();
+        tasks.extend(cited.iter().filter_map(Subject::task_id).cloned());
+        generation.extend(cited);
         let mut lineage = BTreeSet::new();
         while !generation.is_empty() {
             self.load_facts(world, &generation, at)?;

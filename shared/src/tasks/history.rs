@@ -24,7 +24,7 @@ pub struct Task {
     /// Whether it has ever left `todo` or been routed.
     pub started: bool,
     pub status_since: Stamp,
-    /// The last fact that someone recorded, as opposed to a wake or a look at git.
+    /// The last fact that someone recorded, as opposed to a wake, a look at git, advice or a count of tokens.
     pub last_activity: Stamp,
     /// The last fact that changed `record`.
     pub(crate) revision: Seq,
@@ -107,7 +107,11 @@ impl Task {
         };
         self.named_tracks.extend(track.filter(|track| !self.named_tracks.contains(track)).cloned());
         let automatic = matches!(&fact.event, Event::Notified(notification) if notification.automatic);
-        if !automatic && !matches!(fact.event, Event::Wake(_) | Event::GitSeen(_) | Event::Silenced { .. }) {
+        let about_the_work = !matches!(fact.event, Event::Advice(_) | Event::Usage(_));
+        if !automatic
+            && about_the_work
+            && !matches!(fact.event, Event::Wake(_) | Event::GitSeen(_) | Event::Silenced { .. })
+        {
             self.last_activity = fact.stamp();
         }
         self.facts.push(fact);
