@@ -23,6 +23,12 @@ pub fn long_text(typed: &str) -> Result<String> {
     }
 }
 
+/// A value parser for a count.
+pub fn count<T: FromStr>(typed: &str) -> Result<T> {
+    let problem = if typed.trim().starts_with('-') { "cannot be negative" } else { "must be a whole number in range" };
+    typed.trim().parse().map_err(|_| Error::usage(format!("a count {problem}")))
+}
+
 /// The values of a flag that can be repeated and can hold commas. `None` if it was not given.
 pub fn listed<T: FromStr<Err: std::fmt::Display>>(typed: Option<Vec<String>>) -> Result<Option<Vec<T>>> {
     let parse = |item: &str| item.parse().map_err(|error| Error::usage(format!("{error}")));

@@ -2,11 +2,12 @@ use std::process::ExitCode;
 
 use fairway_shared::coordinator::{Class, Plan, PlanOptions};
 use fairway_shared::text::{abridged, counted, listed};
-use fairway_shared::{ErrorKind, Reader, Scope, Span, TaskId};
+use fairway_shared::{ErrorKind, Reader, Result, Scope, Span, TaskId};
 
 use crate::context::{Context, Outcome};
 use crate::input::At;
 use crate::output::Screen;
+use crate::output::report::FormatFlag;
 use crate::siblings;
 
 #[derive(clap::Args)]
@@ -29,6 +30,17 @@ enum Command {
     /// Exit 1 if an unfinished task needs a review that nobody can be asked for
     #[command(after_help = "Example:\n  fairway coordinator preflight")]
     Preflight,
+    /// Next actions, stale sessions, review waits and stale memory
+    Report(ReportArgs),
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  fairway coordinator report --format markdown")]
+struct ReportArgs {
+    #[command(flatten)]
+    plan: PlanArgs,
+    #[command(flatten)]
+    format: FormatFlag,
 }
 
 #[derive(clap::Args)]
@@ -67,10 +79,7 @@ impl Args {
         match self.command {
             Command::Tick(TickArgs { wakes: true, .. }) => siblings::watcher(),
             Command::Plan(args) | Command::Tick(TickArgs { plan: args, .. }) => {
-                let mut reader = context.reader()?;
-                reader.project.override_staleness(args.stale_checkpoint_after, None);
-                let options =
-                    PlanOptions { limit: args.limit, ready_limit: args.ready_limit, ..PlanOptions::default() };
+                let (mut reader, options) = args.open(context)?;
                 let plan = reader.plan(options, args.at.resolve(&reader))?;
                 context.print(&plan, |screen| {
                     standing(screen, &plan);
@@ -90,7 +99,21 @@ impl Args {
                 })
             }
             Command::Preflight => preflight(context),
+            Command::Report(ReportArgs { plan: args, format }) => {
+                let (mut reader, options) = args.open(context)?;
+                let at = args.at.resolve(&reader);
+                let options = reader.plan_options(options, at)?;
+                format.print(context, &reader.snapshot(Scope::Open, at)?.view().coordinator_report(&options))
+            }
         }
+    }
+}
+
+impl PlanArgs {
+    fn open(&self, context: &Context) -> Result<(Reader, PlanOptions)> {
+        let mut reader = context.reader()?;
+        reader.project.override_staleness(self.stale_checkpoint_after, None);
+        Ok((reader, PlanOptions { limit: self.limit, ready_limit: self.ready_limit, ..PlanOptions::default() }))
     }
 }
 

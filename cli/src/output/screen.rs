@@ -158,6 +158,12 @@ impl Screen {
         self.text.push('\n');
     }
 
+    /// Like [`Screen::table`], with the header in a pipe too.
+    pub fn headed_table(&mut self, header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) {
+        let first = (!self.on_terminal).then(|| header.clone());
+        self.table(&header.iter().map(String::as_str).collect::<Vec<_>>(), first.into_iter().chain(rows));
+    }
+
     pub(crate) fn flush(self) -> std::io::Result<()> {
         let mut stdout = std::io::stdout().lock();
         stdout.write_all(self.text.as_bytes()).and_then(|()| stdout.flush())

@@ -145,16 +145,15 @@ impl Writer {
         self.write(|tx| tx.note(id, evidence, Event::Evidence))
     }
 
-    /// Records the evidence of a command that was just run, at the task's commit.
+    /// Records the evidence of a command that was just run, and what the task's branch looks like after it.
     pub fn record_check(&mut self, id: &TaskId, evidence: Evidence) -> Result<Recorded<Evidence>> {
         let sighting = self.look_at_git(id, &Revision::default(), false)?;
-        let ran_at = crate::git::head_commit(&self.project)?;
         self.write(|tx| {
             let task = tx.task(id)?;
             if !tx.view().is_finished(&task) {
                 tx.record_sighting(id, &sighting)?;
             }
-            tx.note(id, Evidence { commit_sha: ran_at, ..evidence }, Event::Evidence)
+            tx.note(id, evidence, Event::Evidence)
         })
     }
 

@@ -1,0 +1,77 @@
+//! The flags and the printing that all reports share.
+
+use fairway_shared::reports::{Period, Report, Table};
+use fairway_shared::{Error, Reader, Result, Snapshot, When, vocabulary};
+use serde::Serialize;
+
+use super::Screen;
+use crate::context::{Context, Outcome};
+use crate::input::At;
+
+vocabulary! {
+    pub enum Format("format") {
+        Text = "text",
+        Json = "json",
+        Markdown = "markdown" | "md",
+        Csv = "csv",
+    }
+}
+
+#[derive(clap::Args)]
+pub struct FormatFlag {
+    /// text, json, markdown or csv [default: text]
+    #[arg(long)]
+    format: Option<Format>,
+}
+
+impl FormatFlag {
+    pub fn print(&self, context: &Context, report: &(impl Report + Serialize)) -> Outcome {
+        if let Some(other) = self.format.filter(|&format| context.json() && format != Format::Json) {
+            return Err(Error::usage(format!("--json and --format {other} disagree")).hint("pass one of them"));
+        }
+        context.print(report, |screen| match self.format.unwrap_or(Format::Text) {
+            Format::Json => screen.json(report),
+            Format::Markdown => screen.block(&report.markdown()),
+            Format::Csv => screen.block(&report.csv()),
+            Format::Text => {
+                screen.line(report.title());
+                report.tables().iter().for_each(|table| screen.report_table(table));
+            }
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PeriodFlags {
+    /// Where the period starts: a length such as 7d, or a time
+    #[arg(long, value_name = "TIME", default_value = "7d", allow_hyphen_values = true)]
+    since: When,
+    #[command(flatten)]
+    at: At,
+}
+
+impl PeriodFlags {
+    /// The period, and as much of the log as it needs.
+    pub fn read(&self, reader: &mut Reader) -> Result<(Period, Snapshot)> {
+        let at = self.at.resolve(reader);
+        let until = at.unwrap_or_else(|| reader.now());
+        let since = match self.since {
+            When::At(time) => time,
+            When::In(length) | When::Ago(length) => until - length,
+        };
+        let period = Period::new(since, until)?;
+        Ok((period, reader.snapshot(period.scope(), at)?))
+    }
+}
+
+impl Screen {
+    /// Figures mean nothing without their headings, so a pipe gets those too.
+    fn report_table(&mut self, table: &Table) {
+        self.heading(table.title());
+        if table.rows.is_empty() {
+            return self.line("none");
+        }
+        let rows = table.rows.iter().map(|row| row.iter().map(ToString::to_string).collect());
+        self.headed_table(table.headings(), rows);
+    }
+}
