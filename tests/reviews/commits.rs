@@ -1,0 +1,110 @@
+//! Approvals are for content, as real git shows it.
+
+use fairway_tests::Sandbox;
+
+use crate::CONFIG;
+
+/// T-1 is approved at the tip of branch `work`, in the worktree `../work`.
+fn approved() -> Sandbox {
+    let project = Sandbox::with_config(CONFIG);
+    project
+        .shell(
+            "git init -qb main; seq 30 > numbers; git add .; git commit -qm start
+        fairway add T-1 --title x --role backend --review-domains ops
+        git worktree add -q ../work; cd ../work; fairway claim T-1
+        sed -i s/^5$/five/ numbers; git commit -qam five; echo a > a; git add a; git commit -qm a
+        fairway route review T-1; cd ../project; fairway record review T-1 --reviewer ops --verdict approve",
+        )
+        .ok();
+    project
+}
+
+fn tip(project: &Sandbox, branch: &str) -> String {
+    project.shell(&format!("git rev-parse {branch}")).ok().stdout.trim().into()
+}
+
+#[test]
+fn a_commit_after_the_approval_fails_the_gates_and_both_are_named() {
+    let project = approved();
+    let first = tip(&project, "work");
+    project.shell("fairway merge-ready T-1; cd ../work; echo b > b; git add b; git commit -qm b").ok();
+    for (folder, line) in [(".", "merge-ready T-1"), ("../work", "merge-ready T-1"), (".", "set-status T-1 done")] {
+        project.run_in(folder, line).exits(1).says(&first).says(&tip(&project, "work"));
+    }
+    project.all("route review T-1\nrecord review T-1 --reviewer ops --verdict approve\nmerge-ready T-1");
+}
+
+#[test]
+fn a_rebase_or_a_squash_keeps_the_approval() {
+    let project = approved();
+    project
+        .shell(
+            "sed -i '1i zero' numbers; git commit -qam zero; cd ../work; git rebase -q main; fairway merge-ready T-1
+        git reset -q --soft main; git commit -qm squashed; fairway merge-ready T-1; fairway route review T-1",
+        )
+        .ok();
+    assert_eq!(project.json("review-waits list")[0]["state"], "resolved");
+}
+
+#[test]
+fn a_change_of_whitespace_is_other_content() {
+    let project = approved();
+    project.shell("cd ../work; echo '  a' > a; git commit -qa --amend -m a").ok();
+    project.run("merge-ready T-1").exits(1);
+}
+
+#[test]
+fn work_that_was_merged_closes_whether_or_not_its_branch_is_gone() {
+    for merge in [
+        "git merge -q --no-ff -m merge work",
+        "git merge -q --ff-only work",
+        "git merge -q --squash work; git commit -qm squashed",
+    ] {
+        for tidy in ["true", "git worktree remove ../work; git branch -qD work"] {
+            approved().shell(&format!("{merge}; {tidy}; fairway set-status T-1 done")).ok();
+        }
+        approved().shell(&format!("{merge}; fairway set-status T-1 done --commit HEAD")).ok();
+    }
+}
+
+#[test]
+fn a_commit_of_the_main_branch_that_lacks_the_work_closes_nothing() {
+    approved().run("set-status T-1 done --commit main").exits(1).says("approved commit");
+}
+
+#[test]
+fn an_unreviewed_commit_is_not_closed_by_merging_it() {
+    let project = approved();
+    project
+        .shell("cd ../work; echo b > b; git add b; git commit -qm b; cd ../project; git merge -q --ff-only work")
+        .ok();
+    project.run("set-status T-1 done").exits(1).says("approved commit");
+}
+
+#[test]
+fn uncommitted_files_in_the_tasks_worktree_stop_the_merge_and_reach_the_plan() {
+    let project = approved();
+    project.write("unrelated.txt", "in the main checkout");
+    project.ok("merge-ready T-1");
+    project.write("../work/forgotten.rs", "");
+    project.run("merge-ready T-1").exits(1).says("uncommitted files: forgotten.rs");
+    assert_eq!(project.json("coordinator plan")["actions"][0]["action"], "commit_changes");
+}
+
+#[test]
+fn a_branch_cannot_loosen_its_own_gates() {
+    let project = approved();
+    project.write("../work/.fairway/config.toml", "[[review_profiles]]\nname = 'lax'\nmode = 'advisory'");
+    project.ok("add T-2 --title x --role backend --review-domains ops");
+    project.run_in("../work", "set-status T-2 done").exits(1);
+}
+
+#[test]
+fn a_first_run_works_with_no_commit_on_master_and_without_git() {
+    let story = "fairway init; fairway add T-1 --title x --role backend --review-domains reviewer; fairway claim T-1; fairway route review T-1
+        fairway record review T-1 --reviewer reviewer --verdict approve; fairway merge-ready T-1; fairway set-status T-1 done";
+    let hide_git = "git init -q; PATH=${PATH%%:*}";
+    for start in ["true", "git init -qb main", "git init -qb master; git commit -qm start --allow-empty", hide_git] {
+        Sandbox::uninitialised().shell(&format!("{start}; {story}")).ok();
+    }
+}
