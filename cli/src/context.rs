@@ -33,11 +33,11 @@ pub struct Globals {
 }
 
 /// An empty variable is as good as none, because that is how scripts unset one.
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     text::given(std::env::var(name).ok())
 }
 
-fn parsed<T: std::str::FromStr<Err = fairway_shared::Error>>(name: &str) -> Result<Option<T>> {
+pub fn parsed<T: std::str::FromStr<Err = fairway_shared::Error>>(name: &str) -> Result<Option<T>> {
     variable(name).map(|value| value.parse::<T>().map_err(|error| error.at(name))).transpose()
 }
 

@@ -4,7 +4,10 @@ mod commands;
 mod context;
 mod help;
 mod input;
+mod manual;
+mod mcp;
 mod output;
+mod setup;
 mod siblings;
 
 use std::process::ExitCode;

@@ -10,6 +10,7 @@ pub mod adopt;
 pub mod advisory;
 pub mod config;
 pub mod coordinator;
+pub mod doctor;
 mod error;
 pub mod facts;
 pub mod failures;

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Config, NotifierMode, NotifierType, TargetType};
+use super::{Config, NotifierMode, NotifierType, ProviderTarget, TargetType};
+use crate::sessions::Agent;
 use crate::store::Location;
 use crate::{Error, Span, Status, text};
 
@@ -168,15 +169,24 @@ pub(super) fn advice(config: &Config) -> Vec<String> {
         );
     }
     for target in &config.provider_targets {
-        let problem = match (target.kind, config.notifier(&target.target)) {
-            (TargetType::Notifier, None) => "names no [[external_notifiers]] entry",
-            (TargetType::Notifier, Some(notifier)) if notifier.mode != NotifierMode::Send => {
-                "is a notifier whose mode is not \"send\""
-            }
-            (TargetType::Cli, _) if target.command.is_empty() => "has no command",
-            _ => continue,
-        };
+        let Some(problem) = target.fault(config) else { continue };
         advice.push(format!("the target for \"{}\" {problem}, so wakes to it will fail", target.domain));
     }
     advice
+}
+
+impl ProviderTarget {
+    /// Why wakes to it cannot work, as the end of a sentence.
+    pub fn fault(&self, config: &Config) -> Option<&'static str> {
+        let is_agent = self.provider.as_deref().is_some_and(|name| name.parse::<Agent>().is_ok());
+        match (self.kind, config.notifier(&self.target)) {
+            (TargetType::Notifier, None) => Some("names no [[external_notifiers]] entry"),
+            (TargetType::Notifier, Some(notifier)) if notifier.mode != NotifierMode::Send => {
+                Some("is a notifier whose mode is not \"send\"")
+            }
+            (TargetType::Cli, _) if self.command.is_empty() => Some("has no command"),
+            (TargetType::Thread, _) if !is_agent => Some("is a thread whose provider is not codex, claude or gemini"),
+            _ => None,
+        }
+    }
 }

@@ -89,6 +89,19 @@ impl Listener {
         self.park.listening_until <= self.follower.store.now()
     }
 
+    /// False once a wake, a newer park or the session's end has taken this park's place.
+    pub fn is_parked(&self) -> bool {
+        self.view().parks().any(|(_, park)| park.id == self.since)
+    }
+
+    pub fn is_kept_waiting(&self) -> bool {
+        self.view().is_kept_waiting(&self.party, self.park.role.as_ref())
+    }
+
+    pub fn into_writer(self) -> Writer {
+        self.follower.store
+    }
+
     /// A push counts only if it went to the caller itself, and not while the caller was listening here.
     fn has_had(&self, news: &News) -> bool {
         let view = self.view();

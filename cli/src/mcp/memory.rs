@@ -1,0 +1,71 @@
+//! Tools for track memory.
+
+use fairway_shared::memory::{DEFAULT_BUDGET, MemoryRequest, Profile, Section};
+use fairway_shared::{Result, TaskId, TrackId};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::answer::{only, page};
+use super::tool::{Call, Tool};
+
+/// A track's objective, blockers, next actions and decisions. With no track, lists the tracks.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadMemory {
+    track: Option<TrackId>,
+    cursor: Option<String>,
+}
+
+impl Tool for ReadMemory {
+    const NAME: &str = "read_memory";
+    const READ_ONLY: bool = true;
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        let mut reader = call.client.reader()?;
+        let Some(id) = self.track else {
+            let tracks = reader.track_reports(None, None)?;
+            let rows = tracks.iter().map(|track| only(track, &["track_id", "title", "current_objective", "stale"]));
+            return page(rows, self.cursor.as_deref());
+        };
+        Ok(reader.track_snapshot(&id, None)?.view().memory_packet(&id, None, DEFAULT_BUDGET * 7 / 8)?.text.into())
+    }
+}
+
+/// Add to a track's memory, for the sessions that come after you.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Remember {
+    track: TrackId,
+    objective: Option<String>,
+    decision: Option<String>,
+    blocker: Option<String>,
+    next_action: Option<String>,
+    open_question: Option<String>,
+    /// Put this task in the track
+    task: Option<TaskId>,
+    /// The text of an entry that no longer holds
+    retire: Option<String>,
+}
+
+impl Tool for Remember {
+    const NAME: &str = "remember";
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        let entries = [
+            (Section::Decision, self.decision),
+            (Section::Blocker, self.blocker),
+            (Section::NextAction, self.next_action),
+            (Section::OpenQuestion, self.open_question),
+        ];
+        let request = MemoryRequest {
+            profile: Profile { current_objective: self.objective, ..Profile::default() },
+            tasks: self.task.into_iter().collect(),
+            entries: entries.into_iter().filter_map(|(section, text)| Some((section, text?))).collect(),
+            retire: self.retire.into_iter().collect(),
+            ..MemoryRequest::default()
+        };
+        let track = call.client.writer()?.change_memory(&self.track, request)?;
+        Ok(json!({ "track_id": track.track_id, "entries": track.entries.len() }))
+    }
+}

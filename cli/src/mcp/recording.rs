@@ -1,0 +1,194 @@
+//! Tools that record facts. None can override a gate: `--force` and `--take-over` are left to the command line.
+
+use fairway_shared::git::Revision;
+use fairway_shared::review::{Notification, NotificationState, ReviewRequest, RouteRequest, Verdict};
+use fairway_shared::tasks::{Checkpoint, CheckpointState, ClaimRequest, Evidence, EvidenceResult, StatusRequest};
+use fairway_shared::{Domain, Error, Result, Role, TaskId, vocabulary};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::answer::{compact, only};
+use super::reading::review_row;
+use super::tool::{Call, Tool};
+
+/// Take a task and start it. Only one claimant wins.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Claim {
+    /// Default: the best ready task for your role
+    id: Option<TaskId>,
+    /// Default: yours
+    role: Option<Role>,
+    branch: Option<String>,
+}
+
+impl Tool for Claim {
+    const NAME: &str = "claim";
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        let request = ClaimRequest { id: self.id, branch: self.branch, ..ClaimRequest::default() };
+        Ok(compact(&call.client.writer_as(self.role)?.claim(request)?))
+    }
+}
+
+vocabulary! {
+    pub enum FactKind("kind") {
+        Evidence = "evidence",
+        Checkpoint = "checkpoint",
+        Handoff = "handoff",
+        Notification = "notification",
+    }
+}
+
+/// Record a fact on a task: evidence (a command that you ran), a checkpoint (progress), a handoff to a role, or a
+/// notification (what you did to reach a reviewer).
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Record {
+    id: TaskId,
+    kind: FactKind,
+    /// The command, summary, message or reason
+    text: String,
+    /// evidence: pass|fail|partial|skipped|blocked. checkpoint: active|awaiting_input|parked|done. notification: sent|delivered|acknowledged|failed
+    state: Option<String>,
+    /// handoff: the role. notification: the review domain
+    to: Option<String>,
+    /// A file that shows it
+    artifact: Option<String>,
+}
+
+impl Tool for Record {
+    const NAME: &str = "record";
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        let Self { id, kind, text, state, to, artifact: artifact_path } = self;
+        let needs = |name: &str| Error::usage(format!("kind {kind} needs `{name}`"));
+        let unused = match kind {
+            FactKind::Evidence | FactKind::Checkpoint => to.as_ref().map(|_| "to"),
+            FactKind::Handoff => state.as_ref().map(|_| "state").or(artifact_path.as_ref().map(|_| "artifact")),
+            FactKind::Notification => artifact_path.as_ref().map(|_| "artifact"),
+        };
+        if let Some(name) = unused {
+            return Err(Error::usage(format!("kind {kind} takes no `{name}`")).hint("put it in `text`"));
+        }
+        let mut writer = call.client.writer()?;
+        let seq = match kind {
+            FactKind::Evidence => {
+                let result: EvidenceResult = state.ok_or_else(|| needs("state"))?.parse()?;
+                writer.record_evidence(&id, Evidence { artifact_path, ..Evidence::new(text, result) })?.id
+            }
+            FactKind::Checkpoint => {
+                let state = state.map_or(Ok(CheckpointState::Active), |state| state.parse())?;
+                let checkpoint = Checkpoint { state, summary: text, owner: None, target_close_by: None, artifact_path };
+                writer.record_checkpoint(&id, checkpoint)?.id
+            }
+            FactKind::Handoff => writer.record_handoff(&id, to.ok_or_else(|| needs("to"))?.parse()?, text)?.id,
+            FactKind::Notification => {
+                let state: NotificationState = state.ok_or_else(|| needs("state"))?.parse()?;
+                let notification = Notification::new(to.ok_or_else(|| needs("to"))?.parse()?, state);
+                writer.record_notification(&id, Notification { reason: Some(text), ..notification })?.id
+            }
+        };
+        Ok(json!({ "task_id": id, "recorded": kind, "id": seq }))
+    }
+}
+
+/// Ask for a task's required reviews, at its branch's commit. Commit first, and route again after changes. Then wait.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RouteReview {
+    id: TaskId,
+    /// A role to ask too, or to hand `domain` to
+    reviewer: Option<Role>,
+    domain: Option<Domain>,
+    branch: Option<String>,
+    commit: Option<String>,
+    reason: Option<String>,
+}
+
+impl Tool for RouteReview {
+    const NAME: &str = "route_review";
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        let Self { id, reviewer, domain, branch, commit, reason } = self;
+        let request = RouteRequest {
+            reviewer,
+            domain,
+            paths: Vec::new(),
+            revision: Revision { commit, branch, base: None },
+            reason,
+        };
+        let routed = call.client.writer()?.route_review(&id, &request)?;
+        let mut answer = only(&routed, &["task_id", "status", "branch", "commit_sha"]);
+        answer["review_waits"] = routed.review_waits.iter().map(review_row).collect();
+        Ok(compact(&answer))
+    }
+}
+
+/// Give your verdict on someone else's task.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RecordReview {
+    id: TaskId,
+    verdict: Verdict,
+    /// Default: your role
+    reviewer: Option<String>,
+    domain: Option<Domain>,
+    /// The commit that you read
+    commit: Option<String>,
+    reason: Option<String>,
+}
+
+impl Tool for RecordReview {
+    const NAME: &str = "record_review";
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        let Self { id, verdict, reviewer, domain, commit, reason } = self;
+        let mut writer = call.client.writer()?;
+        let reviewer = reviewer.or_else(|| writer.caller.role.as_ref().map(Role::to_string));
+        let reviewer = reviewer.ok_or_else(|| Error::usage("you have no role").hint("pass `reviewer`"))?;
+        let outcome = writer.record_review(&id, ReviewRequest { reviewer, verdict, domain, reason, commit })?;
+        Ok(compact(&only(&outcome, &["task_id", "domain", "verdict", "content", "missing_review_domains", "warnings"])))
+    }
+}
+
+/// Check a task's branch against its approvals and gates. Merge only when ok is true.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MergeReady {
+    id: TaskId,
+}
+
+impl Tool for MergeReady {
+    const NAME: &str = "merge_ready";
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        let readiness = call.client.writer()?.merge_ready(&self.id, &Revision::default())?;
+        Ok(compact(&only(&readiness, &["ok", "task_id", "issues", "warnings"])))
+    }
+}
+
+/// Move a task, such as to blocked or done. Closing is refused while a review or a gate is unmet.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetStatus {
+    id: TaskId,
+    status: String,
+    reason: Option<String>,
+    commit: Option<String>,
+}
+
+impl Tool for SetStatus {
+    const NAME: &str = "set_status";
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        let Self { id, status, reason, commit } = self;
+        let revision = Revision { commit, ..Revision::default() };
+        let changed = call
+            .client
+            .writer()?
+            .set_status(&id, StatusRequest { status, reason, revision, ..StatusRequest::default() })?;
+        Ok(compact(&only(&changed, &["id", "status", "commit_sha", "warnings"])))
+    }
+}

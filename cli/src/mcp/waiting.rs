@@ -1,0 +1,96 @@
+//! Waiting for news inside one tool call, which costs no tokens and needs no watcher.
+
+use std::time::Duration;
+
+use fairway_shared::sessions::Focus;
+use fairway_shared::waits::{AddedWait, Condition, WaitRequest};
+use fairway_shared::wakes::News;
+use fairway_shared::{Domain, Error, Result, Span, TaskId, TrackId, Writer};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::answer::fitting;
+use super::reading::wait_row;
+use super::tool::{Call, Tool};
+
+/// How soon a cancellation is noticed. News is noticed at once.
+const GLANCE: Duration = Duration::from_millis(250);
+
+/// Block until there is news for you, such as a verdict, a request to review or a stale wait. Use it instead of
+/// polling. Each piece of news is given once. Cancelling loses nothing.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Wait {
+    /// Only this task's news
+    task: Option<TaskId>,
+    track: Option<TrackId>,
+    /// Requests to review this domain
+    domain: Option<Domain>,
+    /// Wait for a condition instead: reviews_complete, task_unblocked, ci_finished, answer, ...
+    #[schemars(with = "Option<String>")]
+    on: Option<Condition>,
+    /// For on=answer: what to ask a person
+    question: Option<String>,
+    /// Default 30m
+    #[schemars(with = "Option<String>")]
+    timeout: Option<Span>,
+}
+
+impl Wait {
+    fn focus(self, writer: &mut Writer) -> Result<Focus> {
+        let condition = self.on.or(self.question.as_ref().map(|_| Condition::Answer));
+        match (condition, self.task, self.track, self.domain) {
+            (Some(condition), task_id, track_id, domain) => {
+                let wait = AddedWait {
+                    track_id,
+                    domain,
+                    reason: self.question,
+                    ..AddedWait::new(condition, writer.caller.party())
+                };
+                let row = writer.add_wait(WaitRequest { task_id, deadline: None, wait })?;
+                Ok(Focus::Wait { wait_id: row.wait_id, subject: row.subject })
+            }
+            (None, None, None, None) => Ok(Focus::Mine),
+            (None, Some(task), None, None) => Ok(Focus::Task(task)),
+            (None, None, Some(track), None) => writer.track_snapshot(&track, None).map(|_| Focus::Track(track)),
+            (None, None, None, Some(domain)) => Ok(Focus::Domain(domain)),
+            _ => Err(Error::usage("give only one of `task`, `track` and `domain`")),
+        }
+    }
+}
+
+fn news_row(news: &News) -> Value {
+    let mut row = wait_row(&news.wait);
+    (row["news"], row["task_id"]) = (json!(news.kind), json!(news.wait.task_id));
+    row
+}
+
+impl Tool for Wait {
+    const NAME: &str = "wait";
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        call.receipt.await_earlier_answers();
+        let (mut writer, timeout) = (call.client.writer()?, self.timeout.unwrap_or(Span::seconds(30 * 60)));
+        let focus = self.focus(&mut writer)?;
+        let mut listener = writer.park(focus, timeout)?;
+        let news = loop {
+            let news = listener.wait(GLANCE)?;
+            if call.receipt.is_abandoned() {
+                return Err(Error::try_again("the call was cancelled"));
+            }
+            if !news.is_empty() {
+                break news;
+            }
+            if listener.has_timed_out() {
+                return Ok(json!({ "items": [], "timed_out": true }));
+            }
+        };
+        let items = fitting(news.iter().map(news_row));
+        let (told, rest) = news.split_at(items.len());
+        let answer = json!({ "items": items, "left_for_next_call": rest.len() });
+        // If this cannot be recorded, the news is merely given again.
+        call.receipt.hand_over(|| call.reply.send(Ok(answer)), || listener.confirm(told).unwrap_or_default());
+        Ok(Value::Null)
+    }
+}
