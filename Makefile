@@ -1,10 +1,21 @@
-.PHONY: demo release test lint suites
+.PHONY: demo release dist docs test-install test lint suites
 
 demo: release
 	target/release/fairway demo
 
 release:
 	cargo build --locked --release --workspace
+
+dist: release
+	contrib/package target/release dist
+
+# Regenerates docs/reference.
+docs:
+	cargo build --locked --workspace
+	target/debug/fairway generate reference docs/reference
+
+test-install:
+	tests/install
 
 # Installs what it can of what the suites need, and names any that it has to skip.
 test:

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# With no watcher, an agent that ends its turn with a review outstanding is parked, and its hook brings it back on the
+# approval: each agent headless, and Claude Code idle at its prompt.
+# shellcheck source=tests/agents/scenario.sh
+. "$(dirname "$0")/../scenario.sh"
+
+sandboxed fairway init >/dev/null
+for agent in claude codex gemini; do sandboxed fairway setup "$agent" >/dev/null; done
+sandboxed git add .
+sandboxed git -c user.name=Test -c user.email=test@example.com commit -q -m "Set up Fairway"
+
+is_parked() { sandboxed fairway task-detail "$1" --json | grep -q '"state": "parked"'; }
+
+# begin TASK: sets the prompt that claims it. Its review is asked for already, so one tool call leaves the agent waiting.
+begin() {
+  sandboxed fairway add "$1" --title "Work" --role backend --review-domains reviewer >/dev/null
+  sandboxed fairway record handoff "$1" --to reviewer --payload "Please review" >/dev/null
+  prompt="MOCK-CALL claim {\"id\":\"$1\"}"
+}
+
+approve() {
+  eventually "$1 is parked" is_parked "$1"
+  sandboxed fairway record review "$1" --reviewer reviewer --verdict approve >/dev/null
+  eventually "$1 is brought back" model_heard "$1 (approved)"
+}
+
+headless() {
+  begin "$1"
+  in_background "$scratch/$1.log" "$@" "$prompt"
+  approve "$1"
+  wait "${started[-1]}"
+  [[ $(times_model_heard "$1 (approved)") == 1 ]]
+  echo "ok: $1 heard it once, and exited"
+}
+
+headless claude -p
+headless codex exec --dangerously-bypass-hook-trust
+headless gemini -p
+
+begin idle
+terminal new-session -d -x 120 -y 40 claude "$prompt"
+eventually "idle is parked" is_parked idle
+terminal send-keys "Are you there?"
+eventually "the prompt takes input meanwhile" sh -c "tmux -S '$scratch/tmux' capture-pane -p | grep -q 'Are you there'"
+terminal send-keys Enter
+eventually "it answers while it is parked" model_heard "Are you there?"
+approve idle
