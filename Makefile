@@ -1,10 +1,15 @@
-.PHONY: demo release dist docs test-install test lint suites
+.PHONY: demo release bench dist docs test-install test lint suites
 
 demo: release
 	target/release/fairway demo
 
 release:
 	cargo build --locked --release --workspace
+
+# BENCH passes flags, such as BENCH="--parts sizes --sizes 1,10 --rows why". See docs/performance.md.
+bench: release
+	bench/setup
+	bench/run $(BENCH)
 
 dist: release
 	contrib/package target/release dist

@@ -8,7 +8,7 @@ use super::life::Task;
 use super::script::Script;
 use super::{OPEN, PROBE, ago};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Awkward {
     /// As many more tasks as the count, all of them open
     AllOpen,

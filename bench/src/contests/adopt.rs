@@ -1,0 +1,52 @@
+//! Adopting a database of the Go Fairway, at each size.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::figures::Engine;
+use crate::goals::{Bound, Goal};
+use crate::machine::peer;
+use crate::process::{Server, time};
+use crate::site::{Site, archive, saved};
+use crate::{Result, Selection};
+
+const SCHEMA: &str = include_str!("../../../tests/store/fixtures/go-schema.sql");
+const ROWS: &str = include_str!("go-rows.sql");
+
+fn go_database(scale: u32) -> Result<PathBuf> {
+    let archive = archive(scale)?;
+    saved(&format!("go-{scale}x-{:.8}.db", fairway_shared::text::digest([SCHEMA, ROWS].concat())), |path| {
+        let attach = format!("ATTACH '{}' AS ours;", archive.display().to_string().replace('\'', "''"));
+        time(Command::new(peer("sqlite3")?).arg(path).arg([&attach, SCHEMA, ROWS].concat()), 0).map(drop)
+    })
+}
+
+/// Seconds, and peak memory.
+fn run(scale: u32) -> Result<(f64, f64)> {
+    let (source, site) = (go_database(scale)?, Site::empty(Engine::Sqlite)?);
+    let (mut adopting, mut memory) = (Server::start(site.sandbox.command("db adopt").arg(source))?, 0.0);
+    loop {
+        memory = adopting.peak_resident().unwrap_or(memory);
+        match adopting.child.try_wait()? {
+            None => std::thread::sleep(Duration::from_millis(5)),
+            Some(status) if status.success() => return Ok((adopting.started.elapsed().as_secs_f64(), memory)),
+            Some(_) => return Err(adopting.line_with("error")?.into()),
+        }
+    }
+}
+
+/// The largest size is held against the one before it.
+pub fn adopt(selection: &Selection) -> Result<Vec<Goal>> {
+    let &[.., small, large] = selection.sizes.as_slice() else { return Ok(Vec::new()) };
+    let ((small_time, small_memory), (time, memory)) = (run(small)?, run(large)?);
+    let (times, work) = (f64::from(large) / f64::from(small), format!("`db adopt` at {large}x"));
+    Ok(vec![
+        Goal::new(&work, time, "s").beside(
+            format!("{times} times that at {small}x"),
+            small_time * times,
+            Bound::Within(1.5),
+        ),
+        Goal::new(work + ", memory", memory, "MiB").beside(format!("at {small}x"), small_memory, Bound::Within(1.5)),
+    ])
+}

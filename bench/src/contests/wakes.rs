@@ -1,0 +1,59 @@
+//! A burst of wakes to a webhook, beside Alertmanager's burst of alerts.
+
+use fairway_bench::stores;
+use fairway_shared::Event;
+
+use super::alertmanager::Alertmanager;
+use super::receiver::Receiver;
+use crate::figures::Engine;
+use crate::goals::{Bound, Goal};
+use crate::process::{median, millis, until};
+use crate::site::Site;
+use crate::{Result, Selection};
+
+const WAKES: usize = 10_000;
+const ROUNDS: usize = 3;
+
+/// Milliseconds from the watcher's start until every outcome is in the log, and its peak memory.
+fn ours(engine: Engine) -> Result<(f64, f64)> {
+    let (mut site, receiver) = (Site::empty(engine)?, Receiver::start()?);
+    receiver.subscribe(&mut site);
+    site.change(|writer| stores::stale_reviews(writer, WAKES as u32))?;
+    let mut store = site.writer()?;
+    let (before, watcher) = (store.head()?, site.watcher(&["--send"])?);
+    receiver.arrival(WAKES)?;
+    until("the outcomes", || Ok((store.head()? >= before + WAKES as i64).then_some(())))?;
+    let figures = (millis(watcher.started.elapsed()), watcher.peak_resident()?);
+    drop(watcher);
+    let facts = store.facts_after(None, before, i64::MAX)?;
+    let sent = facts.iter().filter(|fact| matches!(&fact.event, Event::Wake(wake) if !wake.state.is_failure()));
+    match (sent.count(), receiver.count()) {
+        (WAKES, WAKES) => Ok(figures),
+        (recorded, received) => Err(format!("of {WAKES} wakes, {received} arrived and {recorded} are recorded").into()),
+    }
+}
+
+fn theirs() -> Result<(f64, f64)> {
+    let receiver = Receiver::start()?;
+    let alertmanager = Alertmanager::start(&receiver.url)?;
+    let started = alertmanager.raise(WAKES)?;
+    Ok((millis(receiver.arrival(WAKES)? - started), alertmanager.server.peak_resident()?))
+}
+
+fn medians(run: impl Fn() -> Result<(f64, f64)>) -> Result<(f64, f64)> {
+    let (times, sizes): (Vec<_>, Vec<_>) = (0..ROUNDS).map(|_| run()).collect::<Result<_>>()?;
+    Ok((median(&times), median(&sizes)))
+}
+
+pub fn wakes(selection: &Selection) -> Result<Vec<Goal>> {
+    let ((time, memory), (their_time, their_memory)) = (medians(|| ours(Engine::Sqlite))?, medians(theirs)?);
+    let work = "10,000 wakes to a webhook, each recorded";
+    let mut goals = vec![
+        Goal::new(work, time, "ms").beside("Alertmanager", their_time, Bound::Better(2.0)),
+        Goal::new("Memory for those wakes", memory, "MiB").beside("Alertmanager", their_memory, Bound::Better(4.0)),
+    ];
+    if selection.engines().any(|engine| engine == Engine::Postgres) {
+        goals.push(Goal::new("Those wakes on Postgres", ours(Engine::Postgres)?.0, "ms"));
+    }
+    Ok(goals)
+}

@@ -1,0 +1,163 @@
+//! The commands. In each list, a line is a row's name, a bar, and the rest of its command line.
+//!
+//! A line with no name prepares for the next, and one that ends in `!` and a number exits with that code.
+
+use super::{Session, Step};
+use crate::Result;
+use crate::figures::{Engine, Kind, Shape};
+use crate::machine::peer;
+use crate::process::time;
+
+pub const SHELL_READ: &str = "`sqlite3`, one read";
+pub const SHELL_INSERT: &str = "`sqlite3`, one durable insert";
+
+const TASK_READS: &str = "
+    task-detail | {task}
+    task-detail --json | {task}
+    why | {task}
+    log | {task} --limit 20
+    review-waits list --task | {task}
+    wait list --task | {task}
+    monitor status --task | {task}
+    merge-ready | {task} !1
+    advisory validate | {task} --action inspect_task --target-role backend --confidence 0.8 --rationale Quiet \
+        --cited-fact task:{task}";
+
+const OPEN_WORK: &str = "
+    version |
+    config validate |
+    ready |
+    list --status blocked |
+    coordinator plan |
+    coordinator status |
+    coordinator preflight |
+    coordinator tick |
+    coordinator report |
+    review-waits list |
+    review-waits wake |
+    wait list |
+    wait tick |
+    wakes list |
+    reconcile active | --dry-run
+    session status |
+    session reconcile | --dry-run
+    checkpoint status |
+    checkpoint stale |
+    monitor status |
+    memory show | --track {track}
+    memory packet | --track {track} --for codex
+    memory stale |
+    live-window status |
+    live-window control-room |
+    live-window retry-budget status |
+    audit failure-routing |
+    share list |
+    notify notifiers |
+    task-detail MISTYPED | !3";
+
+const WEEK_REPORTS: &str = "
+    delivery report | --since 7d
+    usage report | --since 7d
+    automation candidates | --since 7d";
+
+const WHOLE_STORE: &str = "
+    list |
+    wait list --all |
+    db export | export-{n}.jsonl
+    db backup | backup-{n}.db
+    db check |";
+
+/// The whole life of a task, which leaves no open work behind.
+const TASK_WRITES: &str = "
+    add | NEW-{n} --title 'Rate-limit logins' --role backend --review-domains ops
+    update | NEW-{n} --priority 1
+    claim | NEW-{n} --as backend
+    session upsert | --id new-{n} --role backend --task-id NEW-{n}
+    checkpoint record | NEW-{n} --summary 'The limiter is done'
+    record evidence | NEW-{n} --command-text 'cargo test' --result pass
+    record usage | NEW-{n} --provider codex --model large --input-tokens 12000 --output-tokens 2200
+    monitor start | new-ci-{n} --task NEW-{n} --kind ci
+    wait add | --task NEW-{n} --on ci_finished
+    monitor finish | new-ci-{n} --result pass
+    wait ack | --task NEW-{n}
+    route review | NEW-{n}
+    record handoff | NEW-{n} --to ops --payload 'Start at the login handler'
+    record notification | NEW-{n} --domain ops --state sent
+    record review | NEW-{n} --reviewer ops --verdict approve
+    live-window record | NEW-{n} --phase packet_ready --target-close-by 2h
+    live-window retry-budget record | NEW-{n} --meaningful-failures 1
+    | live-window record NEW-{n} --phase blocked
+    record completion-handback | NEW-{n} --to coordinator --next-action 'Schedule the deploy'
+    | wait ack --task NEW-{n}
+    set-status | NEW-{n} done
+    session end | new-{n}";
+
+const OTHER_WRITES: &str = "
+    import | backlog.yaml
+    | add NEXT-{n} --title 'Rotate the keys' --role security
+    claim --next | --as security
+    check | NEXT-{n} -- true
+    | set-status NEXT-{n} done
+    memory append | --track other --decision 'Decision {n}'
+    memory update | --track other --current-objective 'Objective {n}'
+    mute | --task {task} --for 1h
+    unmute | --task {task}
+    share create | --task {task}";
+
+enum Line {
+    Fairway(String, i32),
+    Shell([&'static str; 2]),
+}
+
+fn steps(kind: Kind, lines: &str) -> impl Iterator<Item = Step<Line>> {
+    lines.lines().filter_map(|line| line.split_once('|')).map(move |(name, rest)| {
+        let (name, (rest, code)) = (name.trim(), rest.rsplit_once('!').unwrap_or((rest, "0")));
+        let work = Line::Fairway(format!("{name} {rest}"), code.parse().unwrap_or_default());
+        Step { name: if name.is_empty() { String::new() } else { format!("`{name}`") }, kind, work }
+    })
+}
+
+impl Session<'_> {
+    fn commands(&mut self, steps: impl Iterator<Item = Step<Line>>, linked: bool) {
+        let (sandbox, fill) = (&self.site.sandbox, self.filler());
+        self.rounds(&steps.collect::<Vec<_>>(), linked, |line, number| match line {
+            Line::Fairway(line, code) => time(&mut sandbox.command(&fill(line, number)), *code),
+            Line::Shell([file, sql]) => time(sandbox.program(peer("sqlite3")?).arg(file).arg(fill(sql, number)), 0),
+        });
+    }
+
+    fn shell(&self, name: &str, arguments: [&'static str; 2]) -> Option<Step<Line>> {
+        let step = Step { name: name.into(), kind: Kind::Peer, work: Line::Shell(arguments) };
+        (self.column.engine == Engine::Sqlite && peer("sqlite3").is_ok()).then_some(step)
+    }
+
+    pub(super) fn reading_commands(&mut self) {
+        let read = ["file:.fairway/state.db?mode=ro", "SELECT task FROM subjects WHERE subject = 'task:{task}'"];
+        self.commands(self.shell(SHELL_READ, read).into_iter().chain(steps(Kind::TaskRead, TASK_READS)), false);
+        let bare = Step { name: "`fairway`, bare".into(), kind: Kind::OpenWork, work: Line::Fairway(String::new(), 0) };
+        let open_work = [bare].into_iter().chain(steps(Kind::OpenWork, OPEN_WORK));
+        self.commands(open_work.chain(steps(Kind::WeekReport, WEEK_REPORTS)), false);
+    }
+
+    pub(super) fn writing_commands(&mut self) -> Result<()> {
+        let insert = ["shell.db", "PRAGMA synchronous = FULL; INSERT INTO facts VALUES ({n}, 'Rate-limit logins')"];
+        let shell = self.shell(SHELL_INSERT, insert);
+        if shell.is_some() {
+            let schema = "PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS facts (seq INTEGER PRIMARY KEY, body)";
+            time(self.site.sandbox.program(peer("sqlite3")?).args(["shell.db", schema]), 0)?;
+        }
+        self.commands(shell.into_iter().chain(steps(Kind::TaskWrite, TASK_WRITES)), true);
+        self.site.sandbox.write("backlog.yaml", "- {id: IMPORTED, title: Rotate the keys, role: ops}\n");
+        self.commands(steps(Kind::OpenWork, OTHER_WRITES), true);
+        // These go last, because the files that they write keep the disk busy.
+        let whole_store = match self.column.shape {
+            Shape::Scaled(scale) => scale <= 10 || self.bench.selection.thorough,
+            Shape::OpenFixed(_) => false,
+            Shape::Awkward(_) => true,
+        };
+        if whole_store {
+            self.commands(steps(Kind::WholeStore, WHOLE_STORE), false);
+        }
+        Ok(())
+    }
+}

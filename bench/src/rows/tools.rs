@@ -1,0 +1,87 @@
+//! The MCP tools, called on one running `fairway mcp`. A line is a tool, a bar, and its arguments.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use super::{Session, Step};
+use crate::Result;
+use crate::figures::Kind;
+use crate::process::millis;
+
+const READS: &str = r#"
+    list_tasks | {}
+    show_task | {"id": "{task}"}
+    why | {"id": "{task}"}
+    plan | {}
+    list_waits | {}
+    read_memory | {"track": "{track}"}"#;
+
+const WRITES: &str = r#"
+    | add TOOL-{n} --title 'Rate-limit logins' --role backend --review-domains ops
+    claim | {"id": "TOOL-{n}"}
+    record | {"id": "TOOL-{n}", "kind": "evidence", "text": "cargo test", "state": "pass"}
+    route_review | {"id": "TOOL-{n}"}
+    record_review | {"id": "TOOL-{n}", "verdict": "approve", "reviewer": "ops"}
+    wait | {"task": "TOOL-{n}", "timeout": "10s"}
+    merge_ready | {"id": "TOOL-{n}"}
+    set_status | {"id": "TOOL-{n}", "status": "done"}
+    remember | {"track": "other", "objective": "Objective {n}"}"#;
+
+fn steps(lines: &'static str) -> Vec<Step<(&'static str, &'static str)>> {
+    let step = |(tool, arguments): (&'static str, &'static str)| {
+        let name = if tool.trim().is_empty() { String::new() } else { format!("MCP `{}`", tool.trim()) };
+        Step { name, kind: Kind::Tool, work: (tool.trim(), arguments) }
+    };
+    lines.lines().filter_map(|line| line.split_once('|')).map(step).collect()
+}
+
+struct Client {
+    requests: ChildStdin,
+    replies: BufReader<ChildStdout>,
+    asked: u64,
+}
+
+impl Client {
+    fn send(&mut self, mut message: Value) -> Result<()> {
+        message["jsonrpc"] = "2.0".into();
+        Ok(self.requests.write_all(format!("{message}\n").as_bytes())?)
+    }
+
+    /// Milliseconds until the answer.
+    fn ask(&mut self, method: &str, params: Value) -> Result<f64> {
+        self.asked += 1;
+        let (mut line, started) = (String::new(), Instant::now());
+        self.send(json!({ "id": self.asked, "method": method, "params": params }))?;
+        self.replies.read_line(&mut line)?;
+        let (took, reply) = (millis(started.elapsed()), serde_json::from_str::<Value>(&line)?);
+        let answered = reply["result"].is_object() && reply["result"]["isError"] != true;
+        if answered { Ok(took) } else { Err(format!("{params}: {reply}").into()) }
+    }
+}
+
+impl Session<'_> {
+    pub(super) fn tools(&mut self) -> Result<()> {
+        let (site, fill) = (self.site, self.filler());
+        let mut server = site.sandbox.command("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (requests, replies) = server.stdin.take().zip(server.stdout.take()).ok_or("no pipes")?;
+        let mut client = Client { requests, replies: BufReader::new(replies), asked: 0 };
+        let about = json!({ "name": "bench", "version": "1" });
+        client
+            .ask("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about }))?;
+        client.send(json!({ "method": "notifications/initialized" }))?;
+        for (lines, linked) in [(READS, false), (WRITES, true)] {
+            self.rounds(&steps(lines), linked, |&(tool, arguments), number| {
+                let arguments = fill(arguments, number);
+                if tool.is_empty() {
+                    return site.time(&arguments);
+                }
+                client.ask("tools/call", json!({ "name": tool, "arguments": arguments.parse::<Value>()? }))
+            });
+        }
+        drop(client);
+        Ok(server.wait().map(drop)?)
+    }
+}
