@@ -87,7 +87,7 @@ impl Sandbox {
     }
 
     pub fn postgres_url(&self) -> Option<&str> {
-        self.postgres.as_ref().and(self.environment["FAIRWAY_DB"].to_str())
+        self.postgres.as_ref().and_then(|_| self.environment["FAIRWAY_DB"].to_str())
     }
 
     /// Replaces the config in one step, as a careful editor does.

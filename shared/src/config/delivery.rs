@@ -115,13 +115,13 @@ pub struct MonitorProgram {
     /// How long one poll may run. Default `1m`.
     pub timeout: Span,
     /// Exit codes that mean passed. Default `[0]`.
-    #[serde(alias = "pass_exit_codes")]
+    #[serde(alias = "pass_exit_codes", deserialize_with = "list")]
     pub pass: Vec<i32>,
     /// Exit codes that mean failed. Default `[1]`.
-    #[serde(alias = "fail_exit_codes")]
+    #[serde(alias = "fail_exit_codes", deserialize_with = "list")]
     pub fail: Vec<i32>,
     /// Exit codes that mean not finished yet.
-    #[serde(alias = "pending_exit_codes")]
+    #[serde(alias = "pending_exit_codes", deserialize_with = "list")]
     pub pending: Vec<i32>,
 }
 

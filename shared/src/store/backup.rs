@@ -41,10 +41,9 @@ impl Reader {
 }
 
 /// Saves what a transaction is about to change, in the format that it has.
-pub(super) fn keep(connection: &mut Connection, project: &Project, occasion: &str) -> Result<PathBuf> {
+pub(super) fn draft_backup(connection: &mut Connection, project: &Project, occasion: &str) -> Result<Draft> {
     let draft = Draft::new(&files::backup_path(project, occasion)?, false)?;
-    copy_store(connection, draft.path())?;
-    draft.finish()
+    copy_store(connection, draft.path()).map(|()| draft)
 }
 
 fn copy_store(from: &mut Connection, path: &Path) -> Result<()> {
@@ -115,7 +114,7 @@ fn refill(mut connection: Connection, project: &Project, overwrite: bool, fill: 
         .writing(|connection| {
             let previous = match connection.head()? {
                 0 => None,
-                _ if overwrite => Some(keep(connection, project, "before-restore")?),
+                _ if overwrite => Some(draft_backup(connection, project, "before-restore")?),
                 facts => {
                     return Err(Error::refused(format!("{} holds {facts} facts already", project.database))
                         .hint("pass --force to replace them; they are backed up first"));
@@ -128,7 +127,7 @@ fn refill(mut connection: Connection, project: &Project, overwrite: bool, fill: 
                 .damage
                 .refuse("these facts are not a whole log")
                 .map_err(|error| error.hint("nothing was changed"))?;
-            Ok(Restored { facts: audit.facts, previous })
+            Ok(Restored { facts: audit.facts, previous: previous.map(Draft::finish).transpose()? })
         })
         .inspect(|_| connection.hint_followers())
 }

@@ -107,8 +107,11 @@ fn read_line(bytes: &[u8], first: bool) -> Result<Line> {
     if line.is_empty() {
         return Ok(Line::Blank);
     }
-    if first && let Ok(header) = serde_json::from_str::<Header>(line) {
+    if (first || line.starts_with("{\"fairway_export\""))
+        && let Ok(header) = serde_json::from_str::<Header>(line)
+    {
         return match header.fairway_export {
+            _ if !first => Err(Error::refused("a second export starts here, and logs cannot be merged")),
             FORMAT => Ok(Line::Header(header)),
             format => Err(Error::refused(format!("this export has format {format}, which needs a newer Fairway"))),
         };

@@ -99,7 +99,9 @@ fn documents<T: DeserializeOwned>(source: &str) -> Result<Vec<Document<T>>> {
     // What is typed as 007, 1_000 or no is an id or a tag, spelled so.
     (options.leading_zero_numbers_as_strings, options.allow_numeric_underscores, options.strict_booleans) =
         (true, false, true);
-    let documents: Vec<Document<T>> = serde_saphyr::from_multiple_with_options(source, options).map_err(explain)?;
+    let read = serde_saphyr::iter_from_str_with_options(source, options).zip(1..);
+    let documents: Vec<Document<T>> =
+        read.map(|(read, number)| read.map_err(|error| explain(&error, number))).collect::<Result<_>>()?;
     match documents.iter().map(|document| document.tasks.len()).sum::<usize>() {
         ..=limits::TASKS => Ok(documents),
         _ => Err(too_many_tasks()),
@@ -110,21 +112,24 @@ pub(crate) fn too_many_tasks() -> Error {
     Error::refused(format!("that is more than the limit of {} tasks", limits::TASKS))
 }
 
-fn explain(error: serde_saphyr::Error) -> Error {
+fn explain(error: &serde_saphyr::Error, document: usize) -> Error {
     use serde_saphyr::Error::{AliasError, AliasReplayLimitExceeded, Budget};
-    let cause = if let AliasError { error, .. } = &error { error } else { &error };
-    let line = error.location().map_or(1, |location| location.line());
-    let limit = match cause {
-        Budget { breach: BudgetBreach::Depth { .. }, .. } => {
-            format!("it nests deeper than the limit of {}", limits::NESTING)
-        }
+    let cause = if let AliasError { error, .. } = error { error } else { error };
+    let place = error.location().map_or(format!("document {document}"), |location| format!("line {}", location.line()));
+    let too_deep = || format!("it nests deeper than the limit of {}", limits::NESTING);
+    let message = text::excerpt(&error.to_string(), 400);
+    let cause = match cause {
+        Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
         Budget { breach: BudgetBreach::Documents { .. }, .. } => too_many_tasks().message,
         Budget { .. } | AliasReplayLimitExceeded { .. } => {
             "its aliases expand past the limit for a file of its size".into()
         }
-        _ => return Error::refused(text::excerpt(&error.to_string(), 400)),
+        // The scanner reads ahead in brackets, and so meets a limit of its own first.
+        _ if message.starts_with("recursion limit") => too_deep(),
+        _ if error.location().is_some() => return Error::refused(message),
+        _ => message,
     };
-    Error::refused(format!("line {line}: {limit}"))
+    Error::refused(cause).at(place)
 }
 
 fn key_of(typed: &str) -> String {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Definition;
 use super::backlog::{Backlog, Entry};
 use super::define::IdRule;
+use crate::git::Content;
 use crate::store::{Problems, Transaction};
 use crate::{Error, ErrorKind, Event, Result, Role, Status, Subject, TaskId, Time, Writer, limits, text};
 
@@ -128,7 +129,17 @@ impl Transaction<'_> {
         let task = self.task(id)?;
         let status =
             entry.status.map(|typed| self.config.states.named(&typed)).transpose()?.unwrap_or(task.status.clone());
-        let says_nothing = status == task.status && entry.owner.is_none() && entry.branch.is_none();
+        let owner = entry.owner.map(|typed| {
+            let configured =
+                self.config.roles.iter().find(|role| role.name.as_str().eq_ignore_ascii_case(typed.as_str()));
+            self.config.role(typed.as_str()).or(configured).map_or(typed, |role| role.name.clone())
+        });
+        let commit_sha =
+            entry.commit_sha.map(|typed| Content::typed(&typed).map(|content| content.commit)).transpose()?;
+        let says_nothing = status == task.status
+            && owner.as_ref().is_none_or(|owner| *owner == task.owner)
+            && entry.branch.is_none()
+            && commit_sha.is_none();
         if says_nothing || task.started || task.facts.iter().any(|fact| matches!(fact.event, Event::StateImported(_))) {
             return Ok(false);
         }
@@ -136,13 +147,7 @@ impl Transaction<'_> {
             self.view().refuse_unmet_gates(&task, &status)?;
         }
         let completed_at = self.config.states.is_terminal(&status).then(|| entry.completed_at.unwrap_or(self.now));
-        let state = ImportedState {
-            status,
-            owner: entry.owner,
-            branch: entry.branch,
-            completed_at,
-            commit_sha: entry.commit_sha,
-        };
+        let state = ImportedState { status, owner, branch: entry.branch, completed_at, commit_sha };
         self.record(id, Event::StateImported(state.into())).map(|_| true)
     }
 }

@@ -25,6 +25,35 @@ pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer:
     deserializer.deserialize_str(Parsed(PhantomData))
 }
 
+/// Text, or a whole number as its digits.
+struct Item(String);
+
+impl<'de> Deserialize<'de> for Item {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(String::new()))
+    }
+}
+
+impl Visitor<'_> for Item {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("text")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
+        Ok(Self(text.into()))
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Self, E> {
+        Ok(Self(number.to_string()))
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self, E> {
+        Ok(Self(number.to_string()))
+    }
+}
+
 struct List<T>(PhantomData<T>);
 
 impl<'de, T: FromStr<Err: Display> + Deserialize<'de>> Visitor<'de> for List<T> {
@@ -38,13 +67,17 @@ impl<'de, T: FromStr<Err: Display> + Deserialize<'de>> Visitor<'de> for List<T> 
         split(text).map(|item| item.parse().map_err(E::custom)).collect()
     }
 
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Vec<T>, E> {
+        self.visit_str(&number.to_string())
+    }
+
     fn visit_unit<E: de::Error>(self) -> Result<Vec<T>, E> {
         Ok(Vec::new())
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Vec<T>, A::Error> {
         let mut list = Vec::new();
-        while let Some(item) = items.next_element::<String>()? {
+        while let Some(Item(item)) = items.next_element()? {
             if !item.trim().is_empty() {
                 list.push(item.trim().parse().map_err(de::Error::custom)?);
             }

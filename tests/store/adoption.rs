@@ -1,0 +1,291 @@
+//! Taking over a database of the Go Fairway.
+
+use std::io::{BufRead, Write};
+use std::process::Stdio;
+
+use fairway_shared::{Reader, Scope};
+use fairway_tests::{Sandbox, column, require};
+use serde_json::{Value, json};
+
+use crate::crashes::kill_at_every_step;
+use crate::rig::{DATABASE, Rig, add, fixture, names_in};
+
+const CONFIG: &str = r#"
+roles = [{ name = "backend" }, { name = "ops" }, { name = "ui" }, { name = "security" }]
+provider_targets = [{ domain = "coordinator", type = "notifier", target = "log" }]
+external_notifiers = [{ name = "log", type = "log", mode = "send" }]
+"#;
+
+/// The statements that make the sample project as `version` stored it.
+fn go_sql(version: u32) -> String {
+    let all = ["go-schema.sql", "go-rows.sql"].map(|name| std::fs::read_to_string(fixture(name)).unwrap()).concat();
+    let marked = all.split("/* ").skip(1).map(|statement| statement.split_once(" */").unwrap());
+    let statements =
+        marked.filter(|(since, _)| since.parse::<u32>().unwrap() <= version).map(|(_, statement)| statement);
+    let statements: String = statements.collect();
+    format!(
+        "PRAGMA journal_mode = WAL; BEGIN; {statements} INSERT INTO schema_migrations VALUES ({version}, ''); COMMIT;\n"
+    )
+}
+
+/// A project with `go.db` beside it, after `changes`.
+fn beside_go(changes: &str) -> Option<Sandbox> {
+    require("sqlite3")?;
+    let sandbox = Sandbox::with_config(CONFIG);
+    sandbox.sqlite("go.db", &(go_sql(18) + changes));
+    Some(sandbox)
+}
+
+/// The facts of one type, as they are exported.
+fn facts(sandbox: &Sandbox, kind: &str) -> Vec<Value> {
+    let all = sandbox.export().lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>();
+    all.into_iter().filter(|fact| fact["event"]["type"] == kind).collect()
+}
+
+fn payloads(sandbox: &Sandbox, kind: &str) -> Value {
+    facts(sandbox, kind).into_iter().map(|fact| fact["event"]["data"].clone()).collect()
+}
+
+fn task(sandbox: &Sandbox, id: &str) -> Value {
+    sandbox.json("list").as_array().unwrap().iter().find(|task| task["id"] == id).unwrap().clone()
+}
+
+fn pick(value: &Value, keys: &str) -> Value {
+    keys.split(' ').map(|key| value[key].clone()).collect()
+}
+
+#[test]
+fn tasks_arrive_in_the_state_that_they_had_and_the_source_is_untouched() {
+    let Some(sandbox) = beside_go("") else { return };
+    let source = std::fs::read(sandbox.root.join("go.db")).unwrap();
+    let report = sandbox.json("db adopt go.db");
+    assert_eq!(pick(&report, "project schema_version tasks"), json!(["shop", 18, 5]));
+    assert_eq!(report["unused_rows"], json!({ "harness_observations": 1, "tracker_links": 2 }));
+    assert!(std::fs::read(sandbox.root.join("go.db")).unwrap() == source);
+    assert_eq!(names_in(&sandbox.root), [".fairway", "go.db"]);
+    sandbox.ok("db check");
+
+    let state = |id| pick(&task(&sandbox, id), "status owner claimant branch commit_sha completed_at");
+    assert_eq!(state("T-1"), json!(["done", "backend", null, "basket", "aaa111", "2026-03-02T12:00:00Z"]));
+    assert_eq!(state("T-2"), json!(["in_progress", "backend", "pay-agent", "payments", null, null]));
+    assert_eq!(state("T-3"), json!(["in_progress", "ops", "kim@laptop", null, null, null]));
+    assert_eq!(state("T-5"), json!(["done", "ui", null, null, "bbb222", "2026-01-15T00:00:00Z"]));
+    assert_eq!(pick(&task(&sandbox, "T-2"), "parent_id dependencies notes"), json!(["T-1", ["T-1"], "Cards first"]));
+    assert_eq!(task(&sandbox, "T-5")["notes"], "caf\u{fffd}");
+}
+
+#[test]
+fn a_review_that_was_asked_for_again_is_waiting_in_its_second_round() {
+    let Some(sandbox) = beside_go("") else { return };
+    sandbox.ok("db adopt go.db");
+    let waits = sandbox.json("review-waits list --task T-2 --at 2026-03-03T12:00:00Z");
+    let row = |domain| {
+        pick(
+            waits.as_array().unwrap().iter().find(|row| row["domain"] == domain).unwrap(),
+            "state round status verdict",
+        )
+    };
+    assert_eq!(row("security"), json!(["pending", 2, "sent_awaiting_ack", null]));
+    assert_eq!(row("ops"), json!(["resolved", 1, "review_recorded", "approve"]));
+    sandbox.run("set-status T-2 done").exits(1).says("security");
+    sandbox.all("record review T-2 --reviewer security --verdict approve\nset-status T-2 done");
+}
+
+#[test]
+fn facts_hidden_in_text_get_their_types_and_cited_ids_resolve() {
+    let Some(sandbox) = beside_go("") else { return };
+    sandbox.ok("db adopt go.db");
+    let seqs = |kind| facts(&sandbox, kind).iter().map(|fact| fact["seq"].clone()).collect::<Vec<_>>();
+    let (handbacks, waits) = (seqs("handback"), seqs("wait_added"));
+    assert_eq!(
+        pick(&payloads(&sandbox, "handback")[0], "next_action completion_state evidence_paths"),
+        json!(["Check the counts", "monitor-completed", ["counts.txt"]])
+    );
+    assert_eq!(
+        pick(&payloads(&sandbox, "handback_superseded")[0], "handoff_id replacement_handoff_id"),
+        json!(handbacks)
+    );
+    assert_eq!(
+        column(&payloads(&sandbox, "notified"), "handoff_id"),
+        [&handbacks[1], &seqs("handoff")[0]].map(Value::to_string)
+    );
+    assert_eq!(column(&payloads(&sandbox, "wait_added"), "condition"), ["manual", "ci_finished"]);
+    assert_eq!(payloads(&sandbox, "wait_settled")[0]["wait_id"], format!("wait:{}", waits[1]));
+    assert_eq!(column(&payloads(&sandbox, "wake"), "kind"), ["review_stale"]);
+    assert_eq!(column(&payloads(&sandbox, "monitor_finished"), "result"), ["fail"]);
+    assert_eq!(column(&payloads(&sandbox, "usage"), "total_tokens"), ["1200"]);
+    assert_eq!(column(&payloads(&sandbox, "evidence"), "command_text"), ["make test"]);
+    assert_eq!(facts(&sandbox, "advice").len(), 1);
+
+    let phases = payloads(&sandbox, "window_phase");
+    assert_eq!(pick(&phases[0], "phase next_action"), json!(["packet_ready", "read the packet"]));
+    assert_eq!(
+        pick(&phases[1], "next_owner next_action target_close_by"),
+        json!(["db_admin", "run move_orders & report", "2026-03-03T15:00:00Z"])
+    );
+    assert!(!sandbox.export().contains("Never"));
+
+    let mask =
+        facts(&sandbox, "reviewed").into_iter().find(|fact| fact["event"]["data"]["reason"] == "Mask the card number");
+    let sources = pick(
+        &payloads(&sandbox, "memory")[0]["sources"],
+        "source_checkpoint_ids source_evidence_ids source_review_ids",
+    );
+    assert_eq!(sources, json!([seqs("checkpoint"), seqs("evidence"), [mask.unwrap()["seq"]]]));
+}
+
+#[test]
+fn old_news_stays_in_sight_and_wakes_nobody_while_new_news_does() {
+    let Some(sandbox) = beside_go("") else { return };
+    let due = || {
+        let snapshot = Reader::open(sandbox.project()).unwrap().snapshot(Scope::Open, None).unwrap();
+        let wakes = snapshot.world.subjects().flat_map(|subject| snapshot.view().due_wakes(&subject));
+        wakes.map(|wake| format!("{} {}", wake.subject, wake.kind())).collect::<Vec<_>>()
+    };
+    sandbox.ok("db adopt go.db");
+    assert!(column(&sandbox.json("wait list --stale"), "wait_id").contains(&"T-2/security".into()));
+    assert_eq!(due(), [""; 0]);
+    sandbox.ok("record review T-2 --reviewer security --verdict changes");
+    assert_eq!(due(), ["task:T-2 changes_requested"]);
+}
+
+#[test]
+fn a_built_in_profile_keeps_its_reviews_required_and_the_printed_config_reproduces_it() {
+    let Some(sandbox) = beside_go("UPDATE task_definitions SET risk_level = 'reversible' WHERE id = 'T-2';") else {
+        return;
+    };
+    let printed = sandbox.ok("db adopt go.db").says("reversible waived reviews on T-2").stdout;
+    let domains = ["architecture", "governance", "ops", "security"];
+    assert_eq!(task(&sandbox, "T-4")["review_domains"], json!(domains));
+    assert_eq!(task(&sandbox, "T-5")["review_domains"], json!([]), "it was finished");
+    sandbox.ok("claim T-4");
+    sandbox.run("set-status T-4 done").exits(1).says("governance");
+
+    sandbox.configure(&(CONFIG.to_owned() + &printed[printed.find("[[review_profiles]]").unwrap()..]));
+    sandbox.all("add NEW --title New --role backend --tag prod\nclaim NEW");
+    assert_eq!(column(&sandbox.json("review-waits list --task NEW"), "domain"), domains);
+}
+
+#[test]
+fn every_version_of_the_schema_is_read() {
+    let Some(sandbox) = beside_go("") else { return };
+    for version in 1..=18 {
+        sandbox.sqlite(&format!("go-{version}.db"), &go_sql(version));
+        let report = sandbox.json(&format!("db adopt go-{version}.db --dry-run"));
+        assert_eq!(pick(&report, "schema_version tasks"), json!([version, 5]));
+        assert_eq!(report["adopted_rows"].get("track_memory").is_some(), version >= 10);
+    }
+    assert_eq!(sandbox.facts(), 0);
+}
+
+#[test]
+fn adopting_twice_duplicates_nothing() {
+    let Some(sandbox) = beside_go("") else { return };
+    sandbox.add("MINE");
+    let runs = sandbox.together((0..3).map(|_| "db adopt go.db --json".into()));
+    assert_eq!(runs.into_iter().filter(|run| run.clone().ok().json()["already_adopted"] == false).count(), 1);
+    let log = sandbox.export();
+    sandbox.sqlite("go.db", "UPDATE task_evidence SET notes = 'written later' WHERE id = 91");
+    sandbox.run("db adopt go.db").exits(1).says("has changed since");
+    assert_eq!((sandbox.export(), sandbox.ids().len()), (log, 6));
+}
+
+#[test]
+fn damage_is_reported_by_table_and_row_and_nothing_is_adopted_unless_told() {
+    let damage = "UPDATE task_reviews SET verdict = 'maybe' WHERE id = 73; UPDATE task_evidence SET created_at = 'soon' WHERE id = 91;
+        UPDATE task_definitions SET dependencies = '[\"T-1' WHERE id = 'T-4'; DELETE FROM task_state WHERE task_id = 'T-5';
+        UPDATE task_handoffs SET task_id = 'GONE' WHERE id = 81; ALTER TABLE task_definitions DROP tags; DROP TABLE track_memory;";
+    let Some(sandbox) = beside_go(damage) else { return };
+    let causes = [
+        "task_reviews row 73: verdict",
+        "task_evidence row 91: created_at",
+        "task_definitions row 4: dependencies is not a JSON list",
+        "task_definitions row 5: it has no row in task_state",
+        "task_handoffs row 81: its task \"GONE\"",
+        "task_notifications row 1: handoff_id is 81",
+        "task_definitions: it lacks tags",
+        "track_memory: version 10 made this table",
+    ];
+    causes.iter().fold(sandbox.run("db adopt go.db").exits(1), |run, cause| run.says(cause));
+    assert_eq!(sandbox.facts(), 0);
+    causes.iter().fold(sandbox.ok("db adopt go.db --skip-damaged"), |run, cause| run.says(cause));
+    assert_eq!(sandbox.ids(), ["T-1", "T-2", "T-3", "T-5"]);
+    sandbox.ok("db check");
+}
+
+#[test]
+fn a_file_with_a_torn_page_or_of_another_kind_is_refused() {
+    let Some(sandbox) = beside_go("") else { return };
+    let page = sandbox.sqlite("go.db", "SELECT (rootpage - 1) * 4096 FROM sqlite_schema WHERE name = 'task_reviews'");
+    let mut bytes = std::fs::read(sandbox.root.join("go.db")).unwrap();
+    bytes[page.parse().unwrap()..][..4096].fill(0);
+    sandbox.write("torn.db", bytes);
+    sandbox.run("db adopt torn.db --skip-damaged").exits(1).says("task_reviews: unreadable after 0 rows");
+    sandbox.ok("db backup ours.db");
+    sandbox.run("db adopt ours.db").exits(1).says("not a database of the Go Fairway");
+    sandbox.run("db adopt .fairway/config.toml").exits(1).says("not a database");
+    sandbox.run("db adopt absent.db").exits(3);
+}
+
+#[test]
+fn of_several_projects_one_must_be_named_and_a_loop_is_pointed_out() {
+    let other = "INSERT INTO task_definitions (project_id, id, title, role, dependencies, created_at) VALUES
+            ('blog', 'T-1', 'Write', 'ui', '[\"post/2\"]', '2026-01-01T00:00:00Z'), ('blog', 'post/2', 'Edit', 'ui', '[\"T-1\"]', '2026-01-01T00:00:00Z');
+        INSERT INTO task_state (project_id, task_id, status, updated_at) SELECT project_id, id, 'todo', created_at FROM task_definitions WHERE project_id = 'blog';";
+    let Some(sandbox) = beside_go(other) else { return };
+    sandbox.run("db adopt go.db").exits(3).says("--project with one of: blog, shop");
+    sandbox.ok("db adopt go.db --project blog").says("T-1 -> post-2 -> T-1").says("\"post/2\" is now post-2");
+    assert_eq!(sandbox.ids(), ["T-1", "post-2"]);
+    sandbox.run("db adopt go.db --project shop").exits(1).says("has a task T-1 already");
+}
+
+#[test]
+fn a_killed_adoption_leaves_all_of_it_or_none() {
+    let Some(sandbox) = require("strace").and_then(|_| beside_go("")) else { return };
+    sandbox.ok("db export empty.jsonl");
+    let all = sandbox.json("db adopt go.db --dry-run")["facts"].as_i64().unwrap();
+    let prepare = |_| {
+        sandbox.ok("db import empty.jsonl --force");
+        "db adopt go.db".into()
+    };
+    kill_at_every_step(&sandbox, prepare, |_, acknowledged| {
+        assert!([all, all * i64::from(acknowledged)].contains(&sandbox.facts()))
+    });
+}
+
+#[test]
+fn a_go_database_at_our_path_is_never_altered_and_is_kept_beside_the_new_one() {
+    let Some(sqlite3) = require("sqlite3") else { return };
+    let sandbox = Sandbox::empty();
+    sandbox.configure(CONFIG);
+    // Killed, as the Go Fairway's dashboard may be, it leaves every row in the write-ahead log.
+    let mut go = sandbox.program(sqlite3).arg(DATABASE).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    writeln!(go.stdin.as_mut().unwrap(), "{}SELECT 'written';", go_sql(18)).unwrap();
+    assert!(std::io::BufReader::new(go.stdout.take().unwrap()).lines().any(|line| line.unwrap() == "written"));
+    go.kill().and_then(|()| go.wait()).unwrap();
+    let contents =
+        |name: &str| ["", "-wal"].map(|suffix| std::fs::read(sandbox.root.join(format!("{name}{suffix}"))).unwrap());
+    let original = contents(DATABASE);
+
+    sandbox.all("init --db other.db\ndb backup saved.db --db other.db");
+    for line in [
+        "list",
+        "init",
+        &add("T-9"),
+        "db check --rebuild",
+        "db restore saved.db --force",
+        "list --db .fairway/state.db",
+    ] {
+        sandbox.run(line).exits(1).says("fairway db adopt");
+    }
+    sandbox.ok("db adopt .fairway/state.db --dry-run").says("would adopt shop: 5 tasks");
+    assert!(contents(DATABASE) == original);
+
+    sandbox.ok("db adopt .fairway/state.db").says("state.db.go");
+    assert!(contents(".fairway/state.db.go") == original);
+    for again in [DATABASE, ".fairway/state.db.go"] {
+        sandbox.ok(&format!("db adopt {again}")).says("was adopted before");
+    }
+    assert_eq!(sandbox.ids().len(), 5);
+    sandbox.ok("db check");
+}

@@ -1,0 +1,12 @@
+//! The store under concurrency, faults and bad input. Each test runs on whichever engine the sandbox has.
+
+mod adoption;
+mod concurrency;
+mod crashes;
+mod files;
+mod fuzz;
+mod keeping;
+mod limits;
+mod postgres;
+mod rig;
+mod upgrades;

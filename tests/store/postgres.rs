@@ -1,0 +1,174 @@
+//! What only a server brings: a network, passwords, roles and a clock of its own.
+
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use fairway_shared::store::{Follower, Lease};
+use fairway_shared::{Caller, Reader, Span, Time, Writer};
+use fairway_tests::{Sandbox, column, eventually};
+
+use crate::rig::{Rig, Server, add, on_postgres};
+
+/// What happens to a connection when its client says `COMMIT`.
+#[derive(Clone, Copy, PartialEq)]
+enum Cut {
+    BeforeTheServerHears,
+    BeforeTheClientHears,
+}
+
+/// A URL that leads to the same database through a relay, which cuts connections at their commit.
+fn through_relay(url: &str, cut: Cut) -> String {
+    let address = url.rsplit_once('@').unwrap().1.split_once('/').unwrap().0.to_owned();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let relayed = url.replace(&address, &listener.local_addr().unwrap().to_string());
+    std::thread::spawn(move || {
+        let (mut client, mut server) = (listener.accept().unwrap().0, TcpStream::connect(address).unwrap());
+        let (mut to_client, mut from_server) = (client.try_clone().unwrap(), server.try_clone().unwrap());
+        let committing = Arc::new(AtomicBool::new(false));
+        let withhold = committing.clone();
+        std::thread::spawn(move || {
+            let mut bytes = [0; 65536];
+            while let (Ok(count @ 1..), false) = (from_server.read(&mut bytes), withhold.load(Ordering::SeqCst)) {
+                to_client.write_all(&bytes[..count]).unwrap();
+            }
+            to_client.shutdown(Shutdown::Both)
+        });
+        let mut bytes = [0; 65536];
+        while let Ok(count @ 1..) = client.read(&mut bytes) {
+            if bytes[..count].ends_with(b"COMMIT\0") {
+                committing.store(true, Ordering::SeqCst);
+                if cut == Cut::BeforeTheServerHears {
+                    break;
+                }
+            }
+            server.write_all(&bytes[..count]).unwrap();
+        }
+        server.shutdown(Shutdown::Both)
+    });
+    relayed
+}
+
+#[test]
+fn a_connection_cut_at_commit_is_an_unknown_outcome_and_a_retry_records_it_once() {
+    let Some(sandbox) = on_postgres(&[]) else { return };
+    sandbox.add("T-1");
+    for (number, cut) in [(2, Cut::BeforeTheServerHears), (3, Cut::BeforeTheClientHears)] {
+        let line = format!("record evidence T-1 --command-text test --result pass --request-id try-{number}");
+        let url = through_relay(sandbox.postgres_url().unwrap(), cut);
+        sandbox.run(&format!("FAIRWAY_DB={url} {line}")).exits(5).says("may or may not have been recorded");
+        assert_eq!(sandbox.ok(&line).stdout.contains("recorded before"), cut == Cut::BeforeTheClientHears);
+        assert_eq!(sandbox.facts(), number);
+    }
+}
+
+#[test]
+fn connections_that_were_cut_while_idle_carry_on_and_a_follower_needs_no_hint() {
+    let Some(sandbox) = on_postgres(&[]) else { return };
+    let mut writer = Writer::open(sandbox.project(), Caller::default()).unwrap();
+    let mut follower = Follower::new(Reader::open(sandbox.project()).unwrap());
+    follower.poll().unwrap();
+    sandbox.sql("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()");
+    let edit =
+        fairway_shared::tasks::Edit { title: Some("After".into()), role: "ops".parse().ok(), ..Default::default() };
+    writer.add_task("T-1".parse().unwrap(), edit).unwrap();
+    let changes = eventually("the follower to reconnect", || follower.poll().ok());
+    assert!(changes.subjects.contains(&"task:T-1".parse().unwrap()) && !changes.restarted);
+}
+
+#[test]
+fn hosts_with_skewed_clocks_agree_on_order_staleness_and_leases() {
+    let Some(sandbox) = on_postgres(&["faketime"]) else { return };
+    let skewed =
+        |skew: &str, line: &str| sandbox.run_under(&["faketime", "-m", "--exclude-monotonic", "-f", skew], line).ok();
+    let (start, skews) = (Time::system(), ["+3d", "-3d"]);
+    skewed("+3d", &add("T-1"));
+    skewed("-3d", "claim T-1");
+    skewed("-3d", "route review T-1");
+    let times: Vec<_> =
+        Reader::open(sandbox.project()).unwrap().facts_after(None, 0, 99).unwrap().iter().map(|fact| fact.at).collect();
+    assert!(
+        times.is_sorted()
+            && times[0] >= start - Span::seconds(1)
+            && times[times.len() - 1] <= Time::system() + Span::seconds(1)
+    );
+    for skew in skews {
+        assert_eq!(column(&skewed(skew, "review-waits list --json").json(), "state"), ["pending"]);
+    }
+
+    let mut watcher = Writer::open(sandbox.project(), Caller::default()).unwrap();
+    for (expires_at, alive) in [(start + Span::hours(1), true), (start - Span::hours(1), false)] {
+        let lease =
+            Lease { name: Lease::heartbeat_name("w", true), holder: "w".into(), expires_at, note: String::new() };
+        watcher.write(|tx| tx.put_leases(&[lease])).unwrap();
+        for skew in skews {
+            assert_eq!(skewed(skew, "coordinator status --json").json()["watcher"]["alive"], alive);
+        }
+    }
+}
+
+#[test]
+fn a_password_never_shows() {
+    let Some(sandbox) = on_postgres(&[]) else { return };
+    let url = sandbox.postgres_url().unwrap();
+    let (credentials, place) = url.rsplit_once('@').unwrap();
+    let password = credentials.rsplit_once(':').unwrap().1;
+    let wrong = [
+        (format!("{url}_absent"), 3, "createdb"),
+        (url.replace(password, &format!("{password}x")), 1, "check the user and password"),
+        (format!("{url}?sslmode=require"), 1, "TLS"),
+        (format!("{url}?sslmod=verify-full"), 2, "did you mean sslmode"),
+        (format!("postgres://fairway:1/{password}@{place}"), 2, "percent-encoded"),
+        (format!("postgres://fairway:1?{password}@{place}"), 2, "percent-encoded"),
+        (format!("postgres://fairway:{password}#@{place}"), 2, "percent-encoded"),
+        (format!("postgres:/fairway:{password}@{place}"), 2, "Postgres URL"),
+        (format!("mysql://fairway:{password}@{place}"), 2, "Postgres URL"),
+        (format!("host=127.0.0.1 password={password}"), 2, "Postgres URL"),
+    ];
+    for (url, code, cause) in wrong {
+        sandbox.run(&format!("init --db '{url}'")).exits(code).says(cause).never_says(password);
+    }
+    sandbox.add("T-1");
+    for line in [
+        "init",
+        "init --json",
+        "doctor",
+        "doctor --json",
+        "--help",
+        "dashboard --help",
+        "watch --help",
+        "db backup",
+        "db export",
+        "setup claude --dry-run",
+    ] {
+        sandbox.run(line).never_says(password);
+    }
+    sandbox.configure(&format!("[fairway]\ndb_path = \"{url}\""));
+    sandbox.run("list").exits(1).says("config.toml:2").says("FAIRWAY_DB").never_says(password);
+}
+
+#[test]
+fn tls_works_and_a_certificate_is_verified_when_asked() {
+    if on_postgres(&["openssl"]).is_none() {
+        return;
+    }
+    let (server, mut sandbox) = (Server::start(&[]), Sandbox::empty());
+    let certificates = r#"
+        request="openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+        for name in ca other; do $request -subj "/CN=$name" -keyout $name.key -out $name.crt; done
+        $request -subj /CN=server -CA ca.crt -CAkey ca.key -keyout "$DATA/server.key" -out "$DATA/server.crt" \
+            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false
+        chown --reference="$DATA" "$DATA"/server.*
+        echo 'ssl = on' >> "$DATA/postgresql.conf"
+        echo 'hostssl all all 127.0.0.1/32 scram-sha-256' > "$DATA/pg_hba.conf""#;
+    sandbox.set("DATA", server.folder.join("data")).shell(certificates).ok();
+    server.control("restart");
+
+    let with = |parameters: &str, line: &str| sandbox.run(&format!("{line} --db '{}?{parameters}'", server.url));
+    with("sslmode=verify-full&sslrootcert=ca.crt", "init").ok();
+    with("sslmode=require", &add("T-1")).ok();
+    with("", "list").ok().says("T-1");
+    with("sslmode=verify-full&sslrootcert=other.crt", "list").exits(1).says("certificate");
+    with("sslmode=disable", "list").exits(1).says("no encryption");
+}
