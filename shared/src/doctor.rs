@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::advisory::Adapter;
 use crate::config::{Config, NotifierMode};
+use crate::sessions::Agent;
 use crate::store::WatcherHealth;
 use crate::wakes::{Address, Via};
 use crate::{Error, Project, Reader, Result, Scope, View, text};
@@ -148,7 +150,8 @@ fn programs(view: View<'_>, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
             Via::Notifier | Via::Nothing => None,
         });
     let to_poll = config.monitors.iter().filter_map(|monitor| monitor.command.first().cloned());
-    let needed: BTreeSet<_> = to_wake.chain(to_poll).collect();
+    let to_ask = adapters(config).map(|adapter| adapter.kind.to_string()).filter(|kind| kind.parse::<Agent>().is_ok());
+    let needed: BTreeSet<_> = to_wake.chain(to_poll).chain(to_ask).collect();
     let missing = needed.iter().filter(|program| !is_installed(program)).map(|program| {
         Check::fail(
             "programs",
@@ -163,7 +166,7 @@ fn programs(view: View<'_>, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
 fn variables(config: &Config, watcher: &WatcherHealth) -> Vec<Check> {
     let sending = config.external_notifiers.iter().filter(|notifier| notifier.mode == NotifierMode::Send);
     let for_wakes = sending.flat_map(|notifier| [&notifier.target_env, &notifier.token_env, &notifier.secret_env]);
-    let for_advice = config.advisory_provider_adapters.iter().map(|adapter| &adapter.endpoint_env);
+    let for_advice = adapters(config).flat_map(|adapter| [&adapter.endpoint_env, &adapter.token_env]);
     let needed: BTreeSet<_> = for_wakes.chain(for_advice).flatten().cloned().collect();
     // Credentials belong in the watcher's environment and not in an agent's, so their absence here proves nothing.
     let remedy = match watcher.sending {
@@ -176,6 +179,10 @@ fn variables(config: &Config, watcher: &WatcherHealth) -> Vec<Check> {
         "variables",
         found(&needed),
     )
+}
+
+fn adapters(config: &Config) -> impl Iterator<Item = &Adapter> {
+    config.advisory_provider_adapters.iter().filter(|adapter| adapter.refuse_if_disabled().is_ok())
 }
 
 fn found(needed: &BTreeSet<String>) -> String {

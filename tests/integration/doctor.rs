@@ -8,7 +8,8 @@ fn findings(run: &Run, name: &str) -> String {
     let named = checks.as_array().unwrap().iter().filter(|check| check["name"] == name);
     let line = |check: &serde_json::Value| {
         assert_eq!(check["status"] == "pass", check["remedy"].is_null(), "{check}");
-        let [status, detail, remedy] = ["status", "detail", "remedy"].map(|key| check[key].as_str().unwrap_or_default());
+        let [status, detail, remedy] =
+            ["status", "detail", "remedy"].map(|key| check[key].as_str().unwrap_or_default());
         format!("{status}: {detail}; {remedy}\n")
     };
     named.map(line).collect()
@@ -77,7 +78,10 @@ fn binaries_that_are_missing_or_of_another_version_are_named() {
     let script = "printf '#!/bin/sh\\necho fairway-watcher 0.0.1' > bin/fairway-watcher; chmod +x bin/fairway-watcher";
     sandbox.shell(&format!("mkdir bin; cp '{}' bin; {script}", binary("fairway").display())).ok();
     sandbox.set("PATH", "/nowhere");
-    let run = Run::new("doctor", &sandbox.program(sandbox.root.join("bin/fairway")).args(["doctor", "--json"]).output().unwrap());
+    let run = Run::new(
+        "doctor",
+        &sandbox.program(sandbox.root.join("bin/fairway")).args(["doctor", "--json"]).output().unwrap(),
+    );
     expect(&run, "binaries", "fail", "0.0.1");
     expect(&run, "binaries", "warn", "fairway-dashboard is not installed");
     expect(&run, "hooks", "fail", "not on the PATH");

@@ -77,7 +77,10 @@ fn a_session_is_registered_at_its_thread_and_given_the_packet() {
         assert_eq!(answer["hookSpecificOutput"]["hookEventName"], "SessionStart");
         assert!(answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap().contains("Ship login"));
         let session = agent.session();
-        assert_eq!((&session["role"], &session["thread"]["id"], &session["provider"]), (&json!("backend"), &json!(SESSION), &json!(name)));
+        assert_eq!(
+            (&session["role"], &session["thread"]["id"], &session["provider"]),
+            (&json!("backend"), &json!(SESSION), &json!(name))
+        );
     }
 }
 
@@ -114,7 +117,8 @@ fn an_approval_brings_the_agent_back_once_and_with_nobodys_words() {
         let hook = agent.park();
         assert_eq!(agent.session()["state"], "parked");
         agent.sandbox.ok(APPROVE);
-        hook.finish().exits(2).says("fairway merge-ready T-1").never_says("delete").never_says("Ignore");
+        let wake = hook.finish().exits(2).never_says("delete").never_says("Ignore");
+        assert_eq!(wake.stderr.matches("fairway merge-ready T-1").count(), 1, "{wake}");
         agent.end_turn(true).finish().ok();
     }
 }
@@ -190,7 +194,9 @@ fn nothing_that_is_broken_blocks_an_agent() {
             sandbox.set("PATH", format!("{}/other:/usr/bin:/bin", sandbox.root.display()));
         },
     ];
-    for (breakage, name) in breakages.iter().flat_map(|breakage| ["codex", "claude", "gemini"].map(|name| (breakage, name))) {
+    for (breakage, name) in
+        breakages.iter().flat_map(|breakage| ["codex", "claude", "gemini"].map(|name| (breakage, name)))
+    {
         let mut agent = Agent::waiting(name);
         agent.sandbox.ok(APPROVE);
         breakage(&mut agent.sandbox);
@@ -210,4 +216,18 @@ fn exiting_ends_the_session_unless_it_is_kept_waiting() {
     agent.sandbox.all(&format!("{APPROVE} \n set-status T-1 done"));
     agent.hook("SessionEnd").ok();
     assert_eq!(column(&agent.sandbox.json("session status --all"), "state"), ["complete"]);
+}
+
+#[test]
+fn after_a_clear_the_new_session_waits_in_the_old_ones_place() {
+    let agent = Agent::waiting("claude");
+    agent.start_hook("SessionEnd", &json!({ "session_id": SESSION, "reason": "clear" }).to_string()).finish().ok();
+    let successor = json!({ "session_id": "successor" }).to_string();
+    agent.start_hook("SessionStart", &successor).finish().ok();
+    let hook = agent.start_hook("Stop", &successor);
+    eventually("the successor to park", || {
+        (column(&agent.sandbox.json("session status"), "state") == ["parked"]).then_some(())
+    });
+    agent.sandbox.ok(APPROVE);
+    hook.finish().exits(2).says("T-1");
 }

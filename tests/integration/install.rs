@@ -20,9 +20,12 @@ fn the_tarball_works_outside_the_checkout() {
     sandbox.shell("fairway init; fairway setup claude; fairway doctor").ok().says("all three are version");
 
     // The last two are another binary's flags.
-    for (typed, offered) in [("cla", "claim"), ("setup --re", "--remove"), ("watch --se", "--send"), ("dashboard --li", "--listen")] {
+    for (typed, offered) in
+        [("cla", "claim"), ("setup --re", "--remove"), ("watch --se", "--send"), ("dashboard --li", "--listen")]
+    {
         let (last, count) = (typed.rsplit(' ').next().unwrap(), typed.split(' ').count());
-        let complete = format!("COMP_WORDS=(fairway {typed}); COMP_CWORD={count}; _fairway fairway {last}; echo $COMPREPLY");
+        let complete =
+            format!("COMP_WORDS=(fairway {typed}); COMP_CWORD={count}; _fairway fairway {last}; echo $COMPREPLY");
         let script = format!("bash -c '. ../prefix/share/bash-completion/completions/fairway; {complete}'");
         assert_eq!(sandbox.shell(&script).ok().stdout.trim(), offered);
     }

@@ -31,15 +31,20 @@ fn the_official_client_drives_a_whole_review_round() {
 
 #[test]
 fn the_tool_list_is_small_and_plain() {
-    let mut client = Client::start(&Sandbox::empty(), "mcp");
+    let sandbox = Sandbox::empty();
+    let mut client = Client::start(&sandbox, "mcp");
     let tools = client.request("tools/list", json!({}))["result"]["tools"].take();
     assert!(client.last_bytes < LIMIT, "{} bytes", client.last_bytes);
     for tool in tools.as_array().unwrap() {
         assert!(tool["description"].as_str().unwrap().len() > 30, "{tool}");
         let arguments = tool["inputSchema"]["properties"].as_object().unwrap();
-        assert!(arguments.values().all(|argument| argument["type"] == "string"), "{tool}");
+        assert!(
+            arguments.values().all(|argument| argument["type"] == "string" || argument["items"]["type"] == "string"),
+            "{tool}"
+        );
     }
-    assert!(client.refusal("plan", json!({})).starts_with("not_found: no Fairway project"));
+    let refusal = client.refusal("plan", json!({}));
+    assert!(refusal.starts_with("not_found: no Fairway project"), "{refusal}");
 }
 
 #[test]
@@ -60,7 +65,10 @@ fn five_thousand_tasks_come_in_small_pages_and_a_claim_between_them_skips_none()
     assert_eq!(second["items"][0]["id"], format!("T-{}", shown + 1));
 
     let last = client.call("list_tasks", json!({ "cursor": "T-4998" }));
-    assert_eq!((column(&last["items"], "id"), &last["next_cursor"]), (vec!["T-4999".into(), "T-5000".into()], &Value::Null));
+    assert_eq!(
+        (column(&last["items"], "id"), &last["next_cursor"]),
+        (vec!["T-4999".into(), "T-5000".into()], &Value::Null)
+    );
     client.call("plan", json!({}));
     assert!(client.last_bytes < LIMIT, "{} bytes", client.last_bytes);
 }
@@ -109,7 +117,11 @@ fn bad_arguments_are_named_and_record_nothing() {
         ("list_tasks", json!({ "cursor": "T-9" }), "is not a cursor"),
         ("plan", json!({ "cursor": "-1" }), "is not a cursor"),
         ("record", json!({ "id": "T-1", "kind": "evidence", "text": "make" }), "needs `state`"),
-        ("record", json!({ "id": "T-1", "kind": "handoff", "text": "yours", "to": "security", "artifact": "a" }), "takes no `artifact`"),
+        (
+            "record",
+            json!({ "id": "T-1", "kind": "handoff", "text": "yours", "to": "security", "artifact": "a" }),
+            "takes no `artifact`",
+        ),
         ("record", json!({ "id": "T-1", "kind": "checkpoint", "text": "x".repeat(300_000) }), "256 KiB"),
         ("wait", json!({ "task": "T-1", "domain": "security" }), "only one of"),
         ("wait", json!({ "on": "sunrise" }), "unknown condition"),
@@ -122,6 +134,31 @@ fn bad_arguments_are_named_and_record_nothing() {
 }
 
 #[test]
+fn an_added_task_keeps_its_dependencies_and_reviews() {
+    let sandbox = project();
+    let mut client = Client::start(&sandbox, "mcp");
+    let task = json!({ "id": "T-2", "title": "Next", "role": "backend", "dependencies": ["T-1"], "review_domains": "security" });
+    client.call("add_task", task);
+    assert!(client.refusal("claim", json!({ "id": "T-2" })).contains("depends on unfinished work: T-1"));
+    assert!(client.refusal("set_status", json!({ "id": "T-2", "status": "done" })).contains("security"));
+}
+
+#[test]
+fn a_flood_of_news_is_given_in_parts_and_none_twice() {
+    let sandbox = project();
+    (0..40)
+        .for_each(|n| drop(sandbox.ok(&format!("wait add --as backend --on task_unblocked --task T-1 --reason {n}"))));
+    let (mut client, mut told) = (Client::start(&sandbox, "mcp --as backend"), Vec::new());
+    while told.len() < 40 {
+        let answer = client.call("wait", json!({}));
+        assert!(client.last_bytes < LIMIT, "{} bytes", client.last_bytes);
+        told.extend(column(&answer["items"], "wait_id"));
+        assert_eq!(answer["left_for_next_call"], 40 - told.len());
+    }
+    assert_eq!(std::collections::BTreeSet::from_iter(told).len(), 40);
+}
+
+#[test]
 fn news_is_given_once() {
     let sandbox = routed();
     sandbox.ok(APPROVE);
@@ -129,6 +166,7 @@ fn news_is_given_once() {
     assert_eq!(column(&client.call("wait", json!({}))["items"], "news"), ["approved"]);
     assert_eq!(client.call("wait", json!({ "timeout": "0s" }))["timed_out"], true);
     sandbox.run("wait block --as backend --timeout 0s").exits(5);
+    assert_eq!(client.call("ack_wait", json!({ "wait_id": "approved:T-1" }))["state"], "acknowledged");
 }
 
 #[test]
@@ -181,7 +219,10 @@ fn what_is_remembered_is_in_the_packet() {
     client.call("remember", json!({ "track": "auth", "decision": "Use passkeys", "retire": "No keys" }));
     assert_eq!(column(&client.call("read_memory", json!({}))["items"], "track_id"), ["auth"]);
     let packet = client.text("read_memory", json!({ "track": "auth" }));
-    assert!(packet.contains("Ship login") && packet.contains("Use passkeys") && !packet.contains("No keys"), "{packet}");
+    assert!(
+        packet.contains("Ship login") && packet.contains("Use passkeys") && !packet.contains("No keys"),
+        "{packet}"
+    );
 }
 
 #[test]

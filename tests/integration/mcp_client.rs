@@ -22,7 +22,8 @@ impl Client {
         std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         let mut client = Self { server, lines, last_id: 0, last_bytes: 0 };
         let about = json!({ "name": "test", "version": "1" });
-        client.request("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about }));
+        client
+            .request("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about }));
         client.write(&[json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })]);
         client
     }
@@ -73,7 +74,8 @@ impl Client {
     #[track_caller]
     pub fn refusal(&mut self, tool: &str, arguments: Value) -> String {
         let answer: Value = serde_json::from_str(&self.text(tool, arguments)).unwrap();
-        let field = |key: &str| answer["error"][key].as_str().unwrap_or_else(|| panic!("not refused: {answer}")).to_owned();
+        let field =
+            |key: &str| answer["error"][key].as_str().unwrap_or_else(|| panic!("not refused: {answer}")).to_owned();
         format!("{}: {}", field("code"), field("message"))
     }
 

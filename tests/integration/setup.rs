@@ -19,8 +19,14 @@ const OWN_FILES: &[(&str, &str)] = &[
         "{\n\t\"permissions\": { \"allow\": [], \"deny\": [\"Bash(rm *)\"] },\n\t\"hooks\": {\n\t\t\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"make lint\"}]}]\n\t}\n}\n",
     ),
     (".codex/config.toml", "# Ours\nmodel = 'small' # cheap\n\n[mcp_servers.docs]\ncommand = 'docs'"),
-    (".codex/hooks.json", "{ \"hooks\": { \"SessionStart\": [ { \"hooks\": [ { \"type\": \"command\", \"command\": \"hello\" } ] } ] } }\n"),
-    (".gemini/settings.json", "// Shared by the team\n{\n    \"theme\": \"dark\", // easier to read\n    /* none yet */\n}\n"),
+    (
+        ".codex/hooks.json",
+        "{ \"hooks\": { \"SessionStart\": [ { \"hooks\": [ { \"type\": \"command\", \"command\": \"hello\" } ] } ] } }\n",
+    ),
+    (
+        ".gemini/settings.json",
+        "// Shared by the team\n{\n    \"theme\": \"dark\", // easier to read\n    /* none yet */\n}\n",
+    ),
 ];
 
 /// Every file and folder but the database's.
@@ -63,7 +69,10 @@ fn setup_twice_keeps_the_users_content_and_removal_restores_every_byte() {
             let mut kept = after.chars();
             assert!(before.chars().filter(|c| !c.is_whitespace()).all(|c| kept.any(|other| other == c)), "{after}");
             assert!(after.starts_with(mark) && after.contains("fairway"), "{after}");
-            assert!(!before.contains('\n') || after.matches('\n').count() == after.matches(newline).count(), "{after:?}");
+            assert!(
+                !before.contains('\n') || after.matches('\n').count() == after.matches(newline).count(),
+                "{after:?}"
+            );
         }
         let stop = parsed(&sandbox, ".claude/settings.json")["hooks"]["Stop"].take();
         assert_eq!((&stop[0]["hooks"][0]["command"], stop.as_array().unwrap().len()), (&json!("make lint"), 2));
@@ -104,7 +113,10 @@ fn edits_made_after_setup_survive_another_setup_and_the_removal() {
 
     sandbox.ok("setup claude").says("set up already");
     sandbox.ok("setup claude --remove");
-    assert_eq!(parsed(&sandbox, ".claude/settings.json"), json!({ "hooks": { "Stop": [{ "hooks": [{ "command": "make lint" }] }] } }));
+    assert_eq!(
+        parsed(&sandbox, ".claude/settings.json"),
+        json!({ "hooks": { "Stop": [{ "hooks": [{ "command": "make lint" }] }] } })
+    );
     assert_eq!(sandbox.read("CLAUDE.md"), "Before.\nAfter.\n");
 }
 
@@ -132,7 +144,8 @@ fn a_file_that_cannot_be_parsed_is_refused_and_no_file_changes() {
 #[test]
 fn a_server_of_the_users_own_named_fairway_is_theirs() {
     let sandbox = Sandbox::new();
-    let (json, toml) = (r#"{"mcpServers":{"fairway":{"command":"/opt/fairway"}}}"#, "[mcp_servers.fairway]\ncommand = 'x'\n");
+    let (json, toml) =
+        (r#"{"mcpServers":{"fairway":{"command":"/opt/fairway"}}}"#, "[mcp_servers.fairway]\ncommand = 'x'\n");
     sandbox.write(".mcp.json", json);
     sandbox.write(".codex/config.toml", toml);
     for flags in ["", "--remove"] {
@@ -152,7 +165,10 @@ fn agents_that_share_an_instructions_file_share_one_block() {
         sandbox.all("setup codex \n setup claude \n setup codex --remove");
         assert_eq!(sandbox.read("AGENTS.md").matches(BLOCK).count(), 1);
         // A new CLAUDE.md would stop Claude Code from reading AGENTS.md.
-        assert_eq!(sandbox.root.join("CLAUDE.md").symlink_metadata().ok().map(|file| file.is_symlink()), linked.then_some(true));
+        assert_eq!(
+            sandbox.root.join("CLAUDE.md").symlink_metadata().ok().map(|file| file.is_symlink()),
+            linked.then_some(true)
+        );
         sandbox.ok("setup claude --remove");
         assert_eq!(sandbox.read("AGENTS.md"), "Rules");
     }
@@ -183,7 +199,13 @@ fn setup_works_in_the_callers_worktree_and_private_settings_stay_private() {
 
 fn any_json(random: &mut fastrand::Rng, depth: u8) -> Value {
     let keys = ["hooks", "Stop", "SessionStart", "permissions", "allow", "mcpServers", "fairway", "command", "other"];
-    match random.u8(if depth == 0 { 0..2 } else if depth == 4 { 3..4 } else { 0..7 }) {
+    match random.u8(if depth == 0 {
+        0..2
+    } else if depth == 4 {
+        3..4
+    } else {
+        0..7
+    }) {
         0 => json!("text"),
         1 => json!([]),
         2 => (0..random.u8(..3)).map(|_| any_json(random, depth - 1)).collect(),
@@ -200,7 +222,9 @@ fn any_settings_are_either_refused_untouched_or_stay_json_and_come_back() {
         sandbox.write(".claude/settings.json", &text);
         if sandbox.run("setup claude").code == 0 {
             accepted += 1;
-            assert!(parsed(&sandbox, ".claude/settings.json")["hooks"]["Stop"].to_string().contains("fairway hook stop"));
+            assert!(
+                parsed(&sandbox, ".claude/settings.json")["hooks"]["Stop"].to_string().contains("fairway hook stop")
+            );
             sandbox.ok("setup claude --remove");
         }
         assert_eq!(sandbox.read(".claude/settings.json"), text);

@@ -48,6 +48,8 @@ struct Event {
     /// Whether a hook, and not a person, started the turn that has ended.
     #[serde(default)]
     stop_hook_active: bool,
+    /// Why the session ended.
+    reason: Option<String>,
 }
 
 impl Args {
@@ -71,7 +73,10 @@ impl Args {
         match self.moment {
             Moment::Start => self.brief(writer, attendance).map(|()| ExitCode::SUCCESS),
             Moment::Stop => self.park(writer, attendance, &event),
-            Moment::End => writer.leave(&attendance.session).map(|()| ExitCode::SUCCESS),
+            Moment::End => {
+                let cleared = event.reason.as_deref() == Some("clear");
+                writer.leave(&attendance.session, cleared).map(|()| ExitCode::SUCCESS)
+            }
         }
     }
 
@@ -162,6 +167,7 @@ fn listen(listener: &mut Listener, is_awaited: impl Fn() -> bool) -> Result<Vec<
 /// Made of ids, states and commands, so nothing that anyone wrote enters the prompt.
 fn wake_prompt(news: &[News], is_last: bool) -> String {
     let mut prompt = String::from("Fairway has news. This is a wake, not an error.\n");
+    let news = News::one_per_row(news);
     for News { kind, wait, .. } in news.iter().take(LINES_IN_A_WAKE) {
         let command = wait.prompt_command.as_ref().map(|command| format!(": {command}")).unwrap_or_default();
         prompt += &format!("- {} ({kind}); {}{command}\n", wait.wait_id, wait.action);

@@ -143,3 +143,25 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Watched<T> {
         self.transport.close().await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether an answer counts as received after these signals, and then the end of the client's input.
+    fn is_received(script: impl IntoIterator<Item = Signal>) -> bool {
+        let ((sender, signals), mut received) = (channel(), false);
+        let receipt = Receipt { id: RequestId::Number(1), signals, receipts: Receipts::default() };
+        receipt
+            .hand_over(move || script.into_iter().for_each(|signal| sender.send(signal).unwrap()), || received = true);
+        received
+    }
+
+    #[test]
+    fn an_answer_counts_only_if_it_was_written_and_no_cancellation_crossed_it() {
+        assert!(is_received([Signal::Written]));
+        assert!(!is_received([Signal::Written, Signal::Cancelled]));
+        assert!(!is_received([Signal::Cancelled, Signal::Written]));
+        assert!(!is_received([]));
+    }
+}

@@ -2,15 +2,50 @@
 
 use fairway_shared::git::Revision;
 use fairway_shared::review::{Notification, NotificationState, ReviewRequest, RouteRequest, Verdict};
-use fairway_shared::tasks::{Checkpoint, CheckpointState, ClaimRequest, Evidence, EvidenceResult, StatusRequest};
+use fairway_shared::tasks::{Checkpoint, CheckpointState, ClaimRequest, Edit, Evidence, EvidenceResult, StatusRequest};
+use fairway_shared::text::lenient::list;
 use fairway_shared::{Domain, Error, Result, Role, TaskId, vocabulary};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::answer::{compact, only};
-use super::reading::review_row;
+use super::reading::{review_row, task_row};
 use super::tool::{Call, Tool};
+
+/// Add a task, such as a follow-up that you have found.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AddTask {
+    id: TaskId,
+    title: String,
+    /// Who should do it
+    role: Role,
+    notes: Option<String>,
+    parent: Option<TaskId>,
+    #[serde(default, deserialize_with = "list")]
+    dependencies: Vec<TaskId>,
+    /// The reviews that it needs before it can close
+    #[serde(default, deserialize_with = "list")]
+    review_domains: Vec<Domain>,
+}
+
+impl Tool for AddTask {
+    const NAME: &str = "add_task";
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        let edit = Edit {
+            title: Some(self.title),
+            role: Some(self.role),
+            notes: self.notes,
+            parent_id: Some(self.parent),
+            dependencies: Some(self.dependencies),
+            review_domains: Some(self.review_domains),
+            ..Edit::default()
+        };
+        Ok(compact(&task_row(&call.client.writer()?.add_task(self.id, edit)?)))
+    }
+}
 
 /// Take a task and start it. Only one claimant wins.
 #[derive(Deserialize, JsonSchema)]

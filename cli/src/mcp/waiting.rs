@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use fairway_shared::sessions::Focus;
-use fairway_shared::waits::{AddedWait, Condition, WaitRequest};
+use fairway_shared::waits::{AddedWait, Condition, Selection, Settled, WaitRequest};
 use fairway_shared::wakes::News;
 use fairway_shared::{Domain, Error, Result, Span, TaskId, TrackId, Writer};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::answer::fitting;
+use super::answer::{compact, fitting};
 use super::reading::wait_row;
 use super::tool::{Call, Tool};
 
@@ -86,11 +86,35 @@ impl Tool for Wait {
                 return Ok(json!({ "items": [], "timed_out": true }));
             }
         };
-        let items = fitting(news.iter().map(news_row));
-        let (told, rest) = news.split_at(items.len());
+        let rows = News::one_per_row(&news);
+        let items = fitting(rows.iter().copied().map(news_row));
+        let (shown, rest) = rows.split_at(items.len());
+        let is_shown = |news: &&News| shown.iter().any(|shown| shown.wait.wait_id == news.wait.wait_id);
+        let told: Vec<_> = news.iter().filter(is_shown).cloned().collect();
         let answer = json!({ "items": items, "left_for_next_call": rest.len() });
         // If this cannot be recorded, the news is merely given again.
-        call.receipt.hand_over(|| call.reply.send(Ok(answer)), || listener.confirm(told).unwrap_or_default());
+        call.receipt.hand_over(|| call.reply.send(Ok(answer)), || listener.confirm(&told).unwrap_or_default());
         Ok(Value::Null)
+    }
+}
+
+/// Say that you have seen a wait's news and are dealing with it. It approves nothing.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AckWait {
+    wait_id: String,
+    reason: Option<String>,
+}
+
+impl Tool for AckWait {
+    const NAME: &str = "ack_wait";
+
+    fn run(self, call: &mut Call) -> Result<Value> {
+        let rows = call.client.writer()?.settle_waits(
+            Selection::Ids(vec![self.wait_id]),
+            Settled::Acknowledged,
+            self.reason,
+        )?;
+        Ok(compact(&rows.first().map(wait_row)))
     }
 }

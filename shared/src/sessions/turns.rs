@@ -23,7 +23,15 @@ pub struct Attendance {
 impl View<'_> {
     /// Whether `party` has news that it was not told, or is held up by something that will bring some.
     pub fn is_kept_waiting(&self, party: &Party, role: Option<&Role>) -> bool {
-        let is_me = |other: &Party| other == party || matches!(other, Party::Role(own) if Some(own) == role);
+        let registered = self.role_of(party, None);
+        let role = role.or(registered.as_ref());
+        let is_me = |other: &Party| {
+            let ended = self.world.parties.get(other).is_some_and(|presence| presence.ended.is_some());
+            other == party
+                || (ended || matches!(other, Party::Role(_)))
+                    && role.is_some()
+                    && self.role_of(other, None).as_ref() == role
+        };
         let holds_me_up = |wait: &Wait| {
             let task = wait.task_id.as_ref().and_then(|id| self.task(id).ok());
             let mine = is_me(&wait.recipient) || task.is_some_and(|task| is_me(&task.author_party()));
@@ -130,11 +138,12 @@ impl Writer {
     }
 
     /// The agent has exited. A session that is kept waiting stays parked, so that the watcher can resume its thread.
-    pub fn leave(mut self, session: &SessionId) -> Result<()> {
+    /// One that was `cleared` has a successor in the same process, which takes its news by having its role.
+    pub fn leave(mut self, session: &SessionId, cleared: bool) -> Result<()> {
         self.write(|tx| tx.drop_leases([streak_name(session)]))?;
         let snapshot = self.snapshot(Scope::Open, None)?;
         let Some(row) = snapshot.view().session_row(session) else { return Ok(()) };
-        if snapshot.view().is_kept_waiting(&Party::Session(row.id), Some(&row.registration.role)) {
+        if !cleared && snapshot.view().is_kept_waiting(&Party::Session(row.id), Some(&row.registration.role)) {
             return self.park(Focus::Mine, Span::ZERO).map(drop);
         }
         self.end_session(session, SessionEnd { status: SessionStatus::Ended, reason: None, exit_code: None }).map(drop)

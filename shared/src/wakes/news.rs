@@ -52,8 +52,13 @@ pub struct News {
 impl News {
     /// The rows that `news` is about, each once.
     pub fn rows(news: &[Self]) -> Vec<&Wait> {
+        Self::one_per_row(news).into_iter().map(|news| &news.wait).collect()
+    }
+
+    /// A row can be news for several causes at once. This keeps the first of each.
+    pub fn one_per_row(news: &[Self]) -> Vec<&Self> {
         let mut seen = std::collections::HashSet::new();
-        news.iter().map(|news| &news.wait).filter(|wait| seen.insert(&wait.wait_id)).collect()
+        news.iter().filter(|news| seen.insert(&news.wait.wait_id)).collect()
     }
 }
 
