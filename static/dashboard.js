@@ -6,7 +6,6 @@
   const POLL_MS = 3000;
   const FETCH_TIMEOUT_MS = 8000;
   const GREETING_MS = 3000;
-  const LEAST_GAP_MS = 200;
   const LONGEST_GAP_MS = 60_000;
 
   /**
@@ -44,7 +43,8 @@
 
   /** @param {Document} page */
   function localise(page) {
-    skew = Date.parse(page.body.dataset.now ?? "") - Date.now();
+    const ahead = Date.parse(page.body.dataset.now ?? "") - Date.now();
+    skew = Math.abs(ahead) > 5000 ? ahead : 0;
     for (const time of all("time[datetime]", page)) time.title = exact.format(Date.parse(time.getAttribute("datetime") ?? ""));
     showTimes(page);
   }
@@ -117,13 +117,14 @@
   let silentAt = Infinity;
 
   const keepAlive = () => Number(document.body.dataset.keepAlive);
+  /** The least time between two refreshes, which is longer for a page that costs more. */
+  const pace = () => Number(document.body.dataset.pace);
 
   function showConnection() {
     const state = !current ? "behind" : streaming ? "live" : "polling";
-    if (html.dataset.connection === state) return;
     html.dataset.connection = state;
     const labels = { live: "Live", polling: "Polling", behind: "Out of date" };
-    for (const label of all("#connection")) label.textContent = labels[state];
+    for (const label of all("#connection")) if (label.textContent !== labels[state]) label.textContent = labels[state];
     for (const time of all("#behind time")) {
       time.setAttribute("datetime", new Date(confirmedAt + skew).toISOString());
       time.title = exact.format(confirmedAt);
@@ -150,7 +151,7 @@
       }
       if (current) confirmedAt = askedAt;
       showConnection();
-      await new Promise((resume) => setTimeout(resume, Math.max(LEAST_GAP_MS, Date.now() - askedAt)));
+      await new Promise((resume) => setTimeout(resume, Math.max(pace(), Date.now() - askedAt)));
     }
     fetching = false;
   }

@@ -1,6 +1,6 @@
 //! The plan: every action in the project, most urgent first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,7 +12,7 @@ use crate::tasks::Task;
 use crate::waits::{Action, WaitFilter};
 use crate::{Reader, Result, Scope, Status, TaskId, Time, View};
 
-const RECENTLY_DONE: usize = 10;
+pub const RECENTLY_DONE: usize = 10;
 
 #[derive(Debug, Clone)]
 pub struct PlanOptions {
@@ -22,11 +22,13 @@ pub struct PlanOptions {
     pub ready_limit: usize,
     pub watcher: WatcherHealth,
     pub recently_done: Vec<TaskId>,
+    /// Plan for these tasks alone, so that nothing in it tells of another.
+    pub only: Option<BTreeSet<TaskId>>,
 }
 
 impl Default for PlanOptions {
     fn default() -> Self {
-        Self { limit: 50, ready_limit: 10, watcher: WatcherHealth::default(), recently_done: Vec::new() }
+        Self { limit: 50, ready_limit: 10, watcher: WatcherHealth::default(), recently_done: Vec::new(), only: None }
     }
 }
 
@@ -97,7 +99,9 @@ impl View<'_> {
         for wait in self.list_waits(&WaitFilter::default()) {
             by_task.entry(wait.task_id.clone()).or_default().push(PlanAction::from(wait));
         }
-        let mut open: Vec<_> = self.open_tasks().collect();
+        let covered =
+            |id: Option<&TaskId>| options.only.as_ref().is_none_or(|only| id.is_some_and(|id| only.contains(id)));
+        let mut open: Vec<_> = self.open_tasks().filter(|task| covered(Some(task.id()))).collect();
         open.sort_by_cached_key(|task| task.rank());
         let (mut actions, mut tasks) =
             (self.deadlocks(), TaskStanding { done: options.recently_done.clone(), ..TaskStanding::default() });
@@ -121,6 +125,8 @@ impl View<'_> {
         });
         actions
             .extend(sessions.iter().filter(|row| row.ended_at.is_none()).filter_map(|row| self.session_finding(row)));
+        sessions.retain(|row| covered(row.registration.task_id.as_ref()));
+        actions.retain(|action| options.only.is_none() || covered(action.task_id.as_ref()) && !action.spans_tasks());
         sessions.sort_by_key(|row| (row.state == SessionState::Complete, row.state));
         // Ready work keeps the order in which it is taken up. Within any other class, the longest wait goes first.
         actions.sort_by_key(|action| {
@@ -174,6 +180,13 @@ impl Reader {
             let options = reader.plan_options(options, at)?;
             Ok(reader.snapshot(Scope::Open, at)?.view().plan(&options))
         })
+    }
+}
+
+impl PlanAction {
+    /// Whether it is about several tasks, although it is filed under one.
+    pub fn spans_tasks(&self) -> bool {
+        matches!(self.action, Action::BreakDeadlock | Action::CreateFollowUp)
     }
 }
 

@@ -78,6 +78,13 @@ pub struct ReviewWaitFilter {
     pub stale: bool,
 }
 
+impl ReviewWaitFilter {
+    /// Whether a row of a task that is shown is wanted.
+    pub fn admits(&self, wait: &ReviewWait) -> bool {
+        (!self.blocking || wait.blocking) && (!self.stale || wait.state == ReviewWaitState::Stale)
+    }
+}
+
 /// One domain of one task, with all that decides its row.
 struct Case<'a> {
     view: View<'a>,
@@ -248,9 +255,6 @@ impl View<'_> {
     pub fn list_review_waits(&self, filter: &ReviewWaitFilter) -> Vec<ReviewWait> {
         let shown =
             |task: &&Task| filter.task.as_ref().map_or(filter.all || !self.is_finished(task), |id| id == task.id());
-        let wanted = |wait: &ReviewWait| {
-            (!filter.blocking || wait.blocking) && (!filter.stale || wait.state == ReviewWaitState::Stale)
-        };
-        self.tasks().filter(shown).flat_map(|task| self.review_waits(task)).filter(wanted).collect()
+        self.tasks().filter(shown).flat_map(|task| self.review_waits(task)).filter(|wait| filter.admits(wait)).collect()
     }
 }

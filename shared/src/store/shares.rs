@@ -5,8 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::sql::{decode, encode, text};
 use super::{Reader, Writer};
-use crate::text::{digest, suggestion};
+use crate::text::{digest, given, suggestion, too_large};
 use crate::{Error, Result, Span, TaskId, Time, TrackId};
+
+/// The dashboard reads every link with each poll.
+const LABEL_BYTES: usize = 1024;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Share {
@@ -24,6 +27,16 @@ impl Share {
     /// What a token is stored and looked up as.
     pub fn hash(token: &str) -> String {
         digest(token)
+    }
+
+    /// What it shows, in words.
+    pub fn covers(&self) -> String {
+        let track = || self.track_id.as_ref().map(|id| format!("track {id}"));
+        self.task_id
+            .as_ref()
+            .map(|id| format!("task {id}"))
+            .or_else(track)
+            .unwrap_or_else(|| "the whole project".into())
     }
 
     pub fn is_valid(&self, now: Time) -> bool {
@@ -61,6 +74,13 @@ impl Writer {
     ) -> Result<NewShare> {
         if lifetime == Span::ZERO {
             return Err(Error::usage("a link that expires at once is of no use").hint("pass --expires 7d"));
+        }
+        if let Some(id) = &track_id {
+            self.track_snapshot(id, None)?;
+        }
+        let label = given(label);
+        if label.as_ref().is_some_and(|label| label.len() > LABEL_BYTES) {
+            return Err(too_large("--label", LABEL_BYTES));
         }
         let mut secret = [0; 32];
         getrandom::fill(&mut secret).map_err(|error| Error::refused(format!("no randomness: {error}")))?;

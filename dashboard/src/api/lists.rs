@@ -1,0 +1,175 @@
+//! The lists under `/api/v1`, a page at a time.
+
+use std::ops::ControlFlow;
+
+use axum::http::header::LINK;
+use fairway_shared::review::{ReviewWait, ReviewWaitFilter, ReviewWaitState};
+use fairway_shared::store::TaskFilter;
+use fairway_shared::tasks::{Task, TaskRecord};
+use fairway_shared::waits::{Wait, WaitFilter};
+use fairway_shared::{Domain, Error, Result, Role, TaskId, text};
+
+use super::{MOST_ROWS, query};
+use crate::access::{Lens, Visit};
+use crate::query::{Parameter, Query};
+use crate::reply::{Content, Reply};
+
+const USUAL_ROWS: usize = 500;
+
+const LIMIT: Parameter = ("limit", "integer", "Rows on a page, up to 5000. Default 500.");
+const CURSOR: Parameter = ("cursor", "string", "Where the page starts. Take it from the `Link` header.");
+const TASK: Parameter = ("task", "string", "Only this task, finished or not.");
+
+pub const REVIEW_WAIT_PARAMETERS: [Parameter; 8] = [
+    TASK,
+    ("domain", "string", "Only this review domain."),
+    ("state", "string", "Only rows in this state."),
+    ("blocking", "boolean", "Only rows that stop their task from closing."),
+    ("stale", "boolean", "Only stale rows."),
+    ("all", "boolean", "Finished tasks too."),
+    LIMIT,
+    CURSOR,
+];
+
+pub const WAIT_PARAMETERS: [Parameter; 8] = [
+    TASK,
+    ("track", "string", "Only this track."),
+    ("kind", "string", "Only this kind of wait."),
+    ("state", "string", "Only rows in this state."),
+    ("stale", "boolean", "Only stale and failed rows."),
+    ("all", "boolean", "Settled rows too. This reads every task's history."),
+    LIMIT,
+    CURSOR,
+];
+
+pub const TASK_PARAMETERS: [Parameter; 4] = [
+    ("status", "string", "Only these statuses, separated by commas."),
+    ("role", "string", "Only tasks of this role, or held by it."),
+    LIMIT,
+    CURSOR,
+];
+
+fn limit(query: &Query) -> Result<usize> {
+    Ok(query.number("limit", MOST_ROWS)?.unwrap_or(USUAL_ROWS))
+}
+
+/// `rows` are JSON. The link is relative, so it holds behind any proxy.
+fn page(visit: &Visit, query: &Query, rows: impl IntoIterator<Item = String>, next: Option<impl ToString>) -> Reply {
+    let content = Content::json(format!("[{}]", text::joined(rows, ",")));
+    let list = visit.uri.path().rsplit('/').next().unwrap_or_default();
+    Ok(match next {
+        Some(cursor) => content.with(LINK, format!("<{list}{}>; rel=\"next\"", query.link("cursor", cursor))),
+        None => content,
+    })
+}
+
+fn review_cursor(typed: &str) -> Result<(TaskId, Domain)> {
+    let malformed = || Error::usage("it is not a review wait's id").hint("follow the Link header");
+    let (task, domain) = typed.split_once('/').ok_or_else(malformed)?;
+    Ok((task.parse()?, domain.parse()?))
+}
+
+pub fn review_waits(visit: &Visit) -> Reply {
+    let query = query(visit, &REVIEW_WAIT_PARAMETERS)?;
+    let (limit, after) = (limit(&query)?, query.with("cursor", review_cursor)?);
+    let (domain, state) = (query.get::<Domain>("domain")?, query.get::<ReviewWaitState>("state")?);
+    let (blocking, stale) = (query.flag("blocking")?, query.flag("stale")?);
+    let filter = ReviewWaitFilter { task: query.get("task")?, all: query.flag("all")?, blocking, stale };
+    let wanted = |wait: &ReviewWait| {
+        after.as_ref().is_none_or(|(task, domain)| (&wait.task_id, &wait.domain) > (task, domain))
+            && domain.as_ref().is_none_or(|domain| *domain == wait.domain)
+            && state.is_none_or(|state| state == wait.state)
+            && filter.admits(wait)
+    };
+    let mut rows = Vec::new();
+    let mut gather = |lens: Lens<'_>, task: &Task| {
+        let waits = lens.view.review_waits(task).into_iter().filter(wanted);
+        rows.extend(waits.map(|wait| (lens.json(&wait), wait.wait_id)));
+        if rows.len() > limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let lens = visit.lens();
+    match (&filter.task, &after) {
+        (Some(id), _) => visit.with_task(id.as_str(), |lens, task| Ok(gather(lens, task).is_break())).map(drop)?,
+        (None, _) if !filter.all => {
+            let _ = lens.tasks().filter(|task| !lens.view.is_finished(task)).try_for_each(|task| gather(lens, task));
+        }
+        (None, None) => visit.each_history(None, gather)?,
+        (None, Some((id, _))) => {
+            if visit.with_task(id.as_str(), |lens, task| Ok(gather(lens, task)))?.is_continue() {
+                visit.each_history(Some(id.clone()), gather)?;
+            }
+        }
+    }
+    let next = (rows.len() > limit).then(|| rows[limit - 1].1.clone());
+    page(visit, &query, rows.into_iter().take(limit).map(|(row, _)| row), next)
+}
+
+/// In order of urgency, which no id follows, so the cursor is a count of rows.
+pub fn waits(visit: &Visit) -> Reply {
+    let query = query(visit, &WAIT_PARAMETERS)?;
+    let start = query.number("cursor", u32::MAX as usize)?.unwrap_or(0);
+    let end = start + limit(&query)?;
+    let filter = WaitFilter {
+        task: query.get("task")?,
+        track: query.get("track")?,
+        kind: query.get("kind")?,
+        state: query.get("state")?,
+        stale: query.flag("stale")?,
+        all: query.flag("all")?,
+    };
+    let shown = |lens: Lens<'_>, waits: Vec<Wait>| -> Vec<_> {
+        let seen = waits.iter().filter(|wait| lens.sees_wait(wait) && lens.view.wait_matches(wait, &filter));
+        seen.take(end + 1).map(|wait| (wait.urgency(), lens.json(wait))).collect()
+    };
+    let lens = visit.lens();
+    let mut rows = match &filter.task {
+        Some(id) => visit.with_task(id.as_str(), |lens, _| Ok(shown(lens, lens.view.list_waits(&filter))))?,
+        None if filter.all => {
+            let others = lens.view.world.subjects().filter(|subject| subject.task_id().is_none());
+            let mut rows: Vec<_> = others.flat_map(|subject| shown(lens, lens.view.waits_of(&subject))).collect();
+            visit.each_history(None, |lens, task| {
+                rows.extend(shown(lens, lens.view.waits_of(&task.id().into())));
+                if rows.len() > 2 * (end + 1) {
+                    rows.sort();
+                    rows.truncate(end + 1);
+                }
+                ControlFlow::Continue(())
+            })?;
+            rows
+        }
+        None => shown(lens, lens.view.list_waits(&filter)),
+    };
+    rows.sort();
+    let next = (rows.len() > end).then_some(end);
+    page(visit, &query, rows.into_iter().take(end).skip(start).map(|(_, row)| row), next)
+}
+
+/// Pages are cut by id, so that one costs the same however many tasks there are. Within a page the order is the CLI's.
+pub fn tasks(visit: &Visit) -> Reply {
+    let query = query(visit, &TASK_PARAMETERS)?;
+    let (limit, role) = (limit(&query)?, query.get::<Role>("role")?);
+    let states = &visit.picture.project.config.states;
+    let statuses = query.with("status", |typed| typed.split(',').map(|status| states.named(status)).collect())?;
+    let mut filter = TaskFilter {
+        statuses: statuses.unwrap_or_default(),
+        after: query.get("cursor")?,
+        limit: Some(limit.max(USUAL_ROWS) + 1),
+    };
+    let mut records = Vec::new();
+    while records.len() <= limit {
+        let slice = visit.records(&filter, |_| true)?;
+        let was_last = Some(slice.len()) < filter.limit;
+        filter.after = slice.last().map(|task| task.id.clone());
+        records.extend(
+            slice.into_iter().filter(|task| role.as_ref().is_none_or(|role| task.role == *role || task.owner == *role)),
+        );
+        if was_last {
+            break;
+        }
+    }
+    let next = (records.len() > limit).then(|| records[limit - 1].id.clone());
+    records.truncate(limit);
+    records.sort_by_cached_key(TaskRecord::rank);
+    let lens = visit.lens();
+    page(visit, &query, records.iter().map(|task| lens.json(task)), next)
+}

@@ -1,0 +1,66 @@
+//! The API's description, made from the types and parameters that its handlers use.
+
+use fairway_shared::Error;
+use fairway_shared::coordinator::Plan;
+use fairway_shared::review::ReviewWait;
+use fairway_shared::tasks::{TaskDetail, TaskRecord};
+use fairway_shared::waits::Wait;
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+use super::lists::{REVIEW_WAIT_PARAMETERS, TASK_PARAMETERS, WAIT_PARAMETERS};
+use super::{PLAN_PARAMETERS, events};
+use crate::access::Visit;
+use crate::query::Parameter;
+use crate::reply::{Content, Reply};
+use crate::routes;
+
+fn operation(id: &str, summary: &str, parameters: &[Parameter], (media, schema): (&str, Value)) -> Value {
+    let parameter = |(name, kind, meaning): &Parameter| json!({ "name": name, "in": "query", "description": meaning, "schema": { "type": kind } });
+    let mut answer = json!({ "description": summary, "content": { media: { "schema": schema } } });
+    if parameters.iter().any(|(name, ..)| *name == "cursor") {
+        let link = "The next page, as a relative URL with `rel=\"next\"`. The last page has none.";
+        answer["headers"] = json!({ "Link": { "description": link, "schema": { "type": "string" } } });
+    }
+    json!({ "get": {
+        "operationId": id,
+        "summary": summary,
+        "parameters": parameters.iter().map(parameter).collect::<Vec<_>>(),
+        "responses": { "200": answer, "default": { "$ref": "#/components/responses/Error" } },
+    } })
+}
+
+pub fn openapi(visit: &Visit) -> Reply {
+    let settings = SchemaSettings::draft2020_12().for_serialize();
+    let mut types = settings.with(|settings| settings.definitions_path = "/components/schemas".into()).into_generator();
+    let rows = |schema: schemars::Schema| ("application/json", schema.to_value());
+    let text = |media| (media, json!({ "type": "string" }));
+    let mut task =
+        operation("getTask", "The JSON of `fairway task-detail`.", &[], rows(types.subschema_for::<TaskDetail>()));
+    task["parameters"] = json!([{ "name": "id", "in": "path", "required": true, "schema": { "type": "string" } }]);
+    let paths = json!({
+        "/api/v1/review-waits": operation("listReviewWaits", "The rows of `fairway review-waits list`.", &REVIEW_WAIT_PARAMETERS, rows(types.subschema_for::<Vec<ReviewWait>>())),
+        "/api/v1/waits": operation("listWaits", "The rows of `fairway wait list`.", &WAIT_PARAMETERS, rows(types.subschema_for::<Vec<Wait>>())),
+        "/api/v1/tasks": operation("listTasks", "The rows of `fairway list`.", &TASK_PARAMETERS, rows(types.subschema_for::<Vec<TaskRecord>>())),
+        "/api/v1/tasks/{id}": task,
+        "/api/v1/plan": operation("getPlan", "The JSON of `fairway coordinator plan`.", &PLAN_PARAMETERS, rows(types.subschema_for::<Plan>())),
+        "/events": operation("followEvents", "`review_wait.*`, `wait.*` and `task.*` with their rows; `resync`; `closed`.", &events::PARAMETERS, text("text/event-stream")),
+        "/metrics": operation("getMetrics", "Prometheus metrics.", &[], text("text/plain")),
+        "/healthz": operation("getHealth", "Liveness.", &[], ("application/json", json!({ "type": "object" }))),
+    });
+    let error =
+        json!({ "type": "object", "required": ["error"], "properties": { "error": types.subschema_for::<Error>() } });
+    let description = json!({
+        "openapi": "3.1.0",
+        "info": { "title": "Fairway dashboard", "version": env!("CARGO_PKG_VERSION") },
+        "servers": [{ "url": routes::root_from(visit.uri.path()) }],
+        "security": [{}, { "shareLink": [] }],
+        "paths": paths,
+        "components": {
+            "schemas": types.take_definitions(true),
+            "responses": { "Error": { "description": "What went wrong, and the next step.", "content": { "application/json": { "schema": error } } } },
+            "securitySchemes": { "shareLink": { "type": "http", "scheme": "bearer", "description": "The token from `fairway share create`, in shared mode." } },
+        },
+    });
+    Ok(Content::json(description.to_string()))
+}

@@ -1,0 +1,109 @@
+//! What one poll saw. Requests read this, so that they need no database.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use axum::http::Uri;
+use fairway_shared::coordinator::{Plan, PlanOptions};
+use fairway_shared::store::{Share, WatcherHealth};
+use fairway_shared::{Error, Project, Result, Span, Time, View, World};
+
+use crate::access::{Audience, Lens, Secrets};
+use crate::reply::{Content, Failure};
+
+/// A poll that takes this long is taken for a database that is away.
+const OVERDUE: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct Picture {
+    pub project: Project,
+    /// The path of `public_url`, with no slash at its end.
+    pub prefix: String,
+    /// Open work.
+    pub world: Arc<World>,
+    pub derived: Arc<Derived>,
+    /// When the database last answered.
+    pub now: Time,
+    pub answered_at: Instant,
+    /// When the last poll began.
+    pub polled_at: Instant,
+    /// Goes up whenever connections made earlier may lead to another database.
+    pub generation: u64,
+    pub database_error: Option<Error>,
+    pub config_error: Option<Error>,
+    pub watcher: WatcherHealth,
+    /// The share links that are valid now, by their tokens' hashes.
+    pub links: HashMap<String, Share>,
+    pub polls: u64,
+    /// Statements that the poller has run.
+    pub queries: u64,
+    /// Wake attempts seen since the start, by outcome.
+    pub wakes: HashMap<&'static str, u64>,
+}
+
+/// What is worked out from a picture when first asked for, once for all viewers.
+pub struct Derived {
+    pub since: Instant,
+    plan: OnceLock<Plan>,
+    secrets: OnceLock<Secrets>,
+    /// Pages that have refreshed themselves, by audience and address.
+    pub pages: Mutex<HashMap<(Audience, Uri), Rendered>>,
+}
+
+type Rendered = Arc<OnceLock<Result<Content, Failure>>>;
+
+impl Derived {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self {
+            since: Instant::now(),
+            plan: OnceLock::new(),
+            secrets: OnceLock::new(),
+            pages: Mutex::default(),
+        })
+    }
+}
+
+impl Picture {
+    pub fn view(&self) -> View<'_> {
+        View { world: &self.world, config: &self.project.config, now: self.now }
+    }
+
+    pub fn lens<'a>(&'a self, audience: &'a Audience) -> Lens<'a> {
+        Lens::new(self.view(), audience, &self.derived.secrets)
+    }
+
+    /// The coordinator's plan, with nothing left out.
+    pub fn plan(&self) -> &Plan {
+        let (limit, watcher) = (usize::MAX, self.watcher.clone());
+        self.derived.plan.get_or_init(|| {
+            self.view().plan(&PlanOptions { limit, ready_limit: limit, watcher, ..PlanOptions::default() })
+        })
+    }
+
+    /// Whether both would show the same banners.
+    pub fn is_as_healthy_as(&self, other: &Self) -> bool {
+        let health = |picture: &Self| {
+            let WatcherHealth { alive, sending, notes, .. } = picture.watcher.clone();
+            (picture.is_current(), picture.config_error.clone(), alive, sending, notes)
+        };
+        health(self) == health(other)
+    }
+
+    /// The time at which a page is made. `now` stands still while the database is away.
+    pub fn clock(&self) -> Time {
+        self.now + Span::from_millis(self.answered_at.elapsed().as_millis() as i64)
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.polled_at.elapsed() > OVERDUE
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.database_error.is_none() && !self.is_overdue()
+    }
+
+    pub fn require_current(&self) -> Result<()> {
+        if self.is_current() { Ok(()) } else { Err(Error::try_again("the database cannot be read")) }
+    }
+}

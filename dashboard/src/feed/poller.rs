@@ -1,0 +1,178 @@
+//! The one reader that follows the log.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use fairway_shared::store::{Changes, Follower};
+use fairway_shared::{Project, Reader, Result, Subject};
+
+use super::Feed;
+use super::hub::{News, Notice};
+use super::picture::{Derived, Picture};
+use super::transitions::{States, Transition};
+use crate::access::Audience;
+
+/// A watcher's death is the one change that sends no hint. It is looked for less often than facts, to spare an idle laptop.
+const WATCHER_CHECK: Duration = Duration::from_secs(2);
+/// Parts of the plan change with time alone, and have no deadline that would announce it.
+const DERIVED_FOR: Duration = Duration::from_secs(1);
+/// After a larger change, such as an import, clients do better to read the lists again.
+const MOST_EVENTS: usize = 5000;
+
+pub struct Poller {
+    follower: Follower<Reader>,
+    states: States,
+    shared: bool,
+    picture: Arc<Picture>,
+    watcher_checked: Instant,
+}
+
+fn prefix_of(project: &Project) -> String {
+    let url = project.config.dashboard.public_url.as_deref().and_then(|url| url::Url::parse(url).ok());
+    url.map_or_else(String::new, |url| url.path().trim_end_matches('/').to_owned())
+}
+
+impl Poller {
+    pub fn start(reader: Reader, shared: bool) -> Result<Self> {
+        let mut picture = Picture {
+            project: reader.project.clone(),
+            prefix: String::new(),
+            world: Arc::default(),
+            derived: Derived::new(),
+            now: reader.now(),
+            polled_at: Instant::now(),
+            answered_at: Instant::now(),
+            generation: 0,
+            database_error: None,
+            config_error: None,
+            watcher: Default::default(),
+            links: HashMap::new(),
+            polls: 0,
+            queries: 0,
+            wakes: HashMap::new(),
+        };
+        let (follower, watcher_checked) = (Follower::new(reader), Instant::now());
+        let mut poller =
+            Self { follower, states: States::default(), shared, picture: picture.clone().into(), watcher_checked };
+        poller.read(&mut picture, true)?;
+        poller.picture = picture.into();
+        Ok(poller)
+    }
+
+    pub fn picture(&self) -> Arc<Picture> {
+        self.picture.clone()
+    }
+
+    pub fn run(mut self, feed: &Feed, asked: &Receiver<()>, keep_alive: Duration) {
+        let mut last_beat = Instant::now();
+        loop {
+            // A deadline that is due stays due while the database is away, and must not make this spin.
+            let pause = if self.picture.database_error.is_some() { WATCHER_CHECK / 2 } else { self.follower.pause() };
+            let was_asked = asked.recv_timeout(pause).is_ok();
+            self.tick(feed, was_asked);
+            // Beats come from here, so that streams fall silent if polls hang.
+            if last_beat.elapsed() >= keep_alive {
+                last_beat = Instant::now();
+                feed.hub.beat();
+            }
+        }
+    }
+
+    fn tick(&mut self, feed: &Feed, was_asked: bool) {
+        let before = self.picture.clone();
+        let mut picture = Picture { polled_at: Instant::now(), ..Picture::clone(&before) };
+        let read = self.read(&mut picture, was_asked || self.watcher_checked.elapsed() >= WATCHER_CHECK);
+        picture.database_error = read.as_ref().err().cloned();
+        picture.generation += u64::from(read.as_ref().map_or(true, |(changes, _)| changes.restarted));
+        log_troubles(&before, &picture);
+        let everyone = !picture.is_as_healthy_as(&before);
+        if everyone || picture.derived.since.elapsed() >= DERIVED_FOR {
+            picture.derived = Derived::new();
+        }
+        self.picture = picture.into();
+        // The picture goes first: whoever hears of a change must find it when they ask.
+        feed.pictures.send_replace(self.picture.clone());
+
+        let picture = &self.picture;
+        let (changes, transitions) = read.unwrap_or_default();
+        if changes.restarted || transitions.len() > MOST_EVENTS {
+            feed.hub.reset();
+        } else if everyone || changes.everything || !changes.subjects.is_empty() {
+            feed.hub.publish(self.news(&changes, &transitions, everyone));
+        } else if before.links != picture.links {
+            feed.hub.rouse();
+        }
+    }
+
+    /// Polling the log comes last: once it has reported a change, no error may lose it.
+    fn read(&mut self, picture: &mut Picture, check_watcher: bool) -> Result<(Changes, Vec<Transition>)> {
+        if picture.database_error.is_some() {
+            self.follower.store.reconnect()?;
+        }
+        if check_watcher {
+            (picture.watcher, self.watcher_checked) = (self.follower.store.watcher_health()?, Instant::now());
+        }
+        let links = if self.shared { self.follower.store.shares()? } else { Vec::new() };
+        let changes = self.follower.poll()?;
+
+        let (view, reader) = (self.follower.view(), &self.follower.store);
+        picture.links = links.into_iter().filter(|(_, share)| share.is_valid(view.now)).collect();
+        picture.config_error = self.follower.config_error.clone();
+        let previous_poll = std::mem::replace(&mut picture.now, view.now);
+        picture.answered_at = Instant::now();
+        (picture.polls, picture.queries) = (picture.polls + 1, reader.effort().0);
+        if !changes.everything && changes.subjects.is_empty() {
+            return Ok((changes, Vec::new()));
+        }
+        (picture.project, picture.prefix) = (reader.project.clone(), prefix_of(&reader.project));
+        (picture.world, picture.derived) = (view.world.clone().into(), Derived::new());
+        for mailbox in changes.subjects.iter().filter_map(|subject| view.world.mailbox(subject)) {
+            for wake in mailbox.wakes.iter().rev().take_while(|wake| wake.id > changes.since) {
+                *picture.wakes.entry(wake.state.as_str()).or_default() += 1;
+            }
+        }
+        let (transitions, deadlines) = self.states.advance(view, &changes, previous_poll);
+        for (subject, deadline) in changes.subjects.iter().zip(deadlines) {
+            self.follower.revisit(subject, deadline);
+        }
+        Ok((changes, transitions))
+    }
+
+    /// Each audience gets its own copy, made once however many of its streams are open.
+    fn news(&self, changes: &Changes, transitions: &[Transition], everyone: bool) -> News {
+        let audiences: HashSet<_> = match self.shared {
+            true => self.picture.links.values().map(Audience::of).collect(),
+            false => [Audience::Local].into(),
+        };
+        let world = &self.picture.world;
+        // Subjects are also reported for a neighbour's sake, and a scoped link is not told when its neighbours move.
+        let has_new_facts = |subject: &&Subject| match subject {
+            Subject::Task(id) => {
+                world.tasks.get(id).and_then(|task| task.facts.last()).is_some_and(|fact| fact.seq > changes.since)
+            }
+            Subject::Track(_) | Subject::Party(_) | Subject::Project => false,
+        };
+        let news = audiences.into_iter().filter_map(|audience| {
+            let lens = self.picture.lens(&audience);
+            let seen = transitions.iter().filter(|transition| lens.sees_subject(&transition.subject));
+            let notices: Vec<_> = seen.map(|seen| Notice { name: seen.name(), data: lens.json(&seen.row) }).collect();
+            let touched = || changes.subjects.iter().filter(has_new_facts).any(|subject| lens.sees_subject(subject));
+            let concerned = everyone || changes.everything || !audience.is_scoped() || !notices.is_empty() || touched();
+            concerned.then_some((audience, notices))
+        });
+        news.collect()
+    }
+}
+
+fn log_troubles(before: &Picture, after: &Picture) {
+    match (&before.database_error, &after.database_error) {
+        (None, Some(error)) => tracing::warn!("the database cannot be read: {error}"),
+        (Some(_), None) => tracing::info!("the database is back"),
+        (None, None) | (Some(_), Some(_)) => {}
+    }
+    if let Some(error) = after.config_error.as_ref().filter(|_| before.config_error != after.config_error) {
+        tracing::warn!("keeping the last good config: {error}");
+    }
+}

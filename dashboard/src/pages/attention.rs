@@ -1,0 +1,110 @@
+//! `/`: what needs attention now. It is the coordinator's plan, grouped for a person.
+
+use askama::Template;
+use fairway_shared::coordinator::{Class, PlanAction};
+use fairway_shared::waits::Action;
+
+use super::badges::{ACT, BLOCKED, Badge, Look, MERGE, PERSON, STALE, WAITING};
+use super::frame::Section;
+use super::rows::Row;
+use super::widgets::{Command, Icon, Page};
+use crate::access::Visit;
+use crate::query::Query;
+use crate::reply::Reply;
+use crate::tables::Table;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    Person,
+    Stuck,
+    Move,
+    Waiting,
+    Merge,
+    Blocked,
+}
+
+/// In the order shown: the name in a URL, the heading, and how many rows fit before the rest are a link.
+const NEEDS: [(Need, &str, &str, Look, usize); 6] = [
+    (Need::Person, "person", "Needs a person", PERSON, 20),
+    (Need::Stuck, "stuck", "Stale and failed", STALE, 20),
+    (Need::Move, "move", "Someone's move", ACT, 10),
+    (Need::Waiting, "waiting", "Waiting, within its window", WAITING, 10),
+    (Need::Merge, "merge", "Ready to merge", MERGE, 10),
+    (Need::Blocked, "blocked", "Blocked", BLOCKED, 5),
+];
+
+impl Need {
+    /// Work that is going on or yet to be claimed needs nothing. It is on the board.
+    fn of(action: &PlanAction) -> Option<Self> {
+        match action.classification {
+            Class::NeedsPerson => Some(Self::Person),
+            Class::NotificationFailed | Class::Stale => Some(Self::Stuck),
+            Class::Actionable if action.action == Action::RunMergeReady => Some(Self::Merge),
+            Class::Actionable | Class::Reconcile => Some(Self::Move),
+            Class::Waiting => action.wait.as_ref().map(|_| Self::Waiting),
+            Class::Blocked => Some(Self::Blocked),
+            Class::Upkeep => action.wait.as_ref().map(|_| Self::Move),
+            Class::Ready | Class::Active => None,
+        }
+    }
+}
+
+fn actions(visit: &Visit, wanted: impl Fn(&PlanAction) -> bool) -> Vec<&PlanAction> {
+    let lens = visit.lens();
+    visit.picture.plan().actions.iter().filter(|action| wanted(action) && lens.sees_action(action)).collect()
+}
+
+/// What the tab's title counts: the things that will not move by themselves.
+pub fn urgent_count(visit: &Visit) -> usize {
+    actions(visit, |action| matches!(Need::of(action), Some(Need::Person | Need::Stuck))).len()
+}
+
+struct Group {
+    name: &'static str,
+    heading: Badge,
+    total: usize,
+    rows: Vec<Row>,
+}
+
+#[derive(Template)]
+#[template(path = "attention.html")]
+struct Attention<'a> {
+    p: Page<'a>,
+    groups: Vec<Group>,
+    /// Pages through one group, when only that one was asked for.
+    table: Option<Table>,
+    has_no_tasks: bool,
+    active: usize,
+    ready: usize,
+}
+
+pub fn attention(visit: &Visit) -> Reply {
+    let (p, query) = (Page::new(visit, visit.lens()), Query::parse(visit.uri.query(), ["only", "page"])?);
+    let only = query.choice("only", &NEEDS.map(|(need, name, ..)| (name, need)))?;
+    let mut table = only.map(|_| Table::new(query)).transpose()?;
+    let groups = NEEDS.map(|(need, name, heading, look, most)| {
+        let mut shown = actions(visit, |action| Need::of(action) == Some(need));
+        let total = shown.len();
+        match &mut table {
+            Some(table) if only == Some(need) => shown = table.cut(shown),
+            Some(_) => shown.clear(),
+            None => shown.truncate(most),
+        }
+        Group {
+            name,
+            heading: Badge::new(look, heading),
+            total,
+            rows: shown.into_iter().map(|action| p.action_row(action)).collect(),
+        }
+    });
+    let standing = &visit.picture.plan().tasks;
+    let [active, ready] = [&standing.active, &standing.ready].map(|ids| ids.iter().filter(|id| p.sees(id)).count());
+    let has_no_tasks = !visit.audience.is_scoped()
+        && p.view.world.tasks.is_empty()
+        && visit.archive(|reader| reader.is_empty()) == Ok(true);
+    visit.framed(
+        Section::Attention,
+        "Attention",
+        &Attention { p, groups: groups.into(), table, has_no_tasks, active, ready },
+    )
+}

@@ -1,0 +1,164 @@
+//! How each state looks: always a shape and a word, and a colour only besides.
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use fairway_shared::config::Config;
+use fairway_shared::coordinator::Class;
+use fairway_shared::review::{NotificationState, ReviewStatus, Verdict};
+use fairway_shared::sessions::SessionState;
+use fairway_shared::tasks::{EvidenceResult, Gate};
+use fairway_shared::waits::{Action, Wait, WaitState};
+use fairway_shared::{Event, Status};
+
+use super::widgets::{Icon, words};
+
+/// A class of the stylesheet, and a symbol.
+pub type Look = (&'static str, &'static str);
+
+pub const PERSON: Look = ("person", "person");
+pub const FAILED: Look = ("failed", "failed");
+pub const STALE: Look = ("stale", "warning");
+pub const WAITING: Look = ("waiting", "clock");
+pub const WORKING: Look = ("working", "half");
+pub const ACT: Look = ("working", "arrow");
+pub const GOOD: Look = ("good", "check");
+pub const MERGE: Look = ("good", "merge");
+pub const BLOCKED: Look = ("failed", "blocked");
+pub const IDLE: Look = ("idle", "circle");
+pub const CLOSED: Look = ("closed", "dash");
+
+#[derive(Template, Clone)]
+#[template(ext = "html", source = r#"<span class="state {{ tone }}">{{ icon }}{{ label }}</span>"#)]
+pub struct Badge {
+    pub tone: &'static str,
+    pub icon: Icon,
+    pub label: String,
+}
+
+impl HtmlSafe for Badge {}
+
+impl Badge {
+    pub fn new((tone, icon): Look, label: impl Into<String>) -> Self {
+        Self { tone, icon: Icon(icon), label: label.into() }
+    }
+
+    pub fn status(config: &Config, status: &Status) -> Self {
+        let look = match status.as_str() {
+            Status::TODO => IDLE,
+            Status::REVIEW => ("person", "eye"),
+            Status::BLOCKED => BLOCKED,
+            _ if config.states.closes(status) => GOOD,
+            _ if config.states.is_terminal(status) => CLOSED,
+            _ => WORKING,
+        };
+        Self::new(look, words(status))
+    }
+
+    pub fn wait(wait: &Wait) -> Self {
+        match wait.state {
+            WaitState::NotificationFailed if wait.action == Action::MappingRequired => Self::new(FAILED, "Unroutable"),
+            WaitState::NotificationFailed => Self::new(FAILED, "Failed"),
+            WaitState::Cancelled => Self::new(CLOSED, "Cancelled"),
+            _ if wait.settled => Self::new(("closed", "check"), "Settled"),
+            WaitState::Stale => Self::new(STALE, "Stale"),
+            WaitState::Ready if wait.action == Action::AddressReviewChanges => Self::new(("stale", "redo"), "Changes"),
+            WaitState::Ready if wait.action == Action::RunMergeReady => Self::new(MERGE, "Approved"),
+            WaitState::Ready => Self::new(ACT, "Ready"),
+            WaitState::Pending if wait.action == Action::AnswerQuestion => Self::new(PERSON, "Question"),
+            WaitState::Pending => Self::new(WAITING, "Pending"),
+            WaitState::Acknowledged => Self::new(("working", "eye"), "Seen"),
+        }
+    }
+
+    pub fn class(class: Class) -> Self {
+        match class {
+            Class::NeedsPerson => Self::new(PERSON, "Stuck"),
+            Class::NotificationFailed => Self::new(FAILED, "Failed"),
+            Class::Stale => Self::new(STALE, "Stale"),
+            Class::Actionable => Self::new(ACT, "Ready"),
+            Class::Reconcile => Self::new(("stale", "redo"), "Drifted"),
+            Class::Blocked => Self::new(BLOCKED, "Blocked"),
+            Class::Ready => Self::new(IDLE, "Unclaimed"),
+            Class::Upkeep => Self::new(("idle", "redo"), "Upkeep"),
+            Class::Waiting => Self::new(WAITING, "Waiting"),
+            Class::Active => Self::new(WORKING, "Active"),
+        }
+    }
+
+    /// Whether the other side knows. Only proof gets the tick.
+    pub fn contact(status: ReviewStatus, asked: bool) -> Option<Self> {
+        Some(match status {
+            ReviewStatus::MissingNotification if !asked => Self::new(("idle", "silent"), "Not requested yet"),
+            ReviewStatus::MissingNotification => Self::new(("stale", "silent"), "Nobody has been told"),
+            ReviewStatus::HandoffRecorded => Self::new(("stale", "silent"), "Handed off, not told"),
+            ReviewStatus::SentAwaitingAck => Self::new(("idle", "sent"), "Sent, unconfirmed"),
+            ReviewStatus::NotificationFailed => Self::new(FAILED, "Not delivered"),
+            ReviewStatus::NotificationDelivered => Self::new(GOOD, "Told, with proof"),
+            ReviewStatus::ReviewAcknowledged => Self::new(GOOD, "Acknowledged"),
+            ReviewStatus::ReviewRecorded => return None,
+        })
+    }
+
+    pub fn delivery(state: &NotificationState) -> Self {
+        match state.review_status() {
+            Some(ReviewStatus::NotificationFailed) => Self::new(FAILED, "Failed"),
+            Some(ReviewStatus::NotificationDelivered) => Self::new(GOOD, "Delivered"),
+            Some(ReviewStatus::ReviewAcknowledged | ReviewStatus::ReviewRecorded) => Self::new(GOOD, "Acknowledged"),
+            Some(ReviewStatus::SentAwaitingAck) => Self::new(("idle", "sent"), "Sent"),
+            Some(ReviewStatus::HandoffRecorded | ReviewStatus::MissingNotification) | None => {
+                Self::new(IDLE, "Not sent")
+            }
+        }
+    }
+
+    pub fn verdict(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Approve => Self::new(GOOD, "Approved"),
+            Verdict::Changes => Self::new(("stale", "redo"), "Changes"),
+            Verdict::Reject => Self::new(FAILED, "Rejected"),
+        }
+    }
+
+    pub fn evidence(result: &EvidenceResult) -> Self {
+        let look = match result {
+            EvidenceResult::Pass => GOOD,
+            EvidenceResult::Fail => FAILED,
+            EvidenceResult::Partial => STALE,
+            EvidenceResult::Skipped => CLOSED,
+            EvidenceResult::Blocked => BLOCKED,
+        };
+        Self::new(look, words(result.as_str()))
+    }
+
+    pub fn gate(gate: &Gate) -> Self {
+        match (gate.ok, gate.blocking) {
+            (true, _) => Self::new(GOOD, "Met"),
+            (false, true) => Self::new(("stale", "circle"), "Not met"),
+            (false, false) => Self::new(IDLE, "Advisory"),
+        }
+    }
+
+    pub fn session(state: &SessionState) -> Self {
+        let look = match state {
+            SessionState::Stale | SessionState::MissingProof => STALE,
+            SessionState::Working => WORKING,
+            SessionState::Parked => WAITING,
+            SessionState::Complete => CLOSED,
+        };
+        Self::new(look, words(state.as_str()))
+    }
+
+    /// For a timeline, where the few facts that turn a task stand out from the many that do not.
+    pub fn event(config: &Config, event: &Event) -> Self {
+        match event {
+            Event::StatusChanged(change) => Self::status(config, &change.to_status),
+            Event::Claimed(claim) => Self::status(config, &claim.status),
+            Event::Reviewed(review) => Self::verdict(review.verdict),
+            Event::Evidence(evidence) => Self::evidence(&evidence.result),
+            Event::Notified(notification) => Self::delivery(&notification.state),
+            Event::Wake(wake) => Self::delivery(&wake.state),
+            Event::Routed(_) | Event::Handoff(_) | Event::Handback(_) => Self::new(ACT, ""),
+            _ => Self::new(("idle", "dot"), ""),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! `/board`: tasks by status and role, as lanes or as a list.
+
+use std::collections::{BTreeMap, HashMap};
+
+use askama::Template;
+use fairway_shared::coordinator::{Class, PlanAction};
+use fairway_shared::store::TaskFilter;
+use fairway_shared::tasks::TaskRecord;
+use fairway_shared::{Result, Role, Status, TaskId, text};
+
+use super::badges::Badge;
+use super::frame::Section;
+use super::rows::action_badge;
+use super::widgets::{Icon, Page, words};
+use crate::access::Visit;
+use crate::query::Query;
+use crate::reply::Reply;
+use crate::tables::{self, Order, Select, Table};
+
+const FILTERS: [&str; 4] = ["status", "role", "kind", "view"];
+const LANE_CARDS: usize = 20;
+const RECENT_CARDS: usize = 8;
+
+const ORDERS: [Order<TaskRecord>; 6] = [
+    ("status", |a, b| a.status.cmp(&b.status)),
+    ("id", |a, b| tables::natural(&a.id).cmp(&tables::natural(&b.id))),
+    ("title", |a, b| a.title.cmp(&b.title)),
+    ("role", |a, b| a.owner.cmp(&b.owner)),
+    ("priority", |a, b| a.rank().cmp(&b.rank())),
+    ("updated", |a, b| a.updated_at.cmp(&b.updated_at)),
+];
+
+const COLUMNS: [&str; 14] = [
+    "id",
+    "title",
+    "status",
+    "role",
+    "owner",
+    "kind",
+    "priority",
+    "parent_id",
+    "dependencies",
+    "review_domains",
+    "tags",
+    "created_at",
+    "updated_at",
+    "completed_at",
+];
+
+struct Lane {
+    heading: Badge,
+    /// Where all of it is listed.
+    link: String,
+    /// Finished tasks are not counted, because that would cost what history costs.
+    total: Option<usize>,
+    cards: Vec<TaskRecord>,
+}
+
+#[derive(Template)]
+#[template(path = "board.html")]
+struct Board<'a> {
+    p: Page<'a>,
+    table: Table,
+    selects: [Select; 2],
+    /// With none, the page is a list.
+    lanes: Vec<Lane>,
+    rows: Vec<TaskRecord>,
+    open_statuses: Vec<Status>,
+    /// Counts of open tasks, in the order of `open_statuses`.
+    by_role: BTreeMap<Role, Vec<usize>>,
+    /// Each task's most urgent action.
+    next: HashMap<&'a TaskId, &'a PlanAction>,
+}
+
+impl Board<'_> {
+    fn status(&self, status: &Status) -> Badge {
+        Badge::status(self.p.view.config, status)
+    }
+
+    fn flag(&self, task: &TaskRecord) -> Option<Badge> {
+        let action = self.next.get(&task.id)?;
+        (action.classification <= Class::Reconcile).then(|| action_badge(action))
+    }
+
+    fn priority(&self, task: &TaskRecord) -> String {
+        let levels = &self.p.view.config.task_priorities.levels;
+        let label = levels.iter().find(|level| Some(level.rank) == task.priority).and_then(|level| level.label.clone());
+        label.or(task.priority.map(|rank| format!("P{rank}"))).unwrap_or_default()
+    }
+}
+
+/// The configured states that are not terminal, then any that a task has kept although the config dropped it.
+fn open_statuses(p: &Page<'_>, open: &[&TaskRecord]) -> Vec<Status> {
+    let states = &p.view.config.states;
+    let mut statuses: Vec<_> = states.allowed.iter().filter(|status| !states.is_terminal(status)).cloned().collect();
+    for task in open {
+        statuses.extend((!statuses.contains(&task.status)).then(|| task.status.clone()));
+    }
+    statuses
+}
+
+fn chosen_statuses(p: &Page<'_>, table: &Table, open: &[Status]) -> Result<Vec<Status>> {
+    let terminal = &p.view.config.states.terminal;
+    let every = [open, terminal].concat();
+    let groups = [("open", open.to_vec()), ("finished", terminal.clone()), ("all", every.clone())];
+    let choices: Vec<_> = every.iter().map(|status| (status.as_str(), vec![status.clone()])).chain(groups).collect();
+    // Whoever searches for a task wants it found, finished or not.
+    Ok(table
+        .query
+        .choice("status", &choices)?
+        .unwrap_or_else(|| if table.is_search() { every.clone() } else { open.to_vec() }))
+}
+
+pub fn board(visit: &Visit) -> Reply {
+    let mut table = Table::new(Query::parse(visit.uri.query(), FILTERS.into_iter().chain(tables::PARAMETERS))?)?;
+    let (p, query) = (Page::new(visit, visit.lens()), table.query.clone());
+    let open: Vec<_> = p.tasks().filter(|task| !p.view.is_finished(task)).map(|task| &task.record).collect();
+    let open_statuses = open_statuses(&p, &open);
+    let (statuses, role, kind) =
+        (chosen_statuses(&p, &table, &open_statuses)?, query.get::<Role>("role")?, query.text("kind"));
+    let narrowed = ["status", "q", "sort", "page", "format"].iter().any(|name| !query.text(name).is_empty());
+    let as_list = query.choice("view", &[("lanes", false), ("list", true)])?.unwrap_or(false) || narrowed;
+
+    let fits = |task: &TaskRecord| {
+        role.as_ref().is_none_or(|role| task.role == *role || task.owner == *role)
+            && (kind.is_empty() || task.kind.eq_ignore_ascii_case(kind))
+            && table.finds(|| {
+                p.say(format!("{} {} {} {} {}", task.id, task.title, task.owner, task.kind, text::listed(&task.tags)))
+            })
+    };
+    let mut tasks: Vec<_> =
+        open.iter().filter(|task| statuses.contains(&task.status) && fits(task)).map(|&task| task.clone()).collect();
+    tasks.sort_by_cached_key(TaskRecord::rank);
+    let finished: Vec<_> = statuses.into_iter().filter(|status| !open_statuses.contains(status)).collect();
+    if !finished.is_empty() {
+        let mut done = visit.records(&TaskFilter { statuses: finished, ..TaskFilter::default() }, fits)?;
+        done.sort_by_key(|task| std::cmp::Reverse(task.updated_at));
+        tasks.append(&mut done);
+    }
+    let mut lanes = Vec::new();
+    if !as_list {
+        lanes.extend(open_statuses.iter().map(|status| {
+            let own = || tasks.iter().filter(|task| task.status == *status);
+            let (heading, link) = (Badge::status(p.view.config, status), query.link("status", status));
+            Lane { heading, link, total: Some(own().count()), cards: own().take(LANE_CARDS).cloned().collect() }
+        }));
+        // The banner says why this lane is empty while the database is away.
+        let recent = if visit.picture.is_current() { visit.recently_finished(4 * RECENT_CARDS)? } else { Vec::new() };
+        let cards = recent.into_iter().filter(fits).take(RECENT_CARDS).collect();
+        lanes.push(Lane {
+            heading: Badge::new(super::badges::GOOD, "Just finished"),
+            link: query.link("status", "finished"),
+            total: None,
+            cards,
+        });
+    }
+    table.sort(&mut tasks, &ORDERS)?;
+    if let Some(format) = table.format {
+        visit.picture.require_current()?;
+        return Ok(format.export("tasks", &COLUMNS, tasks.iter().map(|task| p.value(task))));
+    }
+
+    let mut by_role = BTreeMap::new();
+    for task in &open {
+        let counts = by_role.entry(task.owner.clone()).or_insert_with(|| vec![0; open_statuses.len()]);
+        counts.iter_mut().zip(&open_statuses).for_each(|(count, status)| *count += usize::from(*status == task.status));
+    }
+    let states = open_statuses
+        .iter()
+        .chain(&p.view.config.states.terminal)
+        .map(Status::as_str)
+        .chain(["open", "finished", "all"]);
+    let selects = [
+        table.select("status", "Status", states.map(|name| (name.into(), words(name)))),
+        table.select("role", "Any role", by_role.keys().map(|role: &Role| (role.to_string(), role.to_string()))),
+    ];
+    let next = visit
+        .picture
+        .plan()
+        .actions
+        .iter()
+        .rev()
+        .filter_map(|action| Some((action.task_id.as_ref()?, action)))
+        .collect();
+    let rows = table.cut(tasks);
+    visit.framed(Section::Board, "Board", &Board { p, table, selects, lanes, rows, open_statuses, by_role, next })
+}

@@ -1,0 +1,148 @@
+//! Places bars for the SVG charts. Positions are percentages, so a chart fits any width.
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use fairway_shared::Time;
+use fairway_shared::review::{ReviewWait, ReviewWaitState, RoundSpan};
+
+use super::badges::{Badge, CLOSED, FAILED, STALE, WAITING};
+use super::widgets::Moment;
+
+/// A bar that is there at all stays wide enough to be seen.
+const LEAST: f64 = 0.6;
+
+pub fn percent(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { (part / whole * 1000.0).round().clamp(0.0, 1000.0) / 10.0 } else { 0.0 }
+}
+
+fn length(part: f64, whole: f64) -> f64 {
+    if part > 0.0 { percent(part, whole).max(LEAST) } else { 0.0 }
+}
+
+struct RoundBar {
+    x: f64,
+    width: f64,
+    outcome: Badge,
+    /// Its round, and how long it took or has taken.
+    label: String,
+    open: bool,
+}
+
+struct DomainLine {
+    domain: String,
+    bars: Vec<RoundBar>,
+    deadline: Option<f64>,
+}
+
+/// Each domain's rounds of review, on one time axis.
+#[derive(Template)]
+#[template(path = "parts/rounds.html")]
+pub struct Rounds {
+    lines: Vec<DomainLine>,
+    start: Moment,
+    end: Moment,
+}
+
+impl Rounds {
+    pub fn new(spans: &[RoundSpan], waits: &[ReviewWait], now: Time) -> Option<Self> {
+        let open_wait = |span: &RoundSpan| {
+            waits.iter().find(|wait| span.ended_at.is_none() && wait.domain == span.domain && wait.is_open())
+        };
+        let start = spans.iter().map(|span| span.asked_at).min()?;
+        let end = spans.iter().map(|span| span.ended_at.unwrap_or(now)).max()?;
+        // A deadline is drawn once it is near enough not to squeeze everything else into a corner.
+        let deadline =
+            |span: &RoundSpan| open_wait(span)?.expected_response_at.filter(|due| *due <= end + end.since(start));
+        let end = spans.iter().filter_map(deadline).max().map_or(end, |due| due.max(end));
+        let place = |time: Time| percent(time.since(start).millis() as f64, end.since(start).millis() as f64);
+        let mut lines: Vec<DomainLine> = Vec::new();
+        for span in spans {
+            let outcome = match (span.verdict, open_wait(span).map(|wait| wait.state)) {
+                (Some(verdict), _) => Badge::verdict(verdict),
+                (None, Some(ReviewWaitState::Stale)) => Badge::new(STALE, "Stale"),
+                (None, Some(ReviewWaitState::NotificationFailed)) => Badge::new(FAILED, "Failed"),
+                (None, Some(_)) => Badge::new(WAITING, "Pending"),
+                (None, None) => Badge::new(CLOSED, "No verdict"),
+            };
+            let until = span.ended_at.unwrap_or(now);
+            let x = place(span.asked_at).min(100.0 - LEAST);
+            let label = format!("round {}, {}", span.round, until.since(span.asked_at).rough());
+            let bar =
+                RoundBar { x, width: (place(until) - x).max(LEAST), outcome, label, open: span.ended_at.is_none() };
+            let deadline = deadline(span).map(place);
+            match lines.iter_mut().find(|line| line.domain == span.domain.as_str()) {
+                Some(line) => {
+                    line.bars.push(bar);
+                    line.deadline = deadline;
+                }
+                None => lines.push(DomainLine { domain: span.domain.to_string(), bars: vec![bar], deadline }),
+            }
+        }
+        Some(Self { lines, start: Moment::clock(start), end: Moment::clock(end) })
+    }
+}
+
+/// A value, and how it reads.
+pub type Figure = (f64, String);
+
+/// One or two figures for each name, as horizontal bars. The second is drawn paler, behind the first.
+#[derive(Template)]
+#[template(path = "parts/bars.html")]
+pub struct Bars {
+    rows: Vec<(String, f64, f64, String)>,
+}
+
+impl Bars {
+    pub fn new(rows: impl IntoIterator<Item = (String, Figure, Option<Figure>)>) -> Self {
+        let mut rows: Vec<_> = rows.into_iter().collect();
+        rows.sort_by(|(_, (a, _), _), (_, (b, _), _)| b.total_cmp(a));
+        rows.truncate(12);
+        let most = rows.iter().map(|(_, first, second)| second.as_ref().unwrap_or(first).0).fold(0.0, f64::max);
+        let rows = rows.into_iter().map(|(name, (value, text), second)| match second {
+            Some((tail, tail_text)) => (name, length(value, most), length(tail, most), format!("{text} · {tail_text}")),
+            None => (name, length(value, most), 0.0, text),
+        });
+        Self { rows: rows.collect() }
+    }
+}
+
+struct Column {
+    x: f64,
+    height: f64,
+    pale: bool,
+    label: String,
+}
+
+/// A series over time, with one or two columns at each point. Of two, the first is drawn paler.
+#[derive(Template)]
+#[template(path = "parts/columns.html")]
+pub struct Columns {
+    name: &'static str,
+    columns: Vec<Column>,
+    width: f64,
+    top: String,
+    ends: Vec<Moment>,
+}
+
+impl Columns {
+    /// `scale` writes the value at the top of the axis.
+    pub fn new(name: &'static str, points: &[(Time, Vec<Figure>)], scale: fn(f64) -> String) -> Self {
+        let most = points.iter().flat_map(|(_, figures)| figures).map(|(value, _)| *value).fold(0.0, f64::max);
+        let (slot, each) = (100.0 / points.len().max(1) as f64, points.first().map_or(1, |(_, figures)| figures.len()));
+        let width = slot * 0.7 / each as f64;
+        let columns = points.iter().enumerate().flat_map(|(place, (start, figures))| {
+            figures.iter().enumerate().map(move |(index, (value, text))| Column {
+                x: slot * (place as f64 + 0.15) + width * index as f64,
+                height: length(*value, most),
+                pale: index + 1 < each,
+                label: format!("{}: {text}", start.utc().format("%b %-d, %H:%M UTC")),
+            })
+        });
+        let ends = points.first().into_iter().chain(points.last()).map(|(start, _)| Moment::clock(*start)).collect();
+        Self { name, columns: columns.filter(|column| column.height > 0.0).collect(), width, top: scale(most), ends }
+    }
+}
+
+impl HtmlSafe for Rounds {}
+impl HtmlSafe for Bars {}
+impl HtmlSafe for Columns {}

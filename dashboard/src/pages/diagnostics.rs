@@ -1,0 +1,128 @@
+//! `/diagnostics`: whether the machinery works. Routing, deliveries, sessions, the plan and the watcher.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use askama::Template;
+use fairway_shared::review::Route;
+use fairway_shared::sessions::SessionRow;
+use fairway_shared::wakes::{Address, WakeAttempt};
+use fairway_shared::{Domain, Recorded, Subject, TaskId, text};
+
+use super::badges::{Badge, FAILED, GOOD, IDLE, STALE};
+use super::frame::Section;
+use super::rows::Row;
+use super::widgets::{Page, words};
+use crate::access::Visit;
+use crate::query::Query;
+use crate::reply::Reply;
+
+const MOST_LISTED: usize = 30;
+
+struct Routing {
+    domain: Domain,
+    state: Badge,
+    route: Option<Route>,
+    /// The tasks that need it, when nobody can be asked.
+    stranded: Vec<TaskId>,
+}
+
+#[derive(Template)]
+#[template(path = "diagnostics.html")]
+struct Diagnostics<'a> {
+    p: Page<'a>,
+    health: [(&'static str, Badge, String); 4],
+    remarks: Vec<String>,
+    routing: Vec<Routing>,
+    deliveries: Vec<(Subject, &'a Recorded<WakeAttempt>)>,
+    sessions: &'a [SessionRow],
+    plan: Vec<Row>,
+    actions: usize,
+}
+
+fn health(visit: &Visit) -> [(&'static str, Badge, String); 4] {
+    let (picture, local) = (&visit.picture, visit.lens().is_local());
+    let watcher = match (picture.watcher.alive, picture.watcher.sending, picture.watcher.heartbeat_expires_at) {
+        (_, true, _) => (Badge::new(GOOD, "Sending"), "Its heartbeat is current".into()),
+        (true, ..) => (Badge::new(STALE, "Dry run"), "It was started without --send".into()),
+        (.., Some(died)) => {
+            (Badge::new(FAILED, "Stopped"), format!("Its heartbeat ran out {}", died.relative_to(picture.now)))
+        }
+        (.., None) => (Badge::new(STALE, "Not running"), "There is no heartbeat".into()),
+    };
+    let either = |ok, good, bad| if ok { Badge::new(GOOD, good) } else { Badge::new(FAILED, bad) };
+    let place = |place: String| if local { place } else { String::new() };
+    let viewers = text::counted(visit.app.feed.hub.viewers(), "open stream");
+    [
+        ("Watcher", watcher.0, watcher.1),
+        ("Database", either(picture.is_current(), "Answering", "Away"), place(picture.project.database.to_string())),
+        (
+            "Config",
+            either(picture.config_error.is_none(), "Valid", "Broken"),
+            place(picture.project.config_path.display().to_string()),
+        ),
+        (
+            "Dashboard",
+            Badge::new(GOOD, if visit.app.shared { "Shared" } else { "Local" }),
+            format!("Version {}, {viewers}", env!("CARGO_PKG_VERSION")),
+        ),
+    ]
+}
+
+/// Every domain that the config or an open task names.
+fn routing(p: &Page<'_>) -> Vec<Routing> {
+    let (view, config) = (p.view, p.view.config);
+    let mut stranded: BTreeMap<Domain, Vec<TaskId>> = BTreeMap::new();
+    view.preflight()
+        .unroutable
+        .into_iter()
+        .for_each(|lost| stranded.entry(lost.domain).or_default().push(lost.task_id));
+    let mut domains: BTreeSet<_> = config.roles.iter().map(|role| role.name.as_domain()).collect();
+    domains.extend(
+        config
+            .provider_targets
+            .iter()
+            .map(|target| &target.domain)
+            .chain(config.review_domain_aliases.keys())
+            .chain(stranded.keys())
+            .cloned(),
+    );
+    domains.extend(config.review_routes.iter().map(|route| route.reviewer.as_domain()));
+    let rows = domains.into_iter().map(|domain| {
+        let route = view.route(&domain, None);
+        let target = route.as_ref().and_then(|route| config.target_for(route.reviewer.as_str()));
+        let state = match (&route, target) {
+            (None, _) => Badge::new(FAILED, "Unroutable"),
+            (_, Some(target)) if Address::from(target).has_transport() => Badge::new(GOOD, "Has a transport"),
+            (Some(_), _) => Badge::new(IDLE, "By session, pull or hand"),
+        };
+        Routing { stranded: stranded.remove(&domain).unwrap_or_default(), domain, state, route }
+    });
+    let mut rows: Vec<_> = rows.collect();
+    rows.sort_by_key(|row| row.route.is_some());
+    rows
+}
+
+pub fn diagnostics(visit: &Visit) -> Reply {
+    Query::parse(visit.uri.query(), [])?;
+    let (p, plan) = (Page::new(visit, visit.lens()), visit.picture.plan());
+    let (world, config) = (p.view.world, p.view.config);
+    let newest = |subject: Subject| {
+        let wakes =
+            world.mailbox(&subject).into_iter().flat_map(|mailbox| mailbox.wakes.iter().rev().take(MOST_LISTED));
+        wakes.map(move |wake| (subject.clone(), wake))
+    };
+    let mut deliveries: Vec<_> = world.subjects().flat_map(newest).collect();
+    deliveries.sort_by_key(|(_, wake)| std::cmp::Reverse(wake.id));
+    deliveries.truncate(MOST_LISTED);
+    let page = Diagnostics {
+        health: health(visit),
+        remarks: if p.is_local() { config.advice() } else { Vec::new() },
+        routing: routing(&p),
+        deliveries,
+        sessions: &plan.sessions,
+        plan: plan.actions.iter().take(MOST_LISTED).map(|action| p.action_row(action)).collect(),
+        actions: plan.actions.len(),
+        p,
+    };
+    visit.framed(Section::Diagnostics, "Diagnostics", &page)
+}

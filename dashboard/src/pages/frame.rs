@@ -1,0 +1,172 @@
+//! What surrounds every page: the title, the navigation and the banners. Also the page for a failure.
+
+use askama::Template;
+use axum::http::StatusCode;
+use fairway_shared::{Span, Time, text};
+
+use super::attention;
+use super::badges::{Badge, FAILED, STALE};
+use super::widgets::{Command, Icon, Moment};
+use crate::access::{Audience, Visit};
+use crate::reply::{Content, Failure, Reply};
+use crate::{App, assets, routes};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Section {
+    Attention,
+    Waits,
+    Board,
+    Tracks,
+    Live,
+    Reports,
+    Diagnostics,
+}
+
+const SECTIONS: [(Section, &str, &str); 7] = [
+    (Section::Attention, "", "Attention"),
+    (Section::Waits, "waits", "Waits"),
+    (Section::Board, "board", "Board"),
+    (Section::Tracks, "tracks", "Tracks"),
+    (Section::Live, "live", "Control room"),
+    (Section::Reports, "reports", "Reports"),
+    (Section::Diagnostics, "diagnostics", "Diagnostics"),
+];
+
+struct Banner {
+    id: &'static str,
+    headline: Badge,
+    since: Option<Moment>,
+    detail: String,
+    command: Command,
+}
+
+/// What only an admitted visitor sees of the frame.
+struct Inside {
+    project: String,
+    /// What a share link covers, and when it ends.
+    link: Option<(String, Moment)>,
+    sections: Vec<(Section, &'static str, &'static str)>,
+    urgent: usize,
+    banners: Vec<Banner>,
+}
+
+#[derive(Template)]
+#[template(path = "frame.html")]
+struct Frame<'a> {
+    root: String,
+    title: &'a str,
+    section: Option<Section>,
+    inside: Option<Inside>,
+    now: Time,
+    keep_alive: Span,
+    body: String,
+}
+
+impl Frame<'_> {
+    /// Milliseconds between refreshes at least. A report reads a whole period, and does not change by the second.
+    fn pace(&self) -> u32 {
+        if self.section == Some(Section::Reports) { 10_000 } else { 200 }
+    }
+}
+
+fn banners(visit: &Visit) -> Vec<Banner> {
+    let (picture, lens, mut banners) = (&visit.picture, visit.lens(), Vec::new());
+    let mut add = |id, look, headline: &str, since: Option<Time>, detail: String, command: &str| {
+        let (since, command) =
+            (since.map(|time| Moment::relative(time, picture.clock())), if lens.is_local() { command } else { "" });
+        banners.push(Banner {
+            id,
+            headline: Badge::new(look, headline),
+            since,
+            detail,
+            command: Command::new(command),
+        });
+    };
+    let cause = |error: Option<&fairway_shared::Error>| {
+        error.filter(|_| lens.is_local()).map_or_else(String::new, |error| lens.brief(&error.message))
+    };
+    if !picture.is_current() {
+        let detail = format!(
+            "This is how things stood then; the page recovers by itself. {}",
+            cause(picture.database_error.as_ref())
+        );
+        add("database", FAILED, "The database is away. It last answered", Some(picture.now), detail, "");
+        return banners;
+    }
+    if picture.config_error.is_some() {
+        let detail = format!("The last good one is still in use. {}", cause(picture.config_error.as_ref()));
+        add("config", FAILED, "The config is broken", None, detail, "fairway config validate");
+    }
+    let (watcher, watch) = (&picture.watcher, "fairway watch --send");
+    match watcher.heartbeat_expires_at {
+        _ if watcher.sending => {}
+        _ if watcher.alive => {
+            add("watcher", STALE, "The watcher runs without --send", None, "Nobody is woken.".into(), watch)
+        }
+        Some(died) => add("watcher", FAILED, "The watcher stopped", Some(died), "Nobody is being woken.".into(), watch),
+        None if picture.world.tasks.is_empty() => {}
+        None => add("watcher", STALE, "No watcher is running", None, "Nobody is being woken.".into(), watch),
+    }
+    if lens.is_local() && !watcher.notes.is_empty() {
+        add("watcher-notes", STALE, "The watcher says", None, lens.brief(watcher.notes.join(" ")), "");
+    }
+    banners
+}
+
+impl Inside {
+    fn of(visit: &Visit) -> Self {
+        let (picture, audience) = (&visit.picture, &visit.audience);
+        let offered = |(section, ..): &(Section, _, _)| match section {
+            Section::Attention | Section::Waits | Section::Board | Section::Live => true,
+            Section::Tracks => !matches!(audience, Audience::Task(_)),
+            Section::Reports | Section::Diagnostics => !audience.is_scoped(),
+        };
+        let share = visit.link.as_ref().and_then(|hash| picture.links.get(hash));
+        Self {
+            project: text::excerpt(&picture.project.name(), 80),
+            link: share.map(|share| (share.covers(), Moment::relative(share.expires_at, picture.now))),
+            sections: SECTIONS.into_iter().filter(offered).collect(),
+            urgent: attention::urgent_count(visit),
+            banners: banners(visit),
+        }
+    }
+}
+
+impl Visit {
+    pub(super) fn framed(&self, section: Section, title: &str, body: &impl Template) -> Reply {
+        let frame = Frame {
+            root: routes::root_from(self.uri.path()),
+            title,
+            section: Some(section),
+            inside: Some(Inside::of(self)),
+            now: self.picture.clock(),
+            keep_alive: self.app.keep_alive,
+            body: body.render().map_err(Failure::internal)?,
+        };
+        frame.render().map(Content::html).map_err(Failure::internal)
+    }
+}
+
+#[derive(Template)]
+#[template(path = "failure.html")]
+struct FailurePage<'a> {
+    root: &'a str,
+    title: &'a str,
+    failure: &'a Failure,
+    admitted: bool,
+}
+
+pub fn failure(app: &App, path: &str, visit: Option<&Visit>, failure: &Failure) -> Content {
+    let title = match failure.status {
+        StatusCode::BAD_REQUEST => "This address has a mistake",
+        StatusCode::UNAUTHORIZED => "A share link is needed",
+        StatusCode::FORBIDDEN | StatusCode::METHOD_NOT_ALLOWED => "Not allowed",
+        StatusCode::NOT_FOUND => "Not found",
+        StatusCode::SERVICE_UNAVAILABLE => "The database is away",
+        _ => "Something went wrong",
+    };
+    let root = routes::root_from(path);
+    let body = FailurePage { root: &root, title, failure, admitted: visit.is_some() }.to_string();
+    let (inside, now) = (visit.map(Inside::of), app.feed.picture().clock());
+    Content::html(Frame { root, title, section: None, inside, now, keep_alive: app.keep_alive, body }.to_string())
+}

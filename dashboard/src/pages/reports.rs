@@ -1,0 +1,227 @@
+//! `/reports`: delivery, usage and repeated work over a period.
+
+use askama::Template;
+use fairway_shared::reports::{
+    AutomationReport, CandidateKind, Cell, DEFAULT_THRESHOLD, DeliveryReport, Dimension, Durations, Period, Report,
+    Table, UsageReport,
+};
+use fairway_shared::{Error, Span, text};
+
+use super::charts::{Bars, Columns, Figure};
+use super::frame::Section;
+use super::widgets::{Page, words};
+use crate::access::{HIDDEN, Lens, Visit};
+use crate::query::Query;
+use crate::reply::{Content, Reply};
+
+const PERIODS: [&str; 4] = ["24h", "7d", "30d", "90d"];
+/// A report holds its whole period in memory. The CLI takes longer ones.
+const LONGEST: Span = Span::hours(366 * 24);
+const MOST_LISTED: usize = 15;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Delivery,
+    Usage,
+    Automation,
+}
+
+const KINDS: [(&str, Kind); 3] =
+    [("delivery", Kind::Delivery), ("usage", Kind::Usage), ("automation", Kind::Automation)];
+
+/// A name, a figure, and a line beneath it.
+type Tile = (&'static str, String, String);
+
+#[derive(Default)]
+struct Figures {
+    tiles: Vec<Tile>,
+    /// A heading, a legend and a chart.
+    series: Vec<(&'static str, &'static str, Columns)>,
+    shares: Vec<(&'static str, &'static str, Bars)>,
+    tables: Vec<Table>,
+}
+
+#[derive(Template)]
+#[template(path = "reports.html")]
+struct Reports<'a> {
+    p: Page<'a>,
+    query: &'a Query,
+    kind: Kind,
+    since: &'a str,
+    figures: Figures,
+}
+
+fn duration(seconds: Option<f64>) -> String {
+    seconds.map_or("–".into(), |seconds| Cell::Seconds(seconds).to_string())
+}
+
+fn spread(name: String, lengths: Durations) -> Option<(String, Figure, Option<Figure>)> {
+    let figure = |seconds: Option<f64>| Some((seconds?, duration(seconds)));
+    Some((name, figure(lengths.median_seconds)?, figure(lengths.p90_seconds)))
+}
+
+fn is_number(cell: &Cell) -> bool {
+    !matches!(cell, Cell::Text(_))
+}
+
+/// Each beside the first cell under it, whose alignment it takes.
+fn headings(table: &Table) -> Vec<(String, &Cell)> {
+    table.headings().into_iter().zip(table.rows.iter().flatten()).collect()
+}
+
+fn tokens(count: f64) -> String {
+    match count {
+        1e6.. => format!("{:.1}M", count / 1e6),
+        1e4.. => format!("{:.0}k", count / 1e3),
+        _ => count.to_string(),
+    }
+}
+
+fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
+    let mut report: DeliveryReport = lens.view.delivery_report(period, None);
+    if !lens.is_local() {
+        report
+            .loops
+            .iter_mut()
+            .filter_map(|row| row.command_text.as_mut())
+            .for_each(|command| *command = HIDDEN.into());
+        report.overrides.iter_mut().for_each(|row| row.actor = HIDDEN.into());
+    }
+    let (summary, latency) = (&report.summary, &report.wake_latency);
+    let median = |name, lengths: Durations| {
+        (name, duration(lengths.median_seconds), format!("median; 90% within {}", duration(lengths.p90_seconds)))
+    };
+    let usefulness =
+        report.overhead.review_usefulness_ratio.map_or("–".into(), |ratio| Cell::Ratio(ratio).to_string());
+    let tiles = vec![
+        ("Completed", summary.completed_tasks.to_string(), format!("{} created", summary.created_tasks)),
+        median("Lead time", summary.lead_time),
+        (
+            "Waiting for review",
+            duration(Some(summary.total_review_wait_seconds)),
+            format!("in all; {} blocked", duration(Some(summary.total_blocked_seconds))),
+        ),
+        (
+            "Reviews asking for changes",
+            usefulness,
+            format!("of {}", text::counted(report.overhead.review_records, "verdict")),
+        ),
+        median("News to wake", latency.news_to_wake),
+    ];
+    let count = |count: usize, what| (count as f64, format!("{count} {what}"));
+    let points: Vec<_> = report
+        .series
+        .iter()
+        .map(|point| (point.start, vec![count(point.created, "created"), count(point.completed, "completed")]))
+        .collect();
+    let series = vec![(
+        "Throughput",
+        "created (pale) and completed",
+        Columns::new("Tasks created and completed", &points, |most| most.to_string()),
+    )];
+    let reviews =
+        report.review_waits_by_domain.iter().filter_map(|row| spread(row.domain.to_string(), row.waiting.ended));
+    let blocks = report.blocked_by_role.iter().filter_map(|row| spread(row.role.to_string(), row.waiting.ended));
+    let sources = report
+        .outcome_sources
+        .iter()
+        .map(|row| (words(row.source.as_str()), (row.count as f64, row.count.to_string()), None));
+    let shares = vec![
+        ("Time to a verdict", "median · 90th percentile (pale)", Bars::new(reviews)),
+        ("Time blocked", "median · 90th percentile (pale)", Bars::new(blocks)),
+        ("Outcome sources", "count", Bars::new(sources)),
+    ];
+    (Figures { tiles, series, shares, ..Figures::default() }, Box::new(report))
+}
+
+fn usage(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
+    let report: UsageReport = lens.view.usage_report(lens.view.tasks(), period, Dimension::USUAL);
+    let total = &report.total;
+    let known = |value: Option<String>| value.unwrap_or(if total.records == 0 { "–" } else { "unknown" }.into());
+    let lacking =
+        |count: usize| if count == 0 { String::new() } else { format!("without {}", text::counted(count, "record")) };
+    let tiles = vec![
+        ("Tokens", known(total.total_tokens.map(|count| tokens(count as f64))), lacking(total.uncounted_records)),
+        (
+            "Estimated cost",
+            known(total.estimated_cost.map(|cost| Cell::Money(cost).to_string())),
+            lacking(total.unpriced_records),
+        ),
+        ("Records", total.records.to_string(), String::new()),
+    ];
+    let figure = |count: u64| (count as f64, tokens(count as f64));
+    let points: Vec<_> =
+        report.series.iter().map(|point| (point.start, vec![figure(point.totals.total_tokens.unwrap_or(0))])).collect();
+    let by = |dimension| {
+        let rows = report.by.get(&dimension).into_iter().flatten();
+        Bars::new(rows.filter_map(|row| Some((lens.brief(&row.key), figure(row.totals.total_tokens?), None))))
+    };
+    let series = vec![("Tokens over time", "as far as they were counted", Columns::new("Tokens", &points, tokens))];
+    let shares = vec![
+        ("By model", "tokens", by(Dimension::Model)),
+        ("By role", "tokens", by(Dimension::Role)),
+        ("By task", "tokens", by(Dimension::Task)),
+    ];
+    (Figures { tiles, series, shares, ..Figures::default() }, Box::new(report))
+}
+
+fn automation(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
+    let mut report: AutomationReport = lens.view.automation_candidates(period, DEFAULT_THRESHOLD);
+    let commands = report.candidates.iter_mut().filter(|row| row.kind == CandidateKind::Command && !lens.is_local());
+    commands.for_each(|row| row.pattern = HIDDEN.into());
+    let repeats = report.candidates.iter().map(|row| {
+        (text::excerpt(&lens.say(&row.pattern), 40), (row.frequency as f64, format!("{} times", row.frequency)), None)
+    });
+    let shares = vec![("Repeated by hand", "work that a script or the watcher could do", Bars::new(repeats))];
+    (Figures { shares, ..Figures::default() }, Box::new(report))
+}
+
+/// A report's tables, with their text veiled. Pages and CSV are both made from this.
+struct Veiled(Vec<Table>);
+
+impl Report for Veiled {
+    fn title(&self) -> String {
+        String::new()
+    }
+
+    fn tables(&self) -> Vec<Table> {
+        self.0.clone()
+    }
+}
+
+pub fn reports(visit: &Visit) -> Reply {
+    let query = Query::parse(visit.uri.query(), ["report", "since", "format"])?;
+    let (kind, as_csv) = (
+        query.choice("report", &KINDS)?.unwrap_or(Kind::Delivery),
+        query.choice("format", &[("csv", true)])?.is_some(),
+    );
+    let since = Some(query.text("since")).filter(|since| !since.is_empty()).unwrap_or("7d");
+    let length = since.parse().ok().filter(|length| *length <= LONGEST).ok_or_else(|| {
+        Error::usage(format!("since: \"{}\" is not a duration of up to 366d", text::excerpt(since, 60)))
+            .hint("write it like 24h or 30d")
+    })?;
+    let period = Period::ending(visit.picture.now, length);
+    let snapshot = visit.archive(|reader| reader.snapshot(period.scope(), None))?;
+    visit.look_at(&snapshot, |lens| {
+        let (mut figures, report) = match kind {
+            Kind::Delivery => delivery(lens, period),
+            Kind::Usage => usage(lens, period),
+            Kind::Automation => automation(lens, period),
+        };
+        let mut tables = report.tables();
+        for cell in tables.iter_mut().flat_map(|table| table.rows.iter_mut().flatten()) {
+            if let Cell::Text(text) = cell {
+                *text = lens.say(&text);
+            }
+        }
+        if as_csv {
+            return Ok(Content::csv("report", Veiled(tables).csv()));
+        }
+        figures.tables = tables;
+        visit.framed(
+            Section::Reports,
+            "Reports",
+            &Reports { p: Page::new(visit, lens), query: &query, kind, since, figures },
+        )
+    })
+}

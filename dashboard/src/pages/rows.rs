@@ -1,0 +1,106 @@
+//! The row that a wait or an action of the plan is shown as: what is stuck, whose turn, since when, and what to type.
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use fairway_shared::coordinator::PlanAction;
+use fairway_shared::waits::{Action, Wait, WaitKind};
+
+use super::badges::{Badge, MERGE};
+use super::widgets::{Command, Link, Moment, Page, element_id, words};
+
+#[derive(Template)]
+#[template(path = "parts/row.html")]
+pub struct Row {
+    id: String,
+    state: Badge,
+    /// The task, or else the track.
+    subject: Option<Link>,
+    /// In place of a subject.
+    kind: String,
+    reason: String,
+    command: Command,
+    actor: String,
+    waiting_on: String,
+    target: String,
+    contact: Option<Badge>,
+    age: Moment,
+    /// "due" or "was due", and when.
+    due: Option<(&'static str, Moment)>,
+    last_wake: Option<(Moment, Badge)>,
+    is_wait: bool,
+}
+
+impl HtmlSafe for Row {}
+
+impl Page<'_> {
+    pub fn wait_row(&self, wait: &Wait) -> Row {
+        let view = self.view;
+        let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
+        // A review is asked of its reviewer, while its wakes go to the coordinator.
+        let target = match task.zip(wait.domain.as_ref()).filter(|_| wait.kind == WaitKind::Review) {
+            Some((task, domain)) => match view.route_for(task, domain) {
+                Some(route) => self.address(&Some(route.provider), &Some(route.target)),
+                None => "no route".into(),
+            },
+            None => self.address(&wait.wake_target_provider, &wait.wake_target_id),
+        };
+        let attempt = view.world.mailbox(&wait.subject).and_then(|mailbox| {
+            let last = mailbox.last_wake(&wait.wait_id)?;
+            mailbox.wakes.iter().rfind(|wake| wake.id == last.seq)
+        });
+        let asked = task
+            .zip(wait.domain.as_ref())
+            .is_some_and(|(task, domain)| task.rounds.get(domain).is_some_and(|round| round.clock().is_some()));
+        let open = !wait.settled;
+        let waits = open && wait.action != Action::AddressReviewChanges;
+        Row {
+            id: element_id(&wait.wait_id),
+            state: Badge::wait(wait),
+            subject: task.map(|task| self.task(task.id())).or_else(|| wait.track_id.as_ref().map(|id| self.track(id))),
+            kind: words(wait.kind.as_str()),
+            reason: self.brief(&wait.reason),
+            command: self.command(wait.suggested_command.as_deref().unwrap_or_default()),
+            actor: if open { self.party(&wait.next_actor) } else { String::new() },
+            waiting_on: self.party(&wait.waiting_on),
+            target,
+            contact: wait.delivery_status.filter(|_| open).and_then(|status| Badge::contact(status, asked)),
+            age: self.age(&wait.since),
+            due: wait
+                .expires_at
+                .filter(|_| waits)
+                .map(|due| (if due > view.now { "due" } else { "was due" }, self.when(&due))),
+            last_wake: attempt.map(|wake| (self.when(&wake.created_at), Badge::delivery(&wake.state))),
+            is_wait: true,
+        }
+    }
+
+    pub fn action_row(&self, action: &PlanAction) -> Row {
+        if let Some(wait) = &action.wait {
+            return self.wait_row(wait);
+        }
+        Row {
+            id: element_id((&action.task_id, &action.session_id, action.action)),
+            state: action_badge(action),
+            subject: action.task_id.as_ref().map(|id| self.task(id)),
+            kind: words(action.action.as_str()),
+            reason: self.brief(&action.reason),
+            command: self.command(action.suggested_command.as_deref().unwrap_or_default()),
+            actor: self.party(&action.actor),
+            waiting_on: String::new(),
+            target: String::new(),
+            contact: None,
+            age: self.age(&action.since),
+            due: None,
+            last_wake: None,
+            is_wait: false,
+        }
+    }
+}
+
+pub fn action_badge(action: &PlanAction) -> Badge {
+    match &action.wait {
+        Some(wait) => Badge::wait(wait),
+        None if action.action == Action::RunMergeReady => Badge::new(MERGE, "Ready"),
+        None => Badge::class(action.classification),
+    }
+}

@@ -1,0 +1,160 @@
+//! `/tasks/<id>`: why one task is not done, then everything that is known of it.
+
+use askama::Template;
+use fairway_shared::advisory::AdviceRow;
+use fairway_shared::coordinator::Why;
+use fairway_shared::review::ReviewWait;
+use fairway_shared::tasks::{Evidence, Gate, Task, TaskRecord};
+use fairway_shared::{Fact, Recorded, Result, Status, TrackId, text};
+
+use super::badges::Badge;
+use super::charts::Rounds;
+use super::frame::Section;
+use super::rows::{Row, action_badge};
+use super::widgets::{Icon, Page, words};
+use crate::access::{Audience, Visit};
+use crate::query::Query;
+use crate::reply::Reply;
+use crate::tables::Table;
+
+const MOST_LISTED: usize = 25;
+const MOST_EVIDENCE: usize = 10;
+/// Notes may be 256 KiB, and the API has them whole.
+const NOTE_CHARACTERS: usize = 20_000;
+
+struct Relatives {
+    heading: &'static str,
+    tasks: Vec<TaskRecord>,
+    more: usize,
+}
+
+#[derive(Template)]
+#[template(path = "task.html")]
+struct TaskPage<'a> {
+    p: Page<'a>,
+    task: &'a Task,
+    why: Why,
+    lead: Badge,
+    rows: Vec<Row>,
+    gates: Vec<Gate>,
+    rounds: Option<Rounds>,
+    /// Reviews that were waived, inherited, deferred or dropped.
+    excused: Vec<ReviewWait>,
+    evidence: Vec<Recorded<&'a Evidence>>,
+    advice: Vec<AdviceRow>,
+    relatives: Vec<Relatives>,
+    tracks: Vec<TrackId>,
+    timeline: Vec<&'a Fact>,
+    table: Table,
+}
+
+impl TaskPage<'_> {
+    fn status(&self, status: &Status) -> Badge {
+        Badge::status(self.p.view.config, status)
+    }
+
+    fn notes(&self) -> Option<String> {
+        let notes = self.task.notes.as_deref()?;
+        let cut = notes.char_indices().nth(NOTE_CHARACTERS).map(|(end, _)| format!("{}…", &notes[..end]));
+        Some(self.p.say(cut.as_deref().unwrap_or(notes)))
+    }
+
+    fn properties(&self) -> Vec<(&'static str, String)> {
+        let (task, p) = (self.task, &self.p);
+        let domains = p.view.policy(task);
+        let given = [
+            ("Role", Some(task.owner.to_string())),
+            ("Held by", task.claimant.as_deref().filter(|_| p.is_local()).map(Into::into)),
+            ("Kind", Some(task.kind.clone())),
+            ("Priority", task.priority.map(|rank| rank.to_string())),
+            ("Risk", task.risk_level.clone()),
+            ("Profile", task.profile.clone()),
+            ("Reviews", Some(text::listed(domains.required_domains()))),
+            ("Tags", Some(text::listed(&task.tags))),
+            ("Branch", task.branch.clone()),
+            ("Commit", task.commit_sha.as_ref().map(|commit| commit.chars().take(12).collect())),
+        ];
+        given.into_iter().filter_map(|(name, value)| Some((name, p.brief(text::given(value)?)))).collect()
+    }
+
+    fn recorder(&self, fact: &Fact) -> String {
+        let actor = self.p.is_local().then(|| self.p.brief(&fact.actor));
+        fact.role.as_ref().map(ToString::to_string).or(actor).unwrap_or_default()
+    }
+}
+
+fn relatives(visit: &Visit, task: &Task) -> Result<Vec<Relatives>> {
+    // The banner says why they are missing while the database is away.
+    if matches!(visit.audience, Audience::Task(_)) || !visit.picture.is_current() {
+        return Ok(Vec::new());
+    }
+    visit.archive(|reader| {
+        let members = crate::catalog::members(&visit.audience, reader)?;
+        let groups = [
+            ("Part of", task.parent_id.iter().cloned().collect()),
+            ("Depends on", task.dependencies.clone()),
+            ("Needed by", reader.dependents(task.id())?),
+            ("Subtasks", reader.children(task.id())?),
+        ];
+        let mut relatives = Vec::new();
+        for (heading, mut ids) in groups {
+            ids.retain(|id| members.as_ref().is_none_or(|members| members.contains(id)));
+            ids.sort_by_cached_key(|id| {
+                (
+                    visit.lens().view.task(id).map_or(true, |task| task.completed_at.is_some()),
+                    id.as_str().len(),
+                    id.clone(),
+                )
+            });
+            let mut tasks = reader.records_of(ids.iter().take(MOST_LISTED))?;
+            tasks.sort_by_cached_key(|task| (task.completed_at.is_some(), task.rank()));
+            relatives.extend((!ids.is_empty()).then(|| Relatives { heading, more: ids.len() - tasks.len(), tasks }));
+        }
+        Ok(relatives)
+    })
+}
+
+/// A root cause outside a link's scope is not the viewer's to know. They are told this task's own next step.
+fn why_within_scope(p: &Page<'_>, task: &Task) -> Why {
+    let mut why = p.view.why(task);
+    if why.chain.iter().any(|link| !p.sees(&link.task_id)) {
+        why.actions = p.view.actions_on(task);
+        (why.reason, why.since) = ("it waits for work that this link does not cover".into(), task.status_since.at);
+        (why.actor, why.suggested_command, why.chain) = (None, None, Vec::new());
+    }
+    why.actions.retain(|action| p.sees_action(action));
+    why
+}
+
+pub fn task(visit: &Visit) -> Reply {
+    let mut table = Table::new(Query::parse(visit.uri.query(), ["page"])?)?;
+    visit.with_task(&visit.id, |lens, task| {
+        let (p, view) = (Page::new(visit, lens), lens.view);
+        let why = why_within_scope(&p, task);
+        let top = why.actions.first().filter(|_| !why.finished);
+        let lead = top.map_or_else(|| Badge::status(view.config, &task.status), action_badge);
+        // The first action is at the top already, but a wait's row says more than that.
+        let further = why.actions.iter().enumerate().filter(|(place, action)| *place > 0 || action.wait.is_some());
+        let reviews = view.review_waits(task);
+        let page = TaskPage {
+            rows: further.take(MOST_LISTED).map(|(_, action)| p.action_row(action)).collect(),
+            gates: view.gates(task),
+            rounds: Rounds::new(&task.round_spans(), &reviews, view.now),
+            excused: reviews
+                .into_iter()
+                .filter(|wait| wait.policy_status != fairway_shared::review::PolicyStatus::Required)
+                .collect(),
+            evidence: task.evidence().rev().take(MOST_EVIDENCE).collect(),
+            advice: view.advice_on(task),
+            relatives: relatives(visit, task)?,
+            tracks: view.tracks_of(task).into_iter().filter(|id| p.sees_track(id)).collect(),
+            timeline: table.cut(task.facts.iter().rev().collect()),
+            table,
+            p,
+            task,
+            why,
+            lead,
+        };
+        Ok(visit.framed(Section::Board, &format!("{} {}", task.id(), text::excerpt(&lens.say(&task.title), 80)), &page))
+    })?
+}

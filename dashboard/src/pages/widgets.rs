@@ -1,0 +1,157 @@
+//! The small parts that all pages are made of. Templates reach stored text only through [`Page`], which veils it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use fairway_shared::{TaskId, Time, TrackId};
+
+use crate::access::{HIDDEN, Lens, Visit};
+use crate::routes;
+
+#[derive(Clone)]
+pub struct Page<'a> {
+    pub lens: Lens<'a>,
+    /// What links start with.
+    pub root: String,
+}
+
+impl<'a> std::ops::Deref for Page<'a> {
+    type Target = Lens<'a>;
+
+    fn deref(&self) -> &Lens<'a> {
+        &self.lens
+    }
+}
+
+impl<'a> Page<'a> {
+    pub fn new(visit: &Visit, lens: Lens<'a>) -> Self {
+        Self { lens, root: routes::root_from(visit.uri.path()) }
+    }
+
+    /// "5m ago", or "in 2h".
+    pub fn when(&self, time: &Time) -> Moment {
+        Moment::relative(*time, self.view.now)
+    }
+
+    /// "5m".
+    pub fn age(&self, time: &Time) -> Moment {
+        Moment { time: *time, form: "age", text: self.view.now.since(*time).rough() }
+    }
+
+    /// The date and the time of day.
+    pub fn clock(&self, time: &Time) -> Moment {
+        Moment::clock(*time)
+    }
+
+    /// A command that Fairway suggests. One that would name something hidden is of no use, and is left out.
+    pub fn command(&self, line: impl AsRef<str>) -> Command {
+        let line = line.as_ref();
+        Command::new(if self.is_local() || self.say(line) == line { self.say(line) } else { String::new() })
+    }
+
+    pub fn task_link(&self, id: &TaskId, title: &str) -> Link {
+        Link { href: format!("{}tasks/{id}", self.root), id: id.to_string(), title: self.brief(title) }
+    }
+
+    /// With its title, if the task is at hand.
+    pub fn task(&self, id: &TaskId) -> Link {
+        self.task_link(id, self.view.task(id).map_or("", |task| &task.title))
+    }
+
+    pub fn task_id(&self, id: &TaskId) -> Link {
+        self.task_link(id, "")
+    }
+
+    pub fn track(&self, id: &TrackId) -> Link {
+        let title = self.view.world.tracks.get(id).and_then(|track| track.profile.title.as_deref());
+        Link {
+            href: format!("{}tracks/{id}", self.root),
+            id: id.to_string(),
+            title: self.brief(title.unwrap_or_default()),
+        }
+    }
+
+    /// A role, or a session. To shared viewers a session is its role.
+    pub fn party(&self, name: impl AsRef<str>) -> String {
+        let name = name.as_ref();
+        match self.view.sessions().find(|(id, ..)| id.as_str() == name) {
+            Some((.., session)) if !self.is_local() => session.role.to_string(),
+            Some(_) | None => self.brief(name),
+        }
+    }
+
+    /// Where something is sent.
+    pub fn address(&self, provider: &Option<String>, target: &Option<String>) -> String {
+        let target = target.as_deref().map(|target| self.private(target)).filter(|&target| target != HIDDEN);
+        self.brief(provider.as_deref().into_iter().chain(target).collect::<Vec<_>>().join(" · "))
+    }
+}
+
+/// An id for an element, by which the script knows it again after a refresh.
+pub fn element_id(identity: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    identity.hash(&mut hasher);
+    format!("r{:x}", hasher.finish())
+}
+
+/// `in_progress` as "In progress".
+pub fn words(name: impl AsRef<str>) -> String {
+    let mut letters = name.as_ref().chars().map(|c| if c == '_' { ' ' } else { c });
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+}
+
+/// The script puts it in the viewer's time zone, and keeps it ticking.
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<time datetime="{{ time }}" title="{{ time }}" data-as="{{ form }}">{{ text }}</time>"#
+)]
+pub struct Moment {
+    time: Time,
+    form: &'static str,
+    text: String,
+}
+
+impl Moment {
+    pub fn relative(time: Time, now: Time) -> Self {
+        Self { time, form: "relative", text: time.relative_to(now) }
+    }
+
+    pub fn clock(time: Time) -> Self {
+        Self { time, form: "clock", text: time.utc().format("%b %-d, %H:%M UTC").to_string() }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "parts/command.html")]
+pub struct Command {
+    line: String,
+}
+
+impl Command {
+    pub fn new(line: impl Into<String>) -> Self {
+        Self { line: line.into() }
+    }
+}
+
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<a class="task" href="{{ href }}"><span class="id">{{ id }}</span> {{ title }}</a>"#
+)]
+pub struct Link {
+    href: String,
+    id: String,
+    title: String,
+}
+
+/// One of the symbols in `parts/icons.html`.
+#[derive(Template, Clone, Copy)]
+#[template(ext = "html", source = r##"<svg class="icon" aria-hidden="true"><use href="#i-{{ self.0 }}"/></svg>"##)]
+pub struct Icon(pub &'static str);
+
+impl HtmlSafe for Moment {}
+impl HtmlSafe for Command {}
+impl HtmlSafe for Link {}
+impl HtmlSafe for Icon {}

@@ -1,0 +1,141 @@
+//! What the lists of waits and of tasks have in common: search, order, pages and exports.
+
+use std::cmp::Ordering;
+
+use fairway_shared::{Result, TaskId, text};
+use serde_json::Value;
+
+use crate::query::Query;
+use crate::reply::Content;
+
+pub const PAGE_ROWS: usize = 50;
+pub const PARAMETERS: [&str; 4] = ["q", "sort", "page", "format"];
+
+/// A column that a list can be ordered by.
+pub type Order<Row> = (&'static str, fn(&Row, &Row) -> Ordering);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Csv,
+    Json,
+}
+
+/// A filter's menu. Its first option is no filter at all.
+pub struct Select {
+    pub name: &'static str,
+    /// Each value, its label, and whether it is chosen.
+    pub options: Vec<(String, String, bool)>,
+}
+
+/// Orders `T-9` before `T-10`.
+pub fn natural(id: &TaskId) -> (&str, usize, &str) {
+    let id = id.as_str();
+    (id.trim_end_matches(|c: char| c.is_ascii_digit()), id.len(), id)
+}
+
+pub struct Table {
+    pub query: Query,
+    pub format: Option<Format>,
+    /// From 1.
+    pub page: usize,
+    /// Rows that match, on all pages.
+    pub total: usize,
+    words: Vec<String>,
+}
+
+impl Table {
+    pub fn new(query: Query) -> Result<Self> {
+        let format = query.choice("format", &[("csv", Format::Csv), ("json", Format::Json)])?;
+        let page = query.number("page", 1_000_000)?.unwrap_or(1);
+        let words = query.text("q").split_whitespace().map(str::to_lowercase).collect();
+        Ok(Self { query, format, page, total: 0, words })
+    }
+
+    pub fn is_search(&self) -> bool {
+        !self.words.is_empty()
+    }
+
+    /// Whether every word of the search is in `text`, which must be what the viewer may see.
+    pub fn finds(&self, text: impl FnOnce() -> String) -> bool {
+        self.words.is_empty() || {
+            let text = text().to_lowercase();
+            self.words.iter().all(|word| text.contains(word))
+        }
+    }
+
+    /// `sort=name` orders by that column, and `sort=-name` the other way. Ties keep their order.
+    pub fn sort<Row>(&self, rows: &mut [Row], orders: &[Order<Row>]) -> Result<()> {
+        let chosen = self.query.with("sort", |typed| text::pick("column", typed.trim_start_matches('-'), orders))?;
+        match chosen {
+            Some(order) if self.query.text("sort").starts_with('-') => rows.sort_by(|a, b| order(b, a)),
+            Some(order) => rows.sort_by(order),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// The rows of this page. A list that shrinks under its viewer shows its last page, not an empty one.
+    pub fn cut<Row>(&mut self, rows: Vec<Row>) -> Vec<Row> {
+        self.total = rows.len();
+        self.page = self.page.min(self.pages());
+        rows.into_iter().skip((self.page - 1) * PAGE_ROWS).take(PAGE_ROWS).collect()
+    }
+
+    /// A value that is chosen stays on offer even when no row has it any more.
+    pub fn select(&self, name: &'static str, any: &str, options: impl IntoIterator<Item = (String, String)>) -> Select {
+        let (chosen, mut options) =
+            (self.query.text(name), Vec::from_iter([(String::new(), any.into())].into_iter().chain(options)));
+        if options.iter().all(|(value, _)| value != chosen) {
+            options.push((chosen.into(), chosen.into()));
+        }
+        Select {
+            name,
+            options: options.into_iter().map(|(value, label)| (value.clone(), label, value == chosen)).collect(),
+        }
+    }
+
+    pub fn pages(&self) -> usize {
+        self.total.div_ceil(PAGE_ROWS).max(1)
+    }
+
+    pub fn extent(&self) -> String {
+        format!("{}–{} of {}", (self.page - 1) * PAGE_ROWS + 1, self.total.min(self.page * PAGE_ROWS), self.total)
+    }
+
+    /// The value of `aria-sort` for a column that the list is ordered by.
+    pub fn direction(&self, column: &str) -> Option<&'static str> {
+        let sort = self.query.text("sort");
+        (sort.trim_start_matches('-') == column).then(|| if sort.starts_with('-') { "descending" } else { "ascending" })
+    }
+
+    /// The parameters that a form has no field for, and must still send.
+    pub fn carried<'t>(&'t self, selects: &'t [Select]) -> impl Iterator<Item = &'t (String, String)> {
+        self.query
+            .pairs()
+            .filter(|(name, _)| name != "q" && name != "page" && selects.iter().all(|select| select.name != name))
+    }
+
+    pub fn sort_link(&self, column: &str) -> String {
+        self.query.link("sort", if self.query.text("sort") == column { format!("-{column}") } else { column.into() })
+    }
+}
+
+impl Format {
+    /// JSON has whole rows. CSV has `columns`, with lists joined.
+    pub fn export(self, name: &str, columns: &[&str], rows: impl Iterator<Item = Value>) -> Content {
+        let cell = |value: &Value| match value {
+            Value::Null => String::new(),
+            Value::String(text) => text.clone(),
+            Value::Array(items) => text::listed(items.iter().filter_map(Value::as_str)),
+            other => other.to_string(),
+        };
+        match self {
+            Self::Json => Content::json(format!("[{}]", text::joined(rows, ","))),
+            Self::Csv => {
+                let headings = columns.iter().map(|&column| column.to_owned()).collect::<Vec<_>>();
+                let lines = rows.map(|row| columns.iter().map(|&column| cell(&row[column])).collect());
+                Content::csv(name, text::csv([headings].into_iter().chain(lines)))
+            }
+        }
+    }
+}
