@@ -134,7 +134,11 @@ impl Screen {
             return;
         }
         let mut table = Table::new();
-        table.load_style(comfy_table::presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+        table.load_style(comfy_table::presets::NOTHING);
+        // Some terminals, as in containers and CI, give their width as zero.
+        if table.width() != Some(0) {
+            table.set_content_arrangement(ContentArrangement::Dynamic);
+        }
         let styled = |cell: Cell, style: fn(Cell) -> Cell| if self.coloured { style(cell) } else { cell };
         table.set_header(
             header.iter().map(|name| styled(Cell::new(name.to_uppercase()), |cell| cell.add_attribute(Attribute::Dim))),

@@ -63,9 +63,14 @@ impl View<'_> {
     pub(super) fn follow_up(&self, task: &Task, class: FailureClass) -> Option<FollowUp> {
         let (template, kinds) = (class.template()?, &self.config.task_kinds);
         let usable = |id: &TaskId| self.world.status_of(id).is_none() && self.config.allows_task_id(id);
+        // Classes share prefixes, so one task's second follow-up names its class too.
+        let ids = task
+            .conventional_follow_up(class)
+            .into_iter()
+            .flat_map(|id| [Some(id.clone()), format!("{id}-{class}").parse().ok()]);
         let allowed = kinds.allowed.is_empty() || kinds.allowed.iter().any(|kind| kind == template.kind);
         Some(FollowUp {
-            task_id: task.conventional_follow_up(class).filter(usable),
+            task_id: ids.flatten().find(usable),
             route: template.route,
             title: format!("{} for {}", template.title, task.id()),
             kind: if allowed { template.kind.into() } else { kinds.default.clone() },
@@ -121,7 +126,7 @@ impl Writer {
         self.write(|tx| {
             tx.load(Scope::Task(source.clone()))?;
             let task = tx.task(source)?;
-            tx.load_subjects(task.conventional_follow_up(finding_id.class).as_ref().map(Subject::from).as_ref())?;
+            tx.load_subjects(task.conventional_follow_up(finding_id.class).map(Subject::Task).as_ref())?;
             let finding = tx.view().open_finding(&task, finding_id)?;
             let follow_up = finding.recommended_follow_up.ok_or_else(|| {
                 Error::refused(format!("{finding_id} has no class, so there is no template for it"))

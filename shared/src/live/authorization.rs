@@ -1,7 +1,7 @@
 //! Whether live execution is authorised. It is derived from facts each time, so it can lapse with nobody acting.
 
 use super::{Phase, WindowPhase};
-use crate::tasks::Task;
+use crate::tasks::{Gate, Task};
 use crate::{Recorded, Seq, Status, TaskId, Time, View, facts_of, text};
 
 vocabulary! {
@@ -17,7 +17,7 @@ vocabulary! {
     }
 }
 
-/// One thing that stands in the way of a phase. Its command holds only ids.
+/// One thing that stands in the way of a phase.
 pub(super) struct Hold {
     pub reason: String,
     pub command: String,
@@ -39,7 +39,8 @@ impl Task {
 
     /// The tasks that hold a new explanation of this one's failures: its causal reset and its follow-ups.
     pub(crate) fn causal_tasks(&self) -> impl Iterator<Item = &TaskId> {
-        self.reset_task().into_iter().chain(self.applied_follow_ups().map(|(_, id)| id))
+        let follow_ups = self.applied_follow_ups().map(|(_, id)| id).filter(|&id| self.reset_task() != Some(id));
+        self.reset_task().into_iter().chain(follow_ups)
     }
 }
 
@@ -58,12 +59,31 @@ impl View<'_> {
         })
     }
 
+    fn review_command(&self, id: &TaskId) -> String {
+        match self.task(id) {
+            Ok(task) if self.is_finished(task) => {
+                format!("fairway record review {id} --reviewer ROLE --verdict VERDICT")
+            }
+            Ok(task) if self.policy(task).requirements.is_empty() => {
+                format!("fairway route review {id} --reviewer ROLE")
+            }
+            _ => format!("fairway route review {id}"),
+        }
+    }
+
     /// The evidence gates that the config puts before `phase`, as far as this attempt has not met them.
     pub(super) fn gate_holds(&self, task: &Task, phase: Phase) -> Vec<Hold> {
         let gates = self.workstream_gates(task).filter(|gate| gate.before_phase == Some(phase));
-        let judged = gates.map(|gate| self.workstream_gate(task, gate, task.previous_run_ended()));
-        let unmet = judged.filter(|gate| gate.stops());
-        unmet.map(|gate| Hold { reason: gate.detail, command: format!("fairway why {}", task.id()) }).collect()
+        let holds = gates.filter_map(|gate| {
+            let judged = Some(self.workstream_gate(task, gate, task.previous_run_ended())).filter(Gate::stops)?;
+            let mut command = format!("fairway check {}", task.id());
+            let kind = gate.evidence_type.as_ref().and_then(|kind| shlex::try_quote(kind).ok());
+            command.extend(kind.map(|kind| format!(" --artifact-type {kind}")));
+            command.extend(gate.artifact_required.then_some(" --artifact PATH"));
+            command.extend(gate.owner_signoff_required.then_some(" --notes signoff"));
+            Some(Hold { reason: judged.detail, command: command + " -- COMMAND" })
+        });
+        holds.collect()
     }
 
     /// What keeps anyone from authorising execution now.
@@ -74,11 +94,11 @@ impl View<'_> {
             holds.push(Hold { reason: budget.summary(), command: budget.reset_command() });
         }
         for causal in task.causal_tasks().filter(|causal| !self.is_reviewed(causal)) {
-            let cancelled = self.world.status_of(causal).is_some_and(|status| status.is(Status::CANCELLED));
-            let kind = if task.reset_task() == Some(causal) { "causal reset" } else { "follow-up" };
-            if !cancelled || task.reset_task() == Some(causal) {
+            let is_reset = task.reset_task() == Some(causal);
+            if is_reset || !self.world.status_of(causal).is_some_and(|status| status.is(Status::CANCELLED)) {
+                let kind = if is_reset { "causal reset" } else { "follow-up" };
                 let reason = format!("its {kind} {causal} has not been reviewed");
-                holds.push(Hold { reason, command: format!("fairway route review {causal}") });
+                holds.push(Hold { reason, command: self.review_command(causal) });
             }
         }
         let missing = self.merge_readiness(task).missing_review_domains;

@@ -34,7 +34,7 @@ pub struct LiveWindow {
     pub next_action: String,
     /// What the recorder said that the next actor should run.
     pub command: Option<String>,
-    /// The next step in Fairway. Made of ids alone, so it is safe in a prompt.
+    /// The next step in Fairway.
     pub suggested_command: Option<String>,
     pub evidence_path: Option<String>,
     pub missed_deadline_action: String,
@@ -111,7 +111,8 @@ impl View<'_> {
             (_, Some(hold)) => Some(hold.command.clone()),
         };
         let missed_deadline_action = step.missed_deadline_action.clone().unwrap_or_else(|| duty.if_missed.into());
-        let mut next_action = step.next_action.clone().unwrap_or_else(|| duty.next_action.into());
+        let first = if phase == Phase::ApprovalsReady && !holds.is_empty() { "clear the holds, then " } else { "" };
+        let mut next_action = step.next_action.clone().unwrap_or_else(|| format!("{first}{}", duty.next_action));
         let mut forbidden_actions: Vec<_> = duty.forbidden.iter().map(|&action| action.to_owned()).collect();
         // What was recorded assumed an authorisation, and must not be read as leave to go on without one.
         let lapsed = authorization_state == AuthorizationState::Lapsed;
