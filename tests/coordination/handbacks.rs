@@ -18,7 +18,7 @@ fn a_handback_wakes_the_next_actor_and_settles_when_they_act() {
     let (project, id, _) = handed_back();
     assert_eq!(due(&project), ["role:security at codex control-thread: ready"]);
     assert_eq!(wait_row(&project, &id, "--at +49h")["action"], "escalate_handback");
-    project.ok("wait block --as security").says("Rotate the key").never_says("has not been told");
+    project.ok("wait block --as security").says("Rotate the key").says("act_on_handback");
     let row = wait_row(&project, &id, "--at +49h");
     assert_eq!((&row["state"], &row["delivery_status"]), (&"ready".into(), &"notification_delivered".into()));
     project.ok("checkpoint record T-1 --summary rotating --as security");

@@ -30,8 +30,8 @@ fn a_bad_file_imports_nothing_and_says_why() {
         (String::new(), "is empty"),
         (good.into(), "the dependency of A: there is no task B"),
         (format!("{good}- {{id: B, title: b, role: backend, parent_id: A}}"), "A -> B -> A"),
-        (format!("{good}- {{id: A, title: b, role: backend}}"), "task 2 (A): this id is in the file twice"),
-        (format!("{good}- {{id: B, title: b, role: design}}"), "task 2 (B): role \"design\" is not configured"),
+        (format!("{good}- {{id: A, title: b, role: backend}}"), "line 2 (A): this id is in the file twice"),
+        (format!("{good}- {{id: B, title: b, role: design}}"), "line 2 (B): role \"design\" is not configured"),
         (format!("{good}- {{id: B, role: ops}}"), "B has no title"),
         (format!("{good}- id: B\n  title: [unclosed"), "line 3"),
     ];

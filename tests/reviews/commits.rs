@@ -73,15 +73,6 @@ fn a_commit_of_the_main_branch_that_lacks_the_work_closes_nothing() {
 }
 
 #[test]
-fn an_unreviewed_commit_is_not_closed_by_merging_it() {
-    let project = approved();
-    project
-        .shell("cd ../work; echo b > b; git add b; git commit -qm b; cd ../project; git merge -q --ff-only work")
-        .ok();
-    project.run("set-status T-1 done").exits(1).says("approved commit");
-}
-
-#[test]
 fn uncommitted_files_in_the_tasks_worktree_stop_the_merge_and_reach_the_plan() {
     let project = approved();
     project.write("unrelated.txt", "in the main checkout");

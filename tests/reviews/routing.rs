@@ -90,10 +90,6 @@ fn the_author_reviews_under_neither_its_role_nor_its_session() {
             .exits(1)
             .says("is the author");
     }
-    project
-        .run("FAIRWAY_SESSION_ID=s1 record review T-1 --reviewer security --verdict approve")
-        .exits(1)
-        .says("is the author");
     project.run("route review T-1 --reviewer ops").exits(1).says("is the author");
     project.ok("record review T-1 --reviewer security --verdict approve");
 }

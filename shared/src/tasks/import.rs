@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Definition;
+use super::Task;
 use super::backlog::{Backlog, Entry};
 use super::define::IdRule;
 use crate::git::Content;
@@ -61,8 +62,9 @@ impl Writer {
                     let (id, line) = (definition.id.clone(), entry.line);
                     let placed = |error: Error| error.at(place(line, Some(&id)));
                     let was_stored = stored.contains(&id);
+                    let before = was_stored.then(|| tx.task(&id)).transpose()?;
                     let defined = tx.define(definition, false, options.reason.clone()).map_err(placed)?;
-                    let moved = options.state_once && tx.import_state(&id, entry, was_stored).map_err(placed)?;
+                    let moved = options.state_once && tx.import_state(&id, entry, before.as_deref()).map_err(placed)?;
                     *match (was_stored, defined || moved) {
                         (false, _) => &mut summary.added,
                         (true, true) => &mut summary.updated,
@@ -125,7 +127,7 @@ impl Transaction<'_> {
     }
 
     /// A task that arrives finished is history. One that was already stored has to pass the gates like any other.
-    fn import_state(&mut self, id: &TaskId, entry: Entry, was_stored: bool) -> Result<bool> {
+    fn import_state(&mut self, id: &TaskId, entry: Entry, before: Option<&Task>) -> Result<bool> {
         let task = self.task(id)?;
         let status =
             entry.status.map(|typed| self.config.states.named(&typed)).transpose()?.unwrap_or(task.status.clone());
@@ -143,7 +145,9 @@ impl Transaction<'_> {
         if says_nothing || task.started || task.facts.iter().any(|fact| matches!(fact.event, Event::StateImported(_))) {
             return Ok(false);
         }
-        if was_stored && self.config.states.closes(&status) {
+        if let Some(before) = before.filter(|_| self.config.states.closes(&status)) {
+            // By its old definition too, or else one file could drop a review and close the task without it.
+            self.view().refuse_unmet_gates(before, &status)?;
             self.view().refuse_unmet_gates(&task, &status)?;
         }
         let completed_at = self.config.states.is_terminal(&status).then(|| entry.completed_at.unwrap_or(self.now));

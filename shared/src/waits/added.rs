@@ -110,9 +110,10 @@ impl View<'_> {
                 row.advise(Action::Resume, reason, acknowledge);
                 row.fire(NewsKind::Ready, format_args!("ready {}", since.seq), wait.waiter.clone());
             }
-            (Evaluation::NotYet { .. }, Some(task)) if expired || !wait.condition.outlives_its_task() => {
+            (Evaluation::NotYet { recheck_at }, Some(task)) if expired || !wait.condition.outlives_its_task() => {
+                row.recheck_at = recheck_at;
                 (row.state, row.since) = (WaitState::Stale, task.status_since.at.max(wait.created_at));
-                let reason = format!("{} will not come true, because {} is {}", wait.condition, task.id(), task.status);
+                let reason = format!("{} did not come true, and {} is {}", wait.condition, task.id(), task.status);
                 row.advise(Action::InspectWait, reason, acknowledge);
                 row.fire(NewsKind::Stale, format_args!("over {}", task.status_since.seq), wait.waiter.clone());
             }

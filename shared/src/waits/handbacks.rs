@@ -121,12 +121,11 @@ impl View<'_> {
                 row.expire(due, "notification_ack_timeout");
                 row.state = WaitState::Ready;
                 row.advise(
-                    Action::DeliverHandback,
-                    format!("{to} has not been told: {}", handback.next_action),
-                    Some(deliver.clone()),
+                    Action::ActOnHandback,
+                    format!("handed back to {to}: {}", handback.next_action),
+                    Some(format!("fairway wait ack {}", row.wait_id)),
                 );
                 row.fire(NewsKind::Ready, "ready", next_actor);
-                row.prompt_command = Some(format!("fairway wait ack {}", row.wait_id));
                 if let Some(due) = due.filter(|&due| due <= self.now) {
                     (row.state, row.since) = (WaitState::Stale, due);
                     row.advise(
