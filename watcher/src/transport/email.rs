@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use lettre::message::Mailbox;
 use lettre::message::header::ContentType;
-use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
+use lettre::{AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
 use url::{Host, Url};
 
-use super::{Note, Outcome, Step};
+use super::{Message, Outcome, Step};
 
 pub struct Email {
     server: AsyncSmtpTransport<Tokio1Executor>,
@@ -34,17 +34,17 @@ impl Email {
         Ok(Self { server, from, to: to.iter().map(|address| parse(address)).collect::<Result<_, _>>()? })
     }
 
-    pub async fn send(&self, id: &str, note: &Note, timeout: Duration) -> Step<Outcome> {
-        let link = note.link.as_ref().map(|link| format!("\n\n{link}")).unwrap_or_default();
-        let message = (self.to.iter().cloned())
-            .fold(Message::builder(), |message, to| message.to(to))
+    pub async fn send(&self, message: &Message, timeout: Duration) -> Step<Outcome> {
+        let link = message.link.as_ref().map(|link| format!("\n\n{link}")).unwrap_or_default();
+        let email = (self.to.iter().cloned())
+            .fold(lettre::Message::builder(), |email, to| email.to(to))
             .from(self.from.clone())
-            .message_id(Some(format!("<{id}@{}>", self.from.email.domain())))
-            .subject(&note.subject)
+            .message_id(Some(format!("<{}@{}>", message.id, self.from.email.domain())))
+            .subject(&message.subject)
             .header(ContentType::TEXT_PLAIN)
-            .body(format!("{}{link}\n", note.body))
+            .body(format!("{}{link}\n", message.text))
             .map_err(|error| Outcome::Refused(format!("cannot compose the email: {error}")))?;
-        let reply = tokio::time::timeout(timeout, self.server.send(message)).await;
+        let reply = tokio::time::timeout(timeout, self.server.send(email)).await;
         let reply = reply.map_err(|_| Outcome::failed(format!("timed out: no reply within {timeout:?}")))?;
         // A server's own words may quote the account or the addresses, so only its code is kept.
         Ok(match reply.as_ref().map_err(|error| (error, error.status())) {

@@ -8,7 +8,7 @@ use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderValue};
 use sha2::Sha256;
 
-use super::{Outcome, Step, http};
+use super::{Message, Outcome, Step, http};
 
 pub struct Webhook {
     pub url: Url,
@@ -33,7 +33,8 @@ pub fn parse_secrets(secrets: &str) -> Result<Vec<Hmac<Sha256>>, &'static str> {
 }
 
 impl Webhook {
-    pub async fn send(&self, id: &str, body: Vec<u8>, timeout: Duration) -> Step<Outcome> {
+    pub async fn send(&self, message: &Message, timeout: Duration) -> Step<Outcome> {
+        let (id, body) = (&message.id, message.event.as_bytes().to_vec());
         let timestamp = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
         let signatures: Vec<_> = self.keys.iter().map(|key| sign(key, id, timestamp, &body)).collect();
         let mut request =
