@@ -137,6 +137,8 @@ fn wake(notice: &Notification) -> Option<WakeAttempt> {
         target: notice.target.clone(),
         reason: notice.reason.clone(),
         news_at: None,
+        as_of: 0,
+        retry: None,
         stand_in: true,
     })
 }

@@ -41,7 +41,7 @@ impl WakeLatency {
         let (mut wakes, mut to_wake, mut to_action) = (0, Vec::new(), Vec::new());
         for task in tasks {
             let mut seen = HashSet::new();
-            let taken = task.mailbox.wakes.iter().filter(|wake| !wake.state.is_failure());
+            let taken = task.mailbox.wakes.iter().filter(|wake| wake.went_out());
             let first = taken.filter(|&wake| seen.insert((&wake.recipient, &wake.signature)));
             for wake in first.filter(|wake| period.contains(wake.created_at)) {
                 let later = &task.facts[task.facts.partition_point(|fact| fact.seq <= wake.id)..];

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::sql::{Row, text};
 use super::{Reader, Transaction};
-use crate::{Result, Time};
+use crate::{Result, Span, Time};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Lease {
@@ -17,6 +17,14 @@ pub struct Lease {
 }
 
 impl Lease {
+    /// How long a claim or a heartbeat lasts unless it is renewed.
+    pub const TERM: Span = Span::seconds(20);
+
+    /// One that runs for much longer than its term was granted before the clock was set back.
+    pub fn is_live(&self, now: Time) -> bool {
+        now < self.expires_at && self.expires_at <= now + Self::TERM + Span::seconds(5)
+    }
+
     /// The name of a watcher's heartbeat, whose note is a sentence for people, or empty.
     pub fn heartbeat_name(holder: &str, sending: bool) -> String {
         format!("watcher {} {holder}", if sending { "sending" } else { "dry" })
@@ -48,7 +56,7 @@ impl Reader {
 
     pub fn watcher_health(&mut self) -> Result<WatcherHealth> {
         let (beats, now) = (self.leases("watcher ")?, self.now());
-        let live = || beats.iter().filter(|beat| beat.expires_at > now);
+        let live = || beats.iter().filter(|beat| beat.is_live(now));
         Ok(WatcherHealth {
             alive: live().next().is_some(),
             sending: live().any(|beat| beat.name.starts_with("watcher sending ")),

@@ -143,7 +143,7 @@ impl View<'_> {
     }
 
     /// What `--target` names. Without `provider`: the session or entry that has it, else the coordinator's kind of target.
-    pub(crate) fn address_named(&self, provider: Option<&str>, target: &str) -> Address {
+    pub fn address_named(&self, provider: Option<&str>, target: &str) -> Address {
         let sessions = self.sessions().filter_map(|(id, _, session)| Some((Some(id), Address::of_session(session)?)));
         let entries = self.config.provider_targets.iter().map(|entry| (None, Address::from(entry)));
         let agent = provider.and_then(|name| name.parse::<Agent>().ok());

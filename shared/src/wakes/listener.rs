@@ -113,7 +113,7 @@ impl Listener {
             let through_role =
                 role.as_ref() == Some(&wake.recipient) && own_target.is_some() && wake.target == own_target;
             let pushed_meanwhile = wake.id > self.since && wake.provider.as_deref() != Some(PULL);
-            !wake.state.is_failure()
+            wake.went_out()
                 && !wake.stand_in
                 && !pushed_meanwhile
                 && (wake.recipient == self.party || through_role)
@@ -150,10 +150,12 @@ fn pulled(view: &View<'_>, party: &Party, role: Option<&Role>, news: &[News]) ->
         signature: view.signature(&news[0].wait, party, keys()),
         keys: keys().map(Into::into).collect(),
         news_at: news.iter().map(|news| news.wait.since).min(),
+        as_of: view.world.head,
         state: NotificationState::NotificationDelivered,
         provider: Some(PULL.into()),
         target: Some(party.name().into()),
         reason: None,
+        retry: None,
         stand_in: false,
     }
 }

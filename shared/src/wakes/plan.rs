@@ -1,9 +1,10 @@
 //! The wakes that are due: news that a party has not been told, with where to tell it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{News, NewsKind, Reach};
+use super::{Address, Escalation, News, NewsKind, Reach, Retry, RetryCause};
 use crate::review::ReviewStatus;
+use crate::waits::Mailbox;
 use crate::{Party, Seq, Subject, Time, View};
 
 /// The news of one subject for one party.
@@ -16,8 +17,23 @@ pub struct Wake {
     /// Most urgent first. A request to a reviewer travels alone.
     pub news: Vec<News>,
     pub signature: String,
+    /// The last fact that it was planned from.
+    pub as_of: Seq,
     /// Until when it is muted.
     pub held_until: Option<Time>,
+    /// When its last attempt at this address is to be followed by another.
+    pub retry: Option<Retry>,
+    pub repeats: Option<Repeat>,
+    /// Whose wake a person is being told of, and why.
+    pub escalation: Option<(Party, Escalation)>,
+}
+
+/// An earlier message that carried the same news, and may have arrived.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Repeat {
+    pub id: String,
+    /// Its watcher stopped while sending it.
+    pub interrupted: bool,
 }
 
 impl Wake {
@@ -28,6 +44,28 @@ impl Wake {
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.news.iter().map(|news| news.key.as_str())
     }
+
+    pub fn address(&self) -> Option<&Address> {
+        self.reach.as_ref().map(|reach| &reach.address)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct WakePlan {
+    pub wakes: Vec<Wake>,
+    /// When other wakes may become due with no new fact.
+    pub changes_at: Option<Time>,
+}
+
+/// News that agrees in all of these makes one wake.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Envelope {
+    recipient: Party,
+    /// Sorted so that a repeat goes before newer news.
+    repeats: std::cmp::Reverse<Option<Repeat>>,
+    address: Option<Address>,
+    request: Option<String>,
+    escalation: Option<(Party, Escalation)>,
 }
 
 impl View<'_> {
@@ -53,40 +91,84 @@ impl View<'_> {
 
     /// Planning again after they are recorded as sent finds nothing.
     pub fn due_wakes(&self, subject: &Subject) -> Vec<Wake> {
-        self.wakes_for(subject, &self.news(subject))
+        self.plan_wakes(subject, |_| true).wakes
     }
 
-    /// Like [`View::due_wakes`], for news that is at hand.
-    pub fn wakes_for(&self, subject: &Subject, news: &[News]) -> Vec<Wake> {
-        let Some(mailbox) = self.world.mailbox(subject) else { return Vec::new() };
-        let mut wakes = BTreeMap::new();
-        for news in news {
-            let parked = self.parks_on(news).map(|(party, _)| party).filter(|party| !matches!(party, Party::User(_)));
-            let recipients: std::collections::BTreeSet<_> = news.actor.iter().chain(parked).collect();
-            for recipient in recipients.into_iter().filter(|party| !mailbox.was_told(party, &news.key)) {
+    /// Like [`View::due_wakes`], for the news that is `wanted`.
+    pub fn plan_wakes(&self, subject: &Subject, wanted: impl Fn(&News) -> bool) -> WakePlan {
+        let Some(mailbox) = self.world.mailbox(subject) else { return WakePlan::default() };
+        let rows = self.waits_of(subject);
+        let mut changes_at = self.next_change(&rows);
+        let mut envelopes = BTreeMap::new();
+        for news in self.news_among(subject, rows).into_iter().filter(wanted) {
+            let parked = self.parks_on(&news).map(|(party, _)| party).filter(|party| !matches!(party, Party::User(_)));
+            let parties: BTreeSet<_> = news.actor.iter().chain(parked).collect();
+            let escalations = parties.iter().filter_map(|&party| Some((self.escalates(mailbox, &news, party)?, party)));
+            let escalation = escalations.min().and_then(|((due, why), party)| {
+                changes_at = changes_at.into_iter().chain((due > self.now).then_some(due)).min();
+                (due <= self.now).then(|| (&Party::Escalation, Some((party.clone(), why))))
+            });
+            for (recipient, escalation) in parties.into_iter().map(|party| (party, None)).chain(escalation) {
+                if mailbox.was_told(recipient, &news.key) {
+                    continue;
+                }
                 let reach = self.reach_for(&news.wait, recipient);
-                let in_person = reach.as_ref().is_some_and(|reach| !reach.stand_in && reach.address.has_transport());
-                let alone = match news.kind {
-                    NewsKind::ReviewRequested
-                        if !in_person || news.wait.delivery_status != Some(ReviewStatus::MissingNotification) =>
-                    {
-                        continue;
-                    }
-                    NewsKind::Question if !in_person => continue,
-                    NewsKind::ReviewRequested => Some(news.key.clone()),
-                    _ => None,
+                if !can_go(&news, reach.as_ref()) {
+                    continue;
+                }
+                let envelope = Envelope {
+                    recipient: recipient.clone(),
+                    repeats: std::cmp::Reverse(repeat_of(mailbox, recipient, &news.key)),
+                    address: reach.as_ref().map(|reach| reach.address.clone()),
+                    request: (news.kind == NewsKind::ReviewRequested).then(|| news.key.clone()),
+                    escalation,
                 };
-                let place = (recipient.clone(), reach.as_ref().map(|reach| reach.address.clone()), alone);
-                wakes.entry(place).or_insert_with(|| (reach, Vec::new())).1.push(news.clone());
+                envelopes.entry(envelope).or_insert_with(|| (reach, Vec::new())).1.push(news.clone());
             }
         }
-        let mutes =
-            [None, subject.task_id().cloned()].into_iter().filter_map(|scope| self.world.mutes.get(&scope).copied());
-        let held_until = mutes.max().filter(|&until| self.now < until);
-        let wake = |((recipient, ..), (reach, news)): ((Party, _, _), (_, Vec<News>))| {
-            let signature = self.signature(&news[0].wait, &recipient, news.iter().map(|news| news.key.as_str()));
-            Wake { subject: subject.clone(), recipient, reach, news, signature, held_until }
-        };
-        wakes.into_iter().map(wake).collect()
+        let seal = |(envelope, (reach, news))| self.seal(mailbox, envelope, reach, news);
+        WakePlan { wakes: envelopes.into_iter().map(seal).collect(), changes_at }
     }
+
+    fn seal(&self, mailbox: &Mailbox, envelope: Envelope, reach: Option<Reach>, news: Vec<News>) -> Wake {
+        let Envelope { recipient, repeats, address, escalation, .. } = envelope;
+        let (first, target) = (&news[0], address.map(|address| address.target));
+        let last = mailbox.attempts_for(&recipient, &first.key).next_back();
+        Wake {
+            subject: first.wait.subject.clone(),
+            signature: self.signature(&first.wait, &recipient, news.iter().map(|news| news.key.as_str())),
+            as_of: self.world.head,
+            held_until: self.muted_until(first.wait.task_id.as_ref()),
+            // An attempt that lies in the future means that the clock was set back, and its pause with it.
+            retry: last.filter(|last| last.target == target && last.created_at <= self.now).and_then(|last| last.retry),
+            repeats: repeats.0,
+            escalation,
+            recipient,
+            reach,
+            news,
+        }
+    }
+}
+
+/// Requests and questions go to the one who must answer, or nowhere. Nudging a reviewer is the coordinator's decision.
+fn can_go(news: &News, reach: Option<&Reach>) -> bool {
+    let in_person = reach.is_some_and(|reach| !reach.stand_in && reach.address.has_transport());
+    let unasked =
+        matches!(news.wait.delivery_status, Some(ReviewStatus::MissingNotification | ReviewStatus::NotificationFailed));
+    match news.kind {
+        NewsKind::ReviewRequested => in_person && unasked,
+        NewsKind::Question => in_person,
+        _ => true,
+    }
+}
+
+fn repeat_of(mailbox: &Mailbox, party: &Party, key: &str) -> Option<Repeat> {
+    let mut uncertain = mailbox.attempts_for(party, key).filter_map(|wake| Some((&wake.signature, wake.retry?)));
+    let (id, last) = uncertain.next_back()?;
+    // A receiver that has seen the id would take this news for a duplicate.
+    if mailbox.wakes.iter().any(|wake| wake.went_out() && wake.signature == *id) {
+        return None;
+    }
+    let mut retries = uncertain.filter(|(earlier, _)| *earlier == id).map(|(_, retry)| retry).chain([last]);
+    Some(Repeat { id: id.clone(), interrupted: retries.any(|retry| retry.cause == RetryCause::Interrupted) })
 }
