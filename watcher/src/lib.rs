@@ -1,6 +1,16 @@
 //! Fairway's watcher: renders wakes, delivers them and records the outcome. It never approves, claims or merges.
 
+pub mod commands;
+pub mod courier;
+mod dispatch;
+mod monitors;
+pub mod permits;
+mod render;
+pub mod route;
+mod service;
 pub mod transport;
+
+pub use commands::Cli;
 
 /// Chooses the TLS provider. Call it before building an HTTP or mail client.
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but needs only a C compiler to build")]

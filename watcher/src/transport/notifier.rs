@@ -54,7 +54,7 @@ impl Channel {
             Kind::Webhook(webhook) => webhook.send(message, timeout).await,
             Kind::Slack(url) => chat::slack(url, message, timeout).await,
             Kind::Teams(url) => chat::teams(url, message, timeout).await,
-            Kind::Email(email) => email.send(message, timeout).await,
+            Kind::Email(email) => Box::pin(email.send(message, timeout)).await,
         }
     }
 }

@@ -8,7 +8,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
-use super::{Outcome, Step};
+use super::{Message, Outcome, Step};
 
 const OUTPUT_LIMIT: u64 = 1 << 20;
 
@@ -114,8 +114,8 @@ async fn drain(mut from: impl AsyncRead + Unpin, kept: &mut Vec<u8>) -> std::io:
 }
 
 /// The `cli` transport: the prompt goes to the program's stdin.
-pub async fn send(mut command: Command, id: &str, prompt: &str, timeout: Duration) -> Step<Outcome> {
-    let Finished { status, .. } = run(command.env("FAIRWAY_WAKE_ID", id), prompt, timeout).await?;
+pub async fn send(mut command: Command, message: &Message, timeout: Duration) -> Step<Outcome> {
+    let Finished { status, .. } = run(command.env("FAIRWAY_WAKE_ID", &message.id), &message.text, timeout).await?;
     let ending = format!("{} ended with {status}", name_of(&command));
     Ok(if status.success() { Outcome::Accepted(ending) } else { Outcome::failed(ending) })
 }

@@ -27,22 +27,20 @@ struct Session {
     permission_mode: Option<String>,
 }
 
-pub async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_>) -> Step<Outcome> {
+pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_>) -> Step<Option<Outcome>> {
     Ok(match turn.run(&EVENTS, resume(launcher, thread)).await? {
-        Ending::Settled(outcome) => outcome,
-        Ending::Unanswered(_) => turn::unanswered(thread),
+        Ending::Settled(outcome) => Some(outcome),
+        Ending::Open => None,
+        Ending::Unanswered(_) => Some(turn::unanswered(thread)),
     })
 }
 
-async fn resume(launcher: &Launcher, thread: &Thread<'_>) -> Step<Command> {
+async fn resume(launcher: &Launcher, thread: &Thread<'_>) -> Step<Option<Command>> {
     let listed = program::run(launcher.command("claude")?.args(["agents", "--json"]), "", QUICK).await?;
     let open: Vec<Session> = serde_json::from_str(&listed.stdout)
         .map_err(|_| Outcome::failed("cannot tell whether the session is open: `claude agents --json` gave no list"))?;
     if open.iter().any(|session| session.session_id.as_deref() == Some(thread.id)) {
-        return Err(Outcome::Held(format!(
-            "session {} is open, so its Stop hook or its pane must take this",
-            thread.id
-        )));
+        return Ok(None);
     }
 
     let id = thread.id.to_owned();
@@ -59,7 +57,7 @@ async fn resume(launcher: &Launcher, thread: &Thread<'_>) -> Step<Command> {
     };
     // Claude runs the hooks of whatever folder it starts in, so the folder is its own record's, not a fact's.
     command.current_dir(session.cwd.ok_or(unknown(thread))?);
-    Ok(command)
+    Ok(Some(command))
 }
 
 /// The folder in which the session started, and the permission mode in which it last ran.

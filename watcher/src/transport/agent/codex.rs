@@ -14,15 +14,16 @@ const EVENTS: Events = Events {
     },
 };
 
-pub async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_>) -> Step<Outcome> {
+pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_>) -> Step<Outcome> {
     let prompt = turn.prompt;
     let resume = async {
         let mut command = launcher.command("codex")?;
         command.args(["exec", "resume", "--json", "--skip-git-repo-check", thread.id, "-"]);
-        Ok(command)
+        Ok(Some(command))
     };
     match turn.run(&EVENTS, resume).await? {
         Ending::Settled(outcome) => Ok(outcome),
+        Ending::Open => queue(launcher, thread, prompt).await,
         Ending::Unanswered(output) if output.contains("already has an active writer") => {
             queue(launcher, thread, prompt).await
         }

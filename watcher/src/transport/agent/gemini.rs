@@ -8,22 +8,22 @@ use crate::transport::{Outcome, Step};
 const EVENTS: Events =
     Events { id_key: "session_id", is_answer: |event| event["role"] == "assistant" || event["type"] == "tool_use" };
 
-pub async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_>) -> Step<Outcome> {
+pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_>) -> Step<Option<Outcome>> {
     let resume = async {
         // Gemini neither locks a session nor lists the open ones, so any that runs in the folder may be this one.
         if processes::running(launcher, "gemini").await?.iter().any(|gemini| gemini.may_work_in(thread.folder)) {
-            let why = format!("session {} may be open, so its AfterAgent hook or its pane must take this", thread.id);
-            return Err(Outcome::Held(why));
+            return Ok(None);
         }
         let mut command = launcher.command("gemini")?;
         // It does not record a session's mode, and the user's settings may name a wider one than the session had.
         command.args(["--resume", thread.id, "--output-format", "stream-json", "--approval-mode", "default"]);
         command.current_dir(thread.folder);
-        Ok(command)
+        Ok(Some(command))
     };
     Ok(match turn.run(&EVENTS, resume).await? {
-        Ending::Settled(outcome) => outcome,
-        Ending::Unanswered(output) if output.contains("Error resuming session") => unknown(thread),
-        Ending::Unanswered(_) => turn::unanswered(thread),
+        Ending::Settled(outcome) => Some(outcome),
+        Ending::Open => None,
+        Ending::Unanswered(output) if output.contains("Error resuming session") => Some(unknown(thread)),
+        Ending::Unanswered(_) => Some(turn::unanswered(thread)),
     })
 }

@@ -22,7 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 const KEEP_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 const READ_LIMIT: u64 = 1 << 20;
 
-pub struct Turn<'a> {
+pub(super) struct Turn<'a> {
     thread: &'a Thread<'a>,
     wake: &'a str,
     pub prompt: &'a str,
@@ -40,6 +40,8 @@ pub struct Events {
 
 pub enum Ending {
     Settled(Outcome),
+    /// No turn was started, because the session is open elsewhere.
+    Open,
     /// The agent exited before the model answered, having printed this.
     Unanswered(String),
 }
@@ -56,11 +58,12 @@ impl<'a> Turn<'a> {
     }
 
     /// Resumes the thread with the command that `prepare` makes, unless that was done for this wake already.
-    pub async fn run(mut self, events: &Events, prepare: impl Future<Output = Step<Command>>) -> Step<Ending> {
+    /// It makes none for a session that is open.
+    pub async fn run(mut self, events: &Events, prepare: impl Future<Output = Step<Option<Command>>>) -> Step<Ending> {
         if let Some(file) = self.file.take()
             && self.output()?.is_none_or(|output| self.judge(events, &output).is_none())
         {
-            let mut command = prepare.await?;
+            let Some(mut command) = prepare.await? else { return Ok(Ending::Open) };
             self.attach(&mut command, file).map_err(unusable)?;
             command.spawn().map_err(|error| program::cannot_start(&command, &error))?;
         }
@@ -115,8 +118,8 @@ impl<'a> Turn<'a> {
 }
 
 /// The output is the agent's conversation, so the cause points to it and does not quote it.
-pub fn unanswered(thread: &Thread) -> Outcome {
-    let agent: &str = thread.agent.into();
+pub(super) fn unanswered(thread: &Thread) -> Outcome {
+    let agent = thread.agent;
     Outcome::failed(format!(
         "{agent} exited before the model answered; see $XDG_STATE_HOME/fairway/turns/{}",
         thread.id

@@ -1,0 +1,381 @@
+//! The courier's queues, and the work that it does under the write lock.
+//!
+//! A queue holds only subjects. Their wakes are planned again as they are claimed, so none is sent from a stale plan.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use fairway_shared::store::{Changes, Follower, Transaction};
+use fairway_shared::wakes::{Address, Outcome, Wake};
+use fairway_shared::{Result, Span, Subject, Time, View, Writer};
+
+use super::bundle::{Bundle, Place, bundle};
+use super::claims::{self, Turn};
+use super::pauses::{Hold, Pauses};
+use super::{Allowance, CONNECTIONS, Mode, Parcel, Receipt, Report, Selection, Tick};
+use crate::permits::Permits;
+use crate::render;
+use crate::route::{Audience, Route};
+use crate::transport::{Message, Step};
+
+/// How many messages may be claimed for one webhook that keeps up, and how many places may be sent to at once.
+const WIDEST_WINDOW: usize = 1024;
+const PLACES_AT_ONCE: usize = 64;
+/// How often to look whether another watcher has let go.
+const LOOK_AGAIN: Span = Span::seconds(2);
+
+/// What waits for one place.
+struct Lane {
+    address: Option<Address>,
+    audience: Audience,
+    /// Oldest news first.
+    ready: BTreeSet<(Time, Subject)>,
+    /// For an agent or a person: subjects whose wakes are held.
+    held: BTreeSet<Subject>,
+    in_flight: usize,
+    /// How many messages may be in flight. It widens while they succeed.
+    window: usize,
+    closed_until: Time,
+}
+
+impl Lane {
+    fn room(&self) -> usize {
+        let window = if self.audience == Audience::Program { self.window } else { 1 };
+        window.saturating_sub(self.in_flight)
+    }
+
+    fn queue(&mut self, wake: &Wake) {
+        self.ready.insert((wake.news[0].wait.since, wake.subject.clone()));
+    }
+}
+
+struct Claimed {
+    place: Place,
+    bundle: Bundle,
+    text: String,
+    described: String,
+    /// The wakes that only ride along, by their place in the bundle. A failure is not theirs.
+    riders: HashSet<usize>,
+}
+
+/// What one transaction did, which counts only once it is committed.
+#[derive(Default)]
+pub struct Shift {
+    claimed: Vec<(Claimed, Route, Message)>,
+    /// For each message that had landed, whether its outcome was anything new.
+    recorded: Vec<bool>,
+    /// Messages that met their outcome without being sent.
+    unsendable: Vec<(Report, bool)>,
+    taken_by_others: Vec<Subject>,
+}
+
+pub struct Desk {
+    pub holder: String,
+    pub mode: Mode,
+    pub permits: Permits,
+    pub closed: bool,
+    selection: Selection,
+    pauses: Pauses,
+    lanes: BTreeMap<Place, Lane>,
+    in_flight: BTreeMap<u64, Claimed>,
+    turns: HashSet<Turn>,
+    landed: Vec<(Claimed, Option<Outcome>)>,
+    tickets: u64,
+}
+
+fn turn_of(wake: &Wake) -> Turn {
+    (wake.subject.clone(), wake.recipient.clone())
+}
+
+/// Wakes that cannot be sent are recorded task by task.
+fn audience_of(route: &Step<Route>) -> Audience {
+    route.as_ref().map_or(Audience::Program, Route::audience)
+}
+
+impl Desk {
+    pub fn new(holder: String, mode: Mode, selection: Selection, permits: Permits) -> Self {
+        let (lanes, in_flight, turns, landed) = Default::default();
+        let pauses = Pauses::new(mode);
+        Self { holder, mode, permits, closed: false, selection, pauses, lanes, in_flight, turns, landed, tickets: 0 }
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.in_flight.len()
+    }
+
+    pub fn awaits_pull(&self, now: Time) -> bool {
+        now < self.pauses.pulls_end
+    }
+
+    pub fn forget_pauses(&mut self) {
+        self.pauses = Pauses::new(self.mode);
+        self.lanes.values_mut().for_each(|lane| lane.closed_until = Time::default());
+    }
+
+    /// The places that have something to send, and room for it.
+    fn open_places(&self, now: Time) -> impl Iterator<Item = &Place> {
+        let mut free = PLACES_AT_ONCE.saturating_sub(self.lanes.values().filter(|lane| lane.in_flight > 0).count());
+        let open = self.lanes.iter().filter(move |(_, lane)| {
+            let admitted = lane.in_flight > 0 || free > 0;
+            let open = admitted && !self.closed && !lane.ready.is_empty() && lane.room() > 0 && lane.closed_until <= now;
+            free -= usize::from(open && lane.in_flight == 0);
+            open
+        });
+        open.map(|(place, _)| place)
+    }
+
+    pub fn has_work(&self, now: Time) -> bool {
+        !self.landed.is_empty() || self.open_places(now).next().is_some()
+    }
+
+    /// Queues the wakes that are due, and has each subject reported again when its next may be.
+    pub fn survey(&mut self, follower: &mut Follower<Writer>, changes: &Changes) -> Vec<Report> {
+        let mut rehearsed = Vec::new();
+        for subject in &changes.subjects {
+            let view = follower.view();
+            let plan = self.selection.plan(view, subject);
+            let mut next = plan.changes_at;
+            self.pauses.keep_only(subject, &plan.wakes);
+            for wake in plan.wakes {
+                let hold = self.pauses.hold(view, &wake);
+                next = next.into_iter().chain(hold.map(|(_, until)| until)).min();
+                if !self.mode.sends() {
+                    if hold.is_none() {
+                        self.pauses.retire(&wake);
+                        rehearsed.push(wake);
+                    }
+                } else if !self.turns.contains(&turn_of(&wake)) {
+                    let lane = self.lane(view, &wake);
+                    if hold.is_none() {
+                        lane.queue(&wake);
+                    } else if lane.audience != Audience::Program {
+                        lane.held.insert(wake.subject);
+                    }
+                }
+            }
+            follower.revisit(subject, next);
+        }
+        let now = follower.view().now;
+        self.lanes.retain(|_, lane| {
+            lane.in_flight > 0 || !lane.ready.is_empty() || !lane.held.is_empty() || now < lane.closed_until
+        });
+        self.preview(follower.view(), rehearsed)
+    }
+
+    fn lane(&mut self, view: View<'_>, wake: &Wake) -> &mut Lane {
+        self.lanes.entry(Place::of(wake)).or_insert_with(|| Lane {
+            address: wake.address().cloned(),
+            audience: audience_of(&self.permits.route(view.config, wake.address())),
+            ready: BTreeSet::new(),
+            held: BTreeSet::new(),
+            in_flight: 0,
+            window: CONNECTIONS,
+            closed_until: Time::default(),
+        })
+    }
+
+    pub fn land(&mut self, Receipt { ticket, outcome }: Receipt, now: Time) {
+        let Some(claimed) = self.in_flight.remove(&ticket) else { return };
+        for wake in &claimed.bundle.wakes {
+            self.turns.remove(&turn_of(wake));
+        }
+        if let Some(lane) = self.lanes.get_mut(&claimed.place) {
+            let went_out = outcome.as_ref().is_some_and(Outcome::went_out);
+            lane.in_flight -= 1;
+            lane.window = if went_out { WIDEST_WINDOW.min(lane.window + 2) } else { CONNECTIONS };
+            // Whatever comes next for this person would be the very message that the receiver asked us to hold.
+            if let (Audience::Person, Some(Outcome::Failed { after: Some(pause), .. })) = (lane.audience, &outcome) {
+                lane.closed_until = now + Span::from_millis(pause.as_millis() as i64);
+            }
+        }
+        self.landed.push((claimed, outcome));
+    }
+
+    pub fn abandon(&mut self, now: Time) {
+        self.closed = true;
+        while let Some(&ticket) = self.in_flight.keys().next() {
+            self.land(Receipt { ticket, outcome: Some(Outcome::Interrupted) }, now);
+        }
+    }
+
+    /// Records what has landed, then claims what there is room for.
+    pub fn work(&mut self, tx: &mut Transaction<'_>, renewing: bool) -> Result<Shift> {
+        let mut shift = Shift::default();
+        if !self.mode.sends() {
+            return Ok(shift);
+        }
+        for (Claimed { bundle, riders, .. }, outcome) in &self.landed {
+            let recorded = outcome.as_ref().map(|outcome| record(tx, &mut self.pauses, bundle, riders, outcome));
+            shift.recorded.push(recorded.transpose()?.unwrap_or(false));
+        }
+        let places: Vec<_> = self.open_places(tx.now).cloned().collect();
+        if renewing || !places.is_empty() {
+            let others = claims::of_others(tx, &self.holder)?;
+            let mut taken = HashSet::new();
+            places.iter().try_for_each(|place| self.claim(tx, place, &others, &mut taken, &mut shift))?;
+        }
+        let claimed = self.in_flight.values().chain(shift.claimed.iter().map(|(claimed, ..)| claimed));
+        let described: String = claimed.map(|claimed| claimed.described.as_str()).collect();
+        if !described.is_empty() || !self.landed.is_empty() {
+            claims::put(tx, &self.holder, described)?;
+        }
+        Ok(shift)
+    }
+
+    /// `others` are the turns that other watchers hold, and `taken` those claimed in this transaction.
+    fn claim(
+        &mut self,
+        tx: &mut Transaction<'_>,
+        place: &Place,
+        others: &HashSet<Turn>,
+        taken: &mut HashSet<Turn>,
+        shift: &mut Shift,
+    ) -> Result<()> {
+        let Some(lane) = self.lanes.get_mut(place) else { return Ok(()) };
+        let route = self.permits.route(&tx.config, lane.address.as_ref());
+        lane.audience = audience_of(&route);
+        let mut allowance = match &route {
+            Ok(Route::Notifier(notifier)) => Allowance::of(tx, notifier)?,
+            _ => None,
+        };
+        let room = if route.is_ok() { lane.room() } else { WIDEST_WINDOW };
+        let room = room.min(allowance.as_ref().map_or(usize::MAX, Allowance::left));
+        let by_task = lane.audience == Audience::Program;
+        let mut subjects = if by_task || room == 0 { BTreeSet::new() } else { std::mem::take(&mut lane.held) };
+        let most = if by_task || room == 0 { room } else { usize::MAX };
+        subjects.extend(std::iter::from_fn(|| lane.ready.pop_first()).take(most).map(|(_, subject)| subject));
+
+        let view = tx.view();
+        let (mut wakes, mut resting, mut withheld) = (Vec::new(), HashSet::new(), HashSet::new());
+        let planned = subjects.iter().flat_map(|subject| self.selection.plan(view, subject).wakes);
+        for wake in planned.filter(|wake| Place::of(wake) == *place) {
+            let (turn, hold) = (turn_of(&wake), self.pauses.hold(view, &wake).map(|(hold, _)| hold));
+            if others.contains(&turn) {
+                shift.taken_by_others.push(wake.subject.clone());
+            }
+            let busy = others.contains(&turn) || self.turns.contains(&turn);
+            if hold.is_some() && !by_task {
+                lane.held.insert(wake.subject.clone());
+            }
+            if busy || hold.is_some_and(|hold| hold != Hold::Resting) {
+                withheld.extend(wake.repeats.map(|repeat| repeat.id));
+            } else {
+                resting.extend(hold.map(|_| wake.signature.clone()));
+                wakes.push(wake);
+            }
+        }
+
+        let mut sent = 0;
+        for bundle in bundle(wakes, lane.audience, &withheld) {
+            let rests = |&place: &usize| resting.contains(&bundle.wakes[place].signature);
+            let riders: HashSet<_> = (0..bundle.wakes.len()).filter(rests).collect();
+            if riders.len() == bundle.wakes.len() || bundle.wakes.iter().any(|wake| taken.contains(&turn_of(wake))) {
+                // The rest of an agent's message must not wait for a turn that is taken at another place.
+                let free = bundle.wakes.iter().filter(|wake| !taken.contains(&turn_of(wake)));
+                free.filter(|wake| !resting.contains(&wake.signature)).for_each(|wake| lane.queue(wake));
+                continue;
+            }
+            if sent == room {
+                bundle.wakes.iter().for_each(|wake| lane.queue(wake));
+                continue;
+            }
+            let message = render::message(tx.view(), lane.audience, bundle.id.clone(), &bundle.wakes);
+            let route = if by_task { route.clone() } else { self.permits.route(&tx.config, bundle.address()) };
+            match route {
+                Ok(route) => {
+                    sent += 1;
+                    taken.extend(bundle.wakes.iter().map(turn_of));
+                    let (text, described) = (message.text.clone(), claims::describe(tx.view(), &bundle));
+                    shift.claimed.push((Claimed { place: place.clone(), bundle, text, described, riders }, route, message));
+                }
+                Err(outcome) => {
+                    let is_new = record(tx, &mut self.pauses, &bundle, &riders, &outcome)?;
+                    let report = Report { id: bundle.id, text: message.text, wakes: bundle.wakes, outcome: Some(outcome) };
+                    shift.unsendable.push((report, is_new));
+                }
+            }
+        }
+        if let Some(allowance) = &mut allowance {
+            allowance.spend(tx, sent)?;
+            lane.closed_until = allowance.reopens_at().unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    pub fn commit(&mut self, shift: Shift, follower: &mut Follower<Writer>, tick: &mut Tick) {
+        let now = follower.view().now;
+        shift.taken_by_others.iter().for_each(|subject| follower.revisit(subject, Some(now + LOOK_AGAIN)));
+        let landed = self.landed.drain(..).map(|(Claimed { bundle, text, .. }, outcome)| Report {
+            id: bundle.id,
+            text,
+            wakes: bundle.wakes,
+            outcome,
+        });
+        for (report, is_new) in landed.zip(shift.recorded).chain(shift.unsendable) {
+            report.wakes.iter().for_each(|wake| follower.revisit(&wake.subject, Some(now)));
+            if is_new || self.mode == Mode::Once && report.outcome.is_some() {
+                tick.reports.push(report);
+            }
+        }
+        for (claimed, route, message) in shift.claimed {
+            self.tickets += 1;
+            self.turns.extend(claimed.bundle.wakes.iter().map(turn_of));
+            self.lanes.get_mut(&claimed.place).into_iter().for_each(|lane| lane.in_flight += 1);
+            self.in_flight.insert(self.tickets, claimed);
+            tick.parcels.push(Parcel { ticket: self.tickets, route, message });
+        }
+    }
+
+    pub fn untried(&mut self, view: View<'_>) -> Vec<Report> {
+        let wakes = view.world.subjects().flat_map(|subject| self.selection.plan(view, &subject).wakes);
+        let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for wake in wakes.collect::<Vec<_>>() {
+            if self.pauses.has_rested(&wake) {
+                continue;
+            }
+            let closed_until = self.lanes.get(&Place::of(&wake)).map(|lane| lane.closed_until);
+            let reason = match (self.pauses.hold(view, &wake), closed_until.filter(|&until| view.now < until)) {
+                (Some((hold, until)), _) => hold.explain(until),
+                (None, Some(until)) => format!("over the notifier's rate limit until {until}"),
+                (None, None) => "another watcher is sending it".into(),
+            };
+            by_reason.entry(reason).or_default().push(wake);
+        }
+        let held = |(reason, wakes): (String, _)| {
+            let reports = self.preview(view, wakes).into_iter();
+            reports.map(move |report| Report { outcome: Some(Outcome::Held(reason.clone())), ..report })
+        };
+        by_reason.into_iter().flat_map(held).collect()
+    }
+
+    /// The messages that sending `wakes` would make.
+    fn preview(&self, view: View<'_>, wakes: Vec<Wake>) -> Vec<Report> {
+        let mut by_place: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        wakes.into_iter().for_each(|wake| by_place.entry(Place::of(&wake)).or_default().push(wake));
+        let mut reports = Vec::new();
+        for wakes in by_place.into_values() {
+            let route = self.permits.route(view.config, wakes[0].address());
+            for Bundle { id, wakes } in bundle(wakes, audience_of(&route), &HashSet::new()) {
+                let Message { id, text, .. } = render::message(view, audience_of(&route), id, &wakes);
+                reports.push(Report { id, text, wakes, outcome: route.clone().err() });
+            }
+        }
+        reports
+    }
+}
+
+/// Says whether the outcome was anything new.
+fn record(
+    tx: &mut Transaction<'_>,
+    pauses: &mut Pauses,
+    bundle: &Bundle,
+    riders: &HashSet<usize>,
+    outcome: &Outcome,
+) -> Result<bool> {
+    let concerns_all = outcome.went_out() || *outcome == Outcome::Interrupted;
+    let mut is_new = false;
+    for (_, wake) in bundle.wakes.iter().enumerate().filter(|(place, _)| concerns_all || !riders.contains(place)) {
+        is_new |= tx.record_wake(wake, &bundle.id, outcome)?;
+        pauses.rest_after(wake, outcome, tx.now);
+    }
+    Ok(is_new)
+}

@@ -1,0 +1,130 @@
+//! The programs and variables that the watcher may use: those that the config named when it started.
+//!
+//! Agents can write the config, and the watcher runs outside their sandbox. So an edit that adds or changes one
+//! waits for a restart, and until then the entry of that name works as it did.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use fairway_shared::config::{Config, MonitorProgram, Notifier, NotifierMode};
+use fairway_shared::text;
+use fairway_shared::wakes::{Address, Via};
+
+use crate::route::Route;
+use crate::transport::program::Launcher;
+use crate::transport::{Outcome, Step, notifier};
+
+pub struct Permits {
+    at_start: Arc<Config>,
+}
+
+fn unmapped(problem: impl std::fmt::Display) -> Outcome {
+    Outcome::Refused(format!("mapping_required: {problem}"))
+}
+
+fn is_new(what: &str, name: &str) -> String {
+    format!("the config's {what} {name} names a new program or destination, which waits for a restart of the watcher")
+}
+
+impl Permits {
+    pub fn new(at_start: Arc<Config>) -> Self {
+        Self { at_start }
+    }
+
+    pub fn launcher(&self, root: &Path) -> Launcher {
+        let secrets = self.at_start.external_notifiers.iter().flat_map(notifier::variables).cloned().collect();
+        Launcher { root: root.into(), secrets }
+    }
+
+    fn allows_notifier(&self, edited: &Notifier) -> bool {
+        // A variable is permitted only in its place, or a token could be sent to another notifier's address.
+        let same = |known: &Notifier| {
+            (known.kind, &known.from, &known.to) == (edited.kind, &edited.from, &edited.to)
+                && (&known.target_env, &known.token_env, &known.secret_env)
+                    == (&edited.target_env, &edited.token_env, &edited.secret_env)
+        };
+        notifier::variables(edited).next().is_none() || self.at_start.external_notifiers.iter().any(same)
+    }
+
+    fn allows_target(&self, command: &[String]) -> bool {
+        self.at_start.provider_targets.iter().any(|entry| entry.command == command)
+    }
+
+    fn allows_monitor(&self, edited: &MonitorProgram) -> bool {
+        self.at_start.monitors.iter().any(|known| known.command == edited.command)
+    }
+
+    /// With none, the entry is new.
+    pub fn monitor<'a>(&'a self, edited: &'a MonitorProgram) -> Option<&'a MonitorProgram> {
+        let before = || self.at_start.monitors.iter().find(|known| known.name == edited.name);
+        if self.allows_monitor(edited) { Some(edited) } else { before() }
+    }
+
+    /// The error is the outcome of every wake to `address`.
+    pub fn route(&self, config: &Config, address: Option<&Address>) -> Step<Route> {
+        let Some(address) = address else {
+            return Err(unmapped("nobody can be reached; add a [[provider_targets]] entry for domain \"coordinator\""));
+        };
+        let name = &address.target;
+        match &address.via {
+            Via::Nothing => Err(unmapped(format_args!(
+                "{address} has no transport; give its [[provider_targets]] entry a type that delivers"
+            ))),
+            Via::Thread(thread, pane) => Ok(Route::Thread(thread.clone(), pane.clone())),
+            Via::Pane(pane) => Ok(Route::Pane(pane.clone())),
+            Via::Cli(command) if self.allows_target(command) => Ok(Route::Program(command.clone())),
+            Via::Cli(_) => {
+                let mut before = self.at_start.provider_targets.iter().filter(|entry| !entry.command.is_empty());
+                let before = before.find(|entry| entry.target == *name).map(|entry| entry.command.clone());
+                before.map(Route::Program).ok_or_else(|| Outcome::Held(is_new("target", name)))
+            }
+            Via::Notifier => {
+                let missing = || unmapped(format_args!("there is no notifier {name}; add it to [[external_notifiers]]"));
+                let edited = config.notifier(name).ok_or_else(missing)?;
+                if edited.mode != NotifierMode::Send {
+                    return Err(unmapped(format_args!("notifier {name} has mode {}; set it to send", edited.mode)));
+                }
+                let notifier = if self.allows_notifier(edited) { Some(edited) } else { self.at_start.notifier(name) };
+                let notifier = notifier.ok_or_else(|| Outcome::Held(is_new("notifier", name)))?;
+                Ok(Route::Notifier(notifier.clone().into()))
+            }
+        }
+    }
+
+    /// Everything that is permitted, one line each.
+    pub fn listing(&self) -> Vec<String> {
+        let Config { external_notifiers, provider_targets, monitors, .. } = &*self.at_start;
+        let notifiers = external_notifiers.iter().filter_map(|entry| {
+            notifier::variables(entry).next()?;
+            Some(format!("notifier {} reads {}", entry.name, text::listed(notifier::variables(entry))))
+        });
+        let targets = provider_targets.iter().filter(|entry| !entry.command.is_empty());
+        let targets = targets.map(|entry| format!("the target for {} runs {:?}", entry.domain, entry.command));
+        let monitors = monitors.iter().map(|entry| format!("monitor {} runs {:?}", entry.name, entry.command));
+        notifiers.chain(targets).chain(monitors).collect()
+    }
+
+    /// The edits that wait for a restart, and what would make a wake or a monitor fail.
+    pub fn problems(&self, config: &Config, launcher: &Launcher) -> Vec<String> {
+        let mut problems = Vec::new();
+        for notifier in config.external_notifiers.iter().filter(|notifier| !self.allows_notifier(notifier)) {
+            problems.push(is_new("notifier", &notifier.name));
+        }
+        for entry in &config.provider_targets {
+            problems.extend(
+                (!entry.command.is_empty() && !self.allows_target(&entry.command)).then(|| is_new("target", &entry.target)),
+            );
+        }
+        for monitor in &config.monitors {
+            let missing = || launcher.find(&monitor.command[0]).err().map(|why| format!("monitor {}: {why}", monitor.name));
+            problems.extend(if self.allows_monitor(monitor) { missing() } else { Some(is_new("monitor", &monitor.name)) });
+        }
+        let targets = config.provider_targets.iter().map(Address::from).filter(Address::has_transport);
+        for address in targets.chain(config.watcher.escalate_to.as_deref().map(Address::notifier)) {
+            let checked = self.route(config, Some(&address)).map_err(|outcome| outcome.detail().to_owned());
+            let problem = checked.and_then(|route| route.check(launcher)).err();
+            problems.extend(problem.filter(|problem| !problems.contains(problem)));
+        }
+        problems
+    }
+}

@@ -1,0 +1,57 @@
+//! A piece of news in one line, made of ids and states alone.
+
+use fairway_shared::waits::{Action, WaitState};
+use fairway_shared::wakes::{News, NewsKind};
+use fairway_shared::{Subject, View};
+
+use super::routed_commit;
+
+pub fn name_of(subject: &Subject) -> String {
+    match subject {
+        Subject::Task(id) => id.to_string(),
+        Subject::Track(id) => format!("track {id}"),
+        Subject::Party(_) | Subject::Project => subject.to_string(),
+    }
+}
+
+/// What the wait came to. Its row may say instead that an earlier try at this wake failed.
+pub fn state_of(news: &News) -> WaitState {
+    match news.kind {
+        NewsKind::Ready => WaitState::Ready,
+        NewsKind::Stale => WaitState::Stale,
+        NewsKind::ReviewFailed
+        | NewsKind::Failed
+        | NewsKind::ReviewStale
+        | NewsKind::Question
+        | NewsKind::ChangesRequested
+        | NewsKind::Approved
+        | NewsKind::ReviewRequested
+        | NewsKind::TaskFinished
+        | NewsKind::Settled => news.wait.state,
+    }
+}
+
+pub fn headline(view: View<'_>, news: &News) -> String {
+    let wait = &news.wait;
+    let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
+    let domain = wait.domain.as_ref().map_or("", |domain| domain.as_str());
+    let what = match news.kind {
+        NewsKind::ReviewFailed if wait.action == Action::MappingRequired => {
+            format!("nobody can be asked for the {domain} review")
+        }
+        NewsKind::ReviewFailed => format!("the request for the {domain} review did not arrive"),
+        NewsKind::ReviewStale => format!("the {domain} review is stale"),
+        NewsKind::ChangesRequested => format!("{domain} asked for changes"),
+        NewsKind::Approved => "every required review has approved".into(),
+        NewsKind::Question => "a question awaits an answer".into(),
+        NewsKind::ReviewRequested => {
+            let commit = task.zip(wait.domain.as_ref()).and_then(|(task, domain)| routed_commit(task, domain));
+            format!("{domain} is asked to review {}", commit.map_or("it".into(), |commit| format!("commit {commit}")))
+        }
+        NewsKind::TaskFinished => format!("the task is {}", task.map_or("finished", |task| task.status.as_str())),
+        NewsKind::Failed | NewsKind::Stale | NewsKind::Ready | NewsKind::Settled => {
+            format!("{} ({}) is {}", wait.wait_id, wait.wake_when, state_of(news))
+        }
+    };
+    format!("{}: {what}", name_of(&wait.subject))
+}

@@ -1,0 +1,68 @@
+//! What a person reads. It may quote a task's title and a question, each as one line of plain text.
+
+use std::collections::HashSet;
+
+use askama::Template;
+use fairway_shared::tasks::Task;
+use fairway_shared::wakes::{Escalation, NewsKind};
+use fairway_shared::{TaskId, View, text};
+
+use super::headline::headline;
+use super::{Told, filled};
+use crate::transport::Message;
+
+/// These keep a message under the 4,000 characters at which Slack splits one.
+const SHOWN: usize = 6;
+const TITLE: usize = 100;
+const QUESTIONS: usize = 1800;
+
+#[derive(Template)]
+#[template(path = "person.txt")]
+struct Note<'a> {
+    shown: &'a [Entry<'a>],
+    omitted: usize,
+}
+
+struct Entry<'a> {
+    headline: String,
+    title: Option<String>,
+    question: Option<String>,
+    escalation: Option<(String, Escalation)>,
+    command: Option<&'a str>,
+}
+
+pub fn title(task: &Task) -> String {
+    text::excerpt(&task.title, TITLE)
+}
+
+pub fn link(view: View<'_>, task: Option<&TaskId>) -> Option<String> {
+    let base = view.config.dashboard.public_url.as_deref()?.trim_end_matches('/');
+    Some(task.map_or_else(|| format!("{base}/"), |id| format!("{base}/tasks/{id}")))
+}
+
+pub fn note(view: View<'_>, id: String, told: &[Told<'_>]) -> Message {
+    let mut seen = HashSet::new();
+    let told: Vec<_> = told.iter().filter(|(news, _)| seen.insert((&news.wait.wait_id, news.kind))).collect();
+    let questions = told.iter().take(SHOWN).filter(|(news, _)| news.wait.question.is_some()).count();
+    let entries = told.iter().take(SHOWN).map(|(news, wake)| {
+        let wait = &news.wait;
+        let command = if news.kind == NewsKind::Question { &wait.suggested_command } else { &wait.prompt_command };
+        Entry {
+            headline: headline(view, news),
+            title: wait.task_id.as_ref().and_then(|id| view.task(id).ok()).map(title),
+            question: wait.question.as_ref().map(|question| text::excerpt(question, QUESTIONS / questions)),
+            escalation: wake.escalation.as_ref().map(|(party, why)| (text::excerpt(party.name(), TITLE), *why)),
+            command: command.as_deref(),
+        }
+    });
+    let shown: Vec<_> = entries.collect();
+    let others = if told.len() > 1 { format!(", and {} more", told.len() - 1) } else { String::new() };
+    let task = told[0].0.wait.task_id.as_ref();
+    Message {
+        id,
+        subject: format!("Fairway: {}{others}", shown[0].headline),
+        text: filled(&Note { shown: &shown, omitted: told.len() - shown.len() }),
+        link: link(view, task.filter(|_| told.iter().all(|(news, _)| news.wait.task_id.as_ref() == task))),
+        event: String::new(),
+    }
+}

@@ -1,0 +1,51 @@
+//! From an address to the way there.
+
+use std::sync::Arc;
+
+use fairway_shared::config::{Notifier, NotifierType};
+use fairway_shared::sessions::{Pane, Thread};
+
+use crate::transport::notifier::Channel;
+use crate::transport::program::Launcher;
+use crate::transport::{agent, tmux};
+
+#[derive(Debug, Clone)]
+pub enum Route {
+    Notifier(Arc<Notifier>),
+    /// With the pane that it was last seen in.
+    Thread(Thread, Option<Pane>),
+    Pane(Pane),
+    Program(Vec<String>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    Agent,
+    Person,
+    /// It gets one message for each task, and many at once. The others get one message for everything.
+    Program,
+}
+
+impl Route {
+    pub fn audience(&self) -> Audience {
+        match self {
+            Self::Thread(..) | Self::Pane(_) | Self::Program(_) => Audience::Agent,
+            Self::Notifier(notifier) => match notifier.kind {
+                NotifierType::Slack | NotifierType::Teams | NotifierType::Email => Audience::Person,
+                NotifierType::Noop | NotifierType::Log | NotifierType::Webhook => Audience::Program,
+            },
+        }
+    }
+
+    /// What can be found wrong without sending anything.
+    pub fn check(&self, launcher: &Launcher) -> Result<(), String> {
+        match self {
+            Self::Notifier(notifier) => Channel::open(notifier, &launcher.root).map(drop),
+            Self::Thread(thread, _) => {
+                agent::parse_id(&thread.id).and_then(|_| launcher.find(thread.provider.as_str())).map(drop)
+            }
+            Self::Pane(pane) => tmux::check_id(&pane.pane).and_then(|()| launcher.find("tmux")).map(drop),
+            Self::Program(words) => words.iter().take(1).try_for_each(|program| launcher.find(program).map(drop)),
+        }
+    }
+}

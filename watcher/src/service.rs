@@ -1,0 +1,155 @@
+//! The thin loop around the courier: wait, tick, hand parcels to the runtime.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use fairway_shared::config::Config;
+use fairway_shared::store::Hints;
+use fairway_shared::{Error, Result, Writer, text};
+use tokio::runtime::Runtime;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::courier::{Courier, Mode, Receipt, Report, Selection};
+use crate::dispatch::{Carrier, Connections};
+use crate::monitors::{Finding, Monitors};
+use crate::transport::Console;
+use crate::transport::program::Launcher;
+
+/// How long what is in flight has to finish once the watcher is told to stop.
+const GRACE: Duration = Duration::from_secs(5);
+
+enum Signal {
+    Hint,
+    Landed(Receipt),
+    Found(Finding),
+    Stop,
+}
+
+pub struct Service {
+    pub courier: Courier,
+    pub stopping: bool,
+    runtime: Runtime,
+    launcher: Arc<Launcher>,
+    console: Console,
+    connections: Connections,
+    monitors: Option<Monitors>,
+    findings: Vec<Finding>,
+    /// The config and its error as last checked, and what was wrong then.
+    checked: Option<(Arc<Config>, Option<Error>)>,
+    problems: Vec<String>,
+    signals: (Sender<Signal>, Receiver<Signal>),
+    _hints: Hints,
+}
+
+pub fn runtime() -> Result<Runtime> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+    runtime.map_err(cannot_start)
+}
+
+fn cannot_start(error: std::io::Error) -> Error {
+    Error::try_again(format!("the watcher cannot start: {error}"))
+}
+
+/// Sending fails only once the loop is over, when nothing more matters.
+fn tell(sender: &Sender<Signal>, signal: Signal) {
+    let _ = sender.send(signal);
+}
+
+impl Service {
+    pub fn start(writer: Writer, mode: Mode, selection: Selection, console: Console) -> Result<Self> {
+        let (runtime, signals) = (runtime()?, channel());
+        for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+            let (_inside, sender) = (runtime.enter(), signals.0.clone());
+            let mut stream = signal(kind).map_err(cannot_start)?;
+            runtime.spawn(async move { stream.recv().await.map(|()| tell(&sender, Signal::Stop)) });
+        }
+        let sender = signals.0.clone();
+        let hints = Hints::start(&writer.project, move || tell(&sender, Signal::Hint));
+        let holder = format!("{}:{}:{:08x}", writer.caller.host, std::process::id(), fastrand::u32(..));
+        let courier = Courier::new(writer, holder, mode, selection);
+        let launcher = Arc::new(courier.permits().launcher(&courier.follower.store.project.root));
+        let sender = signals.0.clone();
+        let found = move |finding| tell(&sender, Signal::Found(finding));
+        Ok(Self {
+            monitors: (mode == Mode::Watch).then(|| Monitors::new(runtime.handle().clone(), launcher.clone(), found)),
+            courier,
+            stopping: false,
+            runtime,
+            launcher,
+            console,
+            connections: Connections::default(),
+            findings: Vec::new(),
+            checked: None,
+            problems: Vec::new(),
+            signals,
+            _hints: hints,
+        })
+    }
+
+    pub fn step(&mut self) -> Result<Vec<Report>> {
+        if !self.findings.is_empty() {
+            let record = |tx: &mut _| self.findings.iter().map(|found| found.record(tx)).collect::<Result<Vec<_>>>();
+            self.courier.follower.write(record)?.iter().flatten().for_each(|said| tracing::info!("{said}"));
+            self.findings.clear();
+        }
+        let tick = self.courier.tick()?;
+        let view = self.courier.follower.view();
+        let carrier = Carrier::new(self.launcher.clone(), self.console, &view.config.watcher);
+        for parcel in tick.parcels {
+            let (delivery, sender) = (self.connections.deliver(carrier.clone(), parcel), self.signals.0.clone());
+            self.runtime.spawn(async move { tell(&sender, Signal::Landed(delivery.await)) });
+        }
+        if let Some(monitors) = &mut self.monitors {
+            monitors.follow(view, self.courier.permits(), &tick.changes);
+        }
+        Ok(tick.reports)
+    }
+
+    /// Logs what is newly wrong with the config, and puts all of it in the heartbeat.
+    pub fn check_config(&mut self) {
+        let (config, error) = (self.courier.follower.store.config(), &self.courier.follower.config_error);
+        if self.checked.as_ref().is_some_and(|(checked, before)| Arc::ptr_eq(checked, &config) && before == error) {
+            return;
+        }
+        let broken = error.iter().map(|error| format!("the last good config is still in use: {}", error.message));
+        let problems: Vec<_> = broken.chain(self.courier.permits().problems(&config, &self.launcher)).collect();
+        for problem in problems.iter().filter(|problem| !self.problems.contains(problem)) {
+            tracing::warn!("{}", text::one_line(problem));
+        }
+        self.checked = Some((config, error.clone()));
+        self.courier.set_note(problems.join(". "));
+        self.problems = problems;
+    }
+
+    /// Sleeps until something happens, for `pause` at most.
+    pub fn wait(&mut self, pause: Duration) {
+        let first = self.signals.1.recv_timeout(pause).ok();
+        for signal in first.into_iter().chain(self.signals.1.try_iter()) {
+            match signal {
+                Signal::Hint => {}
+                Signal::Landed(receipt) => self.courier.receive(receipt),
+                Signal::Found(finding) => self.findings.push(finding),
+                Signal::Stop => self.stopping = true,
+            }
+        }
+    }
+
+    /// Lets what is in flight finish, within reason, and releases the rest.
+    pub fn stop(mut self) -> Result<Vec<Report>> {
+        let deadline = Instant::now() + GRACE;
+        self.courier.stop_claiming();
+        self.monitors = None;
+        while self.courier.in_flight() > 0 && Instant::now() < deadline {
+            self.wait(deadline.saturating_duration_since(Instant::now()));
+        }
+        // No send may outlive its claim.
+        self.runtime.shutdown_timeout(Duration::from_secs(1));
+        for signal in self.signals.1.try_iter() {
+            if let Signal::Landed(receipt) = signal {
+                self.courier.receive(receipt);
+            }
+        }
+        self.courier.retire()
+    }
+}
