@@ -26,7 +26,12 @@ pub struct Carrier {
 
 impl Carrier {
     pub fn new(launcher: Arc<Launcher>, console: Console, settings: &Watcher) -> Self {
-        Self { launcher, console, timeout: settings.send_timeout.duration(), paste_delay: settings.paste_delay.duration() }
+        Self {
+            launcher,
+            console,
+            timeout: settings.send_timeout.duration(),
+            paste_delay: settings.paste_delay.duration(),
+        }
     }
 
     pub async fn carry(&self, route: &Route, message: &Message) -> Outcome {

@@ -51,7 +51,13 @@ pub struct Monitors {
 
 impl Monitors {
     pub fn new(runtime: Handle, launcher: Arc<Launcher>, report: impl Fn(Finding) + Send + Sync + 'static) -> Self {
-        Self { runtime, launcher, free: Semaphore::new(AT_ONCE).into(), report: Arc::new(report), pollers: HashMap::new() }
+        Self {
+            runtime,
+            launcher,
+            free: Semaphore::new(AT_ONCE).into(),
+            report: Arc::new(report),
+            pollers: HashMap::new(),
+        }
     }
 
     /// Starts and stops polling, to match the monitors that are running.
@@ -84,7 +90,8 @@ impl Monitors {
 
     fn start(&self, task: &TaskId, run: &MonitorRun, program: Option<MonitorProgram>) -> Poller {
         let (launcher, free, report) = (self.launcher.clone(), self.free.clone(), self.report.clone());
-        let (task, started, monitor, polled) = (task.clone(), run.monitor.id, run.monitor.fact.clone(), program.clone());
+        let (task, started, monitor, polled) =
+            (task.clone(), run.monitor.id, run.monitor.fact.clone(), program.clone());
         let polling = self.runtime.spawn(async move {
             let (result, notes) = match polled {
                 Some(program) => poll(&launcher, &free, &program, &task, &monitor).await,

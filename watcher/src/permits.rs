@@ -79,7 +79,8 @@ impl Permits {
                 before.map(Route::Program).ok_or_else(|| Outcome::Held(is_new("target", name)))
             }
             Via::Notifier => {
-                let missing = || unmapped(format_args!("there is no notifier {name}; add it to [[external_notifiers]]"));
+                let missing =
+                    || unmapped(format_args!("there is no notifier {name}; add it to [[external_notifiers]]"));
                 let edited = config.notifier(name).ok_or_else(missing)?;
                 if edited.mode != NotifierMode::Send {
                     return Err(unmapped(format_args!("notifier {name} has mode {}; set it to send", edited.mode)));
@@ -112,12 +113,18 @@ impl Permits {
         }
         for entry in &config.provider_targets {
             problems.extend(
-                (!entry.command.is_empty() && !self.allows_target(&entry.command)).then(|| is_new("target", &entry.target)),
+                (!entry.command.is_empty() && !self.allows_target(&entry.command))
+                    .then(|| is_new("target", &entry.target)),
             );
         }
         for monitor in &config.monitors {
-            let missing = || launcher.find(&monitor.command[0]).err().map(|why| format!("monitor {}: {why}", monitor.name));
-            problems.extend(if self.allows_monitor(monitor) { missing() } else { Some(is_new("monitor", &monitor.name)) });
+            let missing =
+                || launcher.find(&monitor.command[0]).err().map(|why| format!("monitor {}: {why}", monitor.name));
+            problems.extend(if self.allows_monitor(monitor) {
+                missing()
+            } else {
+                Some(is_new("monitor", &monitor.name))
+            });
         }
         let targets = config.provider_targets.iter().map(Address::from).filter(Address::has_transport);
         for address in targets.chain(config.watcher.escalate_to.as_deref().map(Address::notifier)) {

@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use fairway_shared::config::Config;
-use fairway_shared::store::Hints;
+use fairway_shared::store::{Hints, Transaction};
 use fairway_shared::{Error, Result, Writer, text};
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
@@ -89,7 +89,9 @@ impl Service {
 
     pub fn step(&mut self) -> Result<Vec<Report>> {
         if !self.findings.is_empty() {
-            let record = |tx: &mut _| self.findings.iter().map(|found| found.record(tx)).collect::<Result<Vec<_>>>();
+            let record = |tx: &mut Transaction<'_>| {
+                self.findings.iter().map(|found| found.record(tx)).collect::<Result<Vec<_>>>()
+            };
             self.courier.follower.write(record)?.iter().flatten().for_each(|said| tracing::info!("{said}"));
             self.findings.clear();
         }

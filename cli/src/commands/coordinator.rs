@@ -64,7 +64,7 @@ struct TickArgs {
     #[command(flatten)]
     plan: PlanArgs,
     /// Show the wakes that are due
-    #[arg(long, alias = "completion-handback-wake")]
+    #[arg(long, alias = "completion-handback-wake", conflicts_with = "at")]
     wakes: bool,
     /// Deliver them
     #[arg(long, requires = "wakes")]
@@ -77,15 +77,10 @@ struct TickArgs {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         match self.command {
-            Command::Tick(TickArgs { wakes: true, .. }) => siblings::watcher(),
-            Command::Plan(args) | Command::Tick(TickArgs { plan: args, .. }) => {
-                let (mut reader, options) = args.open(context)?;
-                let plan = reader.plan(options, args.at.resolve(&reader))?;
-                context.print(&plan, |screen| {
-                    standing(screen, &plan);
-                    actions(screen, &plan);
-                })
-            }
+            // One JSON document holds both, so the watcher prints the plan too.
+            Command::Tick(TickArgs { wakes: true, .. }) if context.json() => siblings::watcher(),
+            Command::Tick(TickArgs { wakes: true, plan, .. }) => plan.run(context).and_then(|_| siblings::watcher()),
+            Command::Plan(plan) | Command::Tick(TickArgs { plan, .. }) => plan.run(context),
             Command::Status(at) => {
                 let mut reader = context.reader()?;
                 let plan = reader.plan(PlanOptions { limit: 0, ..PlanOptions::default() }, at.resolve(&reader))?;
@@ -110,6 +105,15 @@ impl Args {
 }
 
 impl PlanArgs {
+    fn run(self, context: &Context) -> Outcome {
+        let (mut reader, options) = self.open(context)?;
+        let plan = reader.plan(options, self.at.resolve(&reader))?;
+        context.print(&plan, |screen| {
+            standing(screen, &plan);
+            actions(screen, &plan);
+        })
+    }
+
     fn open(&self, context: &Context) -> Result<(Reader, PlanOptions)> {
         let mut reader = context.reader()?;
         reader.project.override_staleness(self.stale_checkpoint_after, None);

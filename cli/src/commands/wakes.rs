@@ -64,5 +64,8 @@ fn draw(screen: &mut Screen, row: &WakeRow, now: Time) {
     let tried = |last: Time| format!("{}, {}", counted(row.attempts, "attempt"), last.relative_to(now));
     screen.optional("  tried", row.last_attempt_at.map(tried));
     screen.optional(if row.state.is_pending() { "  cause" } else { "  last said" }, row.reason.as_ref());
-    screen.optional("  next try", row.next_try_at.map(|time| if time > now { time.relative_to(now) } else { "now".into() }));
+    screen.optional(
+        "  next try",
+        row.next_try_at.map(|time| if time > now { time.relative_to(now) } else { "now".into() }),
+    );
 }

@@ -113,10 +113,7 @@ impl Listener {
             let through_role =
                 role.as_ref() == Some(&wake.recipient) && own_target.is_some() && wake.target == own_target;
             let pushed_meanwhile = wake.id > self.since && wake.provider.as_deref() != Some(PULL);
-            wake.went_out()
-                && !wake.stand_in
-                && !pushed_meanwhile
-                && (wake.recipient == self.party || through_role)
+            wake.went_out() && !wake.stand_in && !pushed_meanwhile && (wake.recipient == self.party || through_role)
         })
     }
 

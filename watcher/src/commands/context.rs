@@ -53,7 +53,8 @@ impl Context {
     /// Records in the name of whoever typed the command.
     pub fn writer(&self) -> Result<Writer> {
         let role = self.role.clone().map_or_else(|| parsed("FAIRWAY_ROLE"), |role| Ok(Some(role)))?;
-        let caller = Caller { request_id: self.request_id.clone(), ..Caller::local(role, parsed("FAIRWAY_SESSION_ID")?) };
+        let caller =
+            Caller { request_id: self.request_id.clone(), ..Caller::local(role, parsed("FAIRWAY_SESSION_ID")?) };
         let mut writer = Writer::open(self.project()?, caller.clone())?;
         writer.caller = writer.recognise(caller)?;
         Ok(writer)

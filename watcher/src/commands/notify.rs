@@ -95,7 +95,13 @@ fn list(context: &Context, include_disabled: bool) -> Exit {
     let row = |notifier| Row { notifier, problem: Channel::open(notifier, &project.root).err() };
     let rows: Vec<_> = project.config.external_notifiers.iter().filter(shown).map(row).collect();
     let line = |Row { notifier, problem }: &Row| {
-        format!("{} ({}, mode {}): {}", notifier.name, notifier.kind, notifier.mode, problem.as_deref().unwrap_or("ready"))
+        format!(
+            "{} ({}, mode {}): {}",
+            notifier.name,
+            notifier.kind,
+            notifier.mode,
+            problem.as_deref().unwrap_or("ready")
+        )
     };
     context.report(true, &rows, || match rows.is_empty() {
         true => "no notifiers; add one to [[external_notifiers]]".into(),
@@ -196,8 +202,11 @@ impl Notice {
         let snapshot = writer.snapshot(Scope::Task(task_id.clone()), None)?;
         let (view, known) = (snapshot.view(), snapshot.config.external_notifiers.iter().map(|known| &known.name));
         let notifier = view.config.notifier(&name).ok_or_else(|| {
-            Error::not_found(format!("there is no notifier \"{name}\""))
-                .hint(text::suggestion(&name, known, "see `fairway notify notifiers`"))
+            Error::not_found(format!("there is no notifier \"{name}\"")).hint(text::suggestion(
+                &name,
+                known,
+                "see `fairway notify notifiers`",
+            ))
         })?;
         if notifier.mode == NotifierMode::Disabled {
             return Err(Error::refused(format!("notifier {name} is disabled")).hint("set its mode to dry_run or send"));
@@ -206,7 +215,8 @@ impl Notice {
             return Err(Error::refused(format!("notifier {name} is only for {}", text::listed(&notifier.domains)))
                 .hint(format!("add {domain} to its domains, or use another notifier")));
         }
-        let configured = notifier.template_name.as_deref().map(label).transpose().map_err(|error| error.at("template_name"));
+        let configured =
+            notifier.template_name.as_deref().map(label).transpose().map_err(|error| error.at("template_name"));
         let template = template.or(configured?).unwrap_or_else(|| "external_notification".into());
         let route = Route::Notifier(notifier.clone().into());
         let message = render::notice(view, route.audience(), fresh_id(), view.task(&task_id)?, &domain, &template);
@@ -230,7 +240,9 @@ impl Notice {
         let prepared = self.prepare(&mut writer, "intent")?;
         let state = record_intent.then_some(NotificationState::Intent);
         if let Some(state) = state {
-            writer.write(|tx| tx.record(&prepared.task_id, prepared.notification(state, prepared.recorded_reason.clone())))?;
+            writer.write(|tx| {
+                tx.record(&prepared.task_id, prepared.notification(state, prepared.recorded_reason.clone()))
+            })?;
         }
         let result = json!({ "record_intent": record_intent, "recorded_state": state });
         let recorded = if record_intent { "; the intent is recorded" } else { "" };
@@ -253,7 +265,9 @@ impl Notice {
         writer.write(|tx| {
             tx.record(task_id, prepared.notification(NotificationState::Sent, prepared.recorded_reason.clone()))?;
             let ending = format!("external_notifier_{}: {detail}", if ok { "delivered" } else { "failed" });
-            (state != NotificationState::Sent).then(|| tx.record(task_id, prepared.notification(state, ending))).transpose()
+            (state != NotificationState::Sent)
+                .then(|| tx.record(task_id, prepared.notification(state, ending)))
+                .transpose()
         })?;
         let result = json!({ "attempt_state": "sent", "delivery_state": state, "error": (!ok).then_some(detail) });
         context.report(ok, &Answer { ok, prepared: &prepared, result }, || {

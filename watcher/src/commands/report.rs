@@ -32,7 +32,9 @@ impl Report {
             Some(Outcome::Delivered(_)) => WakeState::NotificationDelivered,
             Some(Outcome::Held(_)) => WakeState::Held,
             Some(Outcome::Interrupted) => WakeState::Retrying,
-            Some(Outcome::Obstructed(_) | Outcome::Failed { .. } | Outcome::Refused(_)) => WakeState::NotificationFailed,
+            Some(Outcome::Obstructed(_) | Outcome::Failed { .. } | Outcome::Refused(_)) => {
+                WakeState::NotificationFailed
+            }
         }
     }
 

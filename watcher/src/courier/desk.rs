@@ -116,7 +116,8 @@ impl Desk {
         let mut free = PLACES_AT_ONCE.saturating_sub(self.lanes.values().filter(|lane| lane.in_flight > 0).count());
         let open = self.lanes.iter().filter(move |(_, lane)| {
             let admitted = lane.in_flight > 0 || free > 0;
-            let open = admitted && !self.closed && !lane.ready.is_empty() && lane.room() > 0 && lane.closed_until <= now;
+            let open =
+                admitted && !self.closed && !lane.ready.is_empty() && lane.room() > 0 && lane.closed_until <= now;
             free -= usize::from(open && lane.in_flight == 0);
             open
         });
@@ -285,11 +286,16 @@ impl Desk {
                     sent += 1;
                     taken.extend(bundle.wakes.iter().map(turn_of));
                     let (text, described) = (message.text.clone(), claims::describe(tx.view(), &bundle));
-                    shift.claimed.push((Claimed { place: place.clone(), bundle, text, described, riders }, route, message));
+                    shift.claimed.push((
+                        Claimed { place: place.clone(), bundle, text, described, riders },
+                        route,
+                        message,
+                    ));
                 }
                 Err(outcome) => {
                     let is_new = record(tx, &mut self.pauses, &bundle, &riders, &outcome)?;
-                    let report = Report { id: bundle.id, text: message.text, wakes: bundle.wakes, outcome: Some(outcome) };
+                    let report =
+                        Report { id: bundle.id, text: message.text, wakes: bundle.wakes, outcome: Some(outcome) };
                     shift.unsendable.push((report, is_new));
                 }
             }
