@@ -1,4 +1,4 @@
-.PHONY: demo release bench dist docs test-install test lint suites
+.PHONY: demo release bench dist docs test-install test-agents test lint suites
 
 demo: release
 	target/release/fairway demo
@@ -18,6 +18,11 @@ dist: release
 docs:
 	cargo build --locked --workspace
 	target/debug/fairway generate reference docs/reference
+
+# Installs the real codex, claude and gemini CLIs in .tools, and runs them against a mock model. It needs npm and tmux.
+test-agents:
+	cargo build --locked --workspace
+	tests/agents/run
 
 test-install:
 	tests/install

@@ -1,6 +1,6 @@
 use fairway_shared::reports::{DeliveryReport, Period};
-use fairway_shared::review::NotificationState;
 use fairway_shared::tasks::StatusRequest;
+use fairway_shared::wakes::Outcome;
 use fairway_shared::{Span, Time};
 use fairway_tests::{Story, column};
 use serde_json::{Value, json};
@@ -116,9 +116,9 @@ fn a_wake_is_timed_from_its_news_to_its_sending_to_its_recipients_next_fact() {
     let story = &mut Story::new(CONFIG);
     story.by("backend").in_review("T", "ops").by("ops").at("10:30").review("T", "ops", "changes");
     let wake = story.snapshot().view().due_wakes(&(&id("T")).into()).remove(0);
-    for (time, state) in [("10:31", "notification_failed"), ("10:32", "sent"), ("10:33", "delivered")] {
-        let state: NotificationState = state.parse().unwrap();
-        story.by("").at(time).writer.write(|tx| tx.record_wake(&wake, state, None)).unwrap();
+    let (accepted, delivered) = (Outcome::Accepted("queued".into()), Outcome::Delivered("answered".into()));
+    for (time, outcome) in [("10:31", Outcome::failed("HTTP 503")), ("10:32", accepted), ("10:33", delivered)] {
+        story.by("").at(time).writer.write(|tx| tx.record_wake(&wake, &wake.signature, &outcome)).unwrap();
     }
     story.by("ops").at("10:35").evidence("T", "someone else", "pass", "");
     assert_eq!(ten_to_four(story)["wake_latency"]["unanswered"], 1);
