@@ -94,6 +94,6 @@ fn sentence(event: &Event) -> String {
         Event::WindowPhase(phase) => format!("live window in phase {}", phase.phase),
         Event::RetryBudget(_) => "retry budget recorded".into(),
         Event::Usage(_) => "token usage recorded".into(),
-        Event::Advice(_) => "advice recorded".into(),
+        Event::Advice(advice) => format!("advice, which decides nothing: {}", advice.recommendation),
     }
 }

@@ -8,8 +8,9 @@
 //   MOCK-RUN <command>        call the agent's shell tool
 //   MOCK-CALL <tool> <json>   call the offered tool whose name ends in <tool>
 // While the file LOG.hold exists, replies are held back, which keeps an agent in the middle of its turn.
+// While LOG.reply exists, its text is the reply, or the input of Claude Code's tool for structured output.
 // While LOG.fail exists, every request is answered with 400.
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -24,7 +25,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @property {(body: any, call: Call | undefined) => any[]} events
  */
 
-const REPLY = "Noted.";
+const reply = () => (existsSync(`${log}.reply`) ? readFileSync(`${log}.reply`, "utf8") : "Noted.");
 let serial = 0;
 
 /** @type {(items: any[], isModel: (item: any) => boolean) => any[]} */
@@ -50,7 +51,7 @@ const apis = {
       const id = `mock_${++serial}`;
       const item = call
         ? { type: "function_call", call_id: id, name: call.name, namespace: call.namespace, arguments: JSON.stringify(call.args) }
-        : { type: "message", role: "assistant", id, content: [{ type: "output_text", text: REPLY }] };
+        : { type: "message", role: "assistant", id, content: [{ type: "output_text", text: reply() }] };
       return [
         { type: "response.created", response: { id } },
         { type: "response.output_item.done", item },
@@ -72,7 +73,7 @@ const apis = {
       const usage = { input_tokens: 1, output_tokens: 1 };
       const [content_block, delta] = call
         ? [{ type: "tool_use", id, name: call.name, input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(call.args) }]
-        : [{ type: "text", text: "" }, { type: "text_delta", text: REPLY }];
+        : [{ type: "text", text: "" }, { type: "text_delta", text: reply() }];
       return [
         { type: "message_start", message: { id, type: "message", role: "assistant", model: body.model, content: [], usage } },
         { type: "content_block_start", index: 0, content_block },
@@ -92,7 +93,7 @@ const apis = {
     tools: (body) => (body.tools ?? []).flatMap((tool) => tool.functionDeclarations ?? []).map(({ name }) => ({ name })),
     shells: { run_shell_command: (command) => ({ command }) },
     events(_body, call) {
-      const part = call ? { functionCall: { name: call.name, args: call.args } } : { text: REPLY };
+      const part = call ? { functionCall: { name: call.name, args: call.args } } : { text: reply() };
       const usageMetadata = { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 };
       return [{ candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }], usageMetadata }];
     },
@@ -104,6 +105,7 @@ function scriptedCall(api, body, text) {
   const [, command] = text.match(/^MOCK-RUN (.+)$/m) ?? [];
   const [, suffix, args] = text.match(/^MOCK-CALL (\S+) (.+)$/m) ?? [];
   for (const tool of api.tools(body)) {
+    if (tool.name === "StructuredOutput" && existsSync(`${log}.reply`)) return { ...tool, args: JSON.parse(reply()) };
     if (command && api.shells[tool.name]) return { ...tool, args: api.shells[tool.name](command) };
     if (suffix && tool.name?.endsWith(suffix)) return { ...tool, args: JSON.parse(args) };
   }

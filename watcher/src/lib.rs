@@ -1,5 +1,6 @@
 //! Fairway's watcher: renders wakes, delivers them and records the outcome. It never approves, claims or merges.
 
+mod advisory;
 pub mod commands;
 pub mod courier;
 mod dispatch;

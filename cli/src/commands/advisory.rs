@@ -22,6 +22,7 @@ enum Command {
     /// Check a recommendation against the facts; nothing is applied
     Validate(Box<Validate>),
     /// List the providers that can be asked
+    #[command(after_help = "Example:\n  fairway advisory adapters --include-disabled")]
     Adapters {
         /// Disabled ones too
         #[arg(long)]

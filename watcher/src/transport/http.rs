@@ -1,4 +1,4 @@
-//! One bounded POST, for webhooks, Slack and Teams.
+//! One bounded POST, for webhooks, Slack, Teams and models.
 //!
 //! The URL is a secret, and a receiver may echo it or a token, so no cause quotes the URL or the reply.
 
@@ -6,18 +6,21 @@ use std::error::Error;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
+use fairway_shared::limits::REPLY_BYTES;
+use fairway_shared::text;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
+use url::Host;
 
 use super::{Outcome, Step};
 
-/// A reply is read only so that its connection can be used again.
-const REPLY_LIMIT: usize = 1 << 20;
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
 
 // Loading the system's certificates costs time and memory that plain HTTP, and a watcher at rest, need not pay.
 static SECURE: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().build());
 static PLAIN: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().tls_certs_only([]).build());
+// A proxy from the environment would carry off this machine what was meant to stay on it.
+static LOCAL: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().tls_certs_only([]).no_proxy().build());
 
 fn builder() -> reqwest::ClientBuilder {
     crate::install_tls();
@@ -31,39 +34,72 @@ pub fn parse_url(text: &str) -> Result<Url, &'static str> {
 }
 
 pub fn post_json(url: &Url, body: Vec<u8>) -> Step<RequestBuilder> {
-    let client = if url.scheme() == "https" { &SECURE } else { &PLAIN };
+    let client = match (url.scheme(), url.host()) {
+        ("https", _) => &SECURE,
+        (_, Some(Host::Domain("localhost"))) => &LOCAL,
+        (_, Some(Host::Ipv4(address))) if address.is_loopback() => &LOCAL,
+        (_, Some(Host::Ipv6(address))) if address.is_loopback() => &LOCAL,
+        _ => &PLAIN,
+    };
     let client = client.as_ref().map_err(|error| Outcome::Refused(format!("no HTTP client: {}", root_cause(error))))?;
     Ok(client.post(url.clone()).header(CONTENT_TYPE, "application/json").body(body))
 }
 
-/// Sends the request, and describes the reply if it was a success.
-pub async fn send(request: RequestBuilder, timeout: Duration) -> Step<String> {
-    let mut reply = request.timeout(timeout).send().await.map_err(|error| {
+/// A reply of any status.
+pub struct Reply {
+    pub status: StatusCode,
+    after: Option<Duration>,
+    body: Step<Vec<u8>>,
+}
+
+/// Sends the request, and reads its reply up to the limit.
+pub async fn fetch(request: RequestBuilder, timeout: Duration) -> Step<Reply> {
+    let failed = |error: reqwest::Error| {
         Outcome::failed(if error.is_timeout() {
             format!("timed out: no reply within {timeout:?}")
         } else {
             format!("cannot reach the receiver: {}", root_cause(&error.without_url()))
         })
-    })?;
-    let status = reply.status();
-    let after = retry_after(reply.headers(), SystemTime::now());
-    let mut read = 0;
-    while read < REPLY_LIMIT
-        && let Ok(Some(chunk)) = reply.chunk().await
-    {
-        read += chunk.len();
+    };
+    let mut reply = request.timeout(timeout).send().await.map_err(failed)?;
+    let (status, after) = (reply.status(), retry_after(reply.headers(), SystemTime::now()));
+    let read = async {
+        let mut body = Vec::new();
+        while let Some(chunk) = reply.chunk().await.map_err(failed)? {
+            body.extend_from_slice(&chunk);
+            if body.len() > REPLY_BYTES {
+                return Err(Outcome::Refused(text::too_large("the reply", REPLY_BYTES).message));
+            }
+        }
+        Ok(body)
+    };
+    Ok(Reply { status, after, body: read.await })
+}
+
+/// Sends the request, and describes the reply if it was a success. Its body does not matter.
+pub async fn send(request: RequestBuilder, timeout: Duration) -> Step<String> {
+    fetch(request, timeout).await?.success()
+}
+
+impl Reply {
+    fn success(&self) -> Step<String> {
+        let (status, answer) = (self.status, format!("HTTP {}", self.status));
+        if status.is_success() {
+            Ok(answer)
+        } else if status.is_server_error()
+            || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
+        {
+            Err(Outcome::Failed { cause: answer, after: self.after })
+        } else if status.is_redirection() {
+            Err(Outcome::Refused(format!("{answer}; redirects are not followed, so set the final URL")))
+        } else {
+            Err(Outcome::Refused(format!("{answer}; check the URL and its credentials")))
+        }
     }
 
-    let answer = format!("HTTP {status}");
-    if status.is_success() {
-        Ok(answer)
-    } else if status.is_server_error() || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
-    {
-        Err(Outcome::Failed { cause: answer, after })
-    } else if status.is_redirection() {
-        Err(Outcome::Refused(format!("{answer}; redirects are not followed, so set the final URL")))
-    } else {
-        Err(Outcome::Refused(format!("{answer}; check the URL and its credentials")))
+    /// The body of a success.
+    pub fn whole_body(self) -> Step<Vec<u8>> {
+        self.success().and(self.body)
     }
 }
 

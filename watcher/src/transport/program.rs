@@ -84,6 +84,11 @@ pub fn cannot_start(command: &Command, error: &std::io::Error) -> Outcome {
 
 /// Runs `command` to its end with `input` on stdin. Its stderr may quote a credential, so it is not kept.
 pub async fn run(command: &mut Command, input: &str, timeout: Duration) -> Step<Finished> {
+    run_keeping(command, input, timeout, OUTPUT_LIMIT).await
+}
+
+/// Like [`run`], keeping up to `limit` bytes of what it prints.
+pub async fn run_keeping(command: &mut Command, input: &str, timeout: Duration, limit: u64) -> Step<Finished> {
     let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
     let mut child = spawned.map_err(|error| cannot_start(command, &error))?;
     let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
@@ -91,7 +96,7 @@ pub async fn run(command: &mut Command, input: &str, timeout: Duration) -> Step<
     let mut output = Vec::new();
     let talk = async {
         // A program need not read its input.
-        let _ = tokio::join!(async move { stdin.write_all(input.as_bytes()).await }, drain(stdout, &mut output));
+        let _ = tokio::join!(async move { stdin.write_all(input.as_bytes()).await }, drain(stdout, &mut output, limit));
         std::future::pending::<()>().await
     };
     // The exit ends the wait, not the pipe's closing: something left in the background may keep that open.
@@ -108,8 +113,8 @@ pub async fn run(command: &mut Command, input: &str, timeout: Duration) -> Step<
     Ok(Finished { status, stdout: String::from_utf8_lossy(&output).into_owned() })
 }
 
-async fn drain(mut from: impl AsyncRead + Unpin, kept: &mut Vec<u8>) -> std::io::Result<u64> {
-    (&mut from).take(OUTPUT_LIMIT).read_to_end(kept).await?;
+async fn drain(mut from: impl AsyncRead + Unpin, kept: &mut Vec<u8>, limit: u64) -> std::io::Result<u64> {
+    (&mut from).take(limit).read_to_end(kept).await?;
     tokio::io::copy(&mut from, &mut tokio::io::sink()).await
 }
 
