@@ -231,3 +231,17 @@ fn after_a_clear_the_new_session_waits_in_the_old_ones_place() {
     agent.sandbox.ok(APPROVE);
     hook.finish().exits(2).says("T-1");
 }
+
+#[test]
+fn a_hook_that_would_hold_up_the_prompt_leaves_the_waiting_to_a_watcher() {
+    let mut agent = Agent::waiting("codex");
+    // No agent that is installed here may be reached.
+    agent.sandbox.shell("mkdir only; ln -s \"$(command -v sh)\" \"$(command -v fairway)\" only").ok();
+    agent.sandbox.set("PATH", agent.sandbox.root.join("only"));
+    let _watcher = agent.sandbox.spawn("watch --send");
+    eventually("the watcher to start", || {
+        (agent.sandbox.json("coordinator plan")["watcher"]["sending"] == true).then_some(())
+    });
+    agent.end_turn(false).finish().ok();
+    assert_eq!(agent.session()["state"], "parked");
+}

@@ -1,12 +1,16 @@
 use std::path::PathBuf;
 
-use fairway_tests::{Sandbox, binary, repository, require};
+use fairway_tests::{Background, Sandbox, Signal, binary, repository, require};
+
+const END_OF_THE_STORY: &str = "Ctrl-C";
 
 /// A sandbox whose path has nothing of the checkout, and the prefix that the tarball was unpacked over.
 fn installed() -> (Sandbox, PathBuf) {
     let mut sandbox = Sandbox::empty();
     let prefix = sandbox.root.with_file_name("prefix");
     sandbox.set("PACKAGE", repository().join("contrib/package")).set("BINARIES", binary("fairway").parent().unwrap());
+    // Debug binaries are large, and slow to compress well.
+    sandbox.set("GZIP", "-1");
     let unpack = r#"mkdir ../prefix; tar -xzf "$("$PACKAGE" "$BINARIES" ../dist)" --strip-components=1 -C ../prefix"#;
     sandbox.shell(unpack).ok();
     sandbox.set("PATH", format!("{}/bin:/usr/local/bin:/usr/bin:/bin", prefix.display()));
@@ -18,6 +22,10 @@ fn the_tarball_works_outside_the_checkout() {
     let Some(_) = require("bash") else { return };
     let (sandbox, prefix) = installed();
     sandbox.shell("fairway init; fairway setup claude; fairway doctor").ok().says("all three are version");
+    let demo = Background::start(sandbox.program(prefix.join("bin/fairway")).arg("demo"));
+    demo.line_with(END_OF_THE_STORY);
+    demo.signal(Signal::INT);
+    demo.finish().ok().says("http://127.0.0.1:");
 
     // The last two are another binary's flags.
     for (typed, offered) in
@@ -38,16 +46,5 @@ fn the_tarball_works_outside_the_checkout() {
         ("man/man1/fairway-dashboard.1", "listen"),
     ] {
         assert!(sandbox.read(prefix.join("share").join(file)).contains(words), "{file}");
-    }
-}
-
-#[test]
-fn the_references_are_up_to_date() {
-    let sandbox = Sandbox::empty();
-    sandbox.ok("generate reference .");
-    for page in ["cli.md", "config.md", "json.md"] {
-        let (fresh, kept) = (sandbox.read(page), sandbox.read(repository().join("docs/reference").join(page)));
-        let difference = fresh.lines().zip(kept.lines()).find(|(fresh, kept)| fresh != kept);
-        assert!(fresh == kept, "docs/reference/{page} is out of date: run `make docs`\n{difference:#?}");
     }
 }

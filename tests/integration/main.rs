@@ -5,6 +5,7 @@ mod hooks;
 mod install;
 mod mcp;
 mod mcp_client;
+mod references;
 mod setup;
 
 use fairway_tests::Sandbox;

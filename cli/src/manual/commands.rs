@@ -131,7 +131,7 @@ fn list_arguments(page: &mut String, command: &Command) {
         if argument.get_action().takes_values() && !choices.is_empty() {
             help += &format!(" [one of: {}]", text::listed(choices.iter().map(|choice| choice.get_name())));
         }
-        if let Some(default) = argument.get_default_values().first() {
+        if let Some(default) = argument.get_default_values().first().filter(|_| argument.get_action().takes_values()) {
             help += &format!(" [default: {}]", default.to_string_lossy());
         }
         if !help.is_empty() {

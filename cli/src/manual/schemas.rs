@@ -52,7 +52,9 @@ fn shape(schema: &Value) -> String {
         (Some("object"), _) => {
             format!("{{{}}}", text::listed(fields(schema).map(|(name, field)| format!("`{name}` {}", shape(field)))))
         }
-        (Some("string"), _) => schema["format"].as_str().unwrap_or("string").replace("date-time", "time"),
+        (Some("string"), _) => {
+            schema["format"].as_str().unwrap_or("string").replace("date-time", "time").replace("span", "duration")
+        }
         (kind, _) => kind.unwrap_or("any").into(),
     };
     shape + nullable
@@ -108,10 +110,13 @@ pub fn json(outputs: &[Output]) -> String {
 }
 
 fn describe_type(page: &mut String, name: &str, schema: &Value) {
-    let members = match schema["properties"].is_object() {
+    let mut members = match schema["properties"].is_object() {
         true => text::listed(fields(schema).map(|(name, field)| format!("`{name}` {}", shape(field)))),
         false => shape(schema),
     };
+    if schema["properties"].is_object() && alternatives(schema).is_some() {
+        members += &format!(", and the fields of {}", shape(schema));
+    }
     let _ = writeln!(page, "\n**{name}**: {}", format!("{members}. {}", description(schema)).trim_end());
     for (name, field) in fields(schema).filter(|(_, field)| field["description"].is_string()) {
         let _ = writeln!(page, "- `{name}`: {}", description(field));

@@ -45,3 +45,19 @@ eventually "the prompt takes input meanwhile" sh -c "tmux -S '$scratch/tmux' cap
 terminal send-keys Enter
 eventually "it answers while it is parked" model_heard "Are you there?"
 approve idle
+terminal kill-server
+
+# An agent that has exited while it was waiting is resumed by the watcher, at the address that its hook registered.
+exited() {
+  begin "$1-exited"
+  sandboxed FAIRWAY_HOOK_TIMEOUT=0s timeout 240 "$@" "$prompt" </dev/null >"$scratch/$1.log" 2>&1
+  eventually "$1-exited is parked" is_parked "$1-exited"
+  sandboxed fairway record review "$1-exited" --reviewer reviewer --verdict approve >/dev/null
+  : >"$MODEL_LOG"
+  sandboxed timeout 240 fairway review-waits wake --task "$1-exited" --send >/dev/null
+  eventually "$1-exited is resumed" model_heard "--task $1-exited"
+}
+
+exited claude -p
+exited codex exec --dangerously-bypass-hook-trust
+exited gemini -p
