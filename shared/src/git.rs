@@ -117,7 +117,9 @@ impl Repo {
         for line in String::from_utf8_lossy(&listing).lines() {
             if let [head, name, tip, worktree] = line.split('\0').collect::<Vec<_>>()[..] {
                 current = (head == "*").then(|| name.to_owned()).or(current);
-                let worktree = Some(PathBuf::from(worktree)).filter(|path| path.join(".git").exists());
+                // A branch that is checked out nowhere has an empty path, which would be taken for the current folder.
+                let worktree =
+                    Some(PathBuf::from(worktree)).filter(|path| path.is_absolute() && path.join(".git").exists());
                 branches.insert(name.to_owned(), Branch { tip: tip.into(), worktree });
             }
         }

@@ -151,6 +151,8 @@ impl View<'_> {
             Some(deadline) => row.expire(Some(deadline), "manual"),
             None => row.expire(self.config.response_due(monitor.created_at), "notification_ack_timeout"),
         }
+        row.commit_sha = monitor.commit_sha.clone();
+        row.outcome = run.result.as_ref().map(|end| end.result.as_str());
         match &run.result {
             Some(end) => {
                 let reason = format!("{} finished: {}", row.waiting_on, end.result);

@@ -40,6 +40,8 @@ impl View<'_> {
         row.since = round.clock().map_or(created_at, |clock| clock.at);
         row.expire(review.expected_response_at, "notification_ack_timeout");
         row.advise(review.action.into(), review.reason.clone(), review.suggested_command.clone());
+        row.commit_sha = round.content.as_ref().map(|content| content.commit.clone());
+        row.outcome = review.verdict.map(|verdict| verdict.as_str());
         let number = review.round;
         match (review.state, review.action) {
             (ReviewWaitState::Pending, _) if round.clock().is_none() => row.next_actor = task.owner.to_string(),

@@ -47,6 +47,8 @@ vocabulary! {
         DeliverNotification = "deliver_notification",
         RecordDeliveryProof = "record_delivery_proof",
         AwaitReview = "await_review",
+        /// What `await_review` is to the reviewer.
+        GiveReview = "give_review",
         NudgeReviewer = "nudge_reviewer",
         Reroute = "reroute",
         CommitChanges = "commit_changes",
@@ -142,7 +144,12 @@ pub struct Wait {
     pub deadline_source: Option<String>,
     /// For a review or a handback: how far the request has got.
     pub delivery_status: Option<ReviewStatus>,
+    /// For a review or a monitor: the commit that it is about.
+    pub commit_sha: Option<String>,
+    /// A review's verdict, a monitor's result or a live window's phase.
+    pub outcome: Option<&'static str>,
     pub question: Option<String>,
+    /// To the question. From `wait block`, also the reason that a reviewer gave with `changes` or `reject`.
     pub answer: Option<String>,
     /// Whether it stops the task from closing.
     pub blocking: bool,
@@ -199,6 +206,8 @@ impl Wait {
             expires_at: None,
             deadline_source: None,
             delivery_status: None,
+            commit_sha: None,
+            outcome: None,
             question: None,
             answer: None,
             blocking: false,

@@ -70,6 +70,7 @@ impl View<'_> {
             // Saying "I know" gives no review and closes no task, so those rows stay in sight.
             row.settled = !matches!(row.kind, WaitKind::Review | WaitKind::ReviewComplete | WaitKind::LiveWindow);
             (row.state, row.acknowledged_at) = (WaitState::Acknowledged, Some(stamp.at));
+            row.suggested_command.take_if(|_| row.settled);
         }
         if let Some(reach) = self.reach_for(row, &row.recipient) {
             (row.wake_target_provider, row.wake_target_id) = (Some(reach.address.provider), Some(reach.address.target));
@@ -84,6 +85,10 @@ impl View<'_> {
         (row.waiting_actor, row.waiting_on, row.wake_when) =
             (task.owner.to_string(), window.next_actor.to_string(), "live_window_deadline_missed");
         row.expire(window.deadline, "live_window");
+        row.outcome = Some(window.phase.as_str());
+        if !window.missed {
+            row.announce(NewsKind::Settled, format_args!("phase {}", window.fact.seq));
+        }
         let command = Some(format!("fairway live-window control-room --task {id}"));
         if !window.open || self.is_finished(task) {
             row.settle(WaitState::Cancelled, format!("the window is closed, in phase {}", window.phase));

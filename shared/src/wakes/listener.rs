@@ -8,6 +8,7 @@ use super::{News, WakeAttempt};
 use crate::review::NotificationState;
 use crate::sessions::{Focus, Park, SessionEdit};
 use crate::store::{Follower, Hints};
+use crate::waits::Action;
 use crate::{ErrorKind, Event, Party, Result, Role, Seq, Span, Subject, Time, View, Writer};
 
 pub struct Listener {
@@ -15,6 +16,7 @@ pub struct Listener {
     party: Party,
     park: Park,
     since: Seq,
+    wants_work: bool,
     hinted: Receiver<()>,
     _hints: Hints,
 }
@@ -39,7 +41,7 @@ impl Writer {
             let park = Park { focus, role, listening_until: tx.now + timeout };
             tx.record(Subject::Party(party.clone()), Event::Parked(park.clone())).map(|seq| (park, seq))
         })?;
-        Ok(Listener { follower: Follower::new(self), party, park, since, hinted, _hints: hints })
+        Ok(Listener { follower: Follower::new(self), party, park, since, wants_work: false, hinted, _hints: hints })
     }
 }
 
@@ -53,20 +55,32 @@ impl Listener {
         self.park.listening_until
     }
 
+    /// Has it return for work as well: the caller's turn in a live window or, with no news, the best ready task.
+    pub fn take_work_too(&mut self) {
+        self.wants_work = true;
+    }
+
     /// The news that the caller has not had, most urgent first. Nothing is used up until it is confirmed.
     pub fn poll(&mut self) -> Result<Vec<News>> {
-        let mut found = Vec::new();
-        for subject in self.follower.poll()?.subjects {
+        let (mut found, subjects) = (Vec::new(), self.follower.poll()?.subjects);
+        let (role, changed) = (self.park.role.as_ref(), !subjects.is_empty());
+        for subject in subjects {
             let view = self.follower.view();
             let rows = view.waits_of(&subject);
             let deadline = view.next_change(&rows);
-            let wanted =
-                |news: &News| view.concerns(news, &self.party, self.park.role.as_ref(), &self.park.focus, self.since);
+            let wanted = |news: &News| {
+                view.concerns(news, &self.party, role, &self.park.focus, self.since)
+                    || self.wants_work && view.hands_over_window(news, role)
+            };
             found
                 .extend(view.news_among(&subject, rows).into_iter().filter(|news| wanted(news) && !self.has_had(news)));
             self.follower.revisit(&subject, deadline);
         }
         found.sort_by_key(|news| (news.kind, news.wait.since));
+        found.iter_mut().for_each(|news| self.view().add_reviewers_reason(news));
+        if self.wants_work && changed && found.is_empty() {
+            found.extend(self.view().ready_work(&self.party, role));
+        }
         Ok(found)
     }
 
@@ -120,7 +134,8 @@ impl Listener {
     /// Records `news` as delivered. Call it after the news was handed over, so that a killed caller loses nothing.
     pub fn confirm(&mut self, news: &[News]) -> Result<()> {
         let mut by_subject: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        news.iter().for_each(|news| {
+        // A ready task is offered until someone claims it, so there is nothing to use up.
+        news.iter().filter(|news| news.wait.action != Action::ClaimTask).for_each(|news| {
             by_subject
                 .entry((&news.wait.subject, news.kind == super::NewsKind::ReviewRequested))
                 .or_default()
@@ -131,7 +146,11 @@ impl Listener {
             by_subject.into_iter().try_for_each(|((subject, _), news)| {
                 let attempt = pulled(&tx.view(), party, role, &news);
                 tx.record_attempt(subject, &news, attempt)
-            })
+            })?;
+            if self.wants_work && tx.view().parks().any(|(_, park)| park.id == self.since) {
+                tx.record(Subject::Party(party.clone()), Event::Unparked { park: self.since })?;
+            }
+            Ok(())
         })
     }
 }

@@ -2,7 +2,10 @@
 
 use crate::sessions::Focus;
 use crate::waits::{Action, Wait, WaitKind, WaitState};
-use crate::{Domain, Party, Role, Subject, View, text};
+use crate::{Domain, Event, Party, Recorded, Role, Subject, View, text};
+
+/// `task-detail` has the rest.
+const REASON_SHOWN: usize = 1000;
 
 vocabulary! {
     /// Most urgent first.
@@ -85,7 +88,7 @@ impl View<'_> {
         news
     }
 
-    /// A reviewer is asked to review, whatever the row advises the coordinator.
+    /// A reviewer is asked to review, and a next actor to act, whatever the row advises the coordinator.
     fn as_told(&self, wait: &Wait, kind: NewsKind) -> Wait {
         let mut wait = wait.clone();
         let task = wait.task_id.as_ref().and_then(|id| self.task(id).ok());
@@ -96,10 +99,46 @@ impl View<'_> {
                 (task.id(), routed.map(|content| format!(" --commit {}", content.commit)).unwrap_or_default());
             let command =
                 format!("fairway record review {id} --domain {domain} --reviewer {reviewer} --verdict VERDICT{commit}");
-            wait.advise(Action::AwaitReview, format!("{domain} is asked to review {id}"), Some(command));
+            wait.advise(Action::GiveReview, format!("{domain} is asked to review {id}"), Some(command));
             wait.next_actor = reviewer.to_string();
         }
+        let is_this = |handback: &Recorded<_>| wait.wait_id == format!("completion:{}", handback.id);
+        let handback = task.filter(|_| kind == NewsKind::Ready).and_then(|task| task.open_handbacks().find(is_this));
+        if let Some(handback) = handback {
+            let reason = format!("{} hands it to {}: {}", handback.from_role, handback.to_role, handback.next_action);
+            wait.advise(Action::ActOnHandback, reason, Some(format!("fairway wait ack {}", wait.wait_id)));
+        }
         wait
+    }
+
+    /// Only for a pull. A push carries no text that someone wrote.
+    pub(super) fn add_reviewers_reason(&self, news: &mut News) {
+        let wait = &mut news.wait;
+        let round = || self.task(wait.task_id.as_ref()?).ok()?.rounds.get(wait.domain.as_ref()?);
+        if let Some(review) = round().and_then(|round| round.verdict.as_ref()).filter(|review| !review.approves()) {
+            wait.answer = review.reason.as_ref().map(|reason| text::excerpt(reason, REASON_SHOWN));
+        }
+    }
+
+    /// The task that `claim --next` would take.
+    pub(super) fn ready_work(&self, party: &Party, role: Option<&Role>) -> Option<News> {
+        let ready = self.open_tasks().filter(|task| role.is_none_or(|role| task.role == *role) && self.is_ready(task));
+        let id = ready.min_by_key(|task| task.rank())?.id();
+        let mut wait = Wait::new(format!("task:{id}"), WaitKind::Task, id.into(), party.clone(), self.now);
+        (wait.state, wait.waiting_on, wait.wake_when) = (WaitState::Ready, id.to_string(), "a task is ready");
+        wait.advise(Action::ClaimTask, format!("{id} is ready"), Some(format!("fairway claim {id}")));
+        Some(News { key: format!("task:{id} ready"), kind: NewsKind::Ready, actor: Some(party.clone()), wait })
+    }
+
+    /// Whether someone else has made it `role`'s turn in a live window.
+    pub(super) fn hands_over_window(&self, news: &News, role: Option<&Role>) -> bool {
+        let wait = &news.wait;
+        let recorder = || {
+            let facts = &self.task(wait.task_id.as_ref()?).ok()?.facts;
+            facts.iter().rfind(|fact| matches!(fact.event, Event::WindowPhase(_)))?.role.as_ref()
+        };
+        let next = role.map_or_else(Role::coordinator, Role::clone);
+        wait.action == Action::AdvanceLiveWindow && wait.next_actor == next.as_str() && recorder() != Some(&next)
     }
 
     fn finished_row(&self, subject: &Subject) -> Option<Wait> {

@@ -23,6 +23,9 @@ pub struct Args {
     /// A request for this domain's review
     #[arg(long, group = "focus")]
     domain: Option<Domain>,
+    /// Whatever is yours, and new work too: a task that you can claim, or your turn in a live window
+    #[arg(long, group = "focus")]
+    ready: bool,
     /// How long to sleep at most
     #[arg(long, default_value = "20m", value_name = "DURATION")]
     timeout: Span,
@@ -35,6 +38,9 @@ impl Args {
         let focus = self.wait_id.map(|id| writer.focus_on_wait(&id)).transpose()?.or(named).unwrap_or(Focus::Mine);
         let timed_out = Error::try_again(format!("no news of {focus} within {}", self.timeout));
         let mut listener = writer.park(focus, self.timeout)?;
+        if self.ready {
+            listener.take_work_too();
+        }
         let news = listener.wait(self.timeout.duration())?;
         if news.is_empty() {
             return Err(timed_out.hint("run the command again to go on waiting"));

@@ -1,0 +1,25 @@
+#!/bin/sh
+action=$1 task=$2 wait=$3 outcome=$4
+
+case $action in
+inspect_session)
+    fairway session reconcile
+    fairway set-status "$task" todo
+    ;;
+nudge_reviewer)
+    if [ "$wait" = T-5/security ]; then
+        git commit --quiet --allow-empty --message "Main moves on meanwhile"
+        fairway route review "$task" --domain security --reviewer quality
+    fi
+    ;;
+act_on_handback | escalate_handback)
+    fairway merge-ready "$task"
+    git merge --quiet --no-edit "$task"
+    fairway set-status "$task" 'done'
+    ;;
+advance_live_window)
+    [ "$outcome" = approvals_ready ]
+    fairway live-window record "$task" --phase execution_authorized --authorized-by "Ana" --target-close-by 1h
+    ;;
+*) echo "left alone: $*" ;;
+esac
