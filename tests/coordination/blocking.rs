@@ -1,6 +1,6 @@
 //! `wait block`: news by pull, with no watcher.
 
-use fairway_tests::{Background, Sandbox, Signal, column, eventually};
+use fairway_tests::{Background, Sandbox, Signal, column, eventually, require};
 
 use crate::waits::due;
 use crate::{add_wait, two_tasks};
@@ -14,6 +14,7 @@ fn parked(project: &Sandbox, line: &str) -> Background {
 
 #[test]
 fn an_author_and_a_reviewer_get_through_two_rounds_without_polling() {
+    let Some(_) = require("git") else { return };
     let project = Sandbox::new();
     project
         .shell(

@@ -1,6 +1,6 @@
 //! Approvals are for content, as real git shows it.
 
-use fairway_tests::Sandbox;
+use fairway_tests::{Sandbox, require};
 
 use crate::CONFIG;
 
@@ -25,6 +25,7 @@ fn tip(project: &Sandbox, branch: &str) -> String {
 
 #[test]
 fn a_commit_after_the_approval_fails_the_gates_and_both_are_named() {
+    let Some(_) = require("git") else { return };
     let project = approved();
     let first = tip(&project, "work");
     project.shell("fairway merge-ready T-1; cd ../work; echo b > b; git add b; git commit -qm b").ok();
@@ -36,6 +37,7 @@ fn a_commit_after_the_approval_fails_the_gates_and_both_are_named() {
 
 #[test]
 fn a_rebase_or_a_squash_keeps_the_approval() {
+    let Some(_) = require("git") else { return };
     let project = approved();
     project
         .shell(
@@ -48,6 +50,7 @@ fn a_rebase_or_a_squash_keeps_the_approval() {
 
 #[test]
 fn a_change_of_whitespace_is_other_content() {
+    let Some(_) = require("git") else { return };
     let project = approved();
     project.shell("cd ../work; echo '  a' > a; git commit -qa --amend -m a").ok();
     project.run("merge-ready T-1").exits(1);
@@ -55,6 +58,7 @@ fn a_change_of_whitespace_is_other_content() {
 
 #[test]
 fn work_that_was_merged_closes_whether_or_not_its_branch_is_gone() {
+    let Some(_) = require("git") else { return };
     for merge in [
         "git merge -q --no-ff -m merge work",
         "git merge -q --ff-only work",
@@ -69,11 +73,13 @@ fn work_that_was_merged_closes_whether_or_not_its_branch_is_gone() {
 
 #[test]
 fn a_commit_of_the_main_branch_that_lacks_the_work_closes_nothing() {
+    let Some(_) = require("git") else { return };
     approved().run("set-status T-1 done --commit main").exits(1).says("approved commit");
 }
 
 #[test]
 fn uncommitted_files_in_the_tasks_worktree_stop_the_merge_and_reach_the_plan() {
+    let Some(_) = require("git") else { return };
     let project = approved();
     project.write("unrelated.txt", "in the main checkout");
     project.ok("merge-ready T-1");
@@ -84,6 +90,7 @@ fn uncommitted_files_in_the_tasks_worktree_stop_the_merge_and_reach_the_plan() {
 
 #[test]
 fn a_branch_cannot_loosen_its_own_gates() {
+    let Some(_) = require("git") else { return };
     let project = approved();
     project.write("../work/.fairway/config.toml", "[[review_profiles]]\nname = 'lax'\nmode = 'advisory'");
     project.ok("add T-2 --title x --role backend --review-domains ops");
@@ -92,6 +99,7 @@ fn a_branch_cannot_loosen_its_own_gates() {
 
 #[test]
 fn a_first_run_works_with_no_commit_on_master_and_without_git() {
+    let Some(_) = require("git") else { return };
     let story = "fairway init; fairway add T-1 --title x --role backend --review-domains reviewer; fairway claim T-1; fairway route review T-1
         fairway record review T-1 --reviewer reviewer --verdict approve; fairway merge-ready T-1; fairway set-status T-1 done";
     let hide_git = "git init -q; PATH=${PATH%%:*}";

@@ -1,7 +1,7 @@
 //! Review profiles: required, inherited, waived and deferred domains.
 
 use fairway_shared::tasks::Edit;
-use fairway_tests::{Sandbox, Story, column};
+use fairway_tests::{Sandbox, Story, column, require};
 
 use crate::CONFIG;
 use crate::rows::row;
@@ -70,6 +70,7 @@ fn under_an_advisory_profile_nothing_blocks_or_wakes() {
 
 #[test]
 fn a_path_rule_sees_what_the_branch_has_committed() {
+    let Some(_) = require("git") else { return };
     let profile = "[[review_profiles]]\nname = 'keys'\nmatch_paths = ['keys']\nrequired_review_domains = ['security']";
     let project = Sandbox::with_config(&format!("{CONFIG}{profile}"));
     project

@@ -1,6 +1,6 @@
 //! Who can be asked, known before anyone waits.
 
-use fairway_tests::{Sandbox, column};
+use fairway_tests::{Sandbox, column, require};
 
 use crate::CONFIG;
 
@@ -52,6 +52,7 @@ fn a_domain_is_routed_by_its_target_then_its_alias_then_its_role() {
 
 #[test]
 fn with_no_domain_the_branchs_changes_pick_the_reviewer() {
+    let Some(_) = require("git") else { return };
     let routes = "[[review_routes]]\nmatch = 'deploy/*.yml'\nreviewer = 'ops'\n[[review_routes]]\nmatch = 'deploy/**'\nreviewer = 'security'";
     let project = Sandbox::with_config(&format!("{CONFIG}{routes}"));
     project

@@ -21,7 +21,9 @@ const STORY: &str = include_str!("../../../templates/demo/story.txt");
 const BETWEEN_SCENES: Duration = Duration::from_millis(1200);
 
 #[derive(clap::Args)]
-#[command(after_help = "It touches no project of yours. Ctrl-C stops everything.\n\nExample:\n  fairway demo --for 30s")]
+#[command(
+    after_help = "It touches no project of yours. Ctrl-C stops everything.\n\nExample:\n  fairway demo --for 30s"
+)]
 pub struct Args {
     /// Stop after this long [default: at Ctrl-C]
     #[arg(long = "for", value_name = "DURATION")]
@@ -53,7 +55,9 @@ impl Stage<'_> {
     /// Each is in a process group of its own, so that Ctrl-C reaches only the demo, which then stops them.
     fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(std::env::vars_os().filter(|(name, _)| ["PATH", "TERM", "NO_COLOR"].iter().any(|kept| name == kept)));
+        command
+            .env_clear()
+            .envs(std::env::vars_os().filter(|(name, _)| ["PATH", "TERM", "NO_COLOR"].iter().any(|kept| name == kept)));
         command.current_dir(self.folder).stdin(Stdio::null()).process_group(0);
         if self.context.json() {
             command.stdout(std::io::stderr());
@@ -74,7 +78,9 @@ impl Stage<'_> {
     /// Says whether the demo goes on afterwards.
     fn pause(&self, length: Duration) -> bool {
         let left = || self.ends_at.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()));
-        self.interrupted.recv_timeout(length.min(left())).is_err() && !left().is_zero() && !self.context.output_is_closed()
+        self.interrupted.recv_timeout(length.min(left())).is_err()
+            && !left().is_zero()
+            && !self.context.output_is_closed()
     }
 
     /// Says whether the story was played to its end.
@@ -86,11 +92,11 @@ impl Stage<'_> {
             let (caption, lines) = scene.split_once('\n').unwrap_or_default();
             self.say(|screen| {
                 screen.line("");
-                screen.heading(caption.trim_start_matches("# "));
+                screen.line(caption);
             })?;
             for step in lines.lines() {
                 let line = step.trim_start_matches("! ");
-                self.say(|screen| screen.command(Some(format_args!("fairway {line}"))))?;
+                self.say(|screen| screen.line(format_args!("> fairway {line}")))?;
                 let mut running = self.start(self.command(fairway).args(shlex::Shlex::new(line)))?;
                 let succeeded = loop {
                     match running.0.try_wait() {
@@ -120,11 +126,16 @@ impl Args {
         let stage = Stage { context, folder: scratch.path(), interrupted, ends_at };
 
         std::fs::create_dir(stage.folder.join(".fairway")).map_err(failed)?;
-        FILES.iter().try_for_each(|(name, content)| std::fs::write(stage.folder.join(name), content)).map_err(failed)?;
+        FILES
+            .iter()
+            .try_for_each(|(name, content)| std::fs::write(stage.folder.join(name), content))
+            .map_err(failed)?;
         stage.command(&fairway).arg("init").stdout(Stdio::null()).status().map_err(failed)?;
-        let mut dashboard = stage.start(stage.command(&dashboard).args(["--json", "--listen", &self.listen]).stdout(Stdio::piped()))?;
+        let mut dashboard =
+            stage.start(stage.command(&dashboard).args(["--json", "--listen", &self.listen]).stdout(Stdio::piped()))?;
         let announced = dashboard.0.stdout.as_mut().and_then(|output| BufReader::new(output).lines().next()?.ok());
-        let url = announced.and_then(|line| Some(serde_json::from_str::<serde_json::Value>(&line).ok()?["url"].as_str()?.to_owned()));
+        let url = announced
+            .and_then(|line| Some(serde_json::from_str::<serde_json::Value>(&line).ok()?["url"].as_str()?.to_owned()));
         let url = url.ok_or_else(|| Error::refused("the dashboard did not start").hint("try another --listen"))?;
         context.print(&serde_json::json!({ "url": url, "project": stage.folder.to_string_lossy() }), |screen| {
             screen.field("dashboard", &url);
@@ -134,7 +145,9 @@ impl Args {
 
         let between_scenes = self.length.map_or(BETWEEN_SCENES, |length| BETWEEN_SCENES.min(length.duration() / 25));
         if stage.play(&fairway, between_scenes)? {
-            stage.say(|screen| screen.line(format_args!("That is the story. The dashboard stays at {url}; Ctrl-C stops it.")))?;
+            stage.say(|screen| {
+                screen.line(format_args!("That is the story. The dashboard stays at {url}; Ctrl-C stops it."))
+            })?;
             while stage.pause(Duration::from_secs(3600)) {}
         }
         Ok(ExitCode::SUCCESS)

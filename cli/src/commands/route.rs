@@ -47,7 +47,7 @@ impl Args {
             .route_review(&id, &RouteRequest { reviewer, domain, paths: path, revision: revision.into(), reason })?;
         context.print(&outcome, |screen| {
             let commit = outcome.commit_sha.as_ref().map(|commit| format!(" at {commit}")).unwrap_or_default();
-            screen.line(format_args!("routed {id}{commit}; it is {}", outcome.status));
+            screen.line(format_args!("routed {id}{commit}; its status is {}", outcome.status));
             outcome.review_waits.iter().for_each(|asked| draw(screen, asked, writer.now()));
         })
     }

@@ -19,7 +19,8 @@ impl Args {
         let at = self.at.resolve(&reader);
         let (why, now) = (reader.why(&self.id, at)?, at.unwrap_or(reader.now()));
         context.print(&why, |screen| {
-            screen.heading(format_args!("{} is {}: {}", why.task_id, why.status, why.title));
+            screen.heading(format_args!("{}  {}", why.task_id, why.title));
+            screen.field("status", &why.status);
             let chain: Vec<_> = why.chain.iter().map(|link| format!("{} ({})", link.task_id, link.status)).collect();
             screen.optional("behind", Some(text::abridged(&chain, 8)));
             screen.field("why", &why.reason);

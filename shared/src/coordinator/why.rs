@@ -54,7 +54,7 @@ pub struct FactLine {
 
 impl From<&Fact> for FactLine {
     fn from(fact: &Fact) -> Self {
-        Self { seq: fact.seq, at: fact.at, actor: fact.actor.to_string(), summary: fact.summary() }
+        Self { seq: fact.seq, at: fact.at, actor: fact.party().name().into(), summary: fact.summary() }
     }
 }
 

@@ -1,0 +1,74 @@
+use std::path::{Path, PathBuf};
+
+use fairway_tests::{Sandbox, repository};
+
+fn pages() -> Vec<PathBuf> {
+    let folders = [repository(), repository().join("docs")];
+    let files = folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|entry| entry.unwrap().path());
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
+}
+
+fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(repository().join(page)).unwrap();
+    let fenced = text.split("```").skip(1).step_by(2);
+    fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).map(Into::into).collect()
+}
+
+#[test]
+fn the_quick_start_works_as_typed() {
+    let quick_start = blocks("README.md", "sh").into_iter().find(|block| block.starts_with("fairway init")).unwrap();
+    Sandbox::uninitialised().shell(&quick_start).ok().says("status T-1 done");
+}
+
+#[test]
+fn the_pages_that_tell_a_story_run_from_top_to_bottom() {
+    for page in ["concepts", "review-waits", "waits", "memory"].map(|name| format!("docs/{name}.md")) {
+        let project = Sandbox::new();
+        project.shell(&blocks(&page, "sh").concat()).ok();
+        for backlog in blocks(&page, "yaml") {
+            project.ok(&format!("import {}", project.write("backlog.yaml", backlog).display())).never_says("warning");
+        }
+    }
+}
+
+/// Flags and their values are checked in order, so a `--help` at the end is reached only if all before it are valid.
+#[test]
+fn every_command_in_the_manual_parses() {
+    let (project, mut checked) = (Sandbox::empty(), 0);
+    for block in pages().into_iter().flat_map(|page| blocks(page, "sh")) {
+        for line in block.replace("\\\n", " ").lines().filter_map(|line| line.trim().strip_prefix("fairway ")) {
+            let words = shlex::Shlex::new(line)
+                .take_while(|word| !["--", "|", "||", "&&", "&", ">", "<"].contains(&word.as_str()));
+            let words: Vec<_> =
+                words.map(|word| if word.starts_with(['@', '$']) { "1".into() } else { word }).collect();
+            project.ok(&format!("{} --help", shlex::try_join(words.iter().map(String::as_str)).unwrap()));
+            checked += 1;
+        }
+    }
+    assert!(checked > 60, "only {checked} commands were found");
+}
+
+#[test]
+fn every_config_in_the_manual_has_only_known_keys() {
+    let project = Sandbox::empty();
+    let configs: Vec<_> = pages().into_iter().flat_map(|page| blocks(page, "toml")).collect();
+    assert!(configs.len() > 4);
+    for config in configs {
+        project.configure(&config);
+        project.ok("config validate").never_says("unknown key").never_says("is unused");
+    }
+}
+
+#[test]
+fn every_link_between_pages_leads_somewhere() {
+    for page in pages() {
+        let text = std::fs::read_to_string(&page).unwrap();
+        for target in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
+            assert!(
+                target.is_empty() || target.contains("://") || page.with_file_name(target).exists(),
+                "{target} in {}",
+                page.display()
+            );
+        }
+    }
+}

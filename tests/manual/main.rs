@@ -1,0 +1,4 @@
+//! The README, the manual and the demo do what they say.
+
+mod demo;
+mod examples;
