@@ -88,3 +88,11 @@ fn stopping_a_check_stops_its_command_and_is_never_a_pass() {
         assert_eq!(newest(&sandbox)["result"], "partial");
     }
 }
+
+#[test]
+fn a_config_that_breaks_during_the_run_loses_no_result() {
+    let sandbox = project(CONFIG);
+    sandbox.ok("check T-1 -- sh -c 'echo [[ > .fairway/config.toml'");
+    sandbox.configure(CONFIG);
+    assert_eq!(newest(&sandbox)["result"], "pass");
+}

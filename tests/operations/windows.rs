@@ -54,6 +54,7 @@ fn a_withdrawn_approval_stops_a_run_even_under_an_advisory_profile() {
     let window = story.review("T-1", "ops", "reject").window("T-1");
     assert_eq!(window.authorization_state, AuthorizationState::Lapsed);
     assert_eq!(window.forbidden_actions, ["any live action"]);
+    assert!(story.wait("live:T-1").reason.ends_with("on hold: it has no standing approval from ops"));
     story.phase("T-1", "closeout_required", "").unwrap();
 }
 

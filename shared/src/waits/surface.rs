@@ -97,11 +97,9 @@ impl View<'_> {
             row.advise(Action::HandleMissedDeadline, format!("phase {} missed its deadline", window.phase), command);
             row.fire(NewsKind::Stale, format_args!("missed {}", window.fact.seq), next_actor);
         } else {
-            row.advise(
-                Action::AdvanceLiveWindow,
-                format!("phase {} waits for {}", window.phase, window.next_actor),
-                command,
-            );
+            let hold = window.holds.first().map(|hold| format!(", and execution is on hold: {hold}"));
+            let reason = format!("phase {} waits for {}{}", window.phase, window.next_actor, hold.unwrap_or_default());
+            row.advise(Action::AdvanceLiveWindow, reason, command);
         }
         Some(row)
     }
