@@ -1,4 +1,4 @@
-.PHONY: demo release bench dist docs test-install test-agents test lint suites
+.PHONY: demo release bench soak dist docs test-install test-agents test lint suites
 
 demo: release
 	target/release/fairway demo
@@ -10,6 +10,10 @@ release:
 bench: release
 	bench/setup
 	bench/run $(BENCH)
+
+# SOAK passes flags, such as SOAK="--duration 30s". /tmp is often memory, where a durable commit would cost nothing.
+soak: release
+	TMPDIR=$${TMPDIR:-/var/tmp} tests/with-postgres --durable target/release/soak $(SOAK)
 
 dist: release
 	contrib/package target/release dist

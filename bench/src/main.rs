@@ -3,8 +3,6 @@
 mod contests;
 mod figures;
 mod goals;
-mod machine;
-mod process;
 mod rows;
 mod site;
 
@@ -14,13 +12,12 @@ use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
 use fairway_bench::stores::{self, Awkward};
+use fairway_bench::{Result, machine, process};
 
 use contests::Contest;
 use figures::{Column, Engine, Figures, Shape};
 use goals::Goal;
 use site::Site;
-
-pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// `--update` replaces what lies between these.
 const MARKS: [&str; 2] = ["<!-- make bench: begin -->\n", "<!-- make bench: end -->\n"];
