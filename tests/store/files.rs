@@ -88,7 +88,7 @@ fn what_looks_like_a_number_or_a_word_of_yaml_keeps_its_spelling() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "ids.yaml",
-        r#"- {id: 007, title: no, role: on}
+        r#"- {id: 007, title: no, role: on, review_domains: Reviewer}
 - {id: 1.10, title: "\ud83d\ude80", role: ops, depends_on: 007, tags: no}
 - {id: 1.1, title: 1e3, role: ops, depends_on: [1.10, 007], tags: 1_000}
 - {id: 0x1F, title: 2026-03-02, role: ops, depends_on: 1.1, tags: [true, 0o7]}"#,
@@ -109,6 +109,7 @@ fn what_looks_like_a_number_or_a_word_of_yaml_keeps_its_spelling() {
         ["1.10", "🚀", ["007"], ["no"]],
     ]);
     assert_eq!(json!(read), expected);
+    assert!(column(&tasks, "review_domains").contains(&r#"["reviewer"]"#.into()));
 }
 
 #[test]
@@ -167,6 +168,8 @@ fn a_config_reads_the_same_however_it_was_saved() {
         ("[\"ops\", \"backend\"]", "\"ops, backend,\""),
         ("[\"ops\", \"backend\"]", "[\"ops\", \"\", \"backend\"]"),
         ("[[monitors]]", "[[roles]]\n[[monitors]]\ninterval = \"\""),
+        ("[\"ops\", \"backend\"]", "[\"OPS\", \"Backend\"]"),
+        ("[task_kinds]", "[task_kinds]\ndefault = \"Task\""),
         ("[8]", "8"),
         ("[8]", "\"8\""),
     ] {
@@ -196,4 +199,13 @@ fn a_window_of_zero_or_less_turns_staleness_off() {
         let config = Config::parse(&format!("[coordinator]\nnotification_ack_timeout = \"{window}\""), Path::new(""));
         assert_eq!(config.unwrap().response_due(Default::default()), None);
     }
+}
+
+#[test]
+fn a_kind_in_another_letter_case_does_not_slip_past_its_gate() {
+    let sandbox = Sandbox::with_config(
+        "[[workstream_profiles]]\nname = 'fixes'\ntask_kinds = 'bug'\ngates = [{ name = 'tested' }]",
+    );
+    sandbox.all("add T-1 --title Fix --role ops --kind Bug\nclaim T-1");
+    sandbox.run("set-status T-1 done").exits(1).says("tested");
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Config, NotifierMode, NotifierType, ProviderTarget, TargetType};
+use super::{Config, NotifierMode, NotifierType, ProviderTarget, ReviewProfile, TargetType};
 use crate::sessions::Agent;
 use crate::store::Location;
 use crate::{Error, Span, Status, text};
@@ -38,6 +38,7 @@ pub(super) fn settle(config: &mut Config) -> Checked {
     let hint = "set FAIRWAY_DB to it instead; a file in the repo must not choose a server or hold its password";
     require(!on_a_server, "fairway.db_path".into(), || "db_path is a server's address".into(), hint)?;
     states(config)?;
+    respell(config);
     unique("roles", config.roles.iter().map(|role| role.name.as_str()))?;
     unique("review_profiles", config.review_profiles.iter().map(|profile| profile.name.as_str()))?;
     unique("workstream_profiles", config.workstream_profiles.iter().map(|profile| profile.name.as_str()))?;
@@ -47,6 +48,49 @@ pub(super) fn settle(config: &mut Config) -> Checked {
     tasks(config)?;
     delivery(config)?;
     crate::advisory::check_config(config)
+}
+
+/// A name in another letter case would otherwise be a domain of its own, which waives nothing and reaches nobody.
+fn respell(config: &mut Config) {
+    let known = Config {
+        roles: config.roles.clone(),
+        provider_targets: config.provider_targets.clone(),
+        review_domain_aliases: config.review_domain_aliases.clone(),
+        ..Config::default()
+    };
+    let in_profiles = config.review_profiles.iter_mut().flat_map(|profile| {
+        let ReviewProfile {
+            required_review_domains,
+            waive_review_domains,
+            defer_review_domains,
+            inherit_review_domains,
+            ..
+        } = profile;
+        [required_review_domains, waive_review_domains, defer_review_domains, inherit_review_domains]
+            .into_iter()
+            .flatten()
+    });
+    let in_notifiers = config.external_notifiers.iter_mut().flat_map(|notifier| &mut notifier.domains);
+    for domain in
+        config.provider_targets.iter_mut().map(|target| &mut target.domain).chain(in_profiles).chain(in_notifiers)
+    {
+        *domain = known.spelled(domain.clone());
+    }
+    for role in config
+        .review_routes
+        .iter_mut()
+        .map(|route| &mut route.reviewer)
+        .chain(config.review_domain_aliases.values_mut())
+    {
+        *role = known.spelled(role.clone());
+    }
+    let aliases = std::mem::take(&mut config.review_domain_aliases).into_iter();
+    config.review_domain_aliases = aliases.map(|(domain, role)| (known.spelled(domain), role)).collect();
+    let kinds = &mut config.task_kinds;
+    let allowed: Vec<_> = kinds.allowed.iter().map(|kind| (kind.as_str(), kind)).collect();
+    if let Ok(kind) = text::pick("kind", &kinds.default, &allowed) {
+        kinds.default = kind.clone();
+    }
 }
 
 fn states(config: &mut Config) -> Checked {

@@ -121,8 +121,8 @@ fn read_line(bytes: &[u8], first: bool) -> Result<Line> {
     let fact = serde_ignored::deserialize(&mut json, |key| unknown = Some(key.to_string()));
     match (fact.and_then(|fact| json.end().map(|()| fact)), unknown) {
         (Ok(fact), None) => Ok(Line::Fact(fact)),
-        (_, Some(key)) => Err(Error::refused(format!("a fact has no key \"{}\"", text::excerpt(&key, 60)))),
-        (Err(error), None) => {
+        (Ok(_), Some(key)) => Err(Error::refused(format!("a fact has no key \"{}\"", text::excerpt(&key, 60)))),
+        (Err(error), _) => {
             let cause = text::excerpt(&error.to_string().replace("at line 1 column", "at column"), 300);
             Err(Error::refused(format!("this is not a fact on one line: {cause}")))
         }

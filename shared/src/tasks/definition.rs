@@ -66,10 +66,8 @@ impl Definition {
     /// What is unchanged passes, so that a task outlives a role or kind that was since removed.
     pub(super) fn conform(&mut self, before: Option<&Self>, config: &Config) -> Result<()> {
         text::required(&self.title, "the title")?;
-        let respell = |typed: &str| config.roles.iter().find(|role| role.name.as_str().eq_ignore_ascii_case(typed));
         if before.is_none_or(|before| before.role != self.role) {
-            let configured = config.role(self.role.as_str()).or_else(|| respell(self.role.as_str()));
-            self.role = configured.map_or(&self.role, |role| &role.name).clone();
+            self.role = config.spelled(self.role.clone());
             config.check_role(&self.role)?;
         }
         if before.is_none_or(|before| before.kind != self.kind) {
@@ -85,11 +83,7 @@ impl Definition {
             let ranks: Vec<_> = config.task_priorities.levels.iter().map(|level| level.rank.to_string()).collect();
             one_of("priority", &priority.to_string(), ranks.iter(), "[task_priorities] levels")?;
         }
-        for domain in self.review_domains.iter_mut().filter(|domain| config.role(domain.as_str()).is_none()) {
-            if let Some(role) = respell(domain.as_str()).filter(|_| config.target_for(domain.as_str()).is_none()) {
-                *domain = role.name.as_domain();
-            }
-        }
+        self.review_domains.iter_mut().for_each(|domain| *domain = config.spelled(domain.clone()));
         without_repeats(&mut self.dependencies);
         without_repeats(&mut self.review_domains);
         without_repeats(&mut self.tags);

@@ -115,7 +115,8 @@ impl View<'_> {
     }
 
     pub(crate) fn workstream_gates(&self, task: &Task) -> impl Iterator<Item = &WorkstreamGate> {
-        let applies = move |kinds: &[String]| kinds.is_empty() || kinds.contains(&task.kind);
+        let applies =
+            move |kinds: &[String]| kinds.is_empty() || kinds.iter().any(|kind| kind.eq_ignore_ascii_case(&task.kind));
         let profiles = self.config.workstream_profiles.iter().filter(move |profile| applies(&profile.task_kinds));
         profiles.flat_map(|profile| &profile.gates).filter(move |gate| applies(&gate.task_kinds))
     }

@@ -131,11 +131,7 @@ impl Transaction<'_> {
         let task = self.task(id)?;
         let status =
             entry.status.map(|typed| self.config.states.named(&typed)).transpose()?.unwrap_or(task.status.clone());
-        let owner = entry.owner.map(|typed| {
-            let configured =
-                self.config.roles.iter().find(|role| role.name.as_str().eq_ignore_ascii_case(typed.as_str()));
-            self.config.role(typed.as_str()).or(configured).map_or(typed, |role| role.name.clone())
-        });
+        let owner = entry.owner.map(|typed| self.config.spelled(typed));
         let commit_sha =
             entry.commit_sha.map(|typed| Content::typed(&typed).map(|content| content.commit)).transpose()?;
         let says_nothing = status == task.status
