@@ -13,7 +13,8 @@ fn with_history() -> Sandbox {
         "add t-2 --title 'Ünïcode \"quoted\" \u{2028}' --role ops --dependencies T-1 --request-id second
          FAIRWAY_SESSION_ID=s1 claim T-1
          route review T-1 --commit abc123
-         memory update --track main --task T-1 --decision 'Keep it small'",
+         memory update --track main --task T-1 --decision 'Keep it small'
+         mute --for 1h",
     );
     sandbox
 }

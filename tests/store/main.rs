@@ -9,4 +9,6 @@ mod keeping;
 mod limits;
 mod postgres;
 mod rig;
+mod running;
+mod security;
 mod upgrades;

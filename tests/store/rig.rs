@@ -140,6 +140,12 @@ impl Server {
     pub fn control(&self, arguments: &str) {
         assert!(Command::new(self.folder.join("pg_ctl")).args(arguments.split(' ')).status().unwrap().success());
     }
+
+    pub fn project(&self) -> Sandbox {
+        let mut sandbox = Sandbox::empty();
+        sandbox.set("FAIRWAY_DB", &self.url).ok("init");
+        sandbox
+    }
 }
 
 impl Drop for Server {

@@ -1,10 +1,12 @@
 //! Stores of other formats than this version's.
 
-use fairway_shared::{Caller, Writer};
-use fairway_tests::Sandbox;
+use std::collections::BTreeSet;
+
+use fairway_shared::{Caller, Event, Writer};
+use fairway_tests::{Sandbox, column};
 
 use crate::crashes::kill_at_every_step;
-use crate::rig::{Rig, add, on_sqlite, sandbox_with};
+use crate::rig::{Rig, add, fixture, names_in, on_sqlite, sandbox_with};
 
 /// Takes the store back to the first format, which had only the log and what is derived from it.
 fn make_old(sandbox: &Sandbox) {
@@ -63,4 +65,38 @@ fn another_programs_database_is_left_alone() {
     let before = std::fs::read(sandbox.root.join("other.db")).unwrap();
     sandbox.run("init --db other.db").exits(1).says("belongs to another program");
     assert!(std::fs::read(sandbox.root.join("other.db")).unwrap() == before);
+}
+
+/// `fixtures/make-store` wrote these. They are never written again: a later version must read them as they are.
+#[test]
+fn the_stores_of_earlier_versions_open_and_restore() {
+    let stores: Vec<_> = names_in(&fixture("")).into_iter().filter(|name| name.ends_with(".db")).collect();
+    let mut kinds = BTreeSet::new();
+    for name in &stores {
+        let sandbox = Sandbox::new();
+        std::fs::copy(fixture(name), sandbox.root.join("old.db")).unwrap();
+        sandbox.all("db restore old.db\ndb check\ndb check --db old.db");
+        for database in ["", "--db old.db"] {
+            let tasks = sandbox.json(&format!("list {database}"));
+            let states: BTreeSet<_> = column(&tasks, "id").into_iter().zip(column(&tasks, "status")).collect();
+            for (id, status) in [("T-1", "done"), ("T-2", "in_progress"), ("N-1", "review"), ("N-2", "done")] {
+                assert!(states.contains(&(id.into(), status.into())), "{name} lacks {id} in {states:?}");
+            }
+            let waits = sandbox.json(&format!("review-waits list --task N-1 {database}"));
+            assert_eq!(
+                (column(&waits, "round"), column(&waits, "verdict")),
+                (vec!["2".into()], vec!["approve".into()])
+            );
+        }
+        // Importing refuses a key that this version would read past.
+        sandbox.all("db export facts.jsonl\ndb import facts.jsonl --force");
+        let facts = sandbox.read("facts.jsonl");
+        kinds.extend(
+            facts.lines().skip(1).map(|line| serde_json::from_str::<fairway_shared::Fact>(line).unwrap().event.name()),
+        );
+    }
+    let unknown = serde_json::from_str::<Event>(r#"{"type":"?"}"#).unwrap_err().to_string();
+    let all = unknown.split_once("expected one of").unwrap().1.split('`').skip(1).step_by(2);
+    let missing: Vec<_> = all.filter(|kind| !kinds.contains(kind)).collect();
+    assert!(missing.is_empty(), "no fixture has {missing:?}: extend fixtures/make-store, and add a store with it");
 }
