@@ -32,10 +32,7 @@ impl Permits {
     }
 
     pub fn launcher(&self, root: &Path) -> Launcher {
-        let adapters = self.at_start.advisory_provider_adapters.iter();
-        let of_models = adapters.flat_map(|adapter| adapter.endpoint_env.iter().chain(&adapter.token_env));
-        let of_notifiers = self.at_start.external_notifiers.iter().flat_map(notifier::variables);
-        let secrets = of_notifiers.chain(of_models).cloned().collect();
+        let secrets = self.at_start.external_notifiers.iter().flat_map(notifier::variables).cloned().collect();
         Launcher { root: root.into(), secrets }
     }
 

@@ -59,7 +59,6 @@ struct Asker<'a> {
     result: Consultation,
 }
 
-/// `launcher` knows the variables that hold destinations and credentials.
 pub fn ask(writer: &mut Writer, launcher: Launcher, request: &Request) -> Result<Consultation> {
     let config = writer.config();
     let names = request.providers.iter().flat_map(|names| text::lenient::split(names));
@@ -73,11 +72,15 @@ pub fn ask(writer: &mut Writer, launcher: Launcher, request: &Request) -> Result
             adapter.refuse_if_report_only()?;
         }
     }
+    // The launcher does not withhold the adapters' variables: an agent CLI may log in with the very same key.
+    let of_models =
+        config.advisory_provider_adapters.iter().flat_map(|entry| entry.endpoint_env.iter().chain(&entry.token_env));
+    let redactor = Redactor::new(&config, launcher.secrets.iter().chain(of_models).flat_map(std::env::var));
     let min_confidence = config.advisory.min_confidence;
     let mut asker = Asker {
         writer,
         request,
-        redactor: Redactor::new(&config, launcher.secrets.iter().flat_map(std::env::var)),
+        redactor,
         launcher,
         runtime: crate::service::runtime()?,
         escalate_below: if adapters.len() > 1 { min_confidence } else { 0.0 },
@@ -113,10 +116,10 @@ impl Asker<'_> {
     fn consult(&mut self, adapter: &Adapter) -> Result<Option<Submission>> {
         let packet = self.writer.advice_packet(&self.request.task_id, self.request.job, adapter, &self.redactor)?;
         self.result.packet = self.request.show_packet.then(|| packet.clone());
-        let mut reasons = Vec::new();
+        let (mut reasons, mut rejected) = (Vec::new(), None);
         for _ in 0..if adapter.kind == ProviderType::RulesOnly { 1 } else { 2 } {
             let (question, started) = (Question { adapter, packet: &packet, reasons: &reasons }, Instant::now());
-            let (draft, usage) = match self.until_interrupted(self.send(&question))? {
+            let (mut draft, usage) = match self.until_interrupted(self.send(&question))? {
                 Ok(None) => (packet.own_answer(), Usage::default()),
                 Ok(Some(Reply { said, usage })) => {
                     self.record_usage(adapter, usage.clone(), started)?;
@@ -140,6 +143,9 @@ impl Asker<'_> {
                     break;
                 }
             };
+            if let Some(earlier) = &rejected {
+                draft.keep_risks_of(earlier);
+            }
             let mut submission = Submission {
                 task_id: self.request.task_id.clone(),
                 draft,
@@ -150,7 +156,7 @@ impl Asker<'_> {
             self.result.verdict = self.writer.check_advice(&submission)?;
             let confidence = self.result.verdict.confidence();
             if !self.result.verdict.ok {
-                reasons = self.result.verdict.issues.clone();
+                (reasons, rejected) = (self.result.verdict.issues.clone(), self.result.verdict.recommendation.clone());
                 self.note(adapter, Ending::Invalid, reasons.clone(), &usage);
             } else if confidence < self.escalate_below {
                 let why = format!("its confidence, {confidence}, is under {}", self.escalate_below);
