@@ -1,4 +1,4 @@
-.PHONY: demo release bench soak dist docs test-install test-agents test lint suites
+.PHONY: demo release bench soak dist docs test-models test-install test-agents test lint suites
 
 demo: release
 	target/release/fairway demo
@@ -27,6 +27,12 @@ docs:
 test-agents:
 	cargo build --locked --workspace
 	tests/agents/run
+
+# Asks real Ollama and llama.cpp servers for advice, and the real agent CLIs too. It needs micromamba and npm.
+test-models:
+	cargo build --locked --workspace
+	tests/advisory/models
+	tests/agents/run advisory
 
 test-install:
 	tests/install
