@@ -3,7 +3,7 @@
 //   node stand-in-agent.mjs PREFIX MODE
 //
 // Every byte read goes to PREFIX.bytes, and each submitted line to PREFIX.submitted. MODE is `idle`, `dialog`,
-// `swallow` (the first Enter is lost) or `deaf` (every Enter is).
+// `swallow` (the first Enter is lost) or `deaf` (every Enter is). Ctrl-U clears the line, and Ctrl-D exits.
 import { appendFileSync } from "node:fs";
 
 const [prefix, mode] = process.argv.slice(2);
@@ -21,7 +21,8 @@ function draw() {
 function take(input) {
   appendFileSync(`${prefix}.bytes`, input);
   for (const key of input.replaceAll(/\x1b\[20[01]~/g, "")) {
-    if (key === "\x15") typed = "";
+    if (key === "\x04") process.exit();
+    else if (key === "\x15") typed = "";
     else if (key !== "\r") typed += key;
     else if (entersToLose-- <= 0) {
       appendFileSync(`${prefix}.submitted`, `${typed}\n`);

@@ -1,0 +1,136 @@
+//! Programs that the watcher polls, the manual's recipes among them.
+
+use std::os::unix::fs::PermissionsExt;
+
+use fairway_tests::{Sandbox, eventually, repository, require};
+use serde_json::Value;
+
+use crate::webhooks::hooked;
+use crate::{Work, assert_has, through};
+
+fn monitor(name: &str, script: &str, keys: &str) -> String {
+    format!("[[monitors]]\nname = '{name}'\ncommand = ['sh', '-c', '{script}']\ninterval = '20ms'\n{keys}\n")
+}
+
+fn result_of(sandbox: &Sandbox, id: &str) -> Value {
+    eventually(&format!("the result of {id}"), || {
+        let rows = sandbox.json("monitor status --all");
+        rows.as_array()?.iter().find(|row| row["monitor_id"] == id && !row["result"].is_null()).cloned()
+    })
+}
+
+fn wait_for_lines(sandbox: &Sandbox, file: &str, count: usize) {
+    let read = || std::fs::read_to_string(sandbox.root.join(file)).ok();
+    eventually(file, || read().filter(|text| text.lines().count() >= count));
+}
+
+#[test]
+fn a_monitor_is_polled_until_it_passes_and_its_waiter_is_woken() {
+    let script = r#"echo "$FAIRWAY_TASK_ID $FAIRWAY_MONITOR_ID $FAIRWAY_REF" >> polls; test -e passed || exit 8"#;
+    let (sandbox, receiver) = hooked(&(through("webhook", "") + &monitor("ci", script, "pending = [8]")), &[]);
+    let _watcher = sandbox.watch();
+    sandbox.all(
+        "add T-1 --title Work --role backend
+         monitor start run-1 --task T-1 --kind ci --using ci --ref '$(touch injected)'
+         wait add --task T-1 --on ci-finished",
+    );
+    wait_for_lines(&sandbox, "polls", 8);
+    assert!(receiver.requests().is_empty());
+    sandbox.write("passed", "");
+    assert_eq!(result_of(&sandbox, "run-1")["result"], "pass");
+    assert_has(&receiver.at_least(1)[0].body, "(ci_finished): ready");
+    assert!(sandbox.read("polls").starts_with("T-1 run-1 $(touch injected)\n"));
+    assert!(!sandbox.root.join("injected").exists());
+}
+
+#[test]
+fn a_program_that_fails_is_a_fail_and_one_that_gives_no_answer_is_blocked_with_the_cause() {
+    let entries = [
+        monitor("failing", "exit 1", ""),
+        monitor("confused", "exit 4", "pending = [8]"),
+        monitor("hanging", "sleep 600", "timeout = '50ms'"),
+        "[[monitors]]\nname = 'missing'\ncommand = ['no-such-program']\n".into(),
+    ];
+    let sandbox = Sandbox::with_config(&entries.concat());
+    sandbox.ok("add T-1 --title Work --role backend");
+    let expected = [
+        ("failing", "fail", "exited 1"),
+        ("confused", "blocked", "exited 4, which is not one of"),
+        ("hanging", "blocked", "timed out"),
+        ("missing", "blocked", "install it"),
+    ];
+    for (name, ..) in expected {
+        sandbox.ok(&format!("monitor start {name} --task T-1 --using {name}"));
+    }
+    let watchers = [sandbox.watch(), sandbox.watch()];
+    watchers[0].line_with("monitor missing: cannot find the program");
+    for (name, result, notes) in expected {
+        let row = result_of(&sandbox, name);
+        assert_eq!(row["result"], result);
+        assert_has(&row["notes"], notes);
+    }
+}
+
+#[test]
+fn a_monitor_that_an_edit_adds_is_not_run_before_a_restart() {
+    let sandbox = Sandbox::with_config(&monitor("old", "true", ""));
+    let watcher = sandbox.watch();
+    sandbox.configure(&[monitor("old", "true", ""), monitor("new", "touch ran", "")].concat());
+    watcher.line_with("monitor new names a new program");
+    sandbox.all(
+        "add T-1 --title Work --role backend
+         monitor start first --task T-1 --using new
+         monitor start second --task T-1 --using old",
+    );
+    result_of(&sandbox, "second");
+    assert!(!sandbox.root.join("ran").exists());
+    drop(watcher);
+    let _watcher = sandbox.watch();
+    assert_eq!(result_of(&sandbox, "first")["result"], "pass");
+}
+
+/// A git project with the manual's `[[monitors]]` entries, polled quickly.
+fn with_recipes() -> Option<Sandbox> {
+    require("git")?;
+    let manual = std::fs::read_to_string(repository().join("docs/wakes.md")).unwrap();
+    let blocks = manual.split("```toml\n").skip(1).filter_map(|block| block.split("```").next());
+    let recipes: String = blocks.filter(|block| block.starts_with("[[monitors]]")).collect();
+    let sandbox = Sandbox::with_config(&recipes.replace("[[monitors]]", "[[monitors]]\ninterval = '20ms'"));
+    let commit = "git commit -q --allow-empty -m";
+    sandbox.shell(&format!("git init -q -b main; {commit} Start; git checkout -q -b work; {commit} Work")).ok();
+    sandbox.all("add T-1 --title Work --role backend\nclaim T-1");
+    Some(sandbox)
+}
+
+#[test]
+fn the_recipe_for_a_commit_passes_once_it_is_on_main() {
+    let Some(mut sandbox) = with_recipes() else { return };
+    sandbox.ok("monitor start merged --task T-1 --kind commit --using on-main");
+    let trace = sandbox.root.join("trace");
+    let _watcher = sandbox.set("GIT_TRACE", trace).watch();
+    wait_for_lines(&sandbox, "trace", 8);
+    assert_eq!(sandbox.json("monitor status")[0]["status"], "active");
+    sandbox.shell("git branch -f main work").ok();
+    assert_eq!(result_of(&sandbox, "merged")["result"], "pass");
+}
+
+#[test]
+fn the_recipe_for_gh_waits_out_pending_checks_and_does_not_take_an_error_for_a_failure() {
+    let Some(mut sandbox) = with_recipes() else { return };
+    let script = r#"#!/bin/sh
+        for pull; do :; done
+        echo >> "polls-$pull"
+        case $pull-$(wc -l < "polls-$pull" | tr -d ' ') in
+            *-1) exit 1 ;; *-2) printf 'pass\npending\n' ;; work-*) printf 'pass\nskipping\n' ;; *) printf 'pass\nfail\n' ;;
+        esac"#;
+    let gh = sandbox.write("bin/gh", script);
+    std::fs::set_permissions(&gh, PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", gh.parent().unwrap().display(), sandbox.environment["PATH"].display());
+    sandbox.set("PATH", path).all(
+        "monitor start by-branch --task T-1 --kind ci --using pr-checks
+         monitor start by-number --task T-1 --kind ci --using pr-checks --ref 42",
+    );
+    let _watcher = sandbox.watch();
+    assert_eq!([result_of(&sandbox, "by-branch")["result"].take(), result_of(&sandbox, "by-number")["result"].take()], ["pass", "fail"]);
+    assert_eq!([sandbox.read("polls-work").len(), sandbox.read("polls-42").len()], [3, 3]);
+}

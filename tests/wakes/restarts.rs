@@ -1,0 +1,75 @@
+//! Watchers that are killed, stopped, doubled and reconfigured.
+
+use fairway_tests::{Signal, eventually};
+
+use crate::receiver::Reply;
+use crate::webhooks::hooked;
+use crate::{Work, through};
+
+#[test]
+fn a_watcher_killed_between_sending_and_recording_loses_nothing() {
+    let (sandbox, receiver) = hooked(&through("webhook", ""), &[Reply::Hang]);
+    sandbox.approved("T-1");
+    let watcher = sandbox.watch();
+    receiver.at_least(1);
+    watcher.signal(Signal::KILL);
+    watcher.finish();
+    sandbox.approved("T-2");
+    let _watcher = sandbox.watch();
+    sandbox.wake_in("T-2", "notification_delivered");
+    sandbox.wake_in("T-1", "notification_delivered");
+    let about_first: Vec<_> = receiver.requests().into_iter().filter(|request| request.body.contains("T-1")).collect();
+    assert_eq!(about_first.len(), 2);
+    assert_eq!(about_first[0].id(), about_first[1].id());
+}
+
+#[test]
+fn sigterm_releases_what_is_in_flight_and_ends_the_heartbeat() {
+    let config = ["watcher.send_timeout = '1h'\n", &through("webhook", "")].concat();
+    let (sandbox, receiver) = hooked(&config, &[Reply::Hang]);
+    sandbox.approved("T-1");
+    let (before, watcher) = (sandbox.facts(), sandbox.watch());
+    receiver.at_least(1);
+    assert_eq!(sandbox.json("coordinator status")["watcher"]["sending"], true);
+    assert_eq!(sandbox.facts(), before);
+    sandbox.ok("wait wake --send").says("another watcher is sending it");
+    watcher.signal(Signal::TERM);
+    watcher.finish().ok();
+    assert_eq!(sandbox.json("coordinator status")["watcher"]["alive"], false);
+    sandbox.ok("wakes list").says("retrying").says("no watcher is sending");
+    sandbox.ok("wait wake --send").says("notification_delivered");
+    assert_eq!(receiver.requests()[0].id(), receiver.requests()[1].id());
+}
+
+#[test]
+fn a_restart_an_edit_and_a_second_watcher_send_nothing_again() {
+    let (sandbox, receiver) = hooked(&through("webhook", ""), &[]);
+    let watcher = sandbox.watch();
+    (0..10).for_each(|number| sandbox.approved(&format!("T-{number}")));
+    receiver.at_least(10);
+    watcher.signal(Signal::INT);
+    watcher.finish().ok();
+    let watchers = [sandbox.watch(), sandbox.watch()];
+    sandbox.configure(&["coordinator.notification_ack_timeout = '48h'\n", &through("webhook", "")].concat());
+    sandbox.approved("LAST");
+    sandbox.wake_in("LAST", "notification_delivered");
+    for watcher in watchers {
+        watcher.signal(Signal::TERM);
+        watcher.finish().ok();
+    }
+    assert_eq!(receiver.requests().len(), 11);
+}
+
+#[test]
+fn a_broken_edit_is_shown_and_the_last_good_config_goes_on_working() {
+    let (sandbox, receiver) = hooked(&through("webhook", ""), &[]);
+    let good = sandbox.write(".fairway/good.toml", through("webhook", ""));
+    let watcher = sandbox.watch();
+    sandbox.configure("[[broken");
+    watcher.line_with("the last good config is still in use");
+    let run = |line: &str| sandbox.ok(&format!("{line} --config {}", good.display()));
+    run("add T-1 --title Work --role backend");
+    run("wait add --task T-1 --on manual --deadline 0s");
+    receiver.at_least(1);
+    eventually("the note", || run("wakes list").stderr.contains("last good config").then_some(()));
+}

@@ -1,0 +1,63 @@
+//! Resumed turns, with a script in the place of `codex`. `make test-agents` runs the real agents.
+
+use std::os::unix::fs::PermissionsExt;
+
+use fairway_tests::{Sandbox, Signal, eventually};
+
+use crate::{REVIEWERS, Work, assert_has, notifier, target};
+
+const THREAD: &str = "019e0000-0000-7000-8000-000000000001";
+
+/// The session of `backend` is a Codex thread. Each turn adds a line to `turns`, and then runs `script`.
+fn with_codex(script: &str) -> Sandbox {
+    let frontend = [target("frontend", "notifier", "log", ""), notifier("log", "log", "")].concat();
+    let mut sandbox = Sandbox::with_config(&[REVIEWERS, &frontend].concat());
+    let codex = sandbox.write("bin/codex", format!("#!/bin/sh\necho \"$*\" >> turns\ncat > prompt\n{script}\n"));
+    std::fs::set_permissions(&codex, PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", codex.parent().unwrap().display(), sandbox.environment["PATH"].display());
+    sandbox.set("PATH", path).set("LOG", "wakes.log");
+    sandbox.ok(&format!("CODEX_THREAD_ID={THREAD} session upsert --id agent --role backend"));
+    sandbox.approved("T-1");
+    sandbox
+}
+
+fn starts(thread: &str) -> String {
+    format!(r#"echo '{{"type":"thread.started","thread_id":"{thread}"}}'"#)
+}
+
+const COMPLETES: &str = r#"echo '{"type":"turn.completed"}'"#;
+
+#[test]
+fn a_long_turn_outlives_its_watcher_holds_up_no_other_wake_and_is_not_started_twice() {
+    // It also ends when the scratch folder goes.
+    let waits = "while [ -e turns ] && [ ! -e finish ]; do sleep 0.1; done";
+    let sandbox = with_codex(&[&starts(THREAD), waits, COMPLETES].join("\n"));
+    let watcher = sandbox.watch();
+    eventually("the turn", || sandbox.root.join("prompt").exists().then_some(()));
+    sandbox.in_review("T-2", "frontend");
+    sandbox.approve("T-2");
+    sandbox.wake_in("T-2", "sent");
+    watcher.signal(Signal::TERM);
+    watcher.finish().ok();
+
+    let _watcher = sandbox.watch();
+    sandbox.write("finish", "");
+    sandbox.wake_in("T-1", "notification_delivered");
+    assert_eq!(sandbox.read("turns"), format!("exec resume --json --skip-git-repo-check {THREAD} -\n"));
+    assert_has(sandbox.read("prompt"), "Review wait update for T-1");
+}
+
+#[test]
+fn an_answer_in_another_thread_or_no_answer_is_no_delivery() {
+    let elsewhere = [&starts("019e0000-0000-7000-8000-000000000002"), COMPLETES].join("\n");
+    with_codex(&elsewhere).run("wait wake --send").exits(1).says("opened another thread");
+    with_codex(&starts(THREAD)).run("wait wake --send").exits(1).says("exited before the model answered");
+}
+
+#[test]
+fn a_thread_id_that_could_be_a_name_or_a_flag_starts_nothing() {
+    let sandbox = with_codex(COMPLETES);
+    sandbox.configure(&target("coordinator", "thread", "--last", "provider = 'codex'"));
+    sandbox.run("notify test coordinator").exits(1).says("is not a UUID");
+    assert!(!sandbox.root.join("turns").exists());
+}

@@ -1,0 +1,106 @@
+//! The real courier beside a story, with the test in the place of every transport.
+
+use std::ops::{Deref, DerefMut};
+
+use fairway_shared::wakes::{Outcome, WakeFilter, WakeRow};
+use fairway_shared::{Caller, TaskId};
+use fairway_tests::Story;
+use fairway_watcher::courier::{Courier, Mode, Parcel, Receipt, Selection};
+use serde_json::Value;
+
+pub struct Timeline {
+    pub courier: Courier,
+    story: Story,
+}
+
+pub fn courier(story: &Story) -> Courier {
+    let mut writer = story.connect();
+    writer.caller = Caller::default();
+    Courier::new(writer, format!("test:{}", fastrand::u64(..)), Mode::Watch, Selection::default())
+}
+
+pub fn delivered() -> Outcome {
+    Outcome::Delivered("HTTP 200 OK".into())
+}
+
+pub fn id(task: &str) -> TaskId {
+    task.parse().unwrap()
+}
+
+pub fn event(parcel: &Parcel) -> Value {
+    serde_json::from_str(&parcel.message.event).unwrap()
+}
+
+impl Timeline {
+    /// Anything unanswered is stale after half an hour.
+    pub fn new(config: &str) -> Self {
+        let story = Story::new(&format!("coordinator.notification_ack_timeout = '30m'\n{config}"));
+        Self { courier: courier(&story), story }
+    }
+
+    /// The watcher dies, and another starts.
+    pub fn restart(&mut self) -> &mut Self {
+        self.courier = courier(&self.story);
+        self
+    }
+
+    /// Ticks until nothing more can be sent now. Every message meets `outcome`.
+    pub fn send(&mut self, outcome: &Outcome) -> Vec<Parcel> {
+        let mut sent = Vec::new();
+        loop {
+            for parcel in self.courier.tick().unwrap().parcels {
+                self.courier.receive(Receipt { ticket: parcel.ticket, outcome: Some(outcome.clone()) });
+                sent.push(parcel);
+            }
+            if !self.courier.pause().is_zero() {
+                return sent;
+            }
+            assert!(sent.len() < 100_000, "it never stops sending");
+        }
+    }
+
+    #[track_caller]
+    pub fn one_meets(&mut self, outcome: &Outcome) -> Parcel {
+        let mut sent = self.send(outcome);
+        assert_eq!(sent.len(), 1, "{sent:#?}");
+        sent.remove(0)
+    }
+
+    #[track_caller]
+    pub fn one(&mut self) -> Parcel {
+        self.one_meets(&delivered())
+    }
+
+    #[track_caller]
+    pub fn text(&mut self) -> String {
+        self.one().message.text
+    }
+
+    #[track_caller]
+    pub fn silence(&mut self) {
+        let sent = self.send(&delivered());
+        assert!(sent.is_empty(), "{sent:#?}");
+    }
+
+    pub fn wakes(&mut self) -> Vec<WakeRow> {
+        self.snapshot().view().list_wakes(&WakeFilter::default())
+    }
+
+    pub fn facts(&mut self) -> i64 {
+        self.writer.head().unwrap()
+    }
+}
+
+impl Deref for Timeline {
+    type Target = Story;
+
+    fn deref(&self) -> &Story {
+        &self.story
+    }
+}
+
+impl DerefMut for Timeline {
+    fn deref_mut(&mut self) -> &mut Story {
+        &mut self.story
+    }
+}
