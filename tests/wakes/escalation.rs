@@ -8,7 +8,8 @@ use crate::timeline::{Timeline, delivered};
 use crate::{REVIEWERS, assert_has, notifier, through};
 
 fn approved(agents: &str) -> Timeline {
-    let mut story = Timeline::new(&["watcher.escalate_to = 'person'\n", agents, &notifier("person", "slack", "")].concat());
+    let mut story =
+        Timeline::new(&["watcher.escalate_to = 'person'\n", agents, &notifier("person", "slack", "")].concat());
     story.in_review("T-1", "ops").review("T-1", "ops", "approve");
     story
 }

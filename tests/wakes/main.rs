@@ -32,7 +32,9 @@ target = "qa"
 /// A notifier that reads its destination from the variable of its own name in capitals, with `keys` of its own.
 fn notifier(name: &str, kind: &str, keys: &str) -> String {
     let variable = name.to_uppercase();
-    format!("[[external_notifiers]]\nname = '{name}'\ntype = '{kind}'\nmode = 'send'\ntarget_env = '{variable}'\n{keys}\n")
+    format!(
+        "[[external_notifiers]]\nname = '{name}'\ntype = '{kind}'\nmode = 'send'\ntarget_env = '{variable}'\n{keys}\n"
+    )
 }
 
 fn target(domain: &str, kind: &str, target: &str, keys: &str) -> String {

@@ -131,6 +131,9 @@ fn the_recipe_for_gh_waits_out_pending_checks_and_does_not_take_an_error_for_a_f
          monitor start by-number --task T-1 --kind ci --using pr-checks --ref 42",
     );
     let _watcher = sandbox.watch();
-    assert_eq!([result_of(&sandbox, "by-branch")["result"].take(), result_of(&sandbox, "by-number")["result"].take()], ["pass", "fail"]);
+    assert_eq!(
+        [result_of(&sandbox, "by-branch")["result"].take(), result_of(&sandbox, "by-number")["result"].take()],
+        ["pass", "fail"]
+    );
     assert_eq!([sandbox.read("polls-work").len(), sandbox.read("polls-42").len()], [3, 3]);
 }

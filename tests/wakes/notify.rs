@@ -19,6 +19,7 @@ fn the_config_that_init_writes_prints_wakes_at_once() {
     let watcher = sandbox.watch();
     sandbox.all(
         "add T-1 --title Work --role backend --review-domains reviewer
+         claim T-1
          route review T-1
          record review T-1 --reviewer reviewer --verdict approve",
     );
@@ -44,7 +45,10 @@ fn send_to_a_log_is_no_proof_of_delivery() {
     sandbox.set("HOOK", "notices.log").in_review("T-1", "backend");
     sandbox.ok(SEND);
     assert_eq!(recorded(&sandbox), ["sent"]);
-    assert_eq!(serde_json::from_str::<serde_json::Value>(&sandbox.read("notices.log")).unwrap()["data"]["domain"], "ops");
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(&sandbox.read("notices.log")).unwrap()["data"]["domain"],
+        "ops"
+    );
 }
 
 #[test]

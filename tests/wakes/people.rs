@@ -70,8 +70,11 @@ impl MailServer {
         let ports = [(); 2].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
         let [smtp, http] = ports.map(|port| port.local_addr().unwrap().to_string());
         command.args(["--smtp", &smtp, "--listen", &http, "--database", "mail.db"]);
-        let process = Background::start(command.args(["--disable-version-check", "--smtp-disable-rdns", "--enable-chaos"]));
-        eventually("the mail server", || std::net::TcpStream::connect(&http).and(std::net::TcpStream::connect(&smtp)).ok());
+        let process =
+            Background::start(command.args(["--disable-version-check", "--smtp-disable-rdns", "--enable-chaos"]));
+        eventually("the mail server", || {
+            std::net::TcpStream::connect(&http).and(std::net::TcpStream::connect(&smtp)).ok()
+        });
         fairway_watcher::install_tls();
         let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
         Some(Self { smtp: format!("smtp://{smtp}"), api: format!("http://{http}/api/v1"), client, _process: process })

@@ -41,7 +41,9 @@ fn a_program_that_an_edit_adds_or_changes_waits_for_a_restart() {
     let sandbox = Sandbox::with_config(&[REVIEWERS, &running("coordinator", "touch old")].concat());
     let watcher = sandbox.watch();
     watcher.line_with("touch old");
-    sandbox.configure(&[REVIEWERS, &running("coordinator", "touch changed"), &running("frontend", "touch added")].concat());
+    sandbox.configure(
+        &[REVIEWERS, &running("coordinator", "touch changed"), &running("frontend", "touch added")].concat(),
+    );
     watcher.line_with("target coordinator names a new program");
     sandbox.approved("T-1");
     sandbox.in_review("T-2", "frontend");

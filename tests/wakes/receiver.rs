@@ -80,6 +80,6 @@ impl Receiver {
 
     #[track_caller]
     pub fn at_least(&self, count: usize) -> Vec<Request> {
-        eventually(&format!("{count} requests"), || (self.requests.lock().unwrap().len() >= count).then(|| self.requests()))
+        eventually(&format!("{count} requests"), || Some(self.requests()).filter(|requests| requests.len() >= count))
     }
 }

@@ -28,7 +28,10 @@ fn a_reviewer_is_asked_once_a_round_for_the_commit_that_was_routed() {
     let request = story.one();
     assert!(matches!(&request.route, Route::Notifier(notifier) if notifier.name == "reviewer"));
     assert_eq!(event(&request)["type"], "review_wait.requested");
-    assert_has(&request.message.text, "record review T-1 --domain security --reviewer security --verdict VERDICT --commit abc1234");
+    assert_has(
+        &request.message.text,
+        "record review T-1 --domain security --reviewer security --verdict VERDICT --commit abc1234",
+    );
     assert_eq!(standing(story), (ReviewStatus::NotificationDelivered, 1));
     story.route_commit("T-1", "abc1234");
     story.restart().silence();

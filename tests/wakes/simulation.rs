@@ -81,7 +81,8 @@ impl History<'_> {
         let model = self.tasks.get_mut(&task).unwrap();
         match model.verdict {
             None => {
-                let (word, kind) = if self.rng.bool() { ("changes", Kind::Changes) } else { ("approve", Kind::Approved) };
+                let (word, kind) =
+                    if self.rng.bool() { ("changes", Kind::Changes) } else { ("approve", Kind::Approved) };
                 self.story.review(&task, "ops", word);
                 model.verdict = Some(kind);
             }
@@ -197,7 +198,8 @@ fn simulate(first: u64, config: &str) -> usize {
         let watchers = (0..rng.usize(1..=3)).map(|_| watcher_of(&story)).collect();
         let (arrivals, heard, log) = (BTreeMap::new(), BTreeSet::new(), vec![format!("seed {seed}")]);
         let by_webhook = first == 0;
-        let mut history = History { story: &mut story, rng, by_webhook, tasks, watchers, arrivals, heard, doubt: false, log };
+        let mut history =
+            History { story: &mut story, rng, by_webhook, tasks, watchers, arrivals, heard, doubt: false, log };
         history.work();
         history.play();
         repeats += history.arrivals.values().filter(|ids| ids.len() > 1).count();

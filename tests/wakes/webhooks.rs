@@ -204,6 +204,7 @@ fn a_burst_is_delivered_once_each_by_two_watchers_with_every_outcome_recorded() 
     sandbox.ok("import tasks.json");
     receiver.at_least(600);
     fairway_tests::eventually("every outcome", || (sandbox.json("wakes list --pending") == json!([])).then_some(()));
-    let ids: std::collections::BTreeSet<_> = receiver.requests().iter().map(|request| request.id().to_owned()).collect();
+    let ids: std::collections::BTreeSet<_> =
+        receiver.requests().iter().map(|request| request.id().to_owned()).collect();
     assert_eq!((ids.len(), receiver.requests().len()), (600, 600));
 }
