@@ -42,7 +42,10 @@ pub fn read(capture: &str, column: usize, row: usize) -> Screen {
     let says = |from: usize, phrases: &[&str]| {
         lines[from..].iter().any(|line| phrases.iter().any(|phrase| line.text.to_lowercase().contains(phrase)))
     };
-    if says(top, &ASKING) {
+    // A menu marks its first choice as a box marks its input.
+    let is_choice = |line: &Line, number| line.text.chars().skip(start).collect::<String>().starts_with(number);
+    let is_menu = is_choice(&lines[top], "1. ") && lines.get(top + 1).is_some_and(|line| is_choice(line, "2. "));
+    if is_menu || says(top, &ASKING) {
         return Screen::Unknown;
     }
 
@@ -127,6 +130,7 @@ mod tests {
     fn dialogs_and_other_programs_are_unknown() {
         check("› 1. Yes, proceed (y)\n  2. No (esc)\n\n  Press enter to confirm or esc to cancel|", Unknown);
         check(" Do you want to proceed?\n |❯ 1. Yes\n   2. No\n\n tab to amend · esc to cancel", Unknown);
+        check("Do you want to proceed?\n ❯ 1. Yes\n   2. No|", Unknown);
         check("│ ● 1. Allow once\n╰=╯\n|", Unknown);
         check("› |^2mAdd notes^0m\n\n  enter to submit answer", Unknown);
         check("\n ! |  Type your shell command\n", Unknown);
