@@ -21,13 +21,16 @@ enum Signal {
     Cancelled,
 }
 
+/// The receiving end is taken when the call starts.
+type Channel = (Sender<Signal>, Option<Receiver<Signal>>);
+
 #[derive(Clone, Default)]
 pub struct Receipts(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
     /// Filled as requests are read, so that no cancellation can overtake its call.
-    open: Mutex<HashMap<RequestId, (Sender<Signal>, Option<Receiver<Signal>>)>>,
+    open: Mutex<HashMap<RequestId, Channel>>,
     /// Held from an answer until what depends on its receipt is recorded.
     handing_over: Mutex<()>,
 }
