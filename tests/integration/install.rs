@@ -21,7 +21,10 @@ fn installed() -> (Sandbox, PathBuf) {
 fn the_tarball_works_outside_the_checkout() {
     let Some(_) = require("bash") else { return };
     let (sandbox, prefix) = installed();
-    sandbox.shell("fairway init; fairway setup claude; fairway doctor").ok().says("all three are version");
+    let readme = sandbox.read(repository().join("README.md"));
+    let quick_start = readme.split("```").find_map(|block| block.strip_prefix("sh\nfairway init")).unwrap();
+    sandbox.shell(&format!("fairway init{quick_start}")).ok().says("T-1 done");
+    sandbox.shell("fairway setup claude; fairway doctor").ok().says("all three are version");
     let demo = Background::start(sandbox.program(prefix.join("bin/fairway")).arg("demo"));
     demo.line_with(END_OF_THE_STORY);
     demo.signal(Signal::INT);

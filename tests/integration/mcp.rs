@@ -38,10 +38,7 @@ fn the_tool_list_is_small_and_plain() {
     for tool in tools.as_array().unwrap() {
         assert!(tool["description"].as_str().unwrap().len() > 30, "{tool}");
         let arguments = tool["inputSchema"]["properties"].as_object().unwrap();
-        assert!(
-            arguments.values().all(|argument| argument["type"] == "string" || argument["items"]["type"] == "string"),
-            "{tool}"
-        );
+        assert!(arguments.values().all(|argument| argument["type"].is_string()), "{tool}");
     }
     let refusal = client.refusal("plan", json!({}));
     assert!(refusal.starts_with("not_found: no Fairway project"), "{refusal}");
@@ -139,6 +136,8 @@ fn an_added_task_keeps_its_dependencies_and_reviews() {
     let mut client = Client::start(&sandbox, "mcp");
     let task = json!({ "id": "T-2", "title": "Next", "role": "backend", "dependencies": ["T-1"], "review_domains": "security" });
     client.call("add_task", task);
+    let mut worker = Client::start(&sandbox, "mcp --as backend");
+    assert_eq!(column(&worker.call("wait", json!({ "ready": true }))["items"], "task_id"), ["T-1"]);
     assert!(client.refusal("claim", json!({ "id": "T-2" })).contains("depends on unfinished work: T-1"));
     assert!(client.refusal("set_status", json!({ "id": "T-2", "status": "done" })).contains("security"));
 }

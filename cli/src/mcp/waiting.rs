@@ -32,6 +32,9 @@ pub struct Wait {
     on: Option<Condition>,
     /// For on=answer: what to ask a person
     question: Option<String>,
+    /// Also return for a task that you can claim
+    #[serde(default)]
+    ready: bool,
     /// Default 30m
     #[schemars(with = "Option<String>")]
     timeout: Option<Span>,
@@ -72,8 +75,11 @@ impl Tool for Wait {
     fn run(self, call: &mut Call) -> Result<Value> {
         call.receipt.await_earlier_answers();
         let (mut writer, timeout) = (call.client.writer()?, self.timeout.unwrap_or(Span::seconds(30 * 60)));
-        let focus = self.focus(&mut writer)?;
+        let (ready, focus) = (self.ready, self.focus(&mut writer)?);
         let mut listener = writer.park(focus, timeout)?;
+        if ready {
+            listener.take_work_too();
+        }
         let news = loop {
             let news = listener.wait(GLANCE)?;
             if call.receipt.is_abandoned() {
