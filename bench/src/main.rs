@@ -177,7 +177,7 @@ fn write_store(folder: &Path, scale: u32, open_fixed: bool, shape: Option<Awkwar
     if writer.head()? > 0 {
         return Err(format!("{} has a store already", folder.display()).into());
     }
-    stores::archive(&mut writer, scale)?;
+    stores::archive(&mut writer, 0..scale)?;
     stores::present(&mut writer, 0..if open_fixed { 1 } else { scale })?;
     Ok(shape.map_or(Ok(()), |shape| shape.add(&mut writer, shape.count()))?)
 }

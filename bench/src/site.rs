@@ -40,7 +40,7 @@ pub fn saved(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathB
 pub fn archive(scale: u32) -> Result<PathBuf> {
     saved(&format!("archive-{scale}x.db"), |path| {
         let mut writer = stores::create(path.parent().ok_or("no folder")?, path.to_str())?;
-        Ok(stores::archive(&mut writer, scale)?)
+        Ok(stores::archive(&mut writer, 0..scale)?)
     })
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::config::Config;
 use crate::memory::Track;
-use crate::sessions::Presence;
+use crate::sessions::{Presence, Roster};
 use crate::tasks::Task;
 use crate::waits::Mailbox;
 use crate::{Error, Event, Fact, Party, Result, Seq, Status, Subject, TaskId, Time, TrackId};
@@ -20,6 +20,7 @@ pub struct World {
     pub parties: BTreeMap<Party, Presence>,
     /// Until when wakes are held, for one task or for all.
     pub mutes: BTreeMap<Option<TaskId>, Time>,
+    pub(crate) roster: Roster,
     /// Of dependencies whose histories are not needed.
     pub(crate) statuses: HashMap<TaskId, Status>,
     /// Subjects whose facts have been read, even if there were none.
@@ -46,7 +47,10 @@ impl World {
                 None => self.tasks.extend(Task::begin(fact).map(|task| (task.id().clone(), Arc::new(task)))),
             },
             Subject::Track(id) => self.tracks.entry(id.clone()).or_insert_with(|| Track::new(id.clone())).apply(&fact),
-            Subject::Party(party) => self.parties.entry(party.clone()).or_default().apply(&fact),
+            Subject::Party(party) => {
+                let presence = self.parties.entry(party.clone()).or_default();
+                self.roster.update(party, presence, |presence| presence.apply(&fact));
+            }
             Subject::Project => {
                 if let Event::Muted { task_id, until } = fact.event {
                     if task_id.is_none() && until <= fact.at {

@@ -70,6 +70,7 @@ fn park(writer: &mut Writer, mut script: Script, count: u32) -> Result<()> {
         let mut task = Task::new(id(number), "backend", &["ops"]);
         script.clock = ago(now, Span::hours(1).millis());
         script.define(&task, &[]);
+        task.thread = Some(format!("thread-{number}"));
         script.claim(&mut task, true);
     }
     script.write(writer)?;

@@ -43,6 +43,8 @@ pub enum Stage {
 pub struct Task {
     pub id: String,
     pub subject: String,
+    /// Where its session can be woken.
+    pub thread: Option<String>,
     role: &'static str,
     session: Option<String>,
     domains: Vec<&'static str>,
@@ -55,7 +57,15 @@ pub fn task_id(number: u32) -> String {
 
 impl Task {
     pub fn new(id: String, role: &'static str, domains: &[&'static str]) -> Self {
-        Self { subject: format!("task:{id}"), id, role, session: None, domains: domains.into(), status: "todo" }
+        Self {
+            subject: format!("task:{id}"),
+            id,
+            role,
+            thread: None,
+            session: None,
+            domains: domains.into(),
+            status: "todo",
+        }
     }
 }
 
@@ -153,6 +163,7 @@ impl Script {
             let registration = json!({
                 "role": task.role, "status": "running", "started_at": self.clock, "task_id": task.id, "provider": "codex",
                 "session_backend": "shell", "external_run_id": format!("run-{}", self.random.u32(..)),
+                "thread": task.thread.as_ref().map(|id| json!({ "provider": "codex", "id": id })),
             });
             self.record(&format!("session:{session}"), "session_registered", registration);
         }

@@ -100,11 +100,7 @@ impl View<'_> {
     /// Everything that someone should do about a task, most urgent first. An unfinished task has at least one.
     pub fn actions_on(&self, task: &Task) -> Vec<PlanAction> {
         let mut subjects = vec![task.id().into()];
-        subjects.extend(
-            self.sessions()
-                .filter(|(.., session)| session.task_id.as_ref() == Some(task.id()))
-                .map(|(id, ..)| crate::Subject::from(id)),
-        );
+        subjects.extend(self.sessions_attached(task.id()).map(|(id, ..)| crate::Subject::from(id)));
         let waits = subjects.iter().flat_map(|subject| self.waits_of(subject)).filter(|wait| !wait.settled);
         let mut actions: Vec<_> = waits.map(PlanAction::from).collect();
         self.add_own_actions(task, &mut actions);

@@ -144,7 +144,7 @@ impl Writer {
     pub fn record_review(&mut self, id: &TaskId, request: ReviewRequest) -> Result<ReviewOutcome> {
         text::required(&request.reviewer, "--reviewer")?;
         let reviewer = request.reviewer.trim().to_owned();
-        let snapshot = self.snapshot(Scope::Task(id.clone()), None)?;
+        let snapshot = self.snapshot(Scope::TaskAlone(id.clone()), None)?;
         let (view, task) = (snapshot.view(), snapshot.view().task(id)?);
         task.refuse_self_review(&reviewer)?;
         let domain = request.domain.map_or_else(|| view.domain_of_reviewer(task, &reviewer), Ok)?;

@@ -105,8 +105,7 @@ impl<'a> View<'a> {
     }
 
     pub fn sessions_on(&self, task: &TaskId) -> impl Iterator<Item = SessionRow> {
-        let attached = self.sessions().filter(move |(.., session)| session.task_id.as_ref() == Some(task));
-        attached.filter_map(|(id, ..)| self.session_row(id))
+        self.sessions_attached(task).filter_map(|(id, ..)| self.session_row(id))
     }
 
     /// Every park, with its party.

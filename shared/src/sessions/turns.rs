@@ -89,7 +89,7 @@ impl View<'_> {
 impl Reader {
     /// The session that this host's process `pid` registered last. One process has several after a `/clear`.
     pub fn session_of_process(&mut self, host: &str, pid: u32) -> Result<Option<SessionId>> {
-        let snapshot = self.snapshot(Scope::Subjects(Vec::new()), None)?;
+        let snapshot = self.snapshot(Scope::Present, None)?;
         let its_own = snapshot.view().sessions().filter(|(_, presence, session)| {
             presence.ended.is_none() && session.pid == Some(pid) && session.host.as_deref() == Some(host)
         });

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::load::{LIVE_PARTY, LIVE_WORK};
+use super::load::{LIVE_EVERYWHERE, LIVE_PARTY, LIVE_WORK};
 use super::sql::{Value, encode, text};
+use crate::sessions::Tie;
 use crate::{Seq, Subject, TaskId, World};
 
 /// What the tables beside the log hold of one subject, in a form that is cheap to compare.
@@ -35,10 +36,17 @@ impl Derived {
             }
             Subject::Party(party) => {
                 let presence = world.parties.get(party)?;
-                let links = presence.session.iter().filter_map(|session| session.task_id.as_ref()).map(about);
-                (i64::from(presence.is_live()) * LIVE_PARTY, presence.replay_from(), 0, links.collect())
+                let ties = presence.ties();
+                let links = ties.iter().filter_map(|tie| match tie {
+                    Tie::About(subject) => Some(("about", subject.to_string())),
+                    // No other target starts with `@`, and a role's newest session sorts last.
+                    Tie::Answers(role, registered) => Some(("answers", format!("@{role} {registered:019}"))),
+                    Tie::Listens => None,
+                });
+                let live = if ties.contains(&Tie::Listens) { LIVE_EVERYWHERE } else { LIVE_PARTY };
+                (i64::from(presence.is_live()) * live, presence.replay_from(), 0, links.collect())
             }
-            Subject::Project => (LIVE_PARTY, 0, 0, BTreeSet::new()),
+            Subject::Project => (LIVE_EVERYWHERE, 0, 0, BTreeSet::new()),
         };
         Some(Self { live, replay_from, revision, links })
     }

@@ -1,10 +1,12 @@
 //! Keeps a world of open work up to date, fact by fact, and says what must be projected again.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use super::{Hints, Reader, Scope, Transaction, Writer};
 use crate::config::Config;
+use crate::sessions::Tie;
+use crate::tasks::Task;
 use crate::{Error, Event, Fact, Result, Seq, Span, Subject, Time, View, World};
 
 const PAGE: i64 = 4096;
@@ -204,7 +206,7 @@ impl Position {
         }
         world.head = self.anchor_seq();
         reader.load_facts(world, &fresh, None)?;
-        reader.load_references(world, fresh.into_iter().collect(), None)
+        reader.load_references(world, fresh.into_iter().collect(), Vec::new(), None)
     }
 
     fn load_afresh(&mut self, reader: &mut Reader, world: &mut World) -> Result<()> {
@@ -213,7 +215,7 @@ impl Position {
         self.baseline = world.loaded.len();
         // What finished since the last poll must still be reported.
         reader.load_facts(world, &self.touched, None)?;
-        reader.load_references(world, self.touched.iter().cloned().collect(), None)?;
+        reader.load_references(world, self.touched.iter().cloned().collect(), Vec::new(), None)?;
         self.anchor = reader.fact(world.head)?;
         (self.reload, self.changes.everything) = (false, true);
         Ok(())
@@ -234,15 +236,20 @@ fn reaches_every_task(fact: &Fact) -> bool {
 
 fn affected(world: &World, touched: BTreeSet<Subject>) -> BTreeSet<Subject> {
     let view = View { world, config: &Config::default(), now: Time::default() };
-    let ids: std::collections::HashSet<_> = touched.iter().filter_map(Subject::task_id).collect();
-    let party_or_track = touched.iter().any(|subject| subject.task_id().is_none());
+    let ids: HashSet<_> = touched.iter().filter_map(Subject::task_id).collect();
+    let party_or_track = ids.len() < touched.len();
+    let watches_touched = |task: &Task| {
+        let mut sessions = view.sessions_attached(task.id()).map(|(id, ..)| Subject::from(id));
+        task.mailbox.references().any(|subject| touched.contains(&subject))
+            || sessions.any(|session| touched.contains(&session))
+    };
     let tasks = view.tasks().filter(|task| {
-        view.lineage(task).any(|relative| ids.contains(relative.id()))
+        view.lineage(task).skip(1).any(|relative| ids.contains(relative.id()))
             || task.dependencies.iter().any(|id| ids.contains(id))
-            || party_or_track && !task.mailbox.added.is_empty()
+            || party_or_track && !task.mailbox.added.is_empty() && watches_touched(task)
     });
-    let parties =
-        world.parties.iter().filter(|(_, presence)| presence.is_live()).map(|(party, _)| Subject::Party(party.clone()));
+    let tied = touched.iter().flat_map(|subject| world.roster.with(&Tie::About(subject.clone())));
+    let parties = tied.filter(|party| world.parties[party].is_live()).cloned().map(Subject::Party);
     let tracks = world.tracks.keys().map(Subject::from);
     tasks.map(|task| task.id().into()).chain(parties).chain(tracks).chain(touched.iter().cloned()).collect()
 }

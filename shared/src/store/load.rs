@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::Reader;
-use super::sql::{decode, text};
+use super::sql::decode;
+use crate::sessions::Tie;
 use crate::{Fact, Party, Result, Seq, Snapshot, Stamp, Subject, TaskId, Time, World};
 
-/// What a question is about. What those subjects refer to, and everyone present, is read with them.
+/// What a question is about. What those subjects refer to, and the parties that bear on them, are read too.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Scope {
     /// Unfinished tasks and whatever else can still produce news. Its cost does not grow with history.
@@ -15,7 +16,11 @@ pub enum Scope {
     OpenAnd(Vec<Subject>),
     /// One task, which must exist.
     Task(TaskId),
+    /// One task, which must exist, with its parent. It says nothing of who is told, or where.
+    TaskAlone(TaskId),
     Subjects(Vec<Subject>),
+    /// Every live session, and whoever is parked.
+    Present,
     /// Subjects with a fact at or after this time, and open work.
     Since(Time),
     All,
@@ -33,7 +38,9 @@ impl Scope {
 }
 
 pub(super) const LIVE_WORK: i64 = 1;
-pub(super) const LIVE_PARTY: i64 = 2;
+/// Bears on every subject.
+pub(super) const LIVE_EVERYWHERE: i64 = 2;
+pub(super) const LIVE_PARTY: i64 = 3;
 
 impl Reader {
     /// The world now, or with `at` the log replayed up to then, with the clock at then.
@@ -54,8 +61,20 @@ impl Reader {
         self.connection.rows(sql, values, |row| row.text(0).parse())
     }
 
-    fn live(&mut self, kind: i64) -> Result<Vec<Subject>> {
-        self.subjects(&format!("SELECT subject FROM subjects WHERE live > 0 AND live = {kind}"), &[])
+    fn present(&mut self) -> Result<Vec<Subject>> {
+        self.subjects(&format!("SELECT subject FROM subjects WHERE live > 0 AND live > {LIVE_WORK}"), &[])
+    }
+
+    /// Whoever listens to everything, and the session that answers for each role. It hops from role to role.
+    fn present_everywhere(&mut self) -> Result<Vec<Subject>> {
+        let sql = format!(
+            "WITH RECURSIVE newest(answers) AS (SELECT max(target) FROM links WHERE target < 'A' UNION ALL \
+             SELECT (SELECT max(target) FROM links WHERE target < substr(answers, 1, length(answers) - 19)) \
+             FROM newest WHERE answers > '@') \
+             SELECT source FROM newest JOIN links ON target = answers AND kind = 'answers' \
+             UNION ALL SELECT subject FROM subjects WHERE live > 0 AND live = {LIVE_EVERYWHERE}"
+        );
+        self.subjects(&sql, &[])
     }
 
     fn changed_since(&mut self, time: Time) -> Result<Vec<Subject>> {
@@ -64,10 +83,11 @@ impl Reader {
     }
 
     fn open_subjects(&mut self) -> Result<Vec<Subject>> {
-        let mut subjects = self.live(LIVE_WORK)?;
-        for status in self.open_statuses()? {
-            subjects.extend(self.subjects("SELECT subject FROM subjects WHERE status = $1", &[text(status)])?);
-        }
+        let (mut subjects, statuses) =
+            (self.subjects("SELECT subject FROM subjects WHERE live > 0", &[])?, self.open_statuses()?);
+        self.connection.each_of("SELECT subject FROM subjects WHERE status IN ({keys})", statuses, &mut |row| {
+            row.text(0).parse().map(|subject| subjects.push(subject))
+        })?;
         Ok(subjects)
     }
 
@@ -75,27 +95,44 @@ impl Reader {
         let mut focus = match scope {
             Scope::Open => self.open_subjects()?,
             Scope::OpenAnd(subjects) => [self.open_subjects()?, subjects.clone()].concat(),
-            Scope::Task(id) => vec![id.into()],
+            Scope::Task(id) | Scope::TaskAlone(id) => vec![id.into()],
             Scope::Subjects(subjects) => subjects.clone(),
+            Scope::Present => Vec::new(),
             Scope::Since(time) => [self.open_subjects()?, self.changed_since(*time)?].concat(),
             Scope::All => self.subjects("SELECT subject FROM subjects", &[])?,
         };
-        let whole_project = !matches!(scope, Scope::Task(_) | Scope::Subjects(_));
-        let mut present = self.live(LIVE_PARTY)?;
-        if let Some(then) = at {
-            // What was open then is open now, or has changed since.
-            let changed = self.changed_since(then)?.into_iter();
-            present.extend(changed.filter(|subject| whole_project || subject.task_id().is_none()));
-        }
+        let whole_project = matches!(scope, Scope::Open | Scope::OpenAnd(_) | Scope::Since(_) | Scope::All);
+        // What was open then is open now, or has changed since.
+        let mut changed = at.map(|then| self.changed_since(then)).transpose()?.unwrap_or_default();
         if whole_project {
-            focus.append(&mut present);
+            focus.append(&mut changed);
         }
-        self.load_facts(world, focus.iter().chain(&present), at)?;
-        self.load_references(world, focus, at)?;
-        match scope {
-            Scope::Task(id) if !world.tasks.contains_key(id) => Err(self.no_such_task(id)),
-            _ => Ok(()),
+        self.load_facts(world, &focus, at)?;
+        if let Scope::Task(id) | Scope::TaskAlone(id) = scope {
+            let task = world.tasks.get(id).ok_or_else(|| self.no_such_task(id))?;
+            if matches!(scope, Scope::TaskAlone(_)) {
+                let parent = task.parent_id.as_ref().map(Subject::from);
+                return self.load_facts(world, &parent, at);
+            }
         }
+        // A wait's own target may be any session's address.
+        let mut waits = focus.iter().filter_map(|subject| world.mailbox(subject)).flat_map(|mailbox| &mailbox.added);
+        let mut parties = match whole_project {
+            true => Vec::new(),
+            false if at.is_some() || *scope == Scope::Present || waits.any(|added| added.wait.target.is_some()) => {
+                self.present()?
+            }
+            false => self.present_everywhere()?,
+        };
+        parties.extend(changed.into_iter().filter(|subject| subject.task_id().is_none()));
+        let tasks: Vec<_> =
+            focus.iter().filter(|subject| !whole_project && subject.task_id().is_some()).cloned().collect();
+        self.load_references(world, focus, parties, at)?;
+        // A task's sessions are shown with the waits that they are parked on, which may be another task's.
+        let tied = tasks.into_iter().flat_map(|task| world.roster.with(&Tie::About(task)));
+        let elsewhere = tied.flat_map(|party| world.parties[party].tasks()).map(Subject::from);
+        let elsewhere = elsewhere.filter(|task| !world.loaded.contains(task)).collect();
+        self.load_references(world, elsewhere, Vec::new(), at)
     }
 
     /// Folds in the subjects that the world does not hold yet.
@@ -131,10 +168,16 @@ impl Reader {
         })
     }
 
-    /// Loads what projecting `focus` needs besides its own facts.
-    pub(super) fn load_references(&mut self, world: &mut World, focus: Vec<Subject>, at: Option<Time>) -> Result<()> {
+    /// Loads what projecting `focus` needs besides its own facts, and `others` with it.
+    pub(super) fn load_references(
+        &mut self,
+        world: &mut World,
+        focus: Vec<Subject>,
+        others: Vec<Subject>,
+        at: Option<Time>,
+    ) -> Result<()> {
         let mut tasks = BTreeSet::new();
-        let mut others = BTreeSet::new();
+        let mut others = BTreeSet::from_iter(others);
         for subject in &focus {
             tasks.extend(subject.task_id().cloned());
             if let Subject::Party(party) = subject {
@@ -179,6 +222,7 @@ impl Reader {
             .collect();
 
         let sql = "SELECT source FROM links WHERE kind = 'about' AND target IN ({keys})";
+        lineage.extend(focus.iter().filter(|subject| matches!(subject, Subject::Track(_))).cloned());
         self.connection.each_of(sql, &lineage, &mut |row| row.text(0).parse().map(|source| others.extend([source])))?;
         if at.is_some() {
             others.extend(dependencies.iter().map(Subject::from));

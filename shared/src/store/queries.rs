@@ -1,6 +1,6 @@
 //! Indexed look-ups that need no folding.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Reader;
 use super::sql::{Value, decode, slots, text};
@@ -193,9 +193,18 @@ impl Reader {
 
     /// The error for an unknown task, with the ids that are nearest to it.
     pub fn no_such_task(&mut self, id: &TaskId) -> Error {
-        let sql =
-            "SELECT substr(subject, 6) FROM subjects WHERE status IS NOT NULL ORDER BY updated_at DESC LIMIT 5000";
-        let known = self.connection.rows(sql, &[], |row| Ok(row.text(0).to_owned())).unwrap_or_default();
+        // The latest in each status, and the id's neighbours in the alphabet. Each is a short walk along an index.
+        let latest = self.statuses_in_use().unwrap_or_default().into_iter();
+        let latest = latest.map(|status| ("status = $1 ORDER BY updated_at DESC LIMIT 200", text(status)));
+        let neighbours = [
+            "subject >= $1 AND subject < 'task;' ORDER BY subject LIMIT 50",
+            "subject < $1 AND subject > 'task:' ORDER BY subject DESC LIMIT 50",
+        ];
+        let mut known = BTreeSet::new();
+        for (which, value) in latest.chain(neighbours.map(|which| (which, text(Subject::from(id))))) {
+            let sql = format!("SELECT substr(subject, 6) FROM subjects WHERE {which}");
+            known.extend(self.connection.rows(&sql, &[value], |row| Ok(row.text(0).to_owned())).unwrap_or_default());
+        }
         if known.iter().any(|known| known == id.as_str()) {
             return Error::not_found(format!("task {id} did not exist yet at that time"));
         }

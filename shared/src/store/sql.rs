@@ -144,6 +144,11 @@ impl Connection {
         Ok(self.rows(sql, values, |row| Ok(row.int(0)))?.pop().flatten())
     }
 
+    /// SQLite finds a numbered parameter by going through them all, which for a batch costs more than the rest.
+    fn batch_slots(&self, used: usize, count: usize) -> String {
+        if self.is_sqlite() { vec!["?"; count].join(",") } else { slots(used, count) }
+    }
+
     /// Runs `sql` over `keys` in batches, with each batch in the place of `{keys}`.
     pub fn each_of(
         &mut self,
@@ -152,7 +157,8 @@ impl Connection {
         visit: &mut dyn FnMut(&dyn Row) -> Result<()>,
     ) -> Result<()> {
         let keys: Vec<_> = keys.into_iter().map(text).collect();
-        keys.chunks(BATCH).try_for_each(|batch| self.each(&sql.replace("{keys}", &slots(0, batch.len())), batch, visit))
+        keys.chunks(BATCH)
+            .try_for_each(|batch| self.each(&sql.replace("{keys}", &self.batch_slots(0, batch.len())), batch, visit))
     }
 
     /// Runs `sql` over `rows` in batches, with each batch in the place of `{rows}`.
@@ -164,7 +170,7 @@ impl Connection {
         while let Some(width) = rows.peek().map(|row| row.as_ref().len()) {
             let values: Vec<_> = rows.by_ref().take(BATCH).flatten().collect();
             let tuples: Vec<_> =
-                (0..values.len()).step_by(width).map(|used| format!("({})", slots(used, width))).collect();
+                (0..values.len()).step_by(width).map(|used| format!("({})", self.batch_slots(used, width))).collect();
             self.execute(&sql.replace("{rows}", &tuples.join(",")), &values)?;
         }
         Ok(())

@@ -90,7 +90,7 @@ impl Writer {
 
     /// Git is asked before the write lock is taken, because it can be slow.
     pub(crate) fn look_at_git(&mut self, id: &TaskId, revision: &Revision, routing: bool) -> Result<Sighting> {
-        let snapshot = self.snapshot(Scope::Task(id.clone()), None)?;
+        let snapshot = self.snapshot(Scope::TaskAlone(id.clone()), None)?;
         let task = snapshot.view().task(id)?;
         let caller_is_author = match (&self.caller.role, &self.caller.session) {
             (Some(role), _) => *role == task.owner,

@@ -57,6 +57,9 @@ impl Writer {
                 None => Subject::from(&*wait.track_id.get_or_insert(DEFAULT_TRACK.parse()?)),
             };
             tx.load(task_id.map_or_else(|| Scope::Subjects(vec![subject.clone()]), Scope::Task))?;
+            if wait.target.is_some() {
+                tx.load(Scope::Present)?;
+            }
             tx.check_provider(&wait)?;
             let seq = match tx.same_open_wait(&subject, &wait, matches!(deadline, Some(When::In(_)))) {
                 Some(seq) => seq,

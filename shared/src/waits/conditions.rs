@@ -162,12 +162,9 @@ impl View<'_> {
         wait: &'w AddedWait,
         task: Option<&'w Task>,
     ) -> impl Iterator<Item = (&'w SessionId, &'w Presence)> {
-        let watched = self.sessions().filter(move |(id, _, session)| match (&wait.session_id, task) {
-            (Some(named), _) => named == *id,
-            (None, Some(task)) => session.task_id.as_ref() == Some(task.id()),
-            (None, None) => false,
-        });
-        watched.map(|(id, presence, _)| (id, presence))
+        let named = wait.session_id.as_ref().and_then(|id| self.session_of(&crate::Party::Session(id.clone())));
+        let attached = task.filter(|_| wait.session_id.is_none()).map(|task| self.sessions_attached(task.id()));
+        named.into_iter().chain(attached.into_iter().flatten()).map(|(id, presence, _)| (id, presence))
     }
 
     fn reviews_complete(&self, task: &Task, wait: &AddedWait) -> Held {

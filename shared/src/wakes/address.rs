@@ -44,7 +44,7 @@ impl Address {
         Self { provider: TargetType::Notifier.to_string(), target: name.into(), via: Via::Notifier }
     }
 
-    fn of_session(session: &Registration) -> Option<Self> {
+    pub(crate) fn of_session(session: &Registration) -> Option<Self> {
         let (provider, target, via) = match (&session.thread, &session.pane) {
             (Some(thread), pane) => (thread.provider.as_str(), &thread.id, Via::Thread(thread.clone(), pane.clone())),
             (None, Some(pane)) => (TargetType::Tmux.as_str(), &pane.pane, Via::Pane(pane.clone())),
@@ -83,12 +83,8 @@ impl View<'_> {
         match party {
             Party::Session(_) => Address::of_session(self.world.parties.get(party)?.live_session()?),
             Party::Role(role) => {
-                let live =
-                    self.sessions().filter(|(_, presence, session)| presence.ended.is_none() && session.role == *role);
-                let newest = live
-                    .filter_map(|(_, presence, session)| Some((presence.registered, Address::of_session(session)?)))
-                    .max();
-                newest.map(|(_, address)| address).or_else(|| self.config.target_for(role.as_str()).map(Address::from))
+                let newest = self.world.roster.answering_for(role).and_then(|session| self.own_address(session));
+                newest.or_else(|| self.config.target_for(role.as_str()).map(Address::from))
             }
             Party::User(_) => None,
             Party::Escalation => self.config.watcher.escalate_to.as_deref().map(Address::notifier),

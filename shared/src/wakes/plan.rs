@@ -72,14 +72,14 @@ impl View<'_> {
     /// The parks that `news` ends.
     pub fn parks_on(&self, news: &News) -> impl Iterator<Item = (&Party, Seq)> {
         let concerned = self
-            .parks()
+            .parks_near(subjects_of(news))
             .filter(move |(party, park)| self.concerns(news, party, park.role.as_ref(), &park.focus, park.id));
         concerned.map(|(party, park)| (party, park.id))
     }
 
     /// Whether the recipient is asking for this news itself, and so should have a moment to get it that way.
     pub fn is_being_pulled(&self, wake: &Wake) -> bool {
-        self.parks().any(|(party, park)| {
+        self.parks_near(wake.news.iter().flat_map(subjects_of)).any(|(party, park)| {
             let same = *party == wake.recipient
                 || matches!(&wake.recipient, Party::Role(role) if park.role.as_ref() == Some(role));
             let wants = |news| self.concerns(news, party, park.role.as_ref(), &park.focus, park.id);
@@ -148,6 +148,11 @@ impl View<'_> {
             news,
         }
     }
+}
+
+/// What one can be parked on to hear of it. A session's news is its task's too.
+fn subjects_of(news: &News) -> impl Iterator<Item = Subject> {
+    news.wait.task_id.iter().map(Subject::from).chain([news.wait.subject.clone()])
 }
 
 /// Requests and questions go to the one who must answer, or nowhere. Nudging a reviewer is the coordinator's decision.

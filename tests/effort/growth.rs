@@ -1,0 +1,131 @@
+//! Cost follows the question: not history, and not other people's work.
+
+use fairway_bench::stores::{self, Awkward, PROBE, TRACK};
+use fairway_shared::coordinator::PlanOptions;
+use fairway_shared::reports::Period;
+use fairway_shared::review::RouteRequest;
+use fairway_shared::sessions::{Agent, SessionEdit, Thread};
+use fairway_shared::store::Follower;
+use fairway_shared::tasks::{Edit, Evidence, EvidenceResult, ReadyFilter};
+use fairway_shared::{Caller, Reader, Scope, Span, Subject, TaskId, Writer};
+use fairway_tests::Sandbox;
+
+/// The last two weeks of a 1x store, with no older history.
+fn store(sandbox: Sandbox) -> (Writer, Sandbox) {
+    sandbox.configure(stores::CONFIG);
+    let mut writer = Writer::create(sandbox.project(), Caller::default()).unwrap();
+    stores::present(&mut writer, 0..1).unwrap();
+    (writer, sandbox)
+}
+
+fn id(typed: &str) -> TaskId {
+    typed.parse().unwrap()
+}
+
+/// Statements and rows.
+fn effort<T>(writer: &mut Writer, work: impl FnOnce(&mut Writer) -> fairway_shared::Result<T>) -> (u64, u64) {
+    let before = writer.effort();
+    work(writer).unwrap();
+    (writer.effort().0 - before.0, writer.effort().1 - before.1)
+}
+
+#[test]
+fn one_task_costs_the_same_however_much_else_is_going_on() {
+    let (mut writer, _sandbox) = store(Sandbox::uninitialised());
+    let register = |writer: &mut Writer, agents: std::ops::Range<u32>| {
+        for id in agents.map(|number| format!("agent-{number}")) {
+            let thread = Some(Thread { provider: Agent::Codex, id, cwd: None });
+            writer
+                .upsert_session(SessionEdit { role: "backend".parse().ok(), thread, ..SessionEdit::default() })
+                .unwrap();
+        }
+    };
+    register(&mut writer, 0..1);
+    let efforts = |writer: &mut Writer, task: &str| {
+        let edit = Edit { title: Some("New".into()), role: "ui".parse().ok(), ..Edit::default() };
+        let request = RouteRequest { reviewer: "ops".parse().ok(), ..RouteRequest::default() };
+        [
+            effort(writer, |writer| writer.snapshot(Scope::Task(id(PROBE)), None)),
+            effort(writer, |writer| writer.why(&id(PROBE), None)),
+            effort(writer, |writer| writer.add_task(id(task), edit)),
+            effort(writer, |writer| writer.route_review(&id(task), &request)),
+        ]
+    };
+    let few = efforts(&mut writer, "NEW-1");
+    stores::present(&mut writer, 1..4).unwrap();
+    Awkward::Parked.add(&mut writer, 200).unwrap();
+    register(&mut writer, 1..20);
+    assert_eq!(efforts(&mut writer, "NEW-2"), few);
+    assert!(few[0].0 <= 8 && few[2].0 <= 8, "each statement is a round trip: {few:?}");
+}
+
+#[test]
+fn questions_about_open_work_cost_the_same_however_long_the_history() {
+    let (mut writer, _sandbox) = store(Sandbox::uninitialised());
+    let week = Period::ending(writer.now(), Span::hours(7 * 24)).scope();
+    let efforts = |writer: &mut Writer| {
+        [
+            effort(writer, |writer| writer.plan(PlanOptions::default(), None)),
+            effort(writer, |writer| writer.ready_tasks(&ReadyFilter::default())),
+            effort(writer, |writer| writer.track_snapshot(&TRACK.parse()?, None)),
+            effort(writer, |writer| writer.snapshot(week.clone(), None)),
+        ]
+    };
+    let short = efforts(&mut writer);
+    stores::archive(&mut writer, 0..1).unwrap();
+    assert_eq!(efforts(&mut writer), short);
+}
+
+/// Rows do not show a scan that the engine makes and filters by itself. The bytes that the process reads do.
+#[test]
+#[cfg(target_os = "linux")]
+fn no_daily_command_scans_the_history() {
+    let (mut writer, sandbox) = store(Sandbox::empty());
+    let commands = [
+        "task-detail PROBE",
+        "task-detail MISTYPED",
+        "why PROBE",
+        "log PROBE",
+        "checkpoint record PROBE --summary Going",
+        "ready",
+        "coordinator plan",
+        "wait list",
+        "wakes list",
+        "review-waits wake",
+        "session status",
+        "memory packet --track track-0",
+        "delivery report --since 7d",
+    ];
+    let bytes_read = |command: &&str| -> u64 {
+        // A shell's count includes that of the children which it has waited for.
+        let counts = sandbox.shell(&format!("fairway {command} > /dev/null 2>&1 || [ $? = 3 ]; cat /proc/$$/io")).ok();
+        counts.stdout.lines().find_map(|line| line.strip_prefix("rchar: ")).unwrap().parse().unwrap()
+    };
+    stores::archive(&mut writer, 0..1).unwrap();
+    drop(writer);
+    let short = commands.each_ref().map(bytes_read);
+    stores::archive(&mut Writer::open(sandbox.project(), Caller::default()).unwrap(), 1..4).unwrap();
+    for (command, short) in commands.iter().zip(short) {
+        let long = bytes_read(command);
+        assert!(
+            long < short * 5 / 4 + 50_000,
+            "`{command}` read {short} bytes, and {long} with four times the history"
+        );
+    }
+}
+
+#[test]
+fn a_follower_pays_only_for_what_a_fact_touches() {
+    let (mut writer, sandbox) = store(Sandbox::uninitialised());
+    Awkward::Parked.add(&mut writer, 100).unwrap();
+    let mut follower = Follower::new(Reader::open(sandbox.project()).unwrap());
+    follower.poll().unwrap();
+    let before = follower.store.effort();
+    assert!(follower.poll().unwrap().subjects.is_empty());
+    assert_eq!(follower.store.effort(), (before.0 + 1, before.1 + 1), "a poll at rest reads one row");
+
+    writer.caller.session = "agent-PARKED-7".parse().ok();
+    writer.record_evidence(&id("PARKED-7"), Evidence::new("make".into(), EvidenceResult::Pass)).unwrap();
+    let changed: Vec<_> = follower.poll().unwrap().subjects.iter().map(Subject::to_string).collect();
+    assert_eq!(changed, ["task:PARKED-7", "track:track-0", "session:agent-PARKED-7"]);
+}

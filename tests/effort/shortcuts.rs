@@ -1,0 +1,108 @@
+//! Reading less never gives another answer than reading everything.
+
+use std::collections::HashMap;
+
+use fairway_shared::sessions::{Agent, Focus, Park, SessionEdit, SessionEnd, SessionStatus, Thread};
+use fairway_shared::store::Follower;
+use fairway_shared::waits::{AddedWait, Condition, WaitRequest};
+use fairway_shared::{Event, Party, Reader, Scope, SessionId, Span, Subject, TaskId, View};
+use fairway_tests::Story;
+
+const CONFIG: &str = "[[provider_targets]]\ndomain = \"ops\"\ntarget = \"desk\"";
+const TASKS: [&str; 4] = ["T-0", "T-1", "T-2", "T-3"];
+/// Some begin with others, because roles are told apart by their place in the alphabet.
+const ROLES: [&str; 5] = ["backend", "coordinator", "ops", "ops-2", "ops.x"];
+const CONDITIONS: [Condition; 4] = [
+    Condition::ReviewsComplete,
+    Condition::ProviderSessionCompleted,
+    Condition::ProviderSessionBlocked,
+    Condition::ProviderSessionStale,
+];
+
+/// One thing that an agent might do. What the rules refuse is passed over.
+fn step(story: &mut Story, random: &mut fastrand::Rng) {
+    let task: TaskId = TASKS[random.usize(..TASKS.len())].parse().unwrap();
+    let (role, number) = (ROLES[random.usize(..ROLES.len())], random.u8(..8));
+    let session: SessionId = format!("s{number}").parse().unwrap();
+    let writer = &mut story.by(&format!("{role}/{session}")).writer;
+    let _ = match random.u8(..10) {
+        0..3 => {
+            let thread = (number < 6).then(|| Thread { provider: Agent::Codex, id: format!("t{number}"), cwd: None });
+            let status = random.bool().then_some(SessionStatus::Blocked);
+            let (role, task_id) = (role.parse().ok(), random.bool().then_some(task));
+            writer.upsert_session(SessionEdit { role, task_id, thread, status, ..SessionEdit::default() }).map(drop)
+        }
+        3 => {
+            let end = SessionEnd { status: SessionStatus::Ended, reason: None, exit_code: None };
+            writer.end_session(&session, end).map(drop)
+        }
+        4 | 5 => {
+            let focus =
+                [Focus::Mine, Focus::Domain("ops".parse().unwrap()), Focus::Task(task.clone()), Focus::Task(task)];
+            let (focus, listening_until) = (random.choice(focus).unwrap(), writer.now() + Span::hours(1));
+            let park = Park { focus, role: role.parse().ok(), listening_until };
+            writer.write(|tx| tx.record(&session, Event::Parked(park))).map(drop)
+        }
+        6 | 7 => {
+            let mut wait = AddedWait::new(random.choice(CONDITIONS).unwrap(), Party::Session(session));
+            wait.session_id = format!("s{}", random.u8(..8)).parse().ok().filter(|_| random.bool());
+            writer.add_wait(WaitRequest { task_id: Some(task), deadline: None, wait }).map(drop)
+        }
+        _ => {
+            let verdict = if random.bool() { "approve" } else { "changes" };
+            story.review(task.as_str(), "ops", verdict);
+            Ok(())
+        }
+    };
+}
+
+fn answers(view: View<'_>, subject: &Subject) -> String {
+    let why = subject.task_id().map(|id| view.why(view.task(id).unwrap()));
+    let sessions: Vec<_> = subject.task_id().into_iter().flat_map(|id| view.sessions_on(id)).collect();
+    format!("{:?}", (view.waits_of(subject), view.due_wakes(subject), why, sessions))
+}
+
+fn histories(mut check: impl FnMut(&mut Story, bool)) {
+    for seed in 0..8 {
+        let (mut story, mut random) = (Story::new(CONFIG), fastrand::Rng::with_seed(seed));
+        for task in TASKS {
+            story.in_review(task, "ops");
+        }
+        for number in 0..40 {
+            step(&mut story, &mut random);
+            check(&mut story, number == 0);
+        }
+    }
+}
+
+#[test]
+fn one_task_is_projected_as_in_the_whole_project() {
+    histories(|story, _| {
+        let whole = story.snapshot();
+        for task in TASKS.map(|task| task.parse::<TaskId>().unwrap()) {
+            let narrow = story.writer.snapshot(Scope::Task(task.clone()), None).unwrap();
+            let subject = Subject::Task(task);
+            assert_eq!(answers(narrow.view(), &subject), answers(whole.view(), &subject));
+        }
+    });
+}
+
+#[test]
+fn a_follower_reports_every_subject_whose_rows_changed() {
+    let mut following = None;
+    histories(|story, is_new| {
+        if is_new {
+            let mut reader = Reader::open(story.sandbox.project()).unwrap();
+            reader.set_clock(story.clock.clone());
+            following = Some((Follower::new(reader), HashMap::new()));
+        }
+        let (follower, rows) = following.as_mut().unwrap();
+        for subject in follower.poll().unwrap().subjects {
+            rows.insert(subject.clone(), follower.view().waits_of(&subject));
+        }
+        let whole = story.snapshot();
+        for subject in whole.world.subjects() {
+            assert_eq!(rows.get(&subject).cloned().unwrap_or_default(), whole.view().waits_of(&subject));
+        }
+    });
+}
