@@ -26,10 +26,6 @@ impl Query {
         Ok(Self(pairs))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn pairs(&self) -> impl Iterator<Item = &(String, String)> {
         self.0.iter()
     }

@@ -51,6 +51,10 @@ impl Table {
         Ok(Self { query, format, page, total: 0, words })
     }
 
+    pub fn is_filtered(&self) -> bool {
+        self.query.pairs().any(|(name, _)| !["view", "sort", "page"].contains(&name.as_str()))
+    }
+
     pub fn is_search(&self) -> bool {
         !self.words.is_empty()
     }

@@ -17,6 +17,7 @@ use super::{Audience, HIDDEN, Secrets};
 const TASK_FIELDS: [&str; 7] =
     ["ranked_tasks", "task_id", "task_ids", "parent_id", "dependencies", "unmet_dependencies", "reset_task"];
 const OTHER_TASK: &str = "[not shared]";
+pub const BEYOND_SCOPE: &str = "it waits for work that this link does not cover";
 
 #[derive(Clone, Copy)]
 pub struct Lens<'a> {
@@ -105,7 +106,10 @@ impl<'a> Lens<'a> {
             _ if secrets.covers(word) => HIDDEN.to_owned(),
             _ => each_word(word, |c| "/:#@".contains(c), piece),
         };
-        each_word(text, is_break, word).into()
+        let veiled = each_word(text, is_break, word);
+        // With their names gone, a list of dependencies would still count them.
+        let counts_others = veiled.contains(OTHER_TASK) || self.audience.is_scoped() && veiled.ends_with(" more");
+        if veiled.starts_with("it depends on ") && counts_others { BEYOND_SCOPE.into() } else { veiled.into() }
     }
 
     pub fn json(&self, value: &impl Serialize) -> String {
@@ -146,7 +150,12 @@ impl<'a> Lens<'a> {
             Value::Object(fields) => {
                 // In the plan `actor` is a role. Beside a time of recording, it is a session or an account.
                 let is_record = fields.contains_key("created_at") || fields.contains_key("at");
-                let is_private_field = |name: &str| is_private_field(name) || is_record && name == "actor";
+                // What a transport said can quote any address or program.
+                let is_delivery =
+                    fields.contains_key("signature") || fields.get("automatic") == Some(&Value::Bool(true));
+                let is_private_field = |name: &str| {
+                    is_private_field(name) || is_record && name == "actor" || is_delivery && name == "reason"
+                };
                 for (name, field) in fields {
                     match field {
                         Value::String(text) if is_private_field(name) => *text = HIDDEN.into(),

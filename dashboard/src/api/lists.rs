@@ -76,7 +76,11 @@ pub fn review_waits(visit: &Visit) -> Reply {
     let (blocking, stale) = (query.flag("blocking")?, query.flag("stale")?);
     let filter = ReviewWaitFilter { task: query.get("task")?, all: query.flag("all")?, blocking, stale };
     let wanted = |wait: &ReviewWait| {
-        after.as_ref().is_none_or(|(task, domain)| (&wait.task_id, &wait.domain) > (task, domain))
+        // The whole history is read from the cursor on, in the database's order of ids, which need not be ours.
+        let follows = |(task, domain): &(TaskId, Domain)| {
+            if wait.task_id == *task { wait.domain > *domain } else { filter.all || wait.task_id > *task }
+        };
+        after.as_ref().is_none_or(follows)
             && domain.as_ref().is_none_or(|domain| *domain == wait.domain)
             && state.is_none_or(|state| state == wait.state)
             && filter.admits(wait)

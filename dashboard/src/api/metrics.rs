@@ -53,12 +53,8 @@ pub fn metrics(visit: &Visit) -> Reply {
 
     sheet.one("watcher_up", "Whether a watcher's heartbeat is current.", u8::from(watcher.alive));
     sheet.one("watcher_sending", "Whether a live watcher runs with --send.", u8::from(watcher.sending));
-    let silent = watcher.heartbeat_expires_at.map(|expiry| (String::new(), seconds_since(expiry)));
-    sheet.family(
-        "watcher_heartbeat_age_seconds",
-        "How long ago the newest heartbeat ran out; 0 while it is current.",
-        silent,
-    );
+    let silent = picture.heartbeat().map(|beat| (String::new(), seconds_since(beat)));
+    sheet.family("watcher_heartbeat_age_seconds", "The age of the newest watcher's heartbeat.", silent);
     sheet.one("database_up", "Whether the last poll of the database succeeded.", u8::from(picture.is_current()));
     sheet.one("config_ok", "Whether the config on disk is the one in use.", u8::from(picture.config_error.is_none()));
     sheet.one("dashboard_viewers", "Open event streams.", visit.app.feed.hub.viewers() as f64);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use axum::http::Uri;
 use fairway_shared::coordinator::{Plan, PlanOptions};
-use fairway_shared::store::{Share, WatcherHealth};
+use fairway_shared::store::{Lease, Share, WatcherHealth};
 use fairway_shared::{Error, Project, Result, Span, Time, View, World};
 
 use crate::access::{Audience, Lens, Secrets};
@@ -79,6 +79,11 @@ impl Picture {
         self.derived.plan.get_or_init(|| {
             self.view().plan(&PlanOptions { limit, ready_limit: limit, watcher, ..PlanOptions::default() })
         })
+    }
+
+    /// When a watcher last said that it was alive.
+    pub fn heartbeat(&self) -> Option<Time> {
+        self.watcher.heartbeat_expires_at.map(|expiry| expiry - Lease::TERM)
     }
 
     /// Whether both would show the same banners.

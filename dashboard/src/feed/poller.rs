@@ -57,6 +57,7 @@ impl Poller {
         let mut poller =
             Self { follower, states: States::default(), shared, picture: picture.clone().into(), watcher_checked };
         poller.read(&mut picture, true)?;
+        poller.read_links(&mut picture)?;
         poller.picture = picture.into();
         Ok(poller)
     }
@@ -84,8 +85,9 @@ impl Poller {
         let before = self.picture.clone();
         let mut picture = Picture { polled_at: Instant::now(), ..Picture::clone(&before) };
         let read = self.read(&mut picture, was_asked || self.watcher_checked.elapsed() >= WATCHER_CHECK);
-        picture.database_error = read.as_ref().err().cloned();
-        picture.generation += u64::from(read.as_ref().map_or(true, |(changes, _)| changes.restarted));
+        picture.database_error = read.as_ref().err().cloned().or_else(|| self.read_links(&mut picture).err());
+        let (changes, transitions) = read.unwrap_or_default();
+        picture.generation += u64::from(changes.restarted || picture.database_error.is_some());
         log_troubles(&before, &picture);
         let everyone = !picture.is_as_healthy_as(&before);
         if everyone || picture.derived.since.elapsed() >= DERIVED_FOR {
@@ -96,14 +98,23 @@ impl Poller {
         feed.pictures.send_replace(self.picture.clone());
 
         let picture = &self.picture;
-        let (changes, transitions) = read.unwrap_or_default();
-        if changes.restarted || transitions.len() > MOST_EVENTS {
+        let links_unchecked = picture.database_error.is_some() && !transitions.is_empty();
+        if changes.restarted || transitions.len() > MOST_EVENTS || links_unchecked {
             feed.hub.reset();
         } else if everyone || changes.everything || !changes.subjects.is_empty() {
             feed.hub.publish(self.news(&changes, &transitions, everyone));
         } else if before.links != picture.links {
             feed.hub.rouse();
         }
+    }
+
+    /// After the log, so that a link never gets what was written after its revocation.
+    fn read_links(&mut self, picture: &mut Picture) -> Result<()> {
+        if self.shared {
+            picture.links =
+                self.follower.store.shares()?.into_iter().filter(|(_, share)| share.is_valid(picture.now)).collect();
+        }
+        Ok(())
     }
 
     /// Polling the log comes last: once it has reported a change, no error may lose it.
@@ -114,11 +125,9 @@ impl Poller {
         if check_watcher {
             (picture.watcher, self.watcher_checked) = (self.follower.store.watcher_health()?, Instant::now());
         }
-        let links = if self.shared { self.follower.store.shares()? } else { Vec::new() };
         let changes = self.follower.poll()?;
 
         let (view, reader) = (self.follower.view(), &self.follower.store);
-        picture.links = links.into_iter().filter(|(_, share)| share.is_valid(view.now)).collect();
         picture.config_error = self.follower.config_error.clone();
         let previous_poll = std::mem::replace(&mut picture.now, view.now);
         picture.answered_at = Instant::now();

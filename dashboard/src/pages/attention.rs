@@ -28,7 +28,7 @@ const NEEDS: [(Need, &str, &str, Look, usize); 6] = [
     (Need::Person, "person", "Needs a person", PERSON, 20),
     (Need::Stuck, "stuck", "Stale and failed", STALE, 20),
     (Need::Move, "move", "Someone's move", ACT, 10),
-    (Need::Waiting, "waiting", "Waiting, within its window", WAITING, 10),
+    (Need::Waiting, "waiting", "Waiting, not yet due", WAITING, 10),
     (Need::Merge, "merge", "Ready to merge", MERGE, 10),
     (Need::Blocked, "blocked", "Blocked", BLOCKED, 5),
 ];

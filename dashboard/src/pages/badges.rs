@@ -8,6 +8,7 @@ use fairway_shared::review::{NotificationState, ReviewStatus, Verdict};
 use fairway_shared::sessions::SessionState;
 use fairway_shared::tasks::{EvidenceResult, Gate};
 use fairway_shared::waits::{Action, Wait, WaitState};
+use fairway_shared::wakes::WakeState;
 use fairway_shared::{Event, Status};
 
 use super::widgets::{Icon, words};
@@ -101,13 +102,27 @@ impl Badge {
 
     pub fn delivery(state: &NotificationState) -> Self {
         match state.review_status() {
-            Some(ReviewStatus::NotificationFailed) => Self::new(FAILED, "Failed"),
+            Some(ReviewStatus::NotificationFailed) => Self::new(FAILED, "Not delivered"),
             Some(ReviewStatus::NotificationDelivered) => Self::new(GOOD, "Delivered"),
             Some(ReviewStatus::ReviewAcknowledged | ReviewStatus::ReviewRecorded) => Self::new(GOOD, "Acknowledged"),
             Some(ReviewStatus::SentAwaitingAck) => Self::new(("idle", "sent"), "Sent"),
             Some(ReviewStatus::HandoffRecorded | ReviewStatus::MissingNotification) | None => {
                 Self::new(IDLE, "Not sent")
             }
+        }
+    }
+
+    pub fn wake(state: &WakeState) -> Self {
+        match state {
+            WakeState::NotificationFailed => Self::new(FAILED, "Failed"),
+            WakeState::Retrying => Self::new(("stale", "redo"), "Retrying"),
+            WakeState::Held => Self::new(WAITING, "Held"),
+            WakeState::Due => Self::new(WAITING, "Due"),
+            WakeState::Muted => Self::new(("idle", "silent"), "Muted"),
+            WakeState::Sent => Self::new(("idle", "sent"), "Sent"),
+            WakeState::NotificationDelivered => Self::new(GOOD, "Delivered"),
+            WakeState::Acknowledged => Self::new(GOOD, "Acknowledged"),
+            WakeState::Dropped => Self::new(CLOSED, "Dropped"),
         }
     }
 

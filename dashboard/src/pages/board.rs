@@ -6,9 +6,10 @@ use askama::Template;
 use fairway_shared::coordinator::{Class, PlanAction};
 use fairway_shared::store::TaskFilter;
 use fairway_shared::tasks::TaskRecord;
+use fairway_shared::waits::WaitState;
 use fairway_shared::{Result, Role, Status, TaskId, text};
 
-use super::badges::Badge;
+use super::badges::{Badge, GOOD};
 use super::frame::Section;
 use super::rows::action_badge;
 use super::widgets::{Icon, Page, words};
@@ -79,7 +80,12 @@ impl Board<'_> {
 
     fn flag(&self, task: &TaskRecord) -> Option<Badge> {
         let action = self.next.get(&task.id)?;
-        (action.classification <= Class::Reconcile).then(|| action_badge(action))
+        let untold = action
+            .wait
+            .as_ref()
+            .filter(|wait| wait.state == WaitState::Pending)
+            .and_then(|wait| Badge::contact(wait.delivery_status?, true));
+        (action.classification <= Class::Reconcile).then(|| untold.unwrap_or_else(|| action_badge(action)))
     }
 
     fn priority(&self, task: &TaskRecord) -> String {
@@ -148,7 +154,7 @@ pub fn board(visit: &Visit) -> Reply {
         let recent = if visit.picture.is_current() { visit.recently_finished(4 * RECENT_CARDS)? } else { Vec::new() };
         let cards = recent.into_iter().filter(fits).take(RECENT_CARDS).collect();
         lanes.push(Lane {
-            heading: Badge::new(super::badges::GOOD, "Just finished"),
+            heading: Badge::new(GOOD, "Just finished"),
             link: query.link("status", "finished"),
             total: None,
             cards,

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use askama::Template;
 use fairway_shared::review::Route;
 use fairway_shared::sessions::SessionRow;
-use fairway_shared::wakes::{Address, WakeAttempt};
-use fairway_shared::{Domain, Recorded, Subject, TaskId, text};
+use fairway_shared::wakes::{Address, WakeFilter, WakeRow};
+use fairway_shared::{Domain, TaskId, text};
 
 use super::badges::{Badge, FAILED, GOOD, IDLE, STALE};
 use super::frame::Section;
@@ -33,7 +33,7 @@ struct Diagnostics<'a> {
     health: [(&'static str, Badge, String); 4],
     remarks: Vec<String>,
     routing: Vec<Routing>,
-    deliveries: Vec<(Subject, &'a Recorded<WakeAttempt>)>,
+    deliveries: Vec<WakeRow>,
     sessions: &'a [SessionRow],
     plan: Vec<Row>,
     actions: usize,
@@ -41,19 +41,20 @@ struct Diagnostics<'a> {
 
 fn health(visit: &Visit) -> [(&'static str, Badge, String); 4] {
     let (picture, local) = (&visit.picture, visit.lens().is_local());
-    let watcher = match (picture.watcher.alive, picture.watcher.sending, picture.watcher.heartbeat_expires_at) {
-        (_, true, _) => (Badge::new(GOOD, "Sending"), "Its heartbeat is current".into()),
-        (true, ..) => (Badge::new(STALE, "Dry run"), "It was started without --send".into()),
-        (.., Some(died)) => {
-            (Badge::new(FAILED, "Stopped"), format!("Its heartbeat ran out {}", died.relative_to(picture.now)))
-        }
-        (.., None) => (Badge::new(STALE, "Not running"), "There is no heartbeat".into()),
+    let watcher = match picture.watcher.heartbeat_expires_at {
+        _ if picture.watcher.sending => Badge::new(GOOD, "Sending"),
+        _ if picture.watcher.alive => Badge::new(STALE, "Dry run"),
+        Some(_) => Badge::new(FAILED, "Stopped"),
+        None => Badge::new(STALE, "Not running"),
     };
+    let heartbeat = picture
+        .heartbeat()
+        .map_or("No heartbeat".into(), |beat| format!("Heartbeat {}", beat.relative_to(picture.now)));
     let either = |ok, good, bad| if ok { Badge::new(GOOD, good) } else { Badge::new(FAILED, bad) };
     let place = |place: String| if local { place } else { String::new() };
     let viewers = text::counted(visit.app.feed.hub.viewers(), "open stream");
     [
-        ("Watcher", watcher.0, watcher.1),
+        ("Watcher", watcher, heartbeat),
         ("Database", either(picture.is_current(), "Answering", "Away"), place(picture.project.database.to_string())),
         (
             "Config",
@@ -105,18 +106,11 @@ fn routing(p: &Page<'_>) -> Vec<Routing> {
 pub fn diagnostics(visit: &Visit) -> Reply {
     Query::parse(visit.uri.query(), [])?;
     let (p, plan) = (Page::new(visit, visit.lens()), visit.picture.plan());
-    let (world, config) = (p.view.world, p.view.config);
-    let newest = |subject: Subject| {
-        let wakes =
-            world.mailbox(&subject).into_iter().flat_map(|mailbox| mailbox.wakes.iter().rev().take(MOST_LISTED));
-        wakes.map(move |wake| (subject.clone(), wake))
-    };
-    let mut deliveries: Vec<_> = world.subjects().flat_map(newest).collect();
-    deliveries.sort_by_key(|(_, wake)| std::cmp::Reverse(wake.id));
+    let mut deliveries = p.view.list_wakes(&WakeFilter::default());
     deliveries.truncate(MOST_LISTED);
     let page = Diagnostics {
         health: health(visit),
-        remarks: if p.is_local() { config.advice() } else { Vec::new() },
+        remarks: if p.is_local() { p.view.config.advice() } else { Vec::new() },
         routing: routing(&p),
         deliveries,
         sessions: &plan.sessions,

@@ -98,7 +98,7 @@ fn banners(visit: &Visit) -> Vec<Banner> {
         add("config", FAILED, "The config is broken", None, detail, "fairway config validate");
     }
     let (watcher, watch) = (&picture.watcher, "fairway watch --send");
-    match watcher.heartbeat_expires_at {
+    match picture.heartbeat() {
         _ if watcher.sending => {}
         _ if watcher.alive => {
             add("watcher", STALE, "The watcher runs without --send", None, "Nobody is woken.".into(), watch)
@@ -106,6 +106,9 @@ fn banners(visit: &Visit) -> Vec<Banner> {
         Some(died) => add("watcher", FAILED, "The watcher stopped", Some(died), "Nobody is being woken.".into(), watch),
         None if picture.world.tasks.is_empty() => {}
         None => add("watcher", STALE, "No watcher is running", None, "Nobody is being woken.".into(), watch),
+    }
+    if let Some(end) = lens.view.muted_until(None) {
+        add("muted", STALE, "Wakes are muted, and resume", Some(end), String::new(), "");
     }
     if lens.is_local() && !watcher.notes.is_empty() {
         add("watcher-notes", STALE, "The watcher says", None, lens.brief(watcher.notes.join(" ")), "");

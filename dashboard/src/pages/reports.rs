@@ -17,6 +17,8 @@ use crate::reply::{Content, Reply};
 const PERIODS: [&str; 4] = ["24h", "7d", "30d", "90d"];
 /// A report holds its whole period in memory. The CLI takes longer ones.
 const LONGEST: Span = Span::hours(366 * 24);
+/// Tables whose figures are all in the tiles and charts.
+const DRAWN: [&str; 2] = ["throughput", "outcome_sources"];
 const MOST_LISTED: usize = 15;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -94,7 +96,11 @@ fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
     let usefulness =
         report.overhead.review_usefulness_ratio.map_or("–".into(), |ratio| Cell::Ratio(ratio).to_string());
     let tiles = vec![
-        ("Completed", summary.completed_tasks.to_string(), format!("{} created", summary.created_tasks)),
+        (
+            "Completed",
+            summary.completed_tasks.to_string(),
+            format!("{} created, {} cancelled", summary.created_tasks, summary.cancelled_tasks),
+        ),
         median("Lead time", summary.lead_time),
         (
             "Waiting for review",
@@ -217,7 +223,7 @@ pub fn reports(visit: &Visit) -> Reply {
         if as_csv {
             return Ok(Content::csv("report", Veiled(tables).csv()));
         }
-        figures.tables = tables;
+        figures.tables = tables.into_iter().filter(|table| !DRAWN.contains(&table.name)).collect();
         visit.framed(
             Section::Reports,
             "Reports",

@@ -2,11 +2,12 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use fairway_shared::Time;
 use fairway_shared::coordinator::PlanAction;
 use fairway_shared::waits::{Action, Wait, WaitKind};
 
 use super::badges::{Badge, MERGE};
-use super::widgets::{Command, Link, Moment, Page, element_id, words};
+use super::widgets::{Command, Link, Moment, Page, Sentence, element_id, words};
 
 #[derive(Template)]
 #[template(path = "parts/row.html")]
@@ -14,43 +15,46 @@ pub struct Row {
     id: String,
     state: Badge,
     /// The task, or else the track.
-    subject: Option<Link>,
+    pub subject: Option<Link>,
     /// In place of a subject.
     kind: String,
-    reason: String,
+    reason: Sentence,
     command: Command,
     actor: String,
-    waiting_on: String,
-    target: String,
-    contact: Option<Badge>,
+    /// Where a wake for this row goes.
+    wake_target: String,
+    pub waiting_on: String,
+    pub target: String,
+    pub contact: Option<Badge>,
     age: Moment,
     /// "due" or "was due", and when.
-    due: Option<(&'static str, Moment)>,
-    last_wake: Option<(Moment, Badge)>,
+    pub due: Option<(&'static str, Moment)>,
+    pub last_wake: Option<(Moment, Badge)>,
     is_wait: bool,
 }
 
 impl HtmlSafe for Row {}
+
+/// A stale wait's `since` is its deadline, which its row gives anyway.
+pub fn began(wait: &Wait) -> Time {
+    if wait.expires_at == Some(wait.since) { wait.created_at } else { wait.since }
+}
 
 impl Page<'_> {
     pub fn wait_row(&self, wait: &Wait) -> Row {
         let view = self.view;
         let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
         // A review is asked of its reviewer, while its wakes go to the coordinator.
-        let target = match task.zip(wait.domain.as_ref()).filter(|_| wait.kind == WaitKind::Review) {
-            Some((task, domain)) => match view.route_for(task, domain) {
-                Some(route) => self.address(&Some(route.provider), &Some(route.target)),
-                None => "no route".into(),
-            },
-            None => self.address(&wait.wake_target_provider, &wait.wake_target_id),
-        };
+        let review = task.zip(wait.domain.as_ref()).filter(|_| wait.kind == WaitKind::Review);
+        let target = review
+            .map(|(task, domain)| view.route_for(task, domain).map_or("no route".into(), |route| self.route(&route)));
+        let own_turn = wait.next_actor == wait.recipient.name();
         let attempt = view.world.mailbox(&wait.subject).and_then(|mailbox| {
             let last = mailbox.last_wake(&wait.wait_id)?;
             mailbox.wakes.iter().rfind(|wake| wake.id == last.seq)
         });
-        let asked = task
-            .zip(wait.domain.as_ref())
-            .is_some_and(|(task, domain)| task.rounds.get(domain).is_some_and(|round| round.clock().is_some()));
+        let asked =
+            review.is_some_and(|(task, domain)| task.rounds.get(domain).is_some_and(|round| round.clock().is_some()));
         let open = !wait.settled;
         let waits = open && wait.action != Action::AddressReviewChanges;
         Row {
@@ -58,18 +62,28 @@ impl Page<'_> {
             state: Badge::wait(wait),
             subject: task.map(|task| self.task(task.id())).or_else(|| wait.track_id.as_ref().map(|id| self.track(id))),
             kind: words(wait.kind.as_str()),
-            reason: self.brief(&wait.reason),
+            reason: self.sentence(&wait.reason),
             command: self.command(wait.suggested_command.as_deref().unwrap_or_default()),
             actor: if open { self.party(&wait.next_actor) } else { String::new() },
             waiting_on: self.party(&wait.waiting_on),
-            target,
+            target: target.unwrap_or_default(),
+            wake_target: if open && own_turn {
+                self.address(&wait.wake_target_provider, &wait.wake_target_id)
+            } else {
+                String::new()
+            },
             contact: wait.delivery_status.filter(|_| open).and_then(|status| Badge::contact(status, asked)),
-            age: self.age(&wait.since),
+            age: self.age(&began(wait)),
             due: wait
                 .expires_at
                 .filter(|_| waits)
                 .map(|due| (if due > view.now { "due" } else { "was due" }, self.when(&due))),
-            last_wake: attempt.map(|wake| (self.when(&wake.created_at), Badge::delivery(&wake.state))),
+            last_wake: attempt.map(|wake| {
+                let outcome = Badge::delivery(&wake.state);
+                // Without its recipient, "Sent" could be read as sent to the reviewer.
+                let label = format!("{} to {}", outcome.label, self.party(wake.recipient.name()));
+                (self.when(&wake.created_at), Badge { label, ..outcome })
+            }),
             is_wait: true,
         }
     }
@@ -83,11 +97,12 @@ impl Page<'_> {
             state: action_badge(action),
             subject: action.task_id.as_ref().map(|id| self.task(id)),
             kind: words(action.action.as_str()),
-            reason: self.brief(&action.reason),
+            reason: self.sentence(&action.reason),
             command: self.command(action.suggested_command.as_deref().unwrap_or_default()),
             actor: self.party(&action.actor),
             waiting_on: String::new(),
             target: String::new(),
+            wake_target: String::new(),
             contact: None,
             age: self.age(&action.since),
             due: None,

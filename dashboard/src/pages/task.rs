@@ -2,8 +2,8 @@
 
 use askama::Template;
 use fairway_shared::advisory::AdviceRow;
-use fairway_shared::coordinator::Why;
-use fairway_shared::review::ReviewWait;
+use fairway_shared::coordinator::{PlanAction, Why};
+use fairway_shared::review::{PolicyStatus, ReviewWait};
 use fairway_shared::tasks::{Evidence, Gate, Task, TaskRecord};
 use fairway_shared::{Fact, Recorded, Result, Status, TrackId, text};
 
@@ -12,7 +12,7 @@ use super::charts::Rounds;
 use super::frame::Section;
 use super::rows::{Row, action_badge};
 use super::widgets::{Icon, Page, words};
-use crate::access::{Audience, Visit};
+use crate::access::{Audience, BEYOND_SCOPE, Visit};
 use crate::query::Query;
 use crate::reply::Reply;
 use crate::tables::Table;
@@ -35,6 +35,8 @@ struct TaskPage<'a> {
     task: &'a Task,
     why: Why,
     lead: Badge,
+    /// The wait that `why` leads with.
+    first: Option<Row>,
     rows: Vec<Row>,
     gates: Vec<Gate>,
     rounds: Option<Rounds>,
@@ -119,7 +121,7 @@ fn why_within_scope(p: &Page<'_>, task: &Task) -> Why {
     let mut why = p.view.why(task);
     if why.chain.iter().any(|link| !p.sees(&link.task_id)) {
         why.actions = p.view.actions_on(task);
-        (why.reason, why.since) = ("it waits for work that this link does not cover".into(), task.status_since.at);
+        (why.reason, why.since) = (BEYOND_SCOPE.into(), task.status_since.at);
         (why.actor, why.suggested_command, why.chain) = (None, None, Vec::new());
     }
     why.actions.retain(|action| p.sees_action(action));
@@ -133,17 +135,19 @@ pub fn task(visit: &Visit) -> Reply {
         let why = why_within_scope(&p, task);
         let top = why.actions.first().filter(|_| !why.finished);
         let lead = top.map_or_else(|| Badge::status(view.config, &task.status), action_badge);
-        // The first action is at the top already, but a wait's row says more than that.
-        let further = why.actions.iter().enumerate().filter(|(place, action)| *place > 0 || action.wait.is_some());
+        let first = top.and_then(|action| action.wait.as_ref()).map(|wait| p.wait_row(wait));
+        let row = |action: &PlanAction| {
+            let mut row = p.action_row(action);
+            row.subject.take_if(|_| action.task_id.as_ref() == Some(task.id()));
+            row
+        };
         let reviews = view.review_waits(task);
         let page = TaskPage {
-            rows: further.take(MOST_LISTED).map(|(_, action)| p.action_row(action)).collect(),
+            rows: why.actions.iter().skip(top.iter().len()).take(MOST_LISTED).map(row).collect(),
+            first,
             gates: view.gates(task),
             rounds: Rounds::new(&task.round_spans(), &reviews, view.now),
-            excused: reviews
-                .into_iter()
-                .filter(|wait| wait.policy_status != fairway_shared::review::PolicyStatus::Required)
-                .collect(),
+            excused: reviews.into_iter().filter(|wait| wait.policy_status != PolicyStatus::Required).collect(),
             evidence: task.evidence().rev().take(MOST_EVIDENCE).collect(),
             advice: view.advice_on(task),
             relatives: relatives(visit, task)?,

@@ -1,7 +1,7 @@
 //! `/tracks` and `/tracks/<id>`: track memory, and what is true of each track's work now.
 
 use askama::Template;
-use fairway_shared::memory::{EntryRow, Section as Part, TrackReport};
+use fairway_shared::memory::{Disposition, EntryRow, Section as Part, TrackReport};
 use fairway_shared::{Error, Status, TrackId};
 
 use super::badges::{Badge, CLOSED, GOOD, IDLE, STALE};
@@ -28,9 +28,7 @@ fn freshness(track: &TrackReport) -> Badge {
     match (track.last_refreshed_at, track.stale_at) {
         (None, _) => Badge::new(IDLE, "No memory yet"),
         _ if track.stale => Badge::new(STALE, "Stale"),
-        (_, None)
-            if track.profile.disposition.is_some_and(|kept| kept >= fairway_shared::memory::Disposition::Archived) =>
-        {
+        (_, None) if track.profile.disposition.is_some_and(|kept| kept >= Disposition::Archived) => {
             Badge::new(CLOSED, "Retired")
         }
         _ => Badge::new(GOOD, "Fresh"),

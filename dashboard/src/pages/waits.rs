@@ -7,7 +7,7 @@ use fairway_shared::waits::{Wait, WaitFilter, WaitKind, WaitState};
 use fairway_shared::{Domain, text};
 
 use super::frame::Section;
-use super::rows::Row;
+use super::rows::{Row, began};
 use super::widgets::{Icon, Page, words};
 use crate::access::Visit;
 use crate::query::Query;
@@ -21,7 +21,7 @@ const ORDERS: [Order<Wait>; 6] = [
     ("task", |a, b| a.task_id.as_ref().map(tables::natural).cmp(&b.task_id.as_ref().map(tables::natural))),
     ("actor", |a, b| a.next_actor.cmp(&b.next_actor)),
     ("on", |a, b| a.waiting_on.cmp(&b.waiting_on)),
-    ("age", |a, b| b.since.cmp(&a.since)),
+    ("age", |a, b| began(b).cmp(&began(a))),
     ("wake", |a, b| a.last_wake_attempt_at.cmp(&b.last_wake_attempt_at)),
 ];
 

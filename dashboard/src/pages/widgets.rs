@@ -4,7 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_shared::{TaskId, Time, TrackId};
+use fairway_shared::review::Route;
+use fairway_shared::{Party, TaskId, Time, TrackId};
 
 use crate::access::{HIDDEN, Lens, Visit};
 use crate::routes;
@@ -44,6 +45,30 @@ impl<'a> Page<'a> {
         Moment::clock(*time)
     }
 
+    /// A reason, in which each time is shown as all others are.
+    pub fn sentence(&self, text: impl AsRef<str>) -> Sentence {
+        let mut parts = vec![(String::new(), None)];
+        for word in self.brief(text).split_inclusive([' ', ',', ';']) {
+            let (bare, last) = (word.trim_end_matches([' ', ',', ';']), parts.len() - 1);
+            match bare.ends_with('Z').then(|| bare.parse().ok()).flatten() {
+                Some(time) => {
+                    parts[last].1 = Some(Moment::clock(time));
+                    parts.push((word[bare.len()..].into(), None));
+                }
+                None => parts[last].0 += word,
+            }
+        }
+        Sentence { parts }
+    }
+
+    /// Where a review is asked.
+    pub fn route(&self, route: &Route) -> String {
+        match self.view.config.target_for(route.reviewer.as_str()) {
+            Some(_) => self.address(&Some(route.provider.clone()), &Some(route.target.clone())),
+            None => format!("role {}", route.reviewer),
+        }
+    }
+
     /// A command that Fairway suggests. One that would name something hidden is of no use, and is left out.
     pub fn command(&self, line: impl AsRef<str>) -> Command {
         let line = line.as_ref();
@@ -74,9 +99,9 @@ impl<'a> Page<'a> {
 
     /// A role, or a session. To shared viewers a session is its role.
     pub fn party(&self, name: impl AsRef<str>) -> String {
-        let name = name.as_ref();
-        match self.view.sessions().find(|(id, ..)| id.as_str() == name) {
-            Some((.., session)) if !self.is_local() => session.role.to_string(),
+        let presence = name.as_ref().parse().ok().and_then(|id| self.view.world.parties.get(&Party::Session(id)));
+        match presence.and_then(|presence| presence.role()) {
+            Some(role) if !self.is_local() => role.to_string(),
             Some(_) | None => self.brief(name),
         }
     }
@@ -124,6 +149,15 @@ impl Moment {
 }
 
 #[derive(Template)]
+#[template(
+    ext = "html",
+    source = "{% for (text, time) in parts %}{{ text }}{% if let Some(time) = time %}{{ time }}{% endif %}{% endfor %}"
+)]
+pub struct Sentence {
+    parts: Vec<(String, Option<Moment>)>,
+}
+
+#[derive(Template)]
 #[template(path = "parts/command.html")]
 pub struct Command {
     line: String,
@@ -152,6 +186,7 @@ pub struct Link {
 pub struct Icon(pub &'static str);
 
 impl HtmlSafe for Moment {}
+impl HtmlSafe for Sentence {}
 impl HtmlSafe for Command {}
 impl HtmlSafe for Link {}
 impl HtmlSafe for Icon {}
