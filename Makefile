@@ -1,4 +1,4 @@
-.PHONY: demo release bench soak dist docs test-models test-install test-agents test lint suites
+.PHONY: demo release bench soak dist docs screenshot test-models test-install test-agents test lint suites
 
 demo: release
 	target/release/fairway demo
@@ -33,6 +33,11 @@ test-models:
 	cargo build --locked --workspace
 	tests/advisory/models
 	tests/agents/run advisory
+
+# Redraws docs/dashboard.png.
+screenshot:
+	cargo build --locked --workspace
+	node tests/browser/screenshot.mjs
 
 test-install:
 	tests/install

@@ -1,0 +1,10 @@
+//! The dashboard's binary, driven over HTTP and by a browser.
+
+mod access;
+mod api;
+mod browser;
+mod client;
+mod events;
+mod limits;
+mod pages;
+mod shares;
