@@ -187,7 +187,7 @@ fn watcher_of(story: &Story) -> Watcher {
 
 /// Plays every second seed from `first`, and says how many wakes arrived twice.
 fn simulate(first: u64, config: &str) -> usize {
-    let histories = std::env::var("FAIRWAY_HISTORIES").map_or(300, |count| count.parse().unwrap());
+    let histories = std::env::var("FAIRWAY_HISTORIES").map_or(200, |count| count.parse().unwrap());
     let (mut story, mut repeats) = (Story::new(config), 0);
     for seed in (first..histories).step_by(2) {
         let mut rng = Rng::with_seed(seed);

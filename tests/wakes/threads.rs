@@ -55,18 +55,6 @@ fn an_answer_in_another_thread_or_no_answer_is_no_delivery() {
 }
 
 #[test]
-fn an_agent_keeps_its_own_key_and_gets_no_other() {
-    let sandbox = with_codex(&["env > environment", &starts(THREAD), COMPLETES].join("\n"));
-    let adapter = |name| {
-        format!("[[advisory_provider_adapters]]\nname = '{name}'\ntype = 'openai-compatible'\ntoken_env = '{name}'\n")
-    };
-    sandbox.configure(&[REVIEWERS, &adapter("OPENAI_API_KEY"), &adapter("OTHER_KEY")].concat());
-    sandbox.ok("OPENAI_API_KEY=its-own OTHER_KEY=hunter2 wait wake --send");
-    assert_has(sandbox.read("environment"), "OPENAI_API_KEY=its-own");
-    assert!(!sandbox.read("environment").contains("hunter2"));
-}
-
-#[test]
 fn a_thread_id_that_could_be_a_name_or_a_flag_starts_nothing() {
     let sandbox = with_codex(COMPLETES);
     sandbox.configure(&target("coordinator", "thread", "--last", "provider = 'codex'"));

@@ -201,7 +201,7 @@ fn a_burst_is_delivered_once_each_by_two_watchers_with_every_outcome_recorded() 
     let task = |number| json!({ "id": format!("T-{number}"), "title": "Work", "role": "backend", "status": "in_progress", "review_domains": ["nobody"] });
     sandbox.write("tasks.json", json!({ "tasks": (0..600).map(task).collect::<Vec<_>>() }).to_string());
     let _watchers = [sandbox.watch(), sandbox.watch()];
-    sandbox.ok("import tasks.json");
+    sandbox.ok("import tasks.json --state-once");
     receiver.at_least(600);
     fairway_tests::eventually("every outcome", || (sandbox.json("wakes list --pending") == json!([])).then_some(()));
     let ids: std::collections::BTreeSet<_> =

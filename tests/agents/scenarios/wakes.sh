@@ -11,7 +11,7 @@ in_background "$scratch/watcher.log" fairway watch --send
 begin() {
   sandboxed fairway add "$1" --title "Work" --role backend --review-domains reviewer >/dev/null
   cat >"$work/$1.sh" <<SCRIPT
-export FAIRWAY_SESSION_ID=$1
+export FAIRWAY_SESSION_ID=$1 PATH="$SANDBOX_PATH:\$PATH"
 fairway session upsert --id $1 --role backend ${2:-}
 fairway claim $1 && fairway route review $1
 fairway wait block --task $1 --timeout 1s

@@ -24,16 +24,6 @@ const IDENTITY: [&str; 8] = [
     "TMUX_PANE",
 ];
 
-/// An agent keeps the variables that it signs in with, even where an advisory adapter names them too.
-fn own_variables(program: &str) -> &'static [&'static str] {
-    match program {
-        "codex" => &["OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEX_API_KEY"],
-        "claude" => &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"],
-        "gemini" => &["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL"],
-        _ => &[],
-    }
-}
-
 #[derive(Clone, Default)]
 pub struct Launcher {
     /// Programs run here, and a relative program path starts here.
@@ -50,8 +40,7 @@ impl Launcher {
 
     pub fn command(&self, program: &str) -> Step<Command> {
         let mut command = Command::new(self.find(program).map_err(Outcome::Refused)?);
-        let secrets = self.secrets.iter().map(String::as_str).filter(|name| !own_variables(program).contains(name));
-        for name in secrets.chain(IDENTITY) {
+        for name in self.secrets.iter().map(String::as_str).chain(IDENTITY) {
             command.env_remove(name);
         }
         // In a group of its own, a program is spared the watcher's Ctrl-C, and its children can be ended with it.
