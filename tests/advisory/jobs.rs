@@ -191,7 +191,7 @@ fn the_command_for_each_action_is_one_that_fairway_takes() {
         if track {
             project.ok("memory update --track auth --task T-1");
         }
-        for action in fairway_shared::advisory::Action::ALL {
+        for action in fairway_shared::advisory::AdviceAction::ALL {
             let verdict = project.validate(&advice(json!({"action": action})), "").ok().json();
             let command = verdict["suggested_command"]
                 .as_str()

@@ -1,6 +1,6 @@
 //! Whatever the history and whatever the answer, advice changes no task, gate, wait or plan.
 
-use fairway_shared::advisory::{Action, Draft, Job, Redactor, Submission};
+use fairway_shared::advisory::{AdviceAction, Draft, Job, Redactor, Submission};
 use fairway_shared::coordinator::PlanOptions;
 use fairway_shared::review::{ReviewRequest, RouteRequest};
 use fairway_shared::tasks::{ClaimRequest, Edit, Evidence, EvidenceResult, StatusRequest};
@@ -90,7 +90,7 @@ fn no_recommendation_changes_a_task_a_gate_a_wait_or_the_plan() {
             let adapter = story.writer.config().adapter(pick(dice, &["ollama", "hosted"])).unwrap();
             let packet = story.writer.advice_packet(&task_id, Job::NextAction, &adapter, &redactor).unwrap();
             let answer = json!({
-                "action": pick(dice, Action::ALL),
+                "action": pick(dice, AdviceAction::ALL),
                 "target_role": pick(dice, &["backend", "ops"]),
                 "confidence": dice.f64(),
                 "requires_human": dice.bool(),

@@ -22,7 +22,8 @@ enum Command {
     /// Check a recommendation against the facts; nothing is applied
     Validate(Box<Validate>),
     /// List the providers that can be asked
-    #[command(after_help = "Example:\n  fairway advisory adapters --include-disabled")]
+    #[command(after_help = "An entry of [[advisory_provider_adapters]] has the type noop, rules-only, local_ollama, \
+        local_llamacpp, openai-compatible, codex, claude or gemini.\n\nExample:\n  fairway advisory adapters --include-disabled")]
     Adapters {
         /// Disabled ones too
         #[arg(long)]

@@ -49,6 +49,11 @@ macro_rules! vocabulary {
                 stringify!($name).into()
             }
 
+            // Otherwise two enums of one name would share the first one's words.
+            fn schema_id() -> ::std::borrow::Cow<'static, str> {
+                concat!(module_path!(), "::", stringify!($name)).into()
+            }
+
             fn json_schema(_: &mut ::schemars::SchemaGenerator) -> ::schemars::Schema {
                 ::schemars::json_schema!({ "type": "string", "enum": [$($word),+] })
             }
