@@ -162,3 +162,13 @@ fn bare_fairway_shows_what_needs_attention_and_the_help_outside_a_project() {
     project.ok("").says("address_review_changes by backend");
     Sandbox::empty().ok("").says("Every day:");
 }
+
+#[test]
+fn a_task_in_review_that_lacks_a_review_is_never_advised_to_merge() {
+    let project = Sandbox::with_config(CONFIG);
+    project.all(
+        "add LOST --title x --role backend --review-domains nobody\nset-status LOST review
+         add UNASKED --title x --role backend\nset-status UNASKED review\nupdate UNASKED --review-domains ops",
+    );
+    assert_eq!(actions(&project, ""), ["LOST mapping_required", "UNASKED deliver_notification"]);
+}

@@ -113,9 +113,11 @@ impl View<'_> {
         if self.is_finished(task) {
             return;
         }
-        let waiting = actions
-            .iter()
-            .any(|action| action.classification != Class::Active && action.action != Action::MappingRequired);
+        // A review that was not or cannot be asked for stops no work, but a task in review has nothing else to wait for.
+        let in_review = task.status.is(Status::REVIEW);
+        let waiting = actions.iter().any(|action| {
+            in_review || action.classification != Class::Active && action.action != Action::MappingRequired
+        });
         actions.extend(self.task_findings(task, waiting));
         if !waiting || task.status.is(Status::BLOCKED) || task.status.is(Status::TODO) {
             actions.insert(0, self.next_step(task).on(task.id()));
