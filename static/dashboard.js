@@ -140,7 +140,7 @@
       wanted = false;
       askedAt = Date.now();
       try {
-        const signal = AbortSignal.timeout(FETCH_TIMEOUT_MS);
+        const signal = AbortSignal.timeout(FETCH_TIMEOUT_MS + 5 * pace());
         const reply = await fetch(location.href, { headers: { "fairway-refresh": "1" }, signal });
         const page = new DOMParser().parseFromString(await reply.text(), "text/html");
         // A proxy's error page has no such mark, and must not replace what the viewer is reading.
@@ -162,6 +162,7 @@
     silentAt = Date.now() + (streaming ? 2 * keepAlive() + 1000 : POLL_MS);
     if (news === "ping" && current) confirmedAt = Date.now();
     else refresh();
+    showConnection();
   }
 
   // Browsers allow six connections to a host, so one tab holds the stream for all: the last to claim it.

@@ -91,7 +91,7 @@ impl Badge {
         Some(match status {
             ReviewStatus::MissingNotification if !asked => Self::new(("idle", "silent"), "Not requested yet"),
             ReviewStatus::MissingNotification => Self::new(("stale", "silent"), "Nobody has been told"),
-            ReviewStatus::HandoffRecorded => Self::new(("stale", "silent"), "Handed off, not told"),
+            ReviewStatus::HandoffRecorded => Self::new(("stale", "silent"), "Handed off, no proof"),
             ReviewStatus::SentAwaitingAck => Self::new(("idle", "sent"), "Sent, unconfirmed"),
             ReviewStatus::NotificationFailed => Self::new(FAILED, "Not delivered"),
             ReviewStatus::NotificationDelivered => Self::new(GOOD, "Told, with proof"),

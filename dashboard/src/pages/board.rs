@@ -19,7 +19,7 @@ use crate::reply::Reply;
 use crate::tables::{self, Order, Select, Table};
 
 const FILTERS: [&str; 4] = ["status", "role", "kind", "view"];
-const LANE_CARDS: usize = 20;
+const LANE_CARDS: usize = 12;
 const RECENT_CARDS: usize = 8;
 
 const ORDERS: [Order<TaskRecord>; 6] = [

@@ -10,6 +10,7 @@ use super::widgets::Moment;
 
 /// A bar that is there at all stays wide enough to be seen.
 const LEAST: f64 = 0.6;
+const MOST_BARS: usize = 8;
 
 pub fn percent(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { (part / whole * 1000.0).round().clamp(0.0, 1000.0) / 10.0 } else { 0.0 }
@@ -96,7 +97,7 @@ impl Bars {
     pub fn new(rows: impl IntoIterator<Item = (String, Figure, Option<Figure>)>) -> Self {
         let mut rows: Vec<_> = rows.into_iter().collect();
         rows.sort_by(|(_, (a, _), _), (_, (b, _), _)| b.total_cmp(a));
-        rows.truncate(12);
+        rows.truncate(MOST_BARS);
         let most = rows.iter().map(|(_, first, second)| second.as_ref().unwrap_or(first).0).fold(0.0, f64::max);
         let rows = rows.into_iter().map(|(name, (value, text), second)| match second {
             Some((tail, tail_text)) => (name, length(value, most), length(tail, most), format!("{text} · {tail_text}")),

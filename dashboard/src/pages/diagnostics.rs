@@ -16,7 +16,7 @@ use crate::access::Visit;
 use crate::query::Query;
 use crate::reply::Reply;
 
-const MOST_LISTED: usize = 30;
+const MOST_LISTED: usize = 20;
 
 struct Routing {
     domain: Domain,

@@ -53,8 +53,13 @@ struct Reports<'a> {
     figures: Figures,
 }
 
+/// Past a hundred hours, minutes are noise.
 fn duration(seconds: Option<f64>) -> String {
-    seconds.map_or("–".into(), |seconds| Cell::Seconds(seconds).to_string())
+    match seconds {
+        None => "–".into(),
+        Some(long @ 360_000.0..) => format!("{:.1}d", long / 86_400.0),
+        Some(seconds) => Cell::Seconds(seconds).to_string(),
+    }
 }
 
 fn spread(name: String, lengths: Durations) -> Option<(String, Figure, Option<Figure>)> {
@@ -91,7 +96,8 @@ fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
     }
     let (summary, latency) = (&report.summary, &report.wake_latency);
     let median = |name, lengths: Durations| {
-        (name, duration(lengths.median_seconds), format!("median; 90% within {}", duration(lengths.p90_seconds)))
+        let tail = lengths.p90_seconds.map(|p90| format!("median; 90% within {}", duration(Some(p90))));
+        (name, duration(lengths.median_seconds), tail.unwrap_or("none in this period".into()))
     };
     let usefulness =
         report.overhead.review_usefulness_ratio.map_or("–".into(), |ratio| Cell::Ratio(ratio).to_string());
@@ -127,14 +133,16 @@ fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
     )];
     let reviews =
         report.review_waits_by_domain.iter().filter_map(|row| spread(row.domain.to_string(), row.waiting.ended));
-    let blocks = report.blocked_by_role.iter().filter_map(|row| spread(row.role.to_string(), row.waiting.ended));
+    let total = |seconds| (seconds, duration(Some(seconds)));
+    let blocks =
+        report.blocked_by_role.iter().map(|row| (row.role.to_string(), total(row.waiting.total_seconds), None));
     let sources = report
         .outcome_sources
         .iter()
         .map(|row| (words(row.source.as_str()), (row.count as f64, row.count.to_string()), None));
     let shares = vec![
         ("Time to a verdict", "median · 90th percentile (pale)", Bars::new(reviews)),
-        ("Time blocked", "median · 90th percentile (pale)", Bars::new(blocks)),
+        ("Time blocked", "in all, by role", Bars::new(blocks)),
         ("Outcome sources", "count", Bars::new(sources)),
     ];
     (Figures { tiles, series, shares, ..Figures::default() }, Box::new(report))
