@@ -7,6 +7,7 @@
 // that is new in that request, from the user or from a tool. The reply is "Noted.", unless a line of the user's text is
 //   MOCK-RUN <command>        call the agent's shell tool
 //   MOCK-CALL <tool> <json>   call the offered tool whose name ends in <tool>
+// While the file LOG.script exists, its lines count as part of the user's text.
 // While the file LOG.hold exists, replies are held back, which keeps an agent in the middle of its turn.
 // While LOG.reply exists, its text is the reply, or the input of Claude Code's tool for structured output.
 // While LOG.fail exists, every request is answered with 400.
@@ -126,7 +127,8 @@ const server = createServer(async (request, response) => {
   appendFileSync(log, JSON.stringify({ api: name, path, said: [...user, ...tool].join("\n"), body }) + "\n");
   while (existsSync(`${log}.hold`)) await sleep(50);
 
-  const text = user.join("\n");
+  const script = existsSync(`${log}.script`) ? [readFileSync(`${log}.script`, "utf8")] : [];
+  const text = [...user, ...script].join("\n");
   if (existsSync(`${log}.fail`)) return void response.writeHead(400).end('{"error":{"message":"scripted failure"}}');
   const events = api.events(body, tool.length ? undefined : scriptedCall(api, body, text));
   if (path.endsWith(":generateContent")) {

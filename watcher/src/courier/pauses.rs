@@ -107,14 +107,17 @@ impl Pauses {
 
     /// An obstacle that stays the same adds no fact, so the pause before the next look at it is kept here.
     pub fn rest_after(&mut self, wake: &Wake, outcome: &Outcome, now: Time) {
-        let by_pane = wake.address().is_some_and(|address| matches!(address.via, Via::Pane(_)));
         let (first, longest) = match outcome {
             Outcome::Accepted(_) | Outcome::Delivered(_) => return,
             _ if self.mode == Mode::Once => return self.retire(wake),
             Outcome::Failed { .. } | Outcome::Interrupted => return,
             Outcome::Refused(_) => (300, 3600),
             // Looking at a pane is cheap; asking an agent's program is not.
-            Outcome::Held(_) | Outcome::Obstructed(_) => (1, if by_pane { 4 } else { 30 }),
+            Outcome::Held(_) | Outcome::Obstructed(_) => match wake.address().map(|address| &address.via) {
+                Some(Via::Pane(_)) => (1, 4),
+                Some(Via::Thread(_, Some(_))) => (1, 10),
+                _ => (1, 30),
+            },
         };
         let pause = self.entry(wake);
         pause.resting_until = Some(now + Span::seconds(longest.min(first << pause.looks.min(12))));
