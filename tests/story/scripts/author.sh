@@ -16,7 +16,8 @@ hand_back() {
 
 case $action in
 claim_task)
-    git switch --quiet --create "$task" main
+    # By its commit: git reads the name twice, and main can move in between.
+    git switch --quiet --create "$task" "$(git rev-parse main)"
     fairway claim "$task"
     echo "The work of $task" > "$task.txt"
     submit "Do $task"
