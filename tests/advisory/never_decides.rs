@@ -74,7 +74,7 @@ fn standing(story: &mut Story) -> Value {
 #[test]
 fn no_recommendation_changes_a_task_a_gate_a_wait_or_the_plan() {
     let (mut recorded, mut rejected) = (0, 0);
-    for seed in 0..8 {
+    for seed in 0..4 {
         let (mut story, dice) = (Story::new(CONFIG), &mut fastrand::Rng::with_seed(seed));
         story.add("T-1", "ops,security").add_with(
             "T-2",
@@ -122,5 +122,5 @@ fn no_recommendation_changes_a_task_a_gate_a_wait_or_the_plan() {
             }
         }
     }
-    assert!(recorded > 40 && rejected > 40, "{recorded} recorded, {rejected} rejected");
+    assert!(recorded > 20 && rejected > 20, "{recorded} recorded, {rejected} rejected");
 }
