@@ -16,6 +16,8 @@ use crate::rig::{Rig, Server, add, on_postgres};
 enum Cut {
     BeforeTheServerHears,
     BeforeTheClientHears,
+    /// Nothing more gets through, and neither side is told.
+    Silently,
 }
 
 /// A URL that leads to the same database through a relay, which cuts connections at their commit.
@@ -33,19 +35,23 @@ fn through_relay(url: &str, cut: Cut) -> String {
             while let (Ok(count @ 1..), false) = (from_server.read(&mut bytes), withhold.load(Ordering::SeqCst)) {
                 to_client.write_all(&bytes[..count]).unwrap();
             }
-            to_client.shutdown(Shutdown::Both)
+            if cut != Cut::Silently {
+                let _ = to_client.shutdown(Shutdown::Both);
+            }
         });
         let mut bytes = [0; 65536];
         while let Ok(count @ 1..) = client.read(&mut bytes) {
             if bytes[..count].ends_with(b"COMMIT\0") {
                 committing.store(true, Ordering::SeqCst);
-                if cut == Cut::BeforeTheServerHears {
-                    break;
+                match cut {
+                    Cut::BeforeTheServerHears => break,
+                    Cut::BeforeTheClientHears => {}
+                    Cut::Silently => return std::mem::forget((client, server)),
                 }
             }
             server.write_all(&bytes[..count]).unwrap();
         }
-        server.shutdown(Shutdown::Both)
+        let _ = server.shutdown(Shutdown::Both);
     });
     relayed
 }
@@ -61,6 +67,16 @@ fn a_connection_cut_at_commit_is_an_unknown_outcome_and_a_retry_records_it_once(
         assert_eq!(sandbox.ok(&line).stdout.contains("recorded before"), cut == Cut::BeforeTheClientHears);
         assert_eq!(sandbox.facts(), number);
     }
+}
+
+#[test]
+fn a_network_that_falls_silent_at_commit_hangs_neither_the_client_nor_the_other_writers() {
+    let Some(sandbox) = on_postgres(&[]) else { return };
+    let url = through_relay(sandbox.postgres_url().unwrap(), Cut::Silently);
+    sandbox.run(&format!("FAIRWAY_DB={url} {}", add("LOST"))).exits(5).says("did not answer").says("may or may not");
+    // The relay still holds the server's end open, so only the server can have freed the lock.
+    sandbox.add("T-1");
+    assert_eq!(sandbox.ids(), ["T-1"]);
 }
 
 #[test]
