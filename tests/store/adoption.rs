@@ -150,6 +150,14 @@ fn old_news_stays_in_sight_and_wakes_nobody_while_new_news_does() {
 }
 
 #[test]
+fn waits_that_were_left_open_on_finished_work_do_not_come_back() {
+    let Some(sandbox) = beside_go("UPDATE task_checkpoints SET task_id = 'T-5' WHERE id = 62") else { return };
+    sandbox.ok("db adopt go.db");
+    assert!(!column(&sandbox.json("wait list"), "task_id").contains(&"T-5".into()));
+    assert_eq!(column(&sandbox.json("wait list --task T-5 --all"), "state"), ["cancelled"]);
+}
+
+#[test]
 fn a_built_in_profile_keeps_its_reviews_required_and_the_printed_config_reproduces_it() {
     let Some(sandbox) = beside_go("UPDATE task_definitions SET risk_level = 'reversible' WHERE id = 'T-2';") else {
         return;

@@ -1,6 +1,6 @@
 //! What was recorded on a task, with the facts that the Go Fairway hid in text columns given their own types.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::row::Row;
 use crate::config::Config;
@@ -21,7 +21,17 @@ pub(super) struct Ids {
     open_waits: HashMap<String, Seq>,
 }
 
+fn settle(wait: Seq, how: Settled, text: Option<String>) -> Event {
+    Event::WaitSettled(Settlement { wait_id: format!("wait:{wait}"), how, keys: Vec::new(), text }.into())
+}
+
 impl Ids {
+    /// The Go Fairway hides the waits of a finished task. Here they would stay open until their waiter was told.
+    pub fn cancel_open_waits(self) -> impl Iterator<Item = Event> {
+        let waits: BTreeSet<_> = self.open_waits.into_values().collect();
+        waits.into_iter().map(|wait| settle(wait, Settled::Cancelled, Some("its task had finished".into())))
+    }
+
     fn handoff(&self, row: &Row<'_>, column: &str) -> Result<Option<Seq>> {
         let unknown = |id| Error::refused(format!("{column} is {id}, which is no handoff of its task"));
         row.get(column)
@@ -217,9 +227,6 @@ fn checkpoint(row: &Row<'_>, ids: &mut Ids, next: Seq, config: &Config) -> Resul
 
 fn wait(row: &Row<'_>, fields: &Row<'_>, ids: &mut Ids, next: Seq, config: &Config) -> Result<Vec<Event>> {
     let id: String = fields.required("wait_id")?;
-    let settle = |seq, how, text| {
-        Event::WaitSettled(Settlement { wait_id: format!("wait:{seq}"), how, keys: Vec::new(), text }.into())
-    };
     match fields.get("event") {
         Some("add") => {}
         Some("ack") => {

@@ -41,7 +41,8 @@ impl Citations {
 impl Converter<'_, '_> {
     /// Notes what tasks need to know of a session or a track before they are converted.
     pub(super) fn look_ahead(&mut self, row: &Row<'_>) {
-        if row.table() == Table::AgentSessions && row.get("ended_at").is_none() {
+        let is_over = row.parsed("status").ok().flatten().is_some_and(SessionStatus::is_over);
+        if row.table() == Table::AgentSessions && row.get("ended_at").is_none() && !is_over {
             self.live_sessions.extend(row.name::<SessionId>("id"));
         }
         for (column, table) in SOURCES {

@@ -85,7 +85,12 @@ impl Converter<'_, '_> {
                 self.citations.resolve(row, self.tx.append(fact).map_err(|error| error.at(row.place()))?);
             }
         }
-        state.map_or(Ok(()), |state| self.settle_on(&id, &state))
+        let Some(state) = state else { return Ok(()) };
+        let last = steps.iter().map(|step| step.at).fold(state.updated_at, Time::max);
+        for event in ids.cancel_open_waits().filter(|_| state.finished) {
+            self.tx.append(self.fact(&id, last, None, event))?;
+        }
+        self.settle_on(&id, &state)
     }
 
     fn orphan(&mut self, row: &Row<'_>) {
