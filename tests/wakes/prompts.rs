@@ -93,6 +93,17 @@ fn two_hundred_waits_make_one_short_message_that_leads_with_the_most_urgent() {
 }
 
 #[test]
+fn more_waits_than_one_tick_surveys_are_still_one_message() {
+    let story = &mut to_an_agent();
+    let task = |number| {
+        format!("- {{ id: T-{number}, title: Work, role: backend, status: review, review_domains: [nobody] }}\n")
+    };
+    story.sandbox.write("tasks.yaml", format!("tasks:\n{}", (0..1200).map(task).collect::<String>()));
+    story.sandbox.ok("import tasks.yaml --state-once");
+    assert_has(story.text(), "1199 more");
+}
+
+#[test]
 fn a_webhook_gets_one_message_for_each_task_whoever_it_is_for() {
     let story = &mut Timeline::new(&through("webhook", ""));
     story.in_review("T-1", "ops,qa").in_review("T-2", "ops").review("T-1", "qa", "changes").at("10:00");

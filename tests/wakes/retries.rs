@@ -122,6 +122,15 @@ fn a_slow_webhook_is_sent_only_so_many_and_what_it_hands_back_is_planned_afresh(
 }
 
 #[test]
+fn a_wake_that_becomes_untrue_in_the_queue_is_not_sent() {
+    let story = &mut Timeline::new(&through("webhook", "rate_limit_per_minute = 1"));
+    story.in_review("T-1", "ops").in_review("T-2", "ops").at("10:00");
+    story.one();
+    story.review("T-2", "ops", "approve").at("10:01");
+    assert_eq!(event(&story.one())["type"], "review_wait.resolved");
+}
+
+#[test]
 fn a_claim_holds_while_it_is_renewed_and_is_taken_over_twenty_seconds_after_that_ends() {
     let story = &mut with_a_wake_due(&through("webhook", ""));
     let mut slow = courier(story);
