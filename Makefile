@@ -1,4 +1,4 @@
-.PHONY: demo release bench soak dist docs screenshot test-models test-install test-agents test lint suites
+.PHONY: demo release bench soak dist docs screenshot test-models test-install test-agents test-histories test lint suites
 
 demo: release
 	target/release/fairway demo
@@ -38,6 +38,11 @@ test-models:
 screenshot:
 	cargo build --locked --workspace
 	node tests/browser/screenshot.mjs
+
+# The simulation of crashing watchers, with twenty times the histories that `make test` plays.
+test-histories:
+	cargo build --locked --workspace
+	FAIRWAY_HISTORIES=4000 cargo test --locked --workspace --test wakes simulation
 
 test-install:
 	tests/install
