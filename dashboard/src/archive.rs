@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use fairway_shared::{ErrorKind, Reader, Result};
+use fairway_shared::{Error, ErrorKind, Reader, Result};
 
 use crate::feed::Picture;
 
@@ -21,7 +21,7 @@ impl Archive {
         let idle = self.idle.lock().expect("no holder panics").pop();
         let mut reader = match idle.filter(|(generation, _)| *generation == picture.generation) {
             Some((_, reader)) => reader,
-            None => Reader::open(picture.project.clone())?,
+            None => Reader::open(picture.project.clone()).map_err(|error| Error::try_again(error.message))?,
         };
         reader.project = picture.project.clone();
         let before = reader.effort().0;

@@ -109,6 +109,12 @@ impl Answer {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
+    /// One of a sheet of metrics.
+    pub fn sample(&self, name: &str) -> f64 {
+        let sample = self.body.lines().find_map(|line| line.strip_prefix(&format!("fairway_{name} ")));
+        sample.unwrap_or_else(|| panic!("no {name} in {}", self.body)).parse().unwrap()
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.body).unwrap()
     }
@@ -158,11 +164,13 @@ impl Dashboard {
         self.page(path).json()
     }
 
-    /// One sample of `/metrics`, read without asking for a poll.
+    /// `/metrics`, read without asking for a poll.
+    pub fn metrics(&self) -> Answer {
+        Answer::of(self.request("/metrics").header("fairway-refresh", "1")).is(200)
+    }
+
     pub fn metric(&self, name: &str) -> f64 {
-        let sheet = Answer::of(self.request("/metrics").header("fairway-refresh", "1")).is(200).body;
-        let sample = sheet.lines().find_map(|line| line.strip_prefix(&format!("fairway_{name} ")));
-        sample.unwrap_or_else(|| panic!("no {name} in {sheet}")).parse().unwrap()
+        self.page("/metrics").sample(name)
     }
 
     pub fn events(&self) -> Events {

@@ -190,7 +190,10 @@ fn applying_the_events_of_random_commands_gives_the_states_of_the_cli() {
 
 /// Statements for each poll, over the next few polls.
 fn queries_at_rest(dashboard: &Dashboard) -> f64 {
-    let sample = || (dashboard.metric("dashboard_polls_total"), dashboard.metric("dashboard_queries_total"));
+    let sample = || {
+        let sheet = dashboard.metrics();
+        (sheet.sample("dashboard_polls_total"), sheet.sample("dashboard_queries_total"))
+    };
     let before = sample();
     let after = eventually("four polls", || Some(sample()).filter(|now| now.0 >= before.0 + 4.0));
     (after.1 - before.1) / (after.0 - before.0)
@@ -204,7 +207,7 @@ fn idle_viewers_add_no_query() {
     let _viewers: Vec<_> = (0..20).map(|_| dashboard.events()).collect();
     assert_eq!(dashboard.metric("dashboard_viewers"), 20.0);
     // One for the log, and at most one for the watcher's heartbeat.
-    assert!(queries_at_rest(&dashboard) <= 2.5);
+    assert!(queries_at_rest(&dashboard) <= 2.0);
 }
 
 #[test]
@@ -218,9 +221,7 @@ fn pages_that_refresh_themselves_ask_for_no_poll_and_share_their_reads() {
             let request = dashboard.request("/tasks/T-1");
             Answer::of(if refreshing { request.header("fairway-refresh", "1") } else { request }).is(200);
         }
-        // The sheet of metrics is kept for a moment too, so it is asked for afresh.
-        let sheet = dashboard.page("/metrics").body;
-        sheet.rsplit(' ').next().unwrap().trim().parse::<f64>().unwrap() - before
+        dashboard.metric("dashboard_queries_total") - before
     };
     let (refreshes, loads) = (cost(true), cost(false));
     assert!(refreshes * 2.0 < loads, "{refreshes} statements for refreshes, {loads} for loads");

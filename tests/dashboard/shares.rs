@@ -78,7 +78,8 @@ fn entangled() -> Sandbox {
          memory update --track auth --task T-1 --current-objective Ship
          memory update --track other-track --task OTHER-BEFORE --current-objective 'Other objective'
          session upsert --id other-session --role ops --task-id OTHER-BEFORE
-         live-window record OTHER-BEFORE --phase packet_ready",
+         live-window record OTHER-BEFORE --phase packet_ready
+         advisory validate T-1 --action inspect_task --target-role ops --confidence 1 --rationale 'Other work is first' --cited-fact 'task:T-1 status=todo' --record-evidence",
     );
     in_review(&sandbox, "OTHER-REVIEW");
     sandbox

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use fairway_shared::coordinator::PlanAction;
 use fairway_shared::tasks::Task;
 use fairway_shared::waits::Wait;
-use fairway_shared::{Fact, Subject, TaskId, TrackId, View, text};
+use fairway_shared::{Event, Fact, Subject, TaskId, TrackId, View, text};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -14,8 +14,7 @@ use super::secrets::is_private_field;
 use super::{Audience, HIDDEN, Secrets};
 
 /// Fields that hold the id of a task, or several.
-const TASK_FIELDS: [&str; 7] =
-    ["ranked_tasks", "task_id", "task_ids", "parent_id", "dependencies", "unmet_dependencies", "reset_task"];
+const TASK_FIELDS: [&str; 6] = ["task_id", "task_ids", "parent_id", "dependencies", "unmet_dependencies", "reset_task"];
 const OTHER_TASK: &str = "[not shared]";
 pub const BEYOND_SCOPE: &str = "it waits for work that this link does not cover";
 
@@ -46,6 +45,11 @@ impl<'a> Lens<'a> {
 
     pub fn sees_track(&self, id: &TrackId) -> bool {
         !self.audience.is_scoped() || matches!(self.audience, Audience::Track(own) if own == id)
+    }
+
+    /// Advice is drawn from a task's neighbours too, and can rank or count them.
+    pub fn sees_advice(&self) -> bool {
+        !self.audience.is_scoped()
     }
 
     pub fn sees_subject(&self, subject: &Subject) -> bool {
@@ -134,8 +138,10 @@ impl<'a> Lens<'a> {
             return self.brief(fact.summary());
         }
         match serde_json::from_value::<Fact>(self.value(fact)) {
-            Ok(veiled) => self.brief(veiled.summary()),
-            Err(_) => fact.event.name().replace('_', " "),
+            Ok(veiled) if self.sees_advice() || !matches!(veiled.event, Event::Advice(_)) => {
+                self.brief(veiled.summary())
+            }
+            Ok(_) | Err(_) => fact.event.name().replace('_', " "),
         }
     }
 
@@ -159,7 +165,9 @@ impl<'a> Lens<'a> {
                 for (name, field) in fields {
                     match field {
                         Value::String(text) if is_private_field(name) => *text = HIDDEN.into(),
-                        Value::Array(items) if is_private_field(name) => items.clear(),
+                        Value::Array(items) if is_private_field(name) || name == "advice" && !self.sees_advice() => {
+                            items.clear()
+                        }
                         _ if is_private_field(name) => *field = Value::Null,
                         Value::Array(ids) if TASK_FIELDS.contains(&name.as_str()) => ids.retain(|id| !is_foreign(id)),
                         _ if TASK_FIELDS.contains(&name.as_str()) && is_foreign(field) => *field = Value::Null,

@@ -149,7 +149,7 @@ pub fn task(visit: &Visit) -> Reply {
             rounds: Rounds::new(&task.round_spans(), &reviews, view.now),
             excused: reviews.into_iter().filter(|wait| wait.policy_status != PolicyStatus::Required).collect(),
             evidence: task.evidence().rev().take(MOST_EVIDENCE).collect(),
-            advice: view.advice_on(task),
+            advice: if p.sees_advice() { view.advice_on(task) } else { Vec::new() },
             relatives: relatives(visit, task)?,
             tracks: view.tracks_of(task).into_iter().filter(|id| p.sees_track(id)).collect(),
             timeline: table.cut(task.facts.iter().rev().collect()),

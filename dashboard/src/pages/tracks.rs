@@ -55,7 +55,7 @@ fn entries<'t>(track: &'t TrackReport, part: &Part) -> Vec<&'t EntryRow> {
     rows
 }
 
-fn current<'t>(track: &'t TrackReport, part: Part) -> Vec<&'t str> {
+fn current(track: &TrackReport, part: Part) -> Vec<&str> {
     entries(track, &part)
         .into_iter()
         .filter(|row| !row.outdated)
