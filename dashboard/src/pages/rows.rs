@@ -4,7 +4,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use fairway_shared::Time;
 use fairway_shared::coordinator::PlanAction;
-use fairway_shared::waits::{Action, Wait, WaitKind};
+use fairway_shared::waits::{Action, Wait, WaitKind, WaitState};
 
 use super::badges::{Badge, MERGE};
 use super::widgets::{Command, Link, Moment, Page, Sentence, element_id, words};
@@ -56,7 +56,8 @@ impl Page<'_> {
         let asked =
             review.is_some_and(|(task, domain)| task.rounds.get(domain).is_some_and(|round| round.clock().is_some()));
         let open = !wait.settled;
-        let waits = open && wait.action != Action::AddressReviewChanges;
+        // What has arrived is no longer due. Only a handback is ready with its deadline still to meet.
+        let waits = open && (wait.state != WaitState::Ready || wait.action == Action::DeliverHandback);
         Row {
             id: element_id(&wait.wait_id),
             state: Badge::wait(wait),
