@@ -104,7 +104,7 @@ fn no_recommendation_changes_a_task_a_gate_a_wait_or_the_plan() {
                 task_id,
                 draft,
                 provider: Some(adapter.name),
-                authorized_by: Some("alice".into()),
+                authorized_by: Some("release-lead".into()),
                 redactor,
             };
             let verdict = story.writer.record_advice(&submission).unwrap();

@@ -109,6 +109,15 @@ fn changes_wake_the_author_at_once_and_closeout_waits_for_review_readiness() {
 }
 
 #[test]
+fn closeout_waits_for_an_open_live_window() {
+    let project = two_tasks();
+    project.all("route review T-1\nlive-window record T-1 --phase packet_ready\nrecord review T-1 --reviewer ops --verdict approve");
+    project.ok("wait block --task T-1 --as backend").says("--phase approvals_ready").never_says("merge-ready");
+    project.ok("live-window record T-1 --phase blocked");
+    project.ok("wait block --task T-1 --as backend").says("fairway merge-ready T-1");
+}
+
+#[test]
 fn bad_waits_are_refused_with_the_nearest_valid_ones() {
     let project = two_tasks();
     project.ok("session upsert --id backend-1 --role backend");

@@ -6,7 +6,7 @@ fn the_example_config_holds_all_four_rules() {
         Sandbox::with_config(&std::fs::read_to_string(repository().join("examples/critical-flow.toml")).unwrap());
     sandbox.ok("config validate").never_says("unknown key");
     let phase = |name: &str| sandbox.run(&format!("live-window record DRILL-1 --phase {name}"));
-    let authorize = || phase("execution_authorized --authorized-by Ana");
+    let authorize = || phase("execution_authorized --authorized-by release-lead");
     let preflight = "check DRILL-1 --artifact preflight.json --artifact-type preflight -- touch preflight.json";
 
     // Flow map before implementation.

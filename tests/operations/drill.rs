@@ -29,7 +29,7 @@ fn a_drill_goes_through_a_missed_window_an_exhausted_budget_and_a_reset_to_done(
 
     // The operator has until 10:00, and misses it.
     let authorization = WindowPhase {
-        authorized_by: Some("Ana".into()),
+        authorized_by: Some("release-lead".into()),
         next_owner: "operator".parse().ok(),
         target_close_by: Some(Story::time("10:00")),
         ..WindowPhase::new("execution_authorized".parse().unwrap())

@@ -32,7 +32,7 @@ fn id(typed: &str) -> TaskId {
 
 /// The steps that these stories add to the common ones.
 trait Operations {
-    /// Due at `deadline`, unless that is empty. Execution is authorised by Ana.
+    /// Due at `deadline`, unless that is empty. Execution is authorised by release-lead.
     fn phase(&mut self, task: &str, phase: &str, deadline: &str) -> Result<LiveWindow>;
     fn window(&mut self, task: &str) -> LiveWindow;
     fn failures(&mut self, task: &str, meaningful: u32, coordination: u32) -> BudgetStatus;
@@ -42,7 +42,7 @@ trait Operations {
 impl Operations for Story {
     fn phase(&mut self, task: &str, phase: &str, deadline: &str) -> Result<LiveWindow> {
         let step = WindowPhase {
-            authorized_by: (phase == "execution_authorized").then(|| "Ana".into()),
+            authorized_by: (phase == "execution_authorized").then(|| "release-lead".into()),
             target_close_by: (!deadline.is_empty()).then(|| Self::time(deadline)),
             ..WindowPhase::new(phase.parse().unwrap())
         };

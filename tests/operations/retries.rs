@@ -58,7 +58,7 @@ fn closing_the_reset_task_is_not_a_review_of_it() {
          live-window record T-1 --phase packet_ready
          live-window record T-1 --phase approvals_ready",
     );
-    let authorize = "live-window record T-1 --phase execution_authorized --authorized-by Ana";
+    let authorize = "live-window record T-1 --phase execution_authorized --authorized-by release-lead";
     sandbox.run(authorize).exits(1).says("R-1 has not been reviewed").says("fairway record review R-1");
     sandbox.ok("record review R-1 --reviewer ops --verdict approve");
     assert_eq!(sandbox.json("live-window status")[0]["authorization_state"], "awaiting_authorization");

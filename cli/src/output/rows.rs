@@ -45,7 +45,7 @@ impl Screen {
         self.state(
             format_args!("{}{task}", wait.wait_id),
             wait.state.as_str(),
-            format_args!("{turn}(since {}): {}", wait.since.relative_to(now), wait.reason),
+            format_args!("{turn}(for {}): {}", now.since(wait.since).rough(), wait.reason),
         );
         self.optional("  answer", wait.answer.as_ref());
         self.command(wait.suggested_command.as_ref());
@@ -62,10 +62,10 @@ impl Screen {
                 .unwrap_or("project".into()),
         };
         let detail = format!(
-            "{} by {} (since {}): {}",
+            "{} by {} (for {}): {}",
             action.action,
             action.actor,
-            action.since.relative_to(now),
+            now.since(action.since).rough(),
             action.reason
         );
         self.state(about, action.classification.as_str(), detail);

@@ -156,7 +156,7 @@ impl View<'_> {
         }
     }
 
-    /// The session that the wait names, else those on its task, other than the waiter's own.
+    /// The session that the wait names, else those on its task.
     fn watched_sessions<'w>(
         &'w self,
         wait: &'w AddedWait,

@@ -24,7 +24,8 @@ impl View<'_> {
 
     /// Whether a wake may advise merging and closing.
     pub fn may_close_out(&self, task: &Task) -> bool {
-        task.status.is(Status::REVIEW) && self.fully_approved(task).is_some()
+        let in_live_window = self.live_window(task).is_some_and(|window| window.open);
+        task.status.is(Status::REVIEW) && !in_live_window && self.fully_approved(task).is_some()
     }
 
     pub(super) fn review_row(&self, task: &Task, review: ReviewWait) -> Wait {
@@ -96,9 +97,14 @@ impl View<'_> {
         (row.state, row.waiting_on, row.wake_when) = (WaitState::Ready, "closeout".into(), "reviews_complete");
         row.fire(NewsKind::Approved, approved.seq, author.clone());
         let unmet: Vec<_> = self.gates(task).into_iter().filter(|gate| gate.stops()).collect();
-        let (merge_ready, review_ready) = (format!("fairway merge-ready {id}"), task.status.is(Status::REVIEW));
+        let (merge_ready, review_ready) = (format!("fairway merge-ready {id}"), self.may_close_out(task));
         let as_ready_as_it_gets = task.status.is(Status::IN_PROGRESS) && !self.config.states.has(Status::REVIEW);
+        let window = self.live_window(task).filter(|window| window.open);
         match unmet.iter().find(|gate| gate.kind != GateKind::Worktree).or(unmet.first()) {
+            _ if window.is_some() => {
+                let next = window.and_then(|window| window.suggested_command);
+                row.advise(Action::AdvanceLiveWindow, "approved, with its live window still open", next);
+            }
             Some(gate) => {
                 let action =
                     if gate.kind == GateKind::Worktree { Action::CommitChanges } else { Action::ResolveMergeBlockers };

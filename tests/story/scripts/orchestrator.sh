@@ -19,7 +19,7 @@ act_on_handback | escalate_handback)
     ;;
 advance_live_window)
     [ "$outcome" = approvals_ready ]
-    fairway live-window record "$task" --phase execution_authorized --authorized-by "Ana" --target-close-by 1h
+    fairway live-window record "$task" --phase execution_authorized --authorized-by "release-lead" --target-close-by 1h
     ;;
 *) echo "left alone: $*" ;;
 esac
