@@ -77,7 +77,10 @@ fn a_commit_after_the_approval_is_noticed_when_execution_is_authorised() {
         fairway live-window record T-1 --phase packet-prepared; fairway live-window record T-1 --phase approvals-readback
         echo more > file; git add file; git commit -qm more";
     sandbox.shell(script).ok();
-    sandbox.run("live-window record T-1 --phase execution_authorized --authorized-by release-lead").exits(1).says("from ops");
+    sandbox
+        .run("live-window record T-1 --phase execution_authorized --authorized-by release-lead")
+        .exits(1)
+        .says("from ops");
 }
 
 #[test]
@@ -120,7 +123,11 @@ fn bad_steps_are_refused_with_the_reason_and_record_nothing() {
     for (arguments, code, words) in [
         ("T-1 --phase execution_authorized", 1, "--authorized-by"),
         ("T-1 --phase execution_authorized --authorized-by ' '", 1, "--authorized-by"),
-        ("T-1 --phase execution_authorized --authorized-by release-lead --target-close-by 2020-01-01", 1, "in the past"),
+        (
+            "T-1 --phase execution_authorized --authorized-by release-lead --target-close-by 2020-01-01",
+            1,
+            "in the past",
+        ),
         ("T-1 --phase operator_running --authorization-state approved", 1, "is at approvals_ready"),
         ("T-1 --phase runing", 2, "operator_running"),
         ("T-9 --phase packet_ready", 3, "no task T-9"),
