@@ -114,13 +114,18 @@ fn hosts_with_skewed_clocks_agree_on_order_staleness_and_leases() {
     }
 
     let mut watcher = Writer::open(sandbox.project(), Caller::default()).unwrap();
-    for (expires_at, alive) in [(start + Span::hours(1), true), (start - Span::hours(1), false)] {
-        let lease =
-            Lease { name: Lease::heartbeat_name("w", true), holder: "w".into(), expires_at, note: String::new() };
-        watcher.write(|tx| tx.put_leases(&[lease])).unwrap();
-        for skew in skews {
-            assert_eq!(skewed(skew, "coordinator status --json").json()["watcher"]["alive"], alive);
-        }
+    for (skew, alive) in skews.into_iter().flat_map(|skew| [(skew, true), (skew, false)]) {
+        let beat = |tx: &mut fairway_shared::store::Transaction<'_>| {
+            let expires_at = if alive { tx.now + Lease::TERM } else { tx.now - Lease::TERM };
+            tx.put_leases(&[Lease {
+                name: Lease::heartbeat_name("w", true),
+                holder: "w".into(),
+                expires_at,
+                note: String::new(),
+            }])
+        };
+        watcher.write(beat).unwrap();
+        assert_eq!(skewed(skew, "coordinator status --json").json()["watcher"]["alive"], alive);
     }
 }
 
