@@ -1,6 +1,6 @@
 //! The state that facts fold into, and the view that every projection starts from.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::config::Config;
@@ -20,6 +20,8 @@ pub struct World {
     pub parties: BTreeMap<Party, Presence>,
     /// Until when wakes are held, for one task or for all.
     pub mutes: BTreeMap<Option<TaskId>, Time>,
+    /// The tracks whose memory lists each task.
+    pub(crate) listed_in: HashMap<TaskId, BTreeSet<TrackId>>,
     pub(crate) roster: Roster,
     /// Of dependencies whose histories are not needed.
     pub(crate) statuses: HashMap<TaskId, Status>,
@@ -46,7 +48,19 @@ impl World {
                 Some(task) => Arc::make_mut(task).apply(fact),
                 None => self.tasks.extend(Task::begin(fact).map(|task| (task.id().clone(), Arc::new(task)))),
             },
-            Subject::Track(id) => self.tracks.entry(id.clone()).or_insert_with(|| Track::new(id.clone())).apply(&fact),
+            Subject::Track(id) => {
+                let track = self.tracks.entry(id.clone()).or_insert_with(|| Track::new(id.clone()));
+                track.apply(&fact);
+                let Event::Memory(change) = &fact.event else { return };
+                for task in change.added_tasks.iter().chain(&change.dropped_tasks) {
+                    let listing = self.listed_in.entry(task.clone()).or_default();
+                    if track.tasks.contains(task) {
+                        listing.insert(id.clone())
+                    } else {
+                        listing.remove(id)
+                    };
+                }
+            }
             Subject::Party(party) => {
                 let presence = self.parties.entry(party.clone()).or_default();
                 self.roster.update(party, presence, |presence| presence.apply(&fact));

@@ -13,6 +13,10 @@ use crate::{Result, Selection};
 
 const ROUNDS: u32 = 31;
 
+fn uuid(number: usize) -> String {
+    format!("a{number:07x}-0000-4000-8000-000000000000")
+}
+
 /// A line of Taskwarrior's data files. Its `import` would take minutes to write as many.
 fn line(number: usize, task: &TaskRecord) -> String {
     let seconds = |time: Time| time.millis() / 1000;
@@ -23,7 +27,7 @@ fn line(number: usize, task: &TaskRecord) -> String {
         None => r#"scheduled:"4000000000" status:"pending""#.into(),
     };
     let (title, entry, role) = (&task.title, seconds(task.created_at), &task.role);
-    let uuid = format!("{number:08x}-0000-4000-8000-000000000000");
+    let uuid = uuid(number);
     format!("[description:\"{title}\" entry:\"{entry}\" project:\"{role}\" {state} uuid:\"{uuid}\"]\n")
 }
 
@@ -37,8 +41,12 @@ pub fn taskwarrior(_: &Selection) -> Result<Vec<Goal>> {
     let settings = site.sandbox.write("task/rc", "data.location=task\nconfirmation=off\nnews.version=2.6.0\n");
     site.sandbox.set("TASKRC", settings);
 
+    let (number, done) =
+        tasks.iter().enumerate().rfind(|(_, task)| task.completed_at.is_some()).ok_or("none is done")?;
+    let show_done = format!("{} information", uuid(number));
     let contests = [
-        ("Show a task, at 10x", format!("task-detail {PROBE}"), "1 information", 10.0),
+        ("Show a finished task, at 10x", format!("task-detail {}", done.id), show_done.as_str(), 10.0),
+        ("Show an open task, at 10x", format!("task-detail {PROBE}"), "1 information", 10.0),
         ("List ready work, at 10x", "ready".into(), "ready", 10.0),
         ("Add a task durably, at 10x", "add NEW-{n} --title Rotate --role ops".into(), "add Rotate project:ops", 2.0),
     ];

@@ -1,6 +1,6 @@
 //! A track as it is shown: what was written down, and what is true of its work now.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -88,18 +88,32 @@ impl View<'_> {
 
     /// It needs a world that holds the open work.
     pub fn track_report(&self, id: &TrackId) -> TrackReport {
+        self.report_with(id, self.open_tasks().filter(|task| self.tracks_of(task).contains(id)).collect())
+    }
+
+    /// Of every track in the world, in one pass over the tasks.
+    pub fn track_reports(&self) -> Vec<TrackReport> {
+        let mut members: BTreeMap<_, _> = self.track_ids().into_iter().map(|id| (id, Vec::new())).collect();
+        for task in self.open_tasks() {
+            for id in self.tracks_of(task) {
+                members.entry(id).and_modify(|tasks| tasks.push(task));
+            }
+        }
+        members.into_iter().map(|(id, tasks)| self.report_with(&id, tasks)).collect()
+    }
+
+    fn report_with(&self, id: &TrackId, mut tasks: Vec<&crate::tasks::Task>) -> TrackReport {
         let unwritten = Track::new(id.clone());
         let track = self.world.tracks.get(id).unwrap_or(&unwritten);
-        let mut tasks: Vec<_> = self.open_tasks().filter(|task| self.tracks_of(task).contains(id)).collect();
         tasks.sort_by_cached_key(|task| (task.status.is(Status::TODO), task.rank()));
         let subjects = tasks.iter().map(|task| Subject::from(task.id())).chain([id.into()]);
         let mut waits: Vec<_> =
             subjects.flat_map(|subject| self.waits_of(&subject)).filter(|wait| !wait.settled).collect();
         waits.sort_by_cached_key(Wait::urgency);
         let (review_waits, waits) = waits.into_iter().partition(|wait| wait.kind == WaitKind::Review);
-        let ids: BTreeSet<_> = tasks.iter().map(|task| task.id()).collect();
-        let mut active_sessions = self.session_rows(false);
-        active_sessions.retain(|row| row.registration.task_id.as_ref().is_some_and(|id| ids.contains(id)));
+        let mut active_sessions: Vec<_> = tasks.iter().flat_map(|task| self.sessions_on(task.id())).collect();
+        active_sessions.retain(|row| row.ended_at.is_none());
+        active_sessions.sort_by(|a, b| a.id.cmp(&b.id));
         let stale_at =
             track.refreshed.filter(|_| track.is_active()).and_then(|refreshed| self.memory_stale_at(refreshed.at));
         let brief = |task: &&crate::tasks::Task| TrackTask {
@@ -164,7 +178,6 @@ impl Reader {
         if let Some(id) = id {
             return Ok(vec![self.track_snapshot(id, at)?.view().track_report(id)]);
         }
-        let snapshot = self.snapshot(Scope::Open, at)?;
-        Ok(snapshot.view().track_ids().iter().map(|id| snapshot.view().track_report(id)).collect())
+        Ok(self.snapshot(Scope::Open, at)?.view().track_reports())
     }
 }

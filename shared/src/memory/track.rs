@@ -172,8 +172,7 @@ impl View<'_> {
     pub fn tracks_of(&self, task: &Task) -> Vec<TrackId> {
         let mut tracks = Vec::new();
         for relative in self.lineage(task) {
-            let listing =
-                self.world.tracks.values().filter(|track| track.tasks.contains(relative.id())).map(|track| &track.id);
+            let listing = self.world.listed_in.get(relative.id()).into_iter().flatten();
             for id in listing.chain(&relative.named_tracks) {
                 tracks.extend((!tracks.contains(id)).then(|| id.clone()));
             }

@@ -35,7 +35,7 @@ impl View<'_> {
         let mut review_waits = self.list_review_waits(&ReviewWaitFilter::default());
         review_waits.retain(|wait| wait.is_open() || wait.blocking);
         review_waits.sort_by_key(|wait| (wait.state, wait.expected_response_at.is_none(), wait.expected_response_at));
-        let tracks = self.world.tracks.keys().map(|id| self.track_report(id)).filter(|track| track.stale);
+        let tracks = self.track_reports().into_iter().filter(|track| track.stale);
         let stale_memory = tracks.map(|track| StaleMemory {
             track_id: track.track_id,
             last_refreshed_at: track.last_refreshed_at,

@@ -243,7 +243,7 @@ impl View<'_> {
             .collect();
         let unasked = Round::default();
         let rows = policy.requirements.iter().chain(&dropped).map(|need| {
-            let round = task.rounds.get(&need.domain).unwrap_or(&unasked);
+            let round = task.rounds.get(&need.domain).map_or(&unasked, Box::as_ref);
             let due = round.clock().and_then(|start| self.config.response_due(start.at));
             Case { view: *self, task, need, round, route: self.route_for(task, &need.domain), due }.row(&policy)
         });

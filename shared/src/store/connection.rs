@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
@@ -19,6 +20,8 @@ const CONNECT_WAIT: Duration = Duration::from_secs(10);
 const ANSWER_WAIT: Duration = Duration::from_secs(30);
 /// How long the server's clock is carried forward on ours, before it is read again.
 const CLOCK_TRUSTED: Duration = Duration::from_secs(5);
+/// Answers come from another thread, row by row. Most come within this, and cost less than being woken for each.
+const STAY_AWAKE: Duration = Duration::from_micros(80);
 
 const SERVER_CLOCK: &str = "SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)";
 
@@ -59,7 +62,16 @@ pub(super) fn network() -> &'static tokio::runtime::Runtime {
 
 /// Blocks on one of sqlx's futures, whether or not the caller is itself inside a runtime.
 pub(super) fn wait<T>(future: impl Future<Output = T>) -> T {
-    pollster::block_on(tokio::task::coop::unconstrained(future))
+    let mut future = std::pin::pin!(tokio::task::coop::unconstrained(future));
+    pollster::block_on(std::future::poll_fn(|context| {
+        let woken = Instant::now();
+        loop {
+            match future.as_mut().poll(context) {
+                Poll::Pending if woken.elapsed() < STAY_AWAKE => std::thread::yield_now(),
+                polled => return polled,
+            }
+        }
+    }))
 }
 
 pub(super) async fn within<T>(

@@ -7,7 +7,7 @@ use super::{Hints, Reader, Scope, Transaction, Writer};
 use crate::config::Config;
 use crate::sessions::Tie;
 use crate::tasks::Task;
-use crate::{Error, Event, Fact, Result, Seq, Span, Subject, Time, View, World};
+use crate::{Error, Event, Fact, Result, Seq, Span, Subject, TaskId, Time, View, World};
 
 const PAGE: i64 = 4096;
 
@@ -131,7 +131,7 @@ impl<Store: AsMut<Reader>> Follower<Store> {
             changes.subjects = world.subjects().collect();
             (self.due, self.due_at) = Default::default();
         } else if !touched.is_empty() {
-            changes.subjects = affected(world, touched);
+            changes.subjects = affected(world, touched, changes.since);
         }
         while let Some((_, subject)) = self.due.first().filter(|(time, _)| *time <= self.now).cloned() {
             self.revisit(&subject, None);
@@ -234,16 +234,21 @@ fn reaches_every_task(fact: &Fact) -> bool {
     )
 }
 
-fn affected(world: &World, touched: BTreeSet<Subject>) -> BTreeSet<Subject> {
+fn affected(world: &World, touched: BTreeSet<Subject>, since: Seq) -> BTreeSet<Subject> {
     let view = View { world, config: &Config::default(), now: Time::default() };
-    let ids: HashSet<_> = touched.iter().filter_map(Subject::task_id).collect();
-    let party_or_track = ids.len() < touched.len();
+    // That someone was told of a task changes no other, so a burst of wakes is spared the search for relatives.
+    let only_told = |id: &&TaskId| {
+        let facts = world.tasks.get(*id).into_iter().flat_map(|task| task.facts.iter().rev());
+        facts.take_while(|fact| fact.seq > since).all(|fact| matches!(fact.event, Event::Wake(_)))
+    };
+    let ids: HashSet<_> = touched.iter().filter_map(Subject::task_id).filter(|id| !only_told(id)).collect();
+    let party_or_track = touched.iter().any(|subject| subject.task_id().is_none());
     let watches_touched = |task: &Task| {
         let mut sessions = view.sessions_attached(task.id()).map(|(id, ..)| Subject::from(id));
         task.mailbox.references().any(|subject| touched.contains(&subject))
             || sessions.any(|session| touched.contains(&session))
     };
-    let tasks = view.tasks().filter(|task| {
+    let tasks = view.tasks().take_while(|_| party_or_track || !ids.is_empty()).filter(|task| {
         view.lineage(task).skip(1).any(|relative| ids.contains(relative.id()))
             || task.dependencies.iter().any(|id| ids.contains(id))
             || party_or_track && !task.mailbox.added.is_empty() && watches_touched(task)

@@ -14,8 +14,8 @@ pub struct Task {
     pub record: TaskRecord,
     /// Oldest first.
     pub facts: Vec<Fact>,
-    /// Each domain's current round of review.
-    pub rounds: BTreeMap<Domain, Round>,
+    /// Each domain's current round of review. Boxed, because the map makes room for eleven at once.
+    pub rounds: BTreeMap<Domain, Box<Round>>,
     pub monitors: Vec<MonitorRun>,
     pub mailbox: Mailbox,
     /// Who holds or last held the task.

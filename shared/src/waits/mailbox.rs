@@ -87,6 +87,8 @@ impl Mailbox {
                         added.concluded |= wake.tells(&added.wait.waiter) && super::added::is_final(occasion);
                     }
                 }
+                // Most tasks only ever have one.
+                self.wakes.reserve_exact(usize::from(self.wakes.is_empty()));
                 self.wakes.push(fact.recorded((**wake).clone()));
             }
             _ => {}

@@ -30,7 +30,7 @@ impl View<'_> {
 
     pub(super) fn review_row(&self, task: &Task, review: ReviewWait) -> Wait {
         let unasked = Round::default();
-        let round = task.rounds.get(&review.domain).unwrap_or(&unasked);
+        let round = task.rounds.get(&review.domain).map_or(&unasked, Box::as_ref);
         let created_at = round.asked.or(round.clock()).unwrap_or(task.status_since).at;
         let mut row =
             Wait::new(review.wait_id.clone(), WaitKind::Review, task.id().into(), Party::coordinator(), created_at);

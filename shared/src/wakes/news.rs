@@ -199,7 +199,7 @@ impl View<'_> {
 
     /// Whether someone is asking for this domain's requests right now.
     pub fn is_listening_for(&self, domain: &Domain, reviewer: &Role) -> bool {
-        self.parks().filter(|(_, park)| self.now < park.listening_until).any(|(_, park)| match &park.focus {
+        self.parks_near([]).filter(|(_, park)| self.now < park.listening_until).any(|(_, park)| match &park.focus {
             Focus::Domain(wanted) => wanted == domain || wanted.as_role() == *reviewer,
             Focus::Mine => park.role.as_ref() == Some(reviewer),
             Focus::Task(_) | Focus::Track(_) | Focus::Wait { .. } => false,
