@@ -41,7 +41,7 @@ pub fn idle(_: &Selection) -> Result<Vec<Goal>> {
         goals.push(Goal::new(format!("{name} at rest, CPU"), share * 100.0, "% of a core").at_most(0.1));
     }
     let (one, twenty) = (queries(&url)? - queries_before.0, queries(&crowded_url)? - queries_before.1);
-    // The margin is for a poll that falls just outside one dashboard's ten seconds.
-    goals.push(Goal::new("Twenty idle viewers, for 10 s", twenty, "queries").beside("one", one, Bound::Within(1.1)));
+    // The margin is for a poll, of two queries, that falls just outside one dashboard's ten seconds.
+    goals.push(Goal::new("Twenty idle viewers, for 10 s", twenty, "queries").beside("one", one, Bound::Within(1.2)));
     Ok(goals)
 }

@@ -11,6 +11,8 @@ use crate::process::until;
 
 /// What is counted. It must occur once in an event.
 pub const MARK: &str = "counted-event";
+/// How many streams are opened together.
+const AT_ONCE: usize = 100;
 
 /// How many marks all streams have read, and when the last was.
 type Tally = Arc<Mutex<(usize, Instant)>>;
@@ -67,9 +69,14 @@ impl Viewers {
     }
 
     pub fn open(mut self, url: &str, count: usize) -> Result<Self> {
-        for _ in 0..count {
-            let stream = self.runtime.block_on(subscribe(url, TcpSocket::new_v4()?))?;
-            self.runtime.spawn(count_marks(stream, self.tally.clone()));
+        for opened in (0..count).step_by(AT_ONCE) {
+            let subscribing = (opened..count).take(AT_ONCE).map(|_| {
+                let url = url.to_owned();
+                self.runtime.spawn(async move { subscribe(&url, TcpSocket::new_v4()?).await })
+            });
+            for stream in subscribing.collect::<Vec<_>>() {
+                self.runtime.spawn(count_marks(self.runtime.block_on(stream)??, self.tally.clone()));
+            }
         }
         self.count += count;
         Ok(self)

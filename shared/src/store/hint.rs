@@ -44,7 +44,7 @@ pub struct Hints {
 
 impl Hints {
     /// How often to poll without a hint.
-    pub const POLL: Duration = Duration::from_millis(500);
+    pub const POLL: Duration = Duration::from_secs(1);
 
     pub fn start(project: &Project, poll_now: impl Fn() + Send + Sync + 'static) -> Self {
         match &project.database {
