@@ -28,6 +28,7 @@ fn input_output_and_exit_code_pass_through_and_output_is_not_stored() {
 
 #[test]
 fn it_records_the_commit_that_the_command_started_on_and_the_digest_of_what_it_left() {
+    let Some(_) = fairway_tests::require("git") else { return };
     let sandbox = project(CONFIG);
     let commit = sandbox.shell("git init -qb main; git commit -qm start --allow-empty; git rev-parse HEAD").ok().stdout;
     let command = "sh -c 'echo noise; printf abc > out; git commit -qm later --allow-empty'";

@@ -55,6 +55,7 @@ fn sessions(plan: &Value) -> Vec<String> {
 
 #[test]
 fn the_plan_answers_all_seven_questions() {
+    let Some(_) = fairway_tests::require("git") else { return };
     let sandbox = Sandbox::with_config(CONFIG);
     sandbox.shell(SETUP).ok();
     let (now, later) = (sandbox.json("coordinator plan"), sandbox.json("coordinator plan --at +13h"));

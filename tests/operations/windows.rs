@@ -70,6 +70,7 @@ fn an_operator_cannot_outlast_the_authorisation() {
 
 #[test]
 fn a_commit_after_the_approval_is_noticed_when_execution_is_authorised() {
+    let Some(_) = fairway_tests::require("git") else { return };
     let sandbox = Sandbox::with_config(CONFIG);
     let script = "git init -qb main; git commit -qm start --allow-empty; git switch -qc work
         fairway add T-1 --title Deploy --role backend --review-domains ops; fairway claim T-1; fairway route review T-1

@@ -62,6 +62,7 @@ fn a_turn_in_a_live_window_is_told_once_to_whoever_asks_for_work() {
 
 #[test]
 fn a_branch_that_is_checked_out_nowhere_can_be_judged_from_the_top_of_a_checkout() {
+    let Some(_) = fairway_tests::require("git") else { return };
     let sandbox = Sandbox::with_config(CONFIG);
     let script = "git init -qb main; git commit -qm start --allow-empty; git switch -qc work
         echo work > file; git add file; git commit -qm work
