@@ -35,6 +35,12 @@ pub fn listed<T: FromStr<Err: std::fmt::Display>>(typed: Option<Vec<String>>) ->
     typed.map(|values| values.iter().flat_map(|value| text::lenient::split(value)).map(parse).collect()).transpose()
 }
 
+/// The value of a flag that an empty text clears. `None` if it was not given.
+pub fn clearable<T: FromStr<Err: std::fmt::Display>>(flag: &str, typed: Option<String>) -> Result<Option<Option<T>>> {
+    let parse = |typed: String| typed.trim().parse().map_err(|error| Error::usage(format!("{flag}: {error}")));
+    typed.map(|typed| text::given(Some(typed)).map(parse).transpose()).transpose()
+}
+
 #[derive(Clone, Copy, clap::Args)]
 pub struct At {
     /// Answer as of another time: 2027-03-01T14:00:00Z, +2h or -1d

@@ -13,8 +13,10 @@ use crate::project::in_main_checkout;
 use crate::tasks::Task;
 use crate::{Error, Project, Result, text};
 
-/// How far back on the main branch a rebased and merged patch is looked for.
+/// How many commits of the main branch are searched for a patch that was rebased or squashed as it was merged.
 const MERGED_COMMITS: usize = 20;
+/// Keeps a command line short.
+const PATHS_SEARCHED: usize = 200;
 const UNCOMMITTED_SHOWN: usize = 100;
 
 /// What is reviewed: a commit, and a fingerprint of its changes that survives a rebase or a squash.
@@ -53,6 +55,26 @@ pub struct Sighting {
     pub contains: Vec<String>,
     /// The main branch has commits that this one lacks.
     pub behind_main: bool,
+    /// The branch that it merges into, if git cannot merge the two by itself.
+    pub conflicts_with: Option<String>,
+}
+
+impl Sighting {
+    /// What a reviewer of this commit would not be looking at.
+    pub(crate) fn caveats(&self) -> Vec<String> {
+        let paths = Some(&self.uncommitted_paths).filter(|paths| !paths.is_empty());
+        let uncommitted = paths.map(|paths| {
+            format!(
+                "the review does not cover uncommitted files: {}; commit them, and route again",
+                text::abridged(paths, 5)
+            )
+        });
+        let conflict = self
+            .conflicts_with
+            .as_ref()
+            .map(|base| format!("it conflicts with {base}, and resolving that will need a new review"));
+        uncommitted.into_iter().chain(conflict).collect()
+    }
 }
 
 /// `--commit`, `--branch` and `--base`.
@@ -201,7 +223,35 @@ impl Repo {
                 return Ok(true);
             }
         }
+        self.holds_further_back(commit, approved, task)
+    }
+
+    /// Other work was merged since, so the patch is looked for among the commits that touch its files.
+    fn holds_further_back(&self, commit: &str, approved: &Content, task: &Task) -> Result<bool> {
+        let paths = task.changed_paths().iter().take(PATHS_SEARCHED).map(|path| format!(":(top,literal){path}"));
+        let (paths, count): (Vec<_>, _) = (paths.collect(), format!("--max-count={MERGED_COMMITS}"));
+        let mut search = vec!["rev-list", "--first-parent", &count, commit, "--"];
+        search.extend(paths.iter().map(String::as_str));
+        // A squash leaves one commit, and a rebase as many as the branch had.
+        let rebased = match self.resolve(&approved.commit)? {
+            Some(tip) => self.line(&["rev-list", "--count", "--no-merges", &format!("{commit}..{tip}")])?,
+            None => None,
+        };
+        for end in self.line(&search)?.unwrap_or_default().lines() {
+            for length in ["1"].into_iter().chain(rebased.as_deref().filter(|&length| length != "1")) {
+                if let Some(start) = self.resolve(&format!("{end}~{length}"))?
+                    && self.patch_id(&start, end)? == approved.patch_id
+                {
+                    return Ok(true);
+                }
+            }
+        }
         Ok(false)
+    }
+
+    /// A git that cannot say, being older than 2.38 or unable to write objects, reports no conflict.
+    fn conflicts(&self, main: &str, commit: &str) -> bool {
+        matches!(self.run(&["merge-tree", "--write-tree", main, commit]), Ok(None))
     }
 
     fn examine(&self, commit: String, base: Option<&str>, task: &Task) -> Result<Sighting> {
@@ -228,6 +278,8 @@ impl Repo {
                 let names = self.run(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", &fork, &commit])?;
                 sighting.changed_paths = records(&names.unwrap_or_default()).collect();
                 sighting.behind_main = Some(&fork) != main.as_ref();
+                let conflicts = sighting.behind_main && main.is_some_and(|main| self.conflicts(&main, &commit));
+                sighting.conflicts_with = conflicts.then(|| base.unwrap_or(&self.main).into());
                 self.patch_id(&fork, &commit)?
             }
             None => None,

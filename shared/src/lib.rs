@@ -19,6 +19,7 @@ pub mod limits;
 pub mod live;
 pub mod memory;
 mod names;
+pub mod outputs;
 pub mod project;
 pub mod reports;
 pub mod review;

@@ -61,3 +61,26 @@ fn a_finished_monitor_wakes_whoever_started_it() {
     assert_eq!(due(&project), ["role:ops at codex control-thread: ready"]);
     assert_eq!(column(&project.json("monitor status --include-done"), "result"), ["fail"]);
 }
+
+#[test]
+fn a_handback_about_what_follows_a_task_is_told_although_the_task_is_closed() {
+    let (close, hand_back) =
+        ("set-status T-3 done", "record completion-handback T-3 --to security --next-action Deploy");
+    for lines in [format!("{hand_back} --completion-state done\n{close}"), format!("{close}\n{hand_back}")] {
+        let project = two_tasks();
+        project.all(&format!("add T-3 --title x --role backend\n{lines}"));
+        assert_eq!(column(&project.json("wait wake"), "recipient"), ["role:security"]);
+        project.ok("wait list --at +49h").never_says("T-3");
+        project.ok("wait block --as security --timeout 1m").says("Deploy");
+        project.ok("wait wake").says("no wake is due");
+        project.ok("coordinator plan").never_says("completion:");
+        project.ok("db check");
+    }
+}
+
+#[test]
+fn closing_says_so_when_it_cancels_a_handback_that_nobody_heard_of() {
+    let close = |how: &str| handed_back().0.ok(&format!("set-status T-1 done --force --reason x {how}"));
+    close("").says("cancels a handback that security was never told of");
+    close("--as security").never_says("handback");
+}

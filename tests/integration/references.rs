@@ -19,7 +19,9 @@ fn commands_print_the_types_that_the_reference_gives_them() {
     let sandbox = project();
     sandbox.ok("generate reference .");
     let page = sandbox.read("json.md");
-    let lines = "ready
+    let lines = "init
+        config validate
+        ready
         claim T-1 --as backend
         list
         record evidence T-1 --command-text make --result pass
@@ -39,6 +41,10 @@ fn commands_print_the_types_that_the_reference_gives_them() {
         memory show
         memory packet --track auth
         record review T-1 --reviewer security --verdict approve
+        review-waits wake
+        wait wake
+        coordinator tick --wakes
+        advisory ask T-1
         wakes list
         merge-ready T-1
         why T-1
@@ -67,7 +73,7 @@ fn commands_print_the_types_that_the_reference_gives_them() {
             let name = format!("`{}`", words.get(..length)?.join(" "));
             page.lines().find(|row| row.starts_with('|') && row.contains(&name))
         };
-        let row = row(2).or_else(|| row(1)).unwrap_or_else(|| panic!("no type for {line}"));
+        let row = row(3).or_else(|| row(2)).or_else(|| row(1)).unwrap_or_else(|| panic!("no type for {line}"));
         let kind = row.trim_end_matches(" |").rsplit(' ').next().unwrap();
         let start = format!("**{}**", kind.trim_matches(['[', ']']));
         let fields = page.lines().find(|entry| entry.starts_with(&start)).unwrap();
@@ -77,5 +83,17 @@ fn commands_print_the_types_that_the_reference_gives_them() {
         for key in object.as_object().unwrap_or_else(|| panic!("{line} printed {printed}, not {kind}")).keys() {
             assert!(fields.contains(&format!("`{key}`")), "{line} prints `{key}`, which {kind} lacks");
         }
+    }
+}
+
+#[test]
+fn every_command_that_ends_has_its_json_in_the_reference() {
+    let page = |name| std::fs::read_to_string(repository().join("docs/reference").join(name)).unwrap();
+    let (commands, json) = (page("cli.md"), page("json.md"));
+    for heading in commands.lines().filter_map(|line| line.strip_prefix("### `fairway ")) {
+        let words = heading.split([' ', '`']).take_while(|word| word.starts_with(char::is_lowercase));
+        let name = words.collect::<Vec<_>>().join(" ");
+        let listed = [format!("`{name}`"), format!("`{name} ")].iter().any(|start| json.contains(start));
+        assert!(listed || ["demo", "mcp", "dashboard"].contains(&name.as_str()), "json.md lacks {name}");
     }
 }

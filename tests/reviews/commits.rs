@@ -107,3 +107,42 @@ fn a_first_run_works_with_no_commit_on_master_and_without_git() {
         Sandbox::uninitialised().shell(&format!("{start}; {story}")).ok();
     }
 }
+
+#[test]
+fn a_squashed_or_rebased_merge_is_found_behind_later_work_on_the_main_branch() {
+    let Some(_) = require("git") else { return };
+    let other = |name| format!("echo x > {name}; git add {name}; git commit -qm {name}");
+    for merge in ["git merge -q --squash work; git commit -qm squashed", "git cherry-pick main..work"] {
+        let (before, after) = (other("before"), other("after"));
+        let project = approved();
+        project.shell(&format!("{before}; {merge}; {after}; sed -i s/five/5/ numbers; git commit -qam again")).ok();
+        project.shell("git -C ../work reset -q --hard main; fairway set-status T-1 done").ok();
+    }
+    let project = approved();
+    project.shell(&format!("git cherry-pick work~1; {}", other("after"))).ok();
+    project.run("set-status T-1 done --commit main").exits(1).says("approved commit");
+}
+
+#[test]
+fn a_branch_that_is_behind_may_merge_unless_it_conflicts() {
+    let Some(_) = require("git") else { return };
+    let project = approved();
+    project.shell("sed -i s/^20$/twenty/ numbers; git commit -qam twenty").ok();
+    project.ok("merge-ready T-1").says("the main branch has moved on");
+    project.shell("sed -i s/^5$/V/ numbers; git commit -qam clash").ok();
+    project.run("merge-ready T-1").exits(1).says("it conflicts with main").says("git rebase main");
+    assert_eq!(project.json("coordinator plan")["actions"][0]["action"], "resolve_merge_blockers");
+    project.ok("route review T-1").says("resolving that will need a new review");
+    project.shell("git merge -q -X theirs -m merged work; fairway set-status T-1 done").ok();
+}
+
+#[test]
+fn routing_names_the_uncommitted_files_that_the_review_will_miss() {
+    let Some(_) = require("git") else { return };
+    let project = approved();
+    project.ok("route review T-1").never_says("uncommitted");
+    project.write("../work/forgotten.rs", "");
+    for line in ["route review T-1", "set-status T-1 review"] {
+        project.ok(line).says("does not cover uncommitted files: forgotten.rs");
+    }
+}

@@ -105,3 +105,54 @@ fn a_config_is_explained_by_line() {
     project.configure("[coordinator]\n\nnotification_ack_timeout = 'soon'");
     project.run("list").exits(1).says("config.toml:3").says("not a duration");
 }
+
+#[test]
+fn an_empty_value_clears_any_field() {
+    let project = Sandbox::with_config(CONFIG);
+    project.ok("add A --title x --role backend");
+    project.ok("add B --title x --role backend --priority 1 --sequence 2 --kind bug --parent A --notes n --tag t");
+    let mut cleared = project.json("update B --priority '' --sequence '' --kind '' --parent '' --notes '' --tag ''");
+    let bare = &project.json("task-detail A")["task"];
+    ["id", "created_at", "updated_at"].iter().for_each(|key| cleared[key] = bare[key].clone());
+    assert_eq!(&cleared, bare);
+    project.run("update B --sequence soon").exits(2).says("--sequence");
+}
+
+#[test]
+fn a_role_or_domain_in_other_letter_case_is_the_same_one() {
+    let project = Sandbox::with_config(CONFIG);
+    project.ok("add T-1 --title x --role backend --review-domains ops");
+    assert_eq!(column(&project.json("ready --role Backend"), "id"), ["T-1"]);
+    project.all("claim --next --as BACKEND\nroute review T-1 --reviewer OPS");
+    assert_eq!(column(&project.json("list --role Backend"), "owner"), ["backend"]);
+    project.ok("wait block --domain Ops --as Ops --timeout 1m").says("give_review");
+    project.ok("record notification T-1 --domain Ops --state acknowledged");
+    assert_eq!(column(&project.json("review-waits list"), "status"), ["review_acknowledged"]);
+    project
+        .all("record review T-1 --as ops --verdict approve\nrecord review T-1 --as ops --domain OPS --verdict reject");
+    project.run("merge-ready T-1").exits(1).says("ops rejected the work");
+}
+
+#[test]
+fn a_mistyped_role_does_not_pass_for_one_with_nothing_to_do() {
+    let project = Sandbox::with_config(CONFIG);
+    project.ok("ready --as bakend").says("did you mean backend?");
+    project.ok("list --role bakend").says("did you mean backend?");
+    project.run("wait block --domain securty --timeout 1ms").exits(5).says("did you mean security?");
+    project.ok("ready --as backend").never_says("did you mean");
+}
+
+#[test]
+fn the_go_fairways_flags_and_keys_are_taken() {
+    let project = Sandbox::with_config("[worktrees]\nroot = 'x'\n[dashboard]\nread_only = true\nauto_open = true");
+    let unused = ["line 1: worktrees", "line 4: dashboard.read_only", "line 5: dashboard.auto_open"];
+    assert_eq!(
+        project.json("config validate")["unused"],
+        serde_json::json!(unused.map(|key| format!("{key} is unused")))
+    );
+    project.all(
+        "init --refresh-agent-contract
+        coordinator plan --monitor-handback-after 2h --allow-utility-monitor
+        coordinator tick --completion-handback-wake --allow-utility-monitor --send --state sent --provider codex --target t",
+    );
+}

@@ -297,3 +297,25 @@ fn a_go_database_at_our_path_is_never_altered_and_is_kept_beside_the_new_one() {
     assert_eq!(sandbox.ids().len(), 5);
     sandbox.ok("db check");
 }
+
+#[test]
+fn a_retry_budget_still_limits_and_one_that_does_not_decode_is_reported() {
+    let row = |(id, task, fields): (u32, &str, &str)| {
+        format!(
+            "INSERT INTO task_checkpoints (project_id, id, task_id, state, summary, created_at)
+            SELECT project_id, {id}, '{task}', 'awaiting_input', 'live-window retry-budget {fields}', created_at
+            FROM task_checkpoints WHERE id = 62;"
+        )
+    };
+    let rows = [
+        (90, "T-2", "meaningful_failures=2 coordination_failures=1 budget=2 reset_task=T-1 reset_reason=a+new+cause"),
+        (91, "T-2", "meaningful_failures=4 coordination_failures=1 budget=2 reset_task=T-1 reset_reason=a+new+cause"),
+        (92, "T-3", "spent=2"),
+    ];
+    let Some(sandbox) = beside_go(&rows.map(row).concat()) else { return };
+    sandbox.ok("db adopt go.db").says("fairway live-window retry-budget record T-3");
+    let budgets = sandbox.json("live-window retry-budget status --all");
+    assert_eq!(column(&budgets, "task_id"), ["T-2"]);
+    let budget = &budgets[0];
+    assert_eq!(json!([budget["spent"], budget["exhausted"], budget["reset_reason"]]), json!([2, true, "a new cause"]));
+}

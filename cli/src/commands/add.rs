@@ -2,7 +2,7 @@ use fairway_shared::tasks::Edit;
 use fairway_shared::{Result, Role, TaskId, text};
 
 use crate::context::{Context, Outcome};
-use crate::input::{listed, long_text};
+use crate::input::{clearable, listed, long_text};
 
 #[derive(clap::Args)]
 #[command(
@@ -40,7 +40,7 @@ pub struct Fields {
     priority: Option<String>,
     /// Its order within a priority
     #[arg(long, allow_negative_numbers = true)]
-    sequence: Option<i64>,
+    sequence: Option<String>,
     /// Text, @FILE or -
     #[arg(long, value_parser = long_text, allow_hyphen_values = true)]
     notes: Option<String>,
@@ -79,12 +79,9 @@ impl Fields {
             title: self.title,
             role: self.role,
             kind: self.kind,
-            parent_id: self
-                .parent
-                .map(|typed| text::given(Some(typed)).map(|id| id.parse()).transpose())
-                .transpose()?,
+            parent_id: clearable("--parent", self.parent)?,
             priority: self.priority,
-            sequence: self.sequence,
+            sequence: clearable("--sequence", self.sequence)?,
             notes: self.notes,
             acceptance_checks: self
                 .acceptance

@@ -1,3 +1,6 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
@@ -13,20 +16,34 @@ enum Command {
     Validate,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Validation {
+    ok: bool,
+    config: String,
+    warnings: Vec<String>,
+    /// The keys that only the Go Fairway uses.
+    unused: Vec<String>,
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let (Command::Validate, project) = (self.command, context.find_project()?);
-        let remarks = |go_only: bool| {
-            let remarks = project.config.remarks.iter().filter(move |remark| remark.go_only == go_only);
-            remarks.map(|remark| remark.describe(&project.config_source))
+        let (config, source) = (&project.config, &project.config_source);
+        let mut remarks: Vec<_> = config.remarks.iter().collect();
+        remarks.sort_by_cached_key(|remark| remark.line(source));
+        let described = |go_only| {
+            remarks.iter().filter(move |remark| remark.go_only == go_only).map(|remark| remark.describe(source))
         };
-        let (unused, warnings): (Vec<_>, Vec<_>) =
-            (remarks(true).collect(), remarks(false).chain(project.config.advice()).collect());
-        let report = serde_json::json!({ "ok": true, "config": project.config_path.to_string_lossy(), "warnings": warnings, "unused": unused });
+        let report = Validation {
+            ok: true,
+            config: project.config_path.display().to_string(),
+            warnings: described(false).chain(config.advice()).collect(),
+            unused: described(true).collect(),
+        };
         context.print(&report, |screen| {
-            screen.line(format_args!("{} is valid", project.config_path.display()));
-            warnings.iter().for_each(|warning| screen.line(format_args!("warning: {warning}")));
-            unused.iter().for_each(|key| screen.line(format_args!("note: {key}")));
+            screen.line(format_args!("{} is valid", report.config));
+            report.warnings.iter().for_each(|warning| screen.line(format_args!("warning: {warning}")));
+            report.unused.iter().for_each(|key| screen.line(format_args!("note: {key}")));
         })
     }
 }

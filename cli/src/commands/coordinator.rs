@@ -54,6 +54,11 @@ struct PlanArgs {
     /// In place of the configured checkpoint_stale_after
     #[arg(long, value_name = "DURATION")]
     stale_checkpoint_after: Option<Span>,
+    // The Go Fairway's scripts pass these two. Here a monitor has a deadline of its own, and is always in the plan.
+    #[arg(long, hide = true)]
+    monitor_handback_after: Option<Span>,
+    #[arg(long, hide = true)]
+    allow_utility_monitor: bool,
     #[command(flatten)]
     at: At,
 }
@@ -72,6 +77,13 @@ struct TickArgs {
     /// Only this task's wakes
     #[arg(long, requires = "wakes", value_name = "ID")]
     task: Option<TaskId>,
+    // The watcher reads these three, and its help describes them.
+    #[arg(long, requires = "wakes", hide = true)]
+    target: Option<String>,
+    #[arg(long, requires = "wakes", hide = true)]
+    provider: Option<String>,
+    #[arg(long, requires = "wakes", hide = true)]
+    state: Option<String>,
 }
 
 impl Args {

@@ -3,15 +3,15 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap_complete::Shell;
+use fairway_shared::outputs::{Output, Outputs, prints};
 use fairway_shared::{
     Error, Fact, Recorded, Result, adopt, advisory, coordinator, failures, live, memory, reports, review, sessions,
     store, tasks, usage, waits, wakes,
 };
-use schemars::{JsonSchema, SchemaGenerator};
 
 use crate::context::{Context, Outcome};
 use crate::manual::commands::{self, Binaries};
-use crate::manual::schemas::{self, Output};
+use crate::manual::schemas;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,13 +29,9 @@ enum What {
     Reference { folder: PathBuf },
 }
 
-const fn prints<T: JsonSchema>(commands: &'static str) -> Output {
-    (commands, SchemaGenerator::subschema_for::<T>)
-}
-
 const OUTPUTS: &[Output] = &[
     prints::<Error>("any that fails, on standard error, under `error`"),
-    prints::<tasks::TaskRecord>("`add`, `update`, `claim`"),
+    prints::<tasks::TaskRecord>("`add`, `update`, `claim`, `audit failure-routing --apply`"),
     prints::<Vec<tasks::TaskRecord>>("`list`, `ready`"),
     prints::<tasks::ImportSummary>("`import`"),
     prints::<tasks::StatusChange>("`set-status`"),
@@ -51,7 +47,7 @@ const OUTPUTS: &[Output] = &[
     prints::<review::RouteOutcome>("`route review`"),
     prints::<tasks::MergeReadiness>("`merge-ready`"),
     prints::<Vec<review::ReviewWait>>("`review-waits list`"),
-    prints::<waits::Wait>("`wait add`, `wait answer`"),
+    prints::<waits::Wait>("`wait add`, `wait answer`, `record completion-handback-supersede`"),
     prints::<Vec<waits::Wait>>("`wait list`, `wait tick`, `wait block`, `wait ack`, `wait cancel`"),
     prints::<coordinator::Plan>("`fairway`, `coordinator plan`, `coordinator status`, `coordinator tick`"),
     prints::<review::Preflight>("`coordinator preflight`"),
@@ -68,6 +64,7 @@ const OUTPUTS: &[Output] = &[
     prints::<memory::Packet>("`memory packet`"),
     prints::<live::PhaseOutcome>("`live-window record`"),
     prints::<Vec<live::LiveWindow>>("`live-window status`, `live-window control-room`"),
+    prints::<live::BudgetStatus>("`live-window retry-budget record`"),
     prints::<Vec<live::BudgetStatus>>("`live-window retry-budget status`"),
     prints::<live::RetryPacket>("`packet retry`"),
     prints::<failures::FailureRouting>("`audit failure-routing`"),
@@ -81,10 +78,13 @@ const OUTPUTS: &[Output] = &[
     prints::<wakes::Mute>("`mute`, `unmute`"),
     prints::<store::NewShare>("`share create`"),
     prints::<Vec<store::Share>>("`share list`"),
+    prints::<store::Share>("`share revoke`"),
     prints::<store::Saved>("`db backup`, `db export FILE`"),
     prints::<store::Restored>("`db restore`, `db import`"),
     prints::<store::Audit>("`db check`"),
     prints::<adopt::AdoptReport>("`db adopt`"),
+    prints::<super::init::Initialised>("`init`"),
+    prints::<super::config::Validation>("`config validate`"),
     prints::<super::setup::SetupReport>("`setup`"),
     prints::<super::doctor::Diagnosis>("`doctor`"),
 ];
@@ -104,11 +104,14 @@ impl Args {
                     .into_iter()
                     .try_for_each(|binary| clap_mangen::generate_to(binary, &folder))
             })?,
-            What::Reference { folder } => fill(&folder, || {
-                fs::write(folder.join("cli.md"), commands::reference(&fairway))?;
-                fs::write(folder.join("config.md"), schemas::config())?;
-                fs::write(folder.join("json.md"), schemas::json(OUTPUTS))
-            })?,
+            What::Reference { folder } => {
+                let json = schemas::json([Outputs::of(OUTPUTS), schemas::of_watcher()?]);
+                fill(&folder, || {
+                    fs::write(folder.join("cli.md"), commands::reference(&fairway))?;
+                    fs::write(folder.join("config.md"), schemas::config())?;
+                    fs::write(folder.join("json.md"), json)
+                })?
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

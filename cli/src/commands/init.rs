@@ -3,6 +3,8 @@ use std::path::Path;
 
 use fairway_shared::project::{config_to_initialise, current_folder};
 use fairway_shared::{Error, Project, Result, Writer};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::context::{Context, Outcome};
 
@@ -11,7 +13,18 @@ const IGNORED: &str = "# Only the config belongs in git.\n*\n!.gitignore\n!confi
 
 #[derive(clap::Args)]
 #[command(after_help = "It keeps a config or a database that is there.\n\nExample:\n  fairway init")]
-pub struct Args {}
+pub struct Args {
+    // The Go Fairway's scripts pass it. `fairway setup` writes the agents' instructions.
+    #[arg(long, hide = true)]
+    refresh_agent_contract: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Initialised {
+    config: String,
+    config_created: bool,
+    database: String,
+}
 
 /// Says whether it wrote the file. It appears whole or not at all, so that racing runs read no half of one.
 fn write_if_absent(path: &Path, content: &str) -> Result<bool> {
@@ -41,11 +54,13 @@ impl Args {
         }
         let database = project.database.to_string();
         Writer::create(project, context.caller()?)?;
-        let made =
-            serde_json::json!({ "config": path.to_string_lossy(), "config_created": created, "database": database });
+        let made = Initialised { config: path.display().to_string(), config_created: created, database };
         context.print(&made, |screen| {
             screen.field("config", format_args!("{}{}", path.display(), if created { "" } else { " (kept)" }));
-            screen.field("database", &database);
+            screen.field("database", &made.database);
+            if self.refresh_agent_contract {
+                screen.warnings(&["agents' instructions come from `fairway setup codex|claude|gemini`"]);
+            }
             if created {
                 screen.line("Add a task that needs a review:");
                 screen.command(Some("fairway add T-1 --title \"First task\" --role backend --review-domains reviewer"));

@@ -20,10 +20,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut reader = context.reader()?;
+        let doubt = self.role.as_ref().and_then(|role| reader.config().doubt(role.as_str()));
         let tasks = match self.ready {
             true => reader.ready_tasks(&ReadyFilter { role: self.role, ..ReadyFilter::default() })?,
             false => reader.list_tasks(&Listing { statuses: self.status, role: self.role })?,
         };
-        context.print(&tasks, |screen| screen.tasks(&tasks, "no tasks"))
+        context.print(&tasks, |screen| screen.tasks(&tasks, doubt.as_deref().unwrap_or("no tasks")))
     }
 }

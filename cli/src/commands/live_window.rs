@@ -227,7 +227,7 @@ fn control_room(screen: &mut Screen, window: &LiveWindow, now: Time) {
     );
     screen.field("next actor", &window.next_actor);
     screen.field("deadline", window.deadline.map_or("none".into(), |at| format!("{at} ({})", at.relative_to(now))));
-    screen.field("authority", window.authorization());
+    screen.field("authorised", window.authorization());
     screen.optional("note", window.authorization_note.as_ref());
     screen.field("next action", &window.next_action);
     screen.optional("command", window.command.as_ref());

@@ -22,9 +22,9 @@ impl Args {
         let mut reader = context.reader()?;
         let role = self.role.or(reader.recognise(context.caller()?)?.role);
         let whom = role.as_ref().map(|role| format!(" for {role}")).unwrap_or_default();
+        let doubt = role.as_ref().and_then(|role| reader.config().doubt(role.as_str()));
+        let advice = doubt.as_deref().unwrap_or("`fairway coordinator plan` says what holds work up");
         let tasks = reader.ready_tasks(&ReadyFilter { role, within: self.within, priority: self.priority })?;
-        context.print(&tasks, |screen| {
-            screen.tasks(&tasks, &format!("no task is ready{whom}; `fairway coordinator plan` says what holds work up"))
-        })
+        context.print(&tasks, |screen| screen.tasks(&tasks, &format!("no task is ready{whom}; {advice}")))
     }
 }

@@ -1,4 +1,5 @@
-use fairway_shared::review::{Asked, ReviewAction, RouteRequest};
+use fairway_shared::review::{Asked, RouteRequest};
+use fairway_shared::waits::Action;
 use fairway_shared::{Domain, Role, TaskId};
 
 use crate::context::{Context, Outcome};
@@ -49,6 +50,7 @@ impl Args {
             let commit = outcome.commit_sha.as_ref().map(|commit| format!(" at {commit}")).unwrap_or_default();
             screen.line(format_args!("routed {id}{commit}; its status is {}", outcome.status));
             outcome.review_waits.iter().for_each(|asked| draw(screen, asked, writer.now()));
+            screen.warnings(&outcome.warnings);
         })
     }
 }
@@ -58,7 +60,7 @@ fn draw(screen: &mut Screen, Asked { wait, told_by }: &Asked, now: fairway_share
         (Some(means), _) => {
             screen.state(&wait.wait_id, wait.state.as_str(), format_args!("{} will be told by {means}", wait.domain))
         }
-        (None, ReviewAction::DeliverNotification) => {
+        (None, Action::DeliverNotification) => {
             let domain = &wait.domain;
             let detail = format!(
                 "nobody will tell {domain}, unless it runs `fairway wait block --domain {domain}`; or tell it yourself, then:"

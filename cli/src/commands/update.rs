@@ -6,7 +6,7 @@ use crate::input::long_text;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Fields that you leave out stay. An empty value clears its field.\n\nExample:\n  fairway update T-1 --priority 1 --tag auth"
+    after_help = "Fields that you leave out stay. An empty value clears its field, or gives it its default.\n\nExample:\n  fairway update T-1 --priority 1 --tag auth"
 )]
 pub struct Args {
     id: TaskId,

@@ -3,15 +3,14 @@
 use std::fmt::Write;
 
 use fairway_shared::config::Config;
-use fairway_shared::text;
+use fairway_shared::outputs::Outputs;
+use fairway_shared::{Error, Result, text};
 use schemars::generate::SchemaSettings;
-use schemars::{Schema, SchemaGenerator};
+
 use serde_json::{Map, Value};
 
 use super::{NOTICE, prose};
-
-/// The commands that print one type, and that type's schema.
-pub type Output = (&'static str, fn(&mut SchemaGenerator) -> Schema);
+use crate::siblings::{self, WATCHER};
 
 fn description(schema: &Value) -> String {
     prose(schema["description"].as_str().unwrap_or_default())
@@ -93,17 +92,27 @@ fn describe_section(page: &mut String, name: &str, schema: &Value) {
     sections.into_iter().for_each(|(key, section)| describe_section(page, &format!("{name}.{key}"), section));
 }
 
-pub fn json(outputs: &[Output]) -> String {
-    let mut generator = SchemaSettings::default().for_serialize().into_generator();
+pub fn of_watcher() -> Result<Outputs> {
+    let program = siblings::find(WATCHER)?;
+    let asked = std::process::Command::new(&program).args(["outputs", "--json"]).output();
+    let printed = asked.map_err(|error| Error::file("run", &program, &error))?.stdout;
+    serde_json::from_slice(&printed).map_err(|error| Error::refused(error.to_string()).at(program.display()))
+}
+
+pub fn json(binaries: impl IntoIterator<Item = Outputs>) -> String {
     let mut page = format!(
         "# JSON\n\n{NOTICE}\n\nWhat commands print with `--json`. The dashboard's API gives the same types. Times are RFC 3339 in UTC. \
          `[T]` is a list, and `T?` can be `null`.\n\n| Command | Prints |\n|---|---|\n"
     );
-    for (commands, schema) in outputs {
-        let _ = writeln!(page, "| {commands} | {} |", shape(schema(&mut generator).as_value()));
+    let mut types = Map::new();
+    for outputs in binaries {
+        for (commands, schema) in outputs.commands {
+            let _ = writeln!(page, "| {commands} | {} |", shape(schema.as_value()));
+        }
+        types.extend(outputs.types);
     }
     page.push_str("\n## Types\n");
-    let mut types: Map<_, _> = generator.take_definitions(false);
+
     types.sort_keys();
     types.iter().for_each(|(name, schema)| describe_type(&mut page, name, schema));
     page

@@ -155,7 +155,7 @@ impl Tool for RouteReview {
             reason,
         };
         let routed = call.client.writer()?.route_review(&id, &request)?;
-        let mut answer = only(&routed, &["task_id", "status", "branch", "commit_sha"]);
+        let mut answer = only(&routed, &["task_id", "status", "branch", "commit_sha", "warnings"]);
         answer["review_waits"] = routed.review_waits.iter().map(review_row).collect();
         Ok(compact(&answer))
     }
@@ -181,8 +181,7 @@ impl Tool for RecordReview {
     fn run(self, call: &mut Call) -> Result<Value> {
         let Self { id, verdict, reviewer, domain, commit, reason } = self;
         let mut writer = call.client.writer()?;
-        let reviewer = reviewer.or_else(|| writer.caller.role.as_ref().map(Role::to_string));
-        let reviewer = reviewer.ok_or_else(|| Error::usage("you have no role").hint("pass `reviewer`"))?;
+        let reviewer = writer.caller.reviewer(reviewer).map_err(|error| error.hint("pass `reviewer`"))?;
         let outcome = writer.record_review(&id, ReviewRequest { reviewer, verdict, domain, reason, commit })?;
         Ok(compact(&only(&outcome, &["task_id", "domain", "verdict", "content", "missing_review_domains", "warnings"])))
     }

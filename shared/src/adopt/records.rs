@@ -5,20 +5,21 @@ use std::collections::{BTreeSet, HashMap};
 use super::row::Row;
 use crate::config::Config;
 use crate::git::Content;
-use crate::live::WindowPhase;
+use crate::live::{RetryBudget, WindowPhase};
 use crate::review::{Notification, NotificationState, Review, ReviewStatus};
 use crate::store::go::Table;
 use crate::tasks::{Checkpoint, Evidence, EvidenceResult, Handoff};
 use crate::usage::Usage;
 use crate::waits::{AddedWait, Condition, Handback, Monitor, MonitorResult, Settled, Settlement};
 use crate::wakes::{NewsKind, WakeAttempt};
-use crate::{Error, Event, Party, Result, Role, Seq, text};
+use crate::{Error, Event, Party, Result, Role, Seq, TaskId, text};
 
 /// What a task's later rows refer to, by its id there and its fact here.
 #[derive(Default)]
 pub(super) struct Ids {
     handoffs: HashMap<String, Seq>,
     open_waits: HashMap<String, Seq>,
+    reset_task: Option<TaskId>,
 }
 
 fn settle(wait: Seq, how: Settled, text: Option<String>) -> Event {
@@ -203,17 +204,11 @@ fn checkpoint(row: &Row<'_>, ids: &mut Ids, next: Seq, config: &Config) -> Resul
     let summary = row.text("summary").unwrap_or_default();
     let hidden = match summary.strip_prefix("fairway_wait:") {
         Some(json) => Some(row.decoded("summary", json).and_then(|fields| wait(row, &fields, ids, next, config))),
+        None if is_retry_budget(&summary) => Some(retry_budget(row, &summary, ids).map(|event| vec![event])),
         None => summary.starts_with("live-window phase=").then(|| window(row, &summary).map(|event| vec![event])),
     };
     if let Some(events) = typed(row, "summary", hidden) {
         return Ok(events);
-    }
-    if summary.split_whitespace().take(2).any(|word| word.replace('_', "-").ends_with("retry-budget")) {
-        row.adjusted(
-            "summary",
-            "kept as a checkpoint; set the budget again with `fairway live-window retry-budget record`",
-            &row.raw.task,
-        );
     }
     let checkpoint = Checkpoint {
         state: row.required("state")?,
@@ -260,19 +255,47 @@ fn wait(row: &Row<'_>, fields: &Row<'_>, ids: &mut Ids, next: Seq, config: &Conf
     Ok(replaced.into_iter().chain([Event::WaitAdded(added.into())]).collect())
 }
 
-/// Its prompt is dropped, because none is ever stored here, and its word on authorisation grants nothing.
-fn window(row: &Row<'_>, summary: &str) -> Result<Event> {
+/// The `key=value` words of a checkpoint, whose values are escaped as in a URL's query.
+fn escaped_pairs(summary: &str) -> impl Iterator<Item = (String, String)> {
     // Older versions wrote a space as `_`. Names and states have their own underscores.
-    let decode = |(key, value): (String, String)| {
+    pairs(summary).map(|(key, value)| {
         let is_prose = matches!(key.as_str(), "next_action" | "missed_deadline_action");
         let text = match url::form_urlencoded::parse(format!("={value}").replace('&', "%26").as_bytes()).next() {
             Some((_, text)) if value.contains(['%', '+']) => text.into_owned(),
             _ if is_prose => value.replace('_', " "),
             _ => value,
         };
-        (key, text)
+        (key.replace('-', "_"), text)
+    })
+}
+
+fn is_retry_budget(summary: &str) -> bool {
+    summary.split_whitespace().take(2).any(|word| word.replace('_', "-").ends_with("retry-budget"))
+}
+
+/// The keys are taken to be the command's flags, as a live window's are. The Go Fairway does not publish them.
+fn retry_budget(row: &Row<'_>, summary: &str, ids: &mut Ids) -> Result<Event> {
+    let fields = row.with_fields(escaped_pairs(summary));
+    let totals = || {
+        let budget = fields.parsed("retry_budget")?.map_or_else(|| fields.required("budget"), Ok)?;
+        Ok((fields.required("meaningful_failures")?, fields.parsed("coordination_failures")?.unwrap_or(0), budget))
     };
-    let fields = row.with_fields(pairs(summary).map(decode));
+    let (meaningful_failures, coordination_failures, budget) = totals().map_err(|_: Error| {
+        Error::refused(format!("set it again with `fairway live-window retry-budget record {}`", row.raw.task))
+    })?;
+    // There each row repeats the reset in force. Here a row that names one starts the budget afresh.
+    let reset = fields.name("reset_task").zip(fields.text("reset_reason"));
+    let (reset_task, reset_reason) = reset.filter(|(task, _)| ids.reset_task.as_ref() != Some(task)).unzip();
+    ids.reset_task = reset_task.clone().or(ids.reset_task.take());
+    let artifact_path = row.text("artifact_path");
+    let budget =
+        RetryBudget { meaningful_failures, coordination_failures, budget, reset_task, reset_reason, artifact_path };
+    Ok(Event::RetryBudget(budget.into()))
+}
+
+/// Its prompt is dropped, because none is ever stored here, and its word on authorisation grants nothing.
+fn window(row: &Row<'_>, summary: &str) -> Result<Event> {
+    let fields = row.with_fields(escaped_pairs(summary));
     let phase = WindowPhase {
         next_owner: fields.name("next_owner"),
         next_action: fields.text("next_action"),

@@ -85,7 +85,7 @@ impl Row<'_> {
         Ok(self.texts(column)?.iter().filter_map(|typed| self.as_name(column, typed)).collect())
     }
 
-    pub fn as_name<T: FromStr>(&self, column: &str, typed: &str) -> Option<T> {
+    fn as_name<T: FromStr>(&self, column: &str, typed: &str) -> Option<T> {
         typed.parse().ok().or_else(|| {
             let name = respelled(typed);
             self.adjusted(column, "respelled as a name", &format!("\"{typed}\" is now {name}"));

@@ -30,9 +30,13 @@ pub struct Remark {
 }
 
 impl Remark {
+    pub fn line(&self, source: &str) -> usize {
+        line_of(source, &self.steps).unwrap_or(1)
+    }
+
     /// "line 4: unknown key a.b; did you mean c?"
     pub fn describe(&self, source: &str) -> String {
-        let line = line_of(source, &self.steps).unwrap_or(1);
+        let line = self.line(source);
         if self.go_only {
             return format!("line {line}: {} is unused", self.key);
         }

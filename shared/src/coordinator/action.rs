@@ -153,20 +153,20 @@ impl View<'_> {
                 "in review, with no review outstanding".into(),
                 format!("fairway merge-ready {id}"),
             ),
-            _ => {
-                let needs_review = self.policy(task).required_domains().next().is_some();
-                let finish = if needs_review {
-                    format!("fairway route review {id}")
-                } else {
-                    format!("fairway set-status {id} {}", self.config.states.closing())
-                };
-                step(
-                    Class::Active,
-                    Action::ContinueWork,
-                    format!("{} is working on it", task.claimant.as_deref().unwrap_or(task.owner.as_str())),
-                    finish,
-                )
-            }
+            _ => step(
+                Class::Active,
+                Action::ContinueWork,
+                format!("{} is working on it", task.claimant.as_deref().unwrap_or(task.owner.as_str())),
+                self.finishing_command(task),
+            ),
+        }
+    }
+
+    /// What the author runs when the work is done.
+    pub(super) fn finishing_command(&self, task: &Task) -> String {
+        match self.policy(task).required_domains().next() {
+            Some(_) => format!("fairway route review {}", task.id()),
+            None => format!("fairway set-status {} {}", task.id(), self.config.states.closing()),
         }
     }
 }

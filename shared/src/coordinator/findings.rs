@@ -39,10 +39,7 @@ impl View<'_> {
         let (id, evidence) =
             (task.id(), task.evidence().next_back().filter(|evidence| evidence.id > task.status_since.seq)?);
         let command = match evidence.result {
-            EvidenceResult::Pass if self.policy(task).required_domains().next().is_some() => {
-                format!("fairway route review {id}")
-            }
-            EvidenceResult::Pass => format!("fairway set-status {id} {}", self.config.states.closing()),
+            EvidenceResult::Pass => self.finishing_command(task),
             _ => format!("fairway set-status {id} blocked --reason WHY"),
         };
         let reason = format!("it has evidence ({}), and no status decision since", evidence.result);

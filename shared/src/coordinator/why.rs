@@ -78,7 +78,11 @@ impl View<'_> {
         }
         let top = actions.first().filter(|_| !finished);
         let behind = if chain.is_empty() { String::new() } else { format!("it waits for {}: ", root.id()) };
-        let told = root.facts.iter().rev().filter(|fact| !matches!(fact.event, Event::GitSeen(_) | Event::Usage(_)));
+        let told = root
+            .facts
+            .iter()
+            .rev()
+            .filter(|fact| !matches!(fact.event, Event::GitSeen(_) | Event::Usage(_) | Event::Wake(_)));
         let mut facts: Vec<_> = told.take(FACTS_SHOWN).map(FactLine::from).collect();
         facts.reverse();
         Why {

@@ -76,12 +76,8 @@ impl View<'_> {
         let gates = self.workstream_gates(task).filter(|gate| gate.before_phase == Some(phase));
         let holds = gates.filter_map(|gate| {
             let judged = Some(self.workstream_gate(task, gate, task.previous_run_ended())).filter(Gate::stops)?;
-            let mut command = format!("fairway check {}", task.id());
-            let kind = gate.evidence_type.as_ref().and_then(|kind| shlex::try_quote(kind).ok());
-            command.extend(kind.map(|kind| format!(" --artifact-type {kind}")));
-            command.extend(gate.artifact_required.then_some(" --artifact PATH"));
-            command.extend(gate.owner_signoff_required.then_some(" --notes signoff"));
-            Some(Hold { reason: judged.detail, command: command + " -- COMMAND" })
+            let command = format!("fairway check {}{} -- COMMAND", task.id(), gate.evidence_flags());
+            Some(Hold { reason: judged.detail, command })
         });
         holds.collect()
     }

@@ -6,13 +6,24 @@ use serde::{Deserialize, Serialize};
 use super::ReviewStatus;
 use crate::git::{Content, Revision};
 use crate::tasks::Task;
-use crate::{Domain, Error, Event, Recorded, Result, Scope, Seq, TaskId, View, Writer, text};
+use crate::{Caller, Domain, Error, Event, Recorded, Result, Scope, Seq, TaskId, View, Writer, text};
 
 vocabulary! {
     pub enum Verdict("verdict") {
         Approve = "approve" | "approved",
         Changes = "changes" | "changes_requested",
         Reject = "reject" | "rejected",
+    }
+}
+
+impl Verdict {
+    /// What its reviewer did, to follow their name in a sentence.
+    pub(crate) fn as_deed(self) -> &'static str {
+        match self {
+            Self::Approve => "approved",
+            Self::Changes => "asked for changes",
+            Self::Reject => "rejected the work",
+        }
     }
 }
 
@@ -111,6 +122,14 @@ pub struct ReviewOutcome {
     pub warnings: Vec<String>,
 }
 
+impl Caller {
+    /// The reviewer that was named, else the caller's role.
+    pub fn reviewer(&self, named: Option<String>) -> Result<String> {
+        let reviewer = named.or_else(|| self.role.as_ref().map(ToString::to_string));
+        reviewer.ok_or_else(|| Error::usage("a review needs a reviewer").hint("pass --reviewer, or --as"))
+    }
+}
+
 impl Task {
     pub(crate) fn refuse_self_review(&self, reviewer: &str) -> Result<()> {
         if !self.is_author(reviewer) {
@@ -122,12 +141,24 @@ impl Task {
 }
 
 impl View<'_> {
+    /// As the task, or else the config, spells it. In other letter case a verdict would count for another domain.
+    pub(crate) fn domain_named(&self, task: &Task, typed: Domain) -> Domain {
+        let policy = self.policy(task);
+        let mut domains = policy.requirements.iter().map(|need| &need.domain);
+        match domains.find(|domain| domain.as_str().eq_ignore_ascii_case(typed.as_str())) {
+            _ if policy.covers(&typed) => typed,
+            Some(domain) => domain.clone(),
+            None => self.config.spelled(typed),
+        }
+    }
+
     /// The domain named like the reviewer, unless the task only asks this reviewer for one other.
     fn domain_of_reviewer(&self, task: &Task, reviewer: &str) -> Result<Domain> {
         let policy = self.policy(task);
         let named = policy.requirements.iter().find(|need| need.domain.as_str().eq_ignore_ascii_case(reviewer));
-        let asks =
-            |domain: &&Domain| self.route_for(task, domain).is_some_and(|route| route.reviewer.as_str() == reviewer);
+        let asks = |domain: &&Domain| {
+            self.route_for(task, domain).is_some_and(|route| route.reviewer.as_str().eq_ignore_ascii_case(reviewer))
+        };
         match (named, policy.required_domains().filter(asks).collect::<Vec<_>>().as_slice()) {
             (Some(need), _) => Ok(need.domain.clone()),
             (None, []) => reviewer.parse().map_err(|error: Error| error.hint("name the domain with --domain")),
@@ -148,6 +179,7 @@ impl Writer {
         let (view, task) = (snapshot.view(), snapshot.view().task(id)?);
         task.refuse_self_review(&reviewer)?;
         let domain = request.domain.map_or_else(|| view.domain_of_reviewer(task, &reviewer), Ok)?;
+        let domain = view.domain_named(task, domain);
         let routed = task.rounds.get(&domain).and_then(|round| round.content.clone());
         let content = match (&request.commit, routed) {
             (Some(commit), _) => Some(crate::git::content_of(&self.project, task, commit)?),
@@ -196,7 +228,8 @@ impl Writer {
                 return Err(Error::not_found(format!("{id} has no handoff {seq}"))
                     .hint(format!("see `fairway task-detail {id}`")));
             }
-            tx.note(id, notification, Event::Notified)
+            let domain = tx.view().domain_named(&task, notification.domain);
+            tx.note(id, Notification { domain, ..notification }, Event::Notified)
         })
     }
 }

@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::config::Config;
 use crate::tasks::Task;
-use crate::{Domain, Role, TaskId, View};
+use crate::{Domain, Role, TaskId, View, text};
 
 vocabulary! {
     pub enum RouteSource("route") {
@@ -37,6 +38,18 @@ pub struct Preflight {
     pub unroutable: Vec<Unroutable>,
     pub issues: Vec<String>,
     pub warnings: Vec<String>,
+}
+
+impl Config {
+    /// "did you mean ops?", for a role or domain that the config lacks, and that is close to one that it has.
+    pub fn doubt(&self, typed: &str) -> Option<String> {
+        let roles = self.roles.iter().map(|role| role.name.as_str());
+        let domains =
+            self.provider_targets.iter().map(|target| &target.domain).chain(self.review_domain_aliases.keys());
+        let known: Vec<_> = roles.chain(domains.map(Domain::as_str)).collect();
+        let meant = *text::nearest(typed, known).first().filter(|meant| !meant.eq_ignore_ascii_case(typed))?;
+        Some(format!("the config has no {typed}; did you mean {meant}?"))
+    }
 }
 
 impl View<'_> {

@@ -9,6 +9,7 @@ use super::ReviewWait;
 use crate::git::{Content, Revision, Sighting};
 use crate::store::Transaction;
 use crate::tasks::{Task, Transition};
+use crate::waits::Action;
 use crate::{Domain, Error, Event, Party, Result, Role, Scope, Status, TaskId, View, Writer, text};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -45,6 +46,7 @@ pub struct RouteOutcome {
     pub commit_sha: Option<String>,
     pub reason: Option<String>,
     pub review_waits: Vec<Asked>,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -70,10 +72,12 @@ impl View<'_> {
     fn asks(&self, task: &Task, request: &RouteRequest) -> Result<Vec<Ask>> {
         let mut asks: BTreeMap<_, _> =
             self.policy(task).required_domains().map(|domain| (domain.clone(), None)).collect();
-        if let Some(reviewer) = &request.reviewer {
+        let domain = request.domain.clone().map(|domain| self.domain_named(task, domain));
+        let reviewer = request.reviewer.clone().map(|reviewer| self.config.spelled(reviewer));
+        if let Some(reviewer) = &reviewer {
             task.refuse_self_review(reviewer.as_str())?;
         }
-        match (&request.domain, &request.reviewer) {
+        match (&domain, &reviewer) {
             (Some(domain), Some(reviewer)) => {
                 if self.route(&reviewer.as_domain(), None).is_none() {
                     self.config.check_role(reviewer)?;
@@ -147,15 +151,7 @@ impl Writer {
             let review = Status::known(Status::REVIEW);
             if task.status.is(Status::IN_PROGRESS) && tx.config.states.has(Status::REVIEW) {
                 tx.check_transition(&task, &review)?;
-                let from_status = task.status.clone();
-                let moved = Transition {
-                    from_status,
-                    to_status: review,
-                    finished: false,
-                    reason: None,
-                    commit_sha: None,
-                    overridden: Vec::new(),
-                };
+                let moved = Transition::plain(task.status.clone(), review);
                 tx.record(id, Event::StatusChanged(moved.into()))?;
             }
             tx.record_routing(&task, asks, request, &sighting)?;
@@ -163,7 +159,7 @@ impl Writer {
             let view = tx.view();
             let task = view.task(id)?;
             let asked = |wait: ReviewWait| {
-                let untold = wait.action == super::ReviewAction::DeliverNotification;
+                let untold = wait.action == Action::DeliverNotification;
                 Asked { told_by: view.told_by(task, &wait, watcher_sends).filter(|_| untold), wait }
             };
             Ok(RouteOutcome {
@@ -173,6 +169,7 @@ impl Writer {
                 commit_sha: task.commit_sha.clone(),
                 reason: request.reason.clone(),
                 review_waits: view.review_waits(task).into_iter().map(asked).collect(),
+                warnings: sighting.caveats(),
             })
         })
     }
@@ -185,12 +182,13 @@ impl Transaction<'_> {
         id: &TaskId,
         request: &RouteRequest,
         sighting: &Sighting,
-    ) -> Result<Option<String>> {
+    ) -> Result<Vec<String>> {
         let task = self.task(id)?;
         let asks = self.view().asks(&task, request)?;
         let lost = self.view().unroutable(&task, &asks);
         let warning = (!lost.is_empty()).then(|| nobody_can_be_asked(id, &lost).to_string());
-        self.record_routing(&task, asks, request, sighting).map(|()| warning)
+        self.record_routing(&task, asks, request, sighting)
+            .map(|()| warning.into_iter().chain(sighting.caveats()).collect())
     }
 
     fn record_routing(

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{Policy, PolicyStatus, Requirement, ReviewStatus, Round, Route, Verdict};
 use crate::tasks::Task;
+use crate::waits::Action;
 use crate::{Domain, Party, Status, TaskId, Time, View};
 
 /// After this many attempts in one round, asking the same reviewer again is unlikely to help.
@@ -20,21 +21,6 @@ vocabulary! {
     }
 }
 
-vocabulary! {
-    pub enum ReviewAction("action") {
-        None = "none",
-        DeferredReview = "deferred_review",
-        RunMergeReady = "run_merge_ready",
-        AddressReviewChanges = "address_review_changes",
-        MappingRequired = "mapping_required",
-        DeliverNotification = "deliver_notification",
-        RecordDeliveryProof = "record_delivery_proof",
-        AwaitReview = "await_review",
-        NudgeReviewer = "nudge_reviewer",
-        Reroute = "reroute",
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct ReviewWait {
     pub wait_id: String,
@@ -43,7 +29,7 @@ pub struct ReviewWait {
     pub state: ReviewWaitState,
     pub blocking: bool,
     pub reason: String,
-    pub action: ReviewAction,
+    pub action: Action,
     pub target_provider: Option<String>,
     pub target_id: Option<String>,
     pub last_notified_at: Option<Time>,
@@ -97,8 +83,8 @@ struct Case<'a> {
 
 impl Case<'_> {
     /// The first rule that applies gives the state and the action.
-    fn decide(&self) -> (ReviewWaitState, ReviewAction, String) {
-        use {ReviewAction as Action, ReviewWaitState as State};
+    fn decide(&self) -> (ReviewWaitState, Action, String) {
+        use ReviewWaitState as State;
         let (domain, verdict) = (&self.need.domain, self.round.verdict.as_ref().map(|review| review.verdict));
         match (self.need.status, verdict) {
             (PolicyStatus::Waived | PolicyStatus::Inherited, _) => {
@@ -110,19 +96,16 @@ impl Case<'_> {
             _ if self.view.is_finished(self.task) => {
                 (State::Cancelled, Action::None, format!("the task is {}", self.task.status))
             }
-            (_, Some(Verdict::Changes)) => {
-                (State::Resolved, Action::AddressReviewChanges, format!("{domain} asked for changes"))
-            }
-            (_, Some(Verdict::Reject)) => {
-                (State::Resolved, Action::AddressReviewChanges, format!("{domain} rejected the work"))
+            (_, Some(verdict @ (Verdict::Changes | Verdict::Reject))) => {
+                (State::Resolved, Action::AddressReviewChanges, format!("{domain} {}", verdict.as_deed()))
             }
             _ if self.round.withdrawn.is_some() => (State::Cancelled, Action::None, "the request was withdrawn".into()),
             (PolicyStatus::Required, None) => self.decide_unanswered(),
         }
     }
 
-    fn decide_unanswered(&self) -> (ReviewWaitState, ReviewAction, String) {
-        use {ReviewAction as Action, ReviewStatus as Status, ReviewWaitState as State};
+    fn decide_unanswered(&self) -> (ReviewWaitState, Action, String) {
+        use {ReviewStatus as Status, ReviewWaitState as State};
         let (domain, status, asked) = (&self.need.domain, self.round.status(), self.round.clock().is_some());
         let uncontacted = matches!(status, Status::MissingNotification | Status::HandoffRecorded);
         if self.route.is_none() && (uncontacted || status == Status::NotificationFailed) {
@@ -169,28 +152,27 @@ impl Case<'_> {
         }
     }
 
-    fn command(&self, action: ReviewAction) -> Option<String> {
+    fn command(&self, action: Action) -> Option<String> {
         let (id, domain) = (self.task.id(), &self.need.domain);
         let record = |state| format!("fairway record notification {id} --domain {domain} --state {state}");
         Some(match action {
-            ReviewAction::None | ReviewAction::DeferredReview => return None,
-            ReviewAction::RunMergeReady if self.view.is_finished(self.task) => return None,
-            ReviewAction::RunMergeReady => format!("fairway merge-ready {id}"),
-            ReviewAction::AddressReviewChanges => format!("fairway route review {id}"),
-            ReviewAction::DeliverNotification if self.round.clock().is_none() => format!("fairway route review {id}"),
-            ReviewAction::MappingRequired | ReviewAction::Reroute => {
+            Action::RunMergeReady if !self.view.is_finished(self.task) => format!("fairway merge-ready {id}"),
+            Action::AddressReviewChanges => format!("fairway route review {id}"),
+            Action::DeliverNotification if self.round.clock().is_none() => format!("fairway route review {id}"),
+            Action::MappingRequired | Action::Reroute => {
                 format!("fairway route review {id} --domain {domain} --reviewer ROLE")
             }
-            ReviewAction::DeliverNotification | ReviewAction::NudgeReviewer => record("sent"),
-            ReviewAction::RecordDeliveryProof => record("notification_delivered"),
-            ReviewAction::AwaitReview => format!("fairway wait block --task {id}"),
+            Action::DeliverNotification | Action::NudgeReviewer => record("sent"),
+            Action::RecordDeliveryProof => record("notification_delivered"),
+            Action::AwaitReview => format!("fairway wait block --task {id}"),
+            _ => return None,
         })
     }
 
     fn row(self, policy: &Policy) -> ReviewWait {
         let (state, action, reason) = self.decide();
         let (id, round) = (self.task.id(), self.round);
-        let by_verdict = matches!(action, ReviewAction::RunMergeReady | ReviewAction::AddressReviewChanges);
+        let by_verdict = matches!(action, Action::RunMergeReady | Action::AddressReviewChanges);
         let answer = round.verdict.as_ref().filter(|_| by_verdict);
         let open = !matches!(state, ReviewWaitState::Resolved | ReviewWaitState::Cancelled);
         let next_actor = if by_verdict { self.task.author_party() } else { Party::coordinator() };
@@ -199,7 +181,7 @@ impl Case<'_> {
             task_id: id.clone(),
             domain: self.need.domain.clone(),
             state,
-            blocking: policy.blocks() && (open || action == ReviewAction::AddressReviewChanges),
+            blocking: policy.blocks() && (open || action == Action::AddressReviewChanges),
             reason,
             action,
             suggested_command: self.command(action),

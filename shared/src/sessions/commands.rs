@@ -87,6 +87,7 @@ impl Reader {
 
     /// Fills in what a caller left out: the session that its agent's thread was registered as, and that session's role.
     pub fn recognise(&mut self, mut caller: Caller) -> Result<Caller> {
+        caller.role = caller.role.map(|role| self.project.config.spelled(role));
         let thread = || Thread::from_environment(None)?.id.parse().ok();
         let Some(id) = caller.session.clone().or_else(thread) else { return Ok(caller) };
         if caller.session.is_none() || caller.role.is_none() {

@@ -321,7 +321,7 @@ impl<'de> Visitor<'de> for Entry {
                 "kind" => edit.kind = field.one()?,
                 "parent_id" => edit.parent_id = Some(field.one()?),
                 "priority" => edit.priority = field.one()?,
-                "sequence" => edit.sequence = field.one()?,
+                "sequence" => edit.sequence = Some(field.one()?),
                 "notes" => edit.notes = field.text()?,
                 "acceptance_checks" => edit.acceptance_checks = field.list(true)?,
                 "dependencies" | "depends_on" => {

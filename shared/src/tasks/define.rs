@@ -17,7 +17,7 @@ pub struct Edit {
     pub parent_id: Option<Option<TaskId>>,
     /// A rank, or a level's label.
     pub priority: Option<String>,
-    pub sequence: Option<i64>,
+    pub sequence: Option<Option<i64>>,
     pub notes: Option<String>,
     pub acceptance_checks: Option<Vec<String>>,
     pub dependencies: Option<Vec<TaskId>>,
@@ -50,11 +50,15 @@ impl Edit {
             };
         }
         replace!(
-            title role parent_id acceptance_checks dependencies source_paths target_paths review_domains tags;
+            title role parent_id sequence acceptance_checks dependencies source_paths target_paths review_domains tags;
             notes profile owning_domain owning_layer risk_level migration_type
         );
-        task.kind = text::given(self.kind).unwrap_or(task.kind);
-        task.sequence = self.sequence.or(task.sequence);
+        if let Some(typed) = self.kind {
+            task.kind = text::given(Some(typed)).unwrap_or_else(|| config.task_kinds.default.clone());
+        }
+        if self.priority.is_some() {
+            task.priority = config.task_priorities.default;
+        }
         if let Some(typed) = text::given(self.priority) {
             let labelled =
                 config.task_priorities.levels.iter().filter_map(|level| Some((level.label.as_deref()?, level.rank)));

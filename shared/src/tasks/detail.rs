@@ -42,12 +42,9 @@ impl Task {
         let mut status = Status::known(Status::TODO);
         let moves = self.facts.iter().filter_map(|fact| {
             let plain = |to: &Status, finished, reason: &Option<String>| Transition {
-                from_status: status.clone(),
-                to_status: to.clone(),
                 finished,
                 reason: reason.clone(),
-                commit_sha: None,
-                overridden: Vec::new(),
+                ..Transition::plain(status.clone(), to.clone())
             };
             let transition = match &fact.event {
                 Event::StatusChanged(transition) => (**transition).clone(),

@@ -15,8 +15,20 @@ vocabulary! {
         Evidence = "evidence",
         Handoff = "handoff",
         Workstream = "workstream",
-        /// Uncommitted files. It stops a merge, and not the closing of work that is merged.
+        /// Uncommitted files.
         Worktree = "worktree",
+        /// A conflict with the main branch.
+        Conflict = "conflict",
+    }
+}
+
+impl GateKind {
+    /// The others stop a merge, and not the closing of work that is merged.
+    fn guards_closing(self) -> bool {
+        match self {
+            Self::Review | Self::Evidence | Self::Handoff | Self::Workstream => true,
+            Self::Worktree | Self::Conflict => false,
+        }
     }
 }
 
@@ -56,6 +68,17 @@ pub struct MergeReadiness {
     pub git: Option<Sighting>,
 }
 
+impl WorkstreamGate {
+    /// The flags of `check` and `record evidence` that make evidence count for it.
+    pub(crate) fn evidence_flags(&self) -> String {
+        let kind = self.evidence_type.as_ref().and_then(|kind| shlex::try_quote(kind).ok());
+        let mut flags = kind.map(|kind| format!(" --artifact-type {kind}")).unwrap_or_default();
+        flags.extend(self.artifact_required.then_some(" --artifact PATH"));
+        flags.extend(self.owner_signoff_required.then_some(" --notes signoff"));
+        flags
+    }
+}
+
 /// `Err` names both commits when the task's commit is not what `approval` approved.
 fn still_covers(task: &Task, approval: &Review) -> Result<(), String> {
     let Some((approved, sighting)) = approval.content.as_ref().zip(task.sighting()) else { return Ok(()) };
@@ -79,7 +102,7 @@ impl View<'_> {
                     Ok(()) => Ok(format!("{domain} approved")),
                     Err(moved) => Err((moved, route.clone())),
                 },
-                Some(review) => Err((format!("{domain} gave the verdict {}", review.verdict), route.clone())),
+                Some(review) => Err((format!("{domain} {}", review.verdict.as_deed()), route.clone())),
                 None => Err((format!("{domain} has not approved"), format!("fairway review-waits list --task {id}"))),
             };
             gates.push(Gate::new(GateKind::Review, domain, policy.blocks(), outcome));
@@ -106,10 +129,17 @@ impl View<'_> {
             gates.push(Gate::new(GateKind::Handoff, "require_handoff_before_merge_ready", true, outcome));
         }
         gates.extend(self.workstream_gates(task).map(|gate| self.workstream_gate(task, gate, 0)));
-        if let Some(seen) = task.sighting().filter(|seen| !seen.uncommitted_paths.is_empty() && !self.is_finished(task))
-        {
+        let seen = task.sighting().map(|seen| seen.fact).filter(|_| !self.is_finished(task));
+        if let Some(seen) = seen.filter(|seen| !seen.uncommitted_paths.is_empty()) {
             let detail = format!("uncommitted files: {}", text::abridged(&seen.uncommitted_paths, 5));
             gates.push(Gate::new(GateKind::Worktree, "clean_worktree", true, Err((detail, "git status".into()))));
+        }
+        if let Some(base) = seen.and_then(|seen| seen.conflicts_with.as_ref()) {
+            let unmet = (
+                format!("it conflicts with {base}"),
+                format!("git rebase {}", shlex::try_quote(base).unwrap_or_default()),
+            );
+            gates.push(Gate::new(GateKind::Conflict, "no_conflict", true, Err(unmet)));
         }
         gates
     }
@@ -139,20 +169,17 @@ impl View<'_> {
         };
         let (found, needed) = (task.evidence().filter(counts).count(), gate.required_evidence_count.max(1));
         let detail = format!("gate {} has {found} of the {needed} pieces of evidence that it needs", gate.name);
-        let mut command = format!("fairway record evidence {} --command-text COMMAND --result pass", task.id());
-        command.extend(
-            gate.evidence_type
-                .iter()
-                .filter_map(|kind| Some(format!(" --artifact-type {}", shlex::try_quote(kind).ok()?))),
+        let command = format!(
+            "fairway record evidence {} --command-text COMMAND --result pass{}",
+            task.id(),
+            gate.evidence_flags()
         );
-        command.extend(gate.artifact_required.then_some(" --artifact PATH"));
-        command.extend(gate.owner_signoff_required.then_some(" --notes signoff"));
         let outcome = if found >= needed { Ok(detail) } else { Err((detail, command)) };
         Gate::new(GateKind::Workstream, &gate.name, gate.mode == Enforcement::Blocking, outcome)
     }
 
     pub fn unmet_closing_gates(&self, task: &Task) -> Vec<Gate> {
-        self.gates(task).into_iter().filter(|gate| gate.stops() && gate.kind != GateKind::Worktree).collect()
+        self.gates(task).into_iter().filter(|gate| gate.stops() && gate.kind.guards_closing()).collect()
     }
 
     pub(super) fn refuse_unmet_gates(&self, task: &Task, to: &Status) -> Result<()> {
@@ -172,7 +199,7 @@ impl View<'_> {
         };
         let (issues, mut warnings): (Vec<_>, Vec<_>) = (unmet(true).collect(), unmet(false).collect());
         let git = task.sighting().map(|seen| seen.fact.clone());
-        if git.as_ref().is_some_and(|seen| seen.behind_main) {
+        if git.as_ref().is_some_and(|seen| seen.behind_main && seen.conflicts_with.is_none()) {
             warnings.push("the main branch has moved on; a rebase keeps the approvals".into());
         }
         let unapproved = |domain: &&Domain| {
@@ -198,11 +225,7 @@ impl Writer {
     pub fn merge_ready(&mut self, id: &TaskId, revision: &Revision) -> Result<MergeReadiness> {
         let sighting = self.look_at_git(id, revision, false)?;
         self.write(|tx| {
-            let task = tx.task(id)?;
-            // The branch of a finished task goes on to other work, which says nothing about this one.
-            if !tx.view().is_finished(&task) {
-                tx.record_sighting(id, &sighting)?;
-            }
+            tx.record_sighting_if_open(id, &sighting)?;
             let view = tx.view();
             Ok(view.merge_readiness(view.task(id)?))
         })

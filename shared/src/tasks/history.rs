@@ -217,8 +217,10 @@ impl Task {
         facts_of!(self, GitSeen).rev().filter_map(|seen| seen.fact.content.as_ref()).chain(self.approved_contents())
     }
 
-    /// Whether it can still be news once it is finished: a waiter has not been told, or a monitor is running.
+    /// Whether it can still be news once it is finished: a waiter or next actor has not been told, or a monitor is running.
     pub(crate) fn has_loose_ends(&self) -> bool {
-        self.mailbox.has_untold_waits() || self.monitors.iter().any(|run| run.result.is_none())
+        self.mailbox.has_untold_waits()
+            || self.has_handback_to_tell()
+            || self.monitors.iter().any(|run| run.result.is_none())
     }
 }

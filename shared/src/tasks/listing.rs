@@ -24,7 +24,7 @@ pub struct ReadyFilter {
 
 impl Reader {
     /// A status that the config has, or that a task still has although the config dropped it.
-    pub fn status_named(&mut self, typed: &str) -> Result<Status> {
+    fn status_named(&mut self, typed: &str) -> Result<Status> {
         match self.config().states.named(typed) {
             Err(unknown) => self.statuses_in_use()?.into_iter().find(|status| status.is(typed)).ok_or(unknown),
             known => known,
@@ -34,8 +34,9 @@ impl Reader {
     /// In the order in which work is taken up.
     pub fn list_tasks(&mut self, listing: &Listing) -> Result<Vec<TaskRecord>> {
         let statuses = listing.statuses.iter().map(|typed| self.status_named(typed)).collect::<Result<_>>()?;
+        let role = listing.role.clone().map(|role| self.config().spelled(role));
         let mut tasks = self.task_records(&TaskFilter { statuses, ..TaskFilter::default() })?;
-        tasks.retain(|task| listing.role.as_ref().is_none_or(|role| task.role == *role || task.owner == *role));
+        tasks.retain(|task| role.as_ref().is_none_or(|role| task.role == *role || task.owner == *role));
         tasks.sort_by_cached_key(TaskRecord::rank);
         Ok(tasks)
     }
@@ -44,8 +45,9 @@ impl Reader {
     pub fn ready_tasks(&mut self, filter: &ReadyFilter) -> Result<Vec<TaskRecord>> {
         self.consistently(|reader| {
             let mut tasks = reader.list_tasks(&Listing { statuses: vec![Status::TODO.into()], role: None })?;
+            let role = filter.role.clone().map(|role| reader.config().spelled(role));
             tasks.retain(|task| {
-                filter.role.as_ref().is_none_or(|role| task.role == *role)
+                role.as_ref().is_none_or(|role| task.role == *role)
                     && filter.priority.is_none_or(|bound| task.priority.is_some_and(|priority| priority <= bound))
             });
             if let Some(parent) = &filter.within {

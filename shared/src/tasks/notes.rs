@@ -149,10 +149,7 @@ impl Writer {
     pub fn record_check(&mut self, id: &TaskId, evidence: Evidence) -> Result<Recorded<Evidence>> {
         let sighting = self.look_at_git(id, &Revision::default(), false)?;
         self.write(|tx| {
-            let task = tx.task(id)?;
-            if !tx.view().is_finished(&task) {
-                tx.record_sighting(id, &sighting)?;
-            }
+            tx.record_sighting_if_open(id, &sighting)?;
             tx.note(id, evidence, Event::Evidence)
         })
     }
@@ -161,6 +158,7 @@ impl Writer {
         text::required(&payload, "--payload")?;
         self.write(|tx| {
             let from_role = tx.caller.role.clone().unwrap_or(tx.task(id)?.owner.clone());
+            let to_role = tx.config.spelled(to_role);
             tx.note(id, Handoff { from_role, to_role, payload }, Event::Handoff)
         })
     }

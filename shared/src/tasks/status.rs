@@ -21,6 +21,13 @@ pub struct Transition {
     pub overridden: Vec<String>,
 }
 
+impl Transition {
+    /// To a state that is not terminal, with nothing more to say.
+    pub(crate) fn plain(from_status: Status, to_status: Status) -> Self {
+        Self { from_status, to_status, finished: false, reason: None, commit_sha: None, overridden: Vec::new() }
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct StatusRequest {
     pub status: String,
@@ -73,6 +80,9 @@ impl Writer {
                 let commit_sha =
                     sighting.as_ref().and_then(|seen| seen.content.as_ref()).map(|content| content.commit.clone());
                 let (from_status, finished) = (task.status.clone(), config.states.is_terminal(&to));
+                if finished {
+                    warnings.extend(task.handbacks_lost_by_finishing(tx.caller.role.as_ref()));
+                }
                 let transition =
                     Transition { from_status, to_status: to, finished, reason: reason.clone(), commit_sha, overridden };
                 tx.record(id, Event::StatusChanged(transition.into()))?;
@@ -105,6 +115,12 @@ impl Transaction<'_> {
     pub(crate) fn record_sighting(&mut self, id: &TaskId, sighting: &Sighting) -> Result<()> {
         let unchanged = *self.task(id)?.sighting().map_or(&Sighting::default(), |seen| seen.fact) == *sighting;
         if unchanged { Ok(()) } else { self.record(id, Event::GitSeen(sighting.clone().into())).map(drop) }
+    }
+
+    /// The branch of a finished task goes on to other work, which says nothing about this one.
+    pub(super) fn record_sighting_if_open(&mut self, id: &TaskId, sighting: &Sighting) -> Result<()> {
+        let task = self.task(id)?;
+        if self.view().is_finished(&task) { Ok(()) } else { self.record_sighting(id, sighting) }
     }
 
     pub(crate) fn check_transition(&self, task: &Task, to: &Status) -> Result<()> {

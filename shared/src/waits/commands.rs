@@ -61,6 +61,9 @@ impl Writer {
                 tx.load(Scope::Present)?;
             }
             tx.check_provider(&wait)?;
+            if let Some(task) = subject.task_id().and_then(|id| tx.view().task(id).ok()) {
+                wait.domain = wait.domain.map(|domain| tx.view().domain_named(task, domain));
+            }
             let seq = match tx.same_open_wait(&subject, &wait, matches!(deadline, Some(When::In(_)))) {
                 Some(seq) => seq,
                 None => tx.record(subject.clone(), Event::WaitAdded(wait.into()))?,

@@ -1,5 +1,7 @@
 //! Completion handbacks: finished work, passed to whoever acts next.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +9,7 @@ use super::{Action, Wait, WaitKind, WaitState};
 use crate::review::{Notification, NotificationState, ReviewStatus};
 use crate::tasks::Task;
 use crate::wakes::NewsKind;
-use crate::{Error, Event, Party, Recorded, Result, Role, Seq, TaskId, View, Writer, facts_of, text};
+use crate::{Error, Event, Fact, Party, Recorded, Result, Role, Seq, TaskId, View, Writer, facts_of, text};
 
 vocabulary! {
     pub enum CompletionState("completion state") {
@@ -62,6 +64,53 @@ impl Task {
     pub(crate) fn open_handbacks(&self) -> impl Iterator<Item = Recorded<&Handback>> {
         facts_of!(self, Handback).filter(|handback| !self.is_superseded(handback.id))
     }
+
+    /// Whether the next actor has recorded anything on the task since.
+    fn is_taken_up(&self, handback: &Recorded<&Handback>) -> bool {
+        let by_hand = |fact: &&Fact| {
+            fact.seq > handback.id
+                && !matches!(fact.event, Event::Wake(_) | Event::Notified(_) | Event::GitSeen(_) | Event::WaitAdded(_))
+        };
+        handback.from_role != handback.to_role
+            && self.facts.iter().filter(by_hand).any(|fact| fact.role.as_ref() == Some(&handback.to_role))
+    }
+
+    /// Nothing shows that the next actor knows of it, or that anyone has tried to tell them.
+    fn is_untold(&self, handback: &Recorded<&Handback>) -> bool {
+        let key = format!("completion:{} ready", handback.id);
+        let tried = |notice: Recorded<&Notification>| {
+            notice.handoff_id == Some(handback.id)
+                && notice.state.review_status().is_some_and(|status| status != ReviewStatus::HandoffRecorded)
+        };
+        !self.mailbox.was_told(&Party::Role(handback.to_role.clone()), &key)
+            && self.mailbox.acknowledged(&key).is_none()
+            && !facts_of!(self, Notified).any(tried)
+            && !self.is_taken_up(handback)
+    }
+
+    /// It is about what comes after the task, so closing the task does not make it old news.
+    fn outlives_task(&self, handback: &Recorded<&Handback>) -> bool {
+        handback.completion_state == Some(CompletionState::Done)
+            || self.completed_at.is_some() && handback.id > self.status_since.seq
+    }
+
+    pub(crate) fn has_handback_to_tell(&self) -> bool {
+        facts_of!(self, Handback).any(|handback| self.is_still_to_tell(&handback))
+    }
+
+    fn is_still_to_tell(&self, handback: &Recorded<&Handback>) -> bool {
+        self.outlives_task(handback) && !self.is_superseded(handback.id) && self.is_untold(handback)
+    }
+
+    /// A warning for each role that would never hear of its handback if `closer` finished the task now.
+    pub(crate) fn handbacks_lost_by_finishing(&self, closer: Option<&Role>) -> BTreeSet<String> {
+        let lost = self.open_handbacks().filter(|handback| {
+            Some(&handback.to_role) != closer && !self.outlives_task(handback) && self.is_untold(handback)
+        });
+        let warning =
+            |to| format!("this cancels a handback that {to} was never told of; if it still holds, record it again");
+        lost.map(|handback| warning(&handback.fact.to_role)).collect()
+    }
 }
 
 impl View<'_> {
@@ -88,21 +137,17 @@ impl View<'_> {
             status
         };
         row.delivery_status = Some(status);
-        let by_hand = |fact: &&crate::Fact| {
-            fact.seq > seq
-                && !matches!(fact.event, Event::Wake(_) | Event::Notified(_) | Event::GitSeen(_) | Event::WaitAdded(_))
-        };
-        let acted =
-            handback.from_role != *to && task.facts.iter().filter(by_hand).any(|fact| fact.role.as_ref() == Some(to));
         let deliver =
             format!("fairway record notification {id} --domain {to} --handoff-id {seq} --state notification_delivered");
         let due = self.config.response_due(clock.at);
         match status {
             _ if task.is_superseded(seq) => row.settle(WaitState::Cancelled, "it was superseded"),
-            _ if acted || status == ReviewStatus::ReviewAcknowledged => {
+            _ if task.is_taken_up(handback) || status == ReviewStatus::ReviewAcknowledged => {
                 row.settle(WaitState::Acknowledged, format!("{to} has taken it up"))
             }
-            _ if self.is_finished(task) => row.settle(WaitState::Cancelled, format!("the task is {}", task.status)),
+            _ if self.is_finished(task) && (!task.is_still_to_tell(handback) || self.has_passed(due)) => {
+                row.settle(WaitState::Cancelled, format!("the task is {}", task.status))
+            }
             ReviewStatus::NotificationDelivered => {
                 row.state = WaitState::Ready;
                 row.advise(
@@ -154,6 +199,7 @@ impl Writer {
             );
         }
         self.write(|tx| {
+            let delivery = Notification { domain: tx.config.spelled(delivery.domain), ..delivery };
             let (from_role, to_role) =
                 (tx.caller.role.clone().unwrap_or(tx.task(id)?.owner.clone()), delivery.domain.as_role());
             let handback =

@@ -1,7 +1,7 @@
 //! Review waits on the one surface, and the news that they make.
 
 use super::{Action, Cause, Wait, WaitKind, WaitState};
-use crate::review::{ReviewAction, ReviewWait, ReviewWaitState, Round};
+use crate::review::{ReviewWait, ReviewWaitState, Round};
 use crate::tasks::{GateKind, Task};
 use crate::wakes::NewsKind;
 use crate::{Domain, Party, Stamp, Status, View};
@@ -18,7 +18,7 @@ impl Task {
 
 impl View<'_> {
     /// When the last required review approved, if at least one is required and all have.
-    pub fn fully_approved(&self, task: &Task) -> Option<Stamp> {
+    fn fully_approved(&self, task: &Task) -> Option<Stamp> {
         task.approved_by(self.policy(task).required_domains()).filter(|approved| approved.seq > 0)
     }
 
@@ -40,13 +40,13 @@ impl View<'_> {
             (review.blocking, Some(review.status), "stale, failed or answered");
         row.since = round.clock().map_or(created_at, |clock| clock.at);
         row.expire(review.expected_response_at, "notification_ack_timeout");
-        row.advise(review.action.into(), review.reason.clone(), review.suggested_command.clone());
+        row.advise(review.action, review.reason.clone(), review.suggested_command.clone());
         row.commit_sha = round.content.as_ref().map(|content| content.commit.clone());
         row.outcome = review.verdict.map(|verdict| verdict.as_str());
         let number = review.round;
         match (review.state, review.action) {
             (ReviewWaitState::Pending, _) if round.clock().is_none() => row.next_actor = task.owner.to_string(),
-            (ReviewWaitState::Pending, ReviewAction::AwaitReview) => {
+            (ReviewWaitState::Pending, Action::AwaitReview) => {
                 row.next_actor = reviewer.as_ref().map_or(row.waiting_on.clone(), ToString::to_string)
             }
             (ReviewWaitState::Pending, _) => {}
@@ -60,7 +60,7 @@ impl View<'_> {
                 let first = round.failing_since.unwrap_or(0);
                 row.fire(NewsKind::ReviewFailed, format_args!("round {number} failed {first}"), Party::coordinator());
             }
-            (ReviewWaitState::Resolved, ReviewAction::AddressReviewChanges) => {
+            (ReviewWaitState::Resolved, Action::AddressReviewChanges) => {
                 (row.state, row.since) = (WaitState::Ready, review.resolved_at.unwrap_or(row.since));
                 row.fire(
                     NewsKind::ChangesRequested,
@@ -79,7 +79,7 @@ impl View<'_> {
             row.causes.clear();
         }
         if let Some(reviewer) =
-            reviewer.filter(|_| review.is_open() && round.clock().is_some() && review.action != ReviewAction::Reroute)
+            reviewer.filter(|_| review.is_open() && round.clock().is_some() && review.action != Action::Reroute)
         {
             let key = format!("{} round {number} request", row.wait_id);
             row.causes.push(Cause { key, kind: NewsKind::ReviewRequested, actor: Some(Party::Role(reviewer)) });

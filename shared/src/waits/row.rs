@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::review::{ReviewAction, ReviewStatus};
+use crate::review::ReviewStatus;
 use crate::wakes::{Address, NewsKind};
 use crate::{Domain, Party, Subject, TaskId, Time, TrackId};
 
@@ -81,23 +81,6 @@ vocabulary! {
         AwaitDependency = "await_dependency",
         ClaimTask = "claim_task",
         ContinueWork = "continue_work",
-    }
-}
-
-impl From<ReviewAction> for Action {
-    fn from(action: ReviewAction) -> Self {
-        match action {
-            ReviewAction::None => Self::None,
-            ReviewAction::DeferredReview => Self::DeferredReview,
-            ReviewAction::RunMergeReady => Self::RunMergeReady,
-            ReviewAction::AddressReviewChanges => Self::AddressReviewChanges,
-            ReviewAction::MappingRequired => Self::MappingRequired,
-            ReviewAction::DeliverNotification => Self::DeliverNotification,
-            ReviewAction::RecordDeliveryProof => Self::RecordDeliveryProof,
-            ReviewAction::AwaitReview => Self::AwaitReview,
-            ReviewAction::NudgeReviewer => Self::NudgeReviewer,
-            ReviewAction::Reroute => Self::Reroute,
-        }
     }
 }
 

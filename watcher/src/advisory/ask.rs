@@ -6,6 +6,7 @@ use std::time::Instant;
 use fairway_shared::advisory::{Adapter, Packet, ProviderType, Redactor, Submission, Verdict};
 use fairway_shared::usage::Usage;
 use fairway_shared::{Error, ErrorKind, Result, Writer, text};
+use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
@@ -16,19 +17,21 @@ use super::{agent, server};
 use crate::transport::program::Launcher;
 use crate::transport::{Outcome, Step};
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema, strum::Display)]
+#[schemars(rename = "AskOutcome")]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 enum Ending {
     Valid,
     Invalid,
     LowConfidence,
-    /// It may work later.
+    // It may work later.
     Unavailable,
     Failed,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "AskAttempt")]
 struct Attempt {
     provider: String,
     outcome: Ending,
@@ -37,7 +40,7 @@ struct Attempt {
     output_tokens: Option<u64>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Consultation {
     /// On the answer that was taken, or else on the last that was given.
     #[serde(flatten)]

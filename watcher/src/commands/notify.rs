@@ -6,8 +6,8 @@ use fairway_shared::config::{Notifier, NotifierMode, NotifierType};
 use fairway_shared::review::{Notification, NotificationState};
 use fairway_shared::wakes::Address;
 use fairway_shared::{Domain, Error, Event, Party, Result, Scope, TaskId, View, Writer, text};
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
 use super::{Context, Exit};
 use crate::courier::Allowance;
@@ -83,18 +83,20 @@ impl Command {
     }
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct NotifierRow<'a> {
+    #[serde(flatten)]
+    notifier: &'a Notifier,
+    /// Why it could not send from here.
+    problem: Option<String>,
+}
+
 fn list(context: &Context, include_disabled: bool) -> Exit {
-    #[derive(Serialize)]
-    struct Row<'a> {
-        #[serde(flatten)]
-        notifier: &'a Notifier,
-        problem: Option<String>,
-    }
     let project = context.project()?;
     let shown = |notifier: &&Notifier| include_disabled || notifier.mode != NotifierMode::Disabled;
-    let row = |notifier| Row { notifier, problem: Channel::open(notifier, &project.root).err() };
+    let row = |notifier| NotifierRow { notifier, problem: Channel::open(notifier, &project.root).err() };
     let rows: Vec<_> = project.config.external_notifiers.iter().filter(shown).map(row).collect();
-    let line = |Row { notifier, problem }: &Row| {
+    let line = |NotifierRow { notifier, problem }: &NotifierRow| {
         format!(
             "{} ({}, mode {}): {}",
             notifier.name,
@@ -146,6 +148,15 @@ fn address_of(view: View<'_>, name: &str) -> Result<Address> {
     })
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct NotifyTest<'a> {
+    ok: bool,
+    provider: &'a str,
+    target: &'a str,
+    state: &'a str,
+    reason: &'a str,
+}
+
 fn test(context: &Context, name: &str) -> Exit {
     let mut writer = context.automaton()?;
     let snapshot = writer.snapshot(Scope::Subjects(Vec::new()), None)?;
@@ -157,12 +168,11 @@ fn test(context: &Context, name: &str) -> Exit {
     };
     let (ok, reason) = (outcome.went_out(), outcome.detail());
     let state = if let Outcome::Held(_) = outcome { "held" } else { outcome.state().as_str() };
-    let result =
-        json!({ "ok": ok, "provider": address.provider, "target": address.target, "state": state, "reason": reason });
+    let result = NotifyTest { ok, provider: &address.provider, target: &address.target, state, reason };
     context.report(ok, &result, || format!("{state}: a test, at {address} ({reason})"))
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Prepared {
     notifier: String,
     r#type: NotifierType,
@@ -179,13 +189,23 @@ struct Prepared {
     message: Message,
 }
 
-#[derive(Serialize)]
-struct Answer<'a> {
+#[derive(Serialize, JsonSchema)]
+pub struct NotifyDryRun<'a> {
     ok: bool,
     #[serde(flatten)]
     prepared: &'a Prepared,
+    record_intent: bool,
+    recorded_state: Option<NotificationState>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct NotifySend<'a> {
+    ok: bool,
     #[serde(flatten)]
-    result: serde_json::Value,
+    prepared: &'a Prepared,
+    attempt_state: NotificationState,
+    delivery_state: NotificationState,
+    error: Option<&'a str>,
 }
 
 impl Prepared {
@@ -244,9 +264,9 @@ impl Notice {
                 tx.record(&prepared.task_id, prepared.notification(state, prepared.recorded_reason.clone()))
             })?;
         }
-        let result = json!({ "record_intent": record_intent, "recorded_state": state });
+        let result = NotifyDryRun { ok: true, prepared: &prepared, record_intent, recorded_state: state };
         let recorded = if record_intent { "; the intent is recorded" } else { "" };
-        context.report(true, &Answer { ok: true, prepared: &prepared, result }, || {
+        context.report(true, &result, || {
             format!("{}\n\nnothing was sent to {}{recorded}", prepared.text, prepared.notifier)
         })
     }
@@ -269,9 +289,13 @@ impl Notice {
                 .then(|| tx.record(task_id, prepared.notification(state, ending)))
                 .transpose()
         })?;
-        let result = json!({ "attempt_state": "sent", "delivery_state": state, "error": (!ok).then_some(detail) });
-        context.report(ok, &Answer { ok, prepared: &prepared, result }, || {
-            format!("{state}: {task_id}/{domain}, by {notifier} ({detail})")
-        })
+        let result = NotifySend {
+            ok,
+            prepared: &prepared,
+            attempt_state: NotificationState::Sent,
+            delivery_state: state,
+            error: (!ok).then_some(detail),
+        };
+        context.report(ok, &result, || format!("{state}: {task_id}/{domain}, by {notifier} ({detail})"))
     }
 }

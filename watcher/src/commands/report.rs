@@ -2,12 +2,14 @@
 
 use fairway_shared::wakes::{NewsKind, Wake, WakeState};
 use fairway_shared::{Party, Subject, TaskId, text};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::courier::Report;
 use crate::transport::Outcome;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "WakeReport")]
 pub struct Row<'a> {
     task_id: Option<&'a TaskId>,
     subject: &'a Subject,

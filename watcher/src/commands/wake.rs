@@ -1,11 +1,14 @@
 //! The commands that try each due wake once, and exit.
 
-use fairway_shared::coordinator::PlanOptions;
+use fairway_shared::coordinator::{Plan, PlanOptions};
 use fairway_shared::review::NotificationState;
 use fairway_shared::waits::WaitKind;
 use fairway_shared::{Result, Scope, Span, TaskId, Writer};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::context::warn;
+use super::report::Row;
 use super::{Context, Exit};
 use crate::courier::{Mode, Report, Selection};
 use crate::service::Service;
@@ -52,6 +55,11 @@ pub enum Coordinator {
         /// In place of the configured checkpoint_stale_after
         #[arg(long, value_name = "DURATION")]
         stale_checkpoint_after: Option<Span>,
+        // The Go Fairway's scripts pass these two.
+        #[arg(long, hide = true)]
+        monitor_handback_after: Option<Span>,
+        #[arg(long, hide = true)]
+        allow_utility_monitor: bool,
     },
 }
 
@@ -72,6 +80,12 @@ pub struct Wakes {
     // The Go Fairway's scripts pass it.
     #[arg(long, hide = true)]
     state: Option<NotificationState>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Tick<'a> {
+    plan: Plan,
+    wakes: Vec<Row<'a>>,
 }
 
 impl ReviewWaits {
@@ -99,8 +113,7 @@ impl Coordinator {
         // For people, `fairway` has printed the plan before it handed over.
         let plan = context.json.then(|| writer.plan(options, None)).transpose()?;
         let reports = wakes.attempt(context, writer, Vec::new())?;
-        let rows: Vec<_> = reports.iter().flat_map(Report::rows).collect();
-        let both = serde_json::json!({ "plan": plan, "wakes": rows });
+        let both = plan.map(|plan| Tick { plan, wakes: reports.iter().flat_map(Report::rows).collect() });
         context.report(wakes.went_well(&reports), &both, || wakes.describe(&reports))
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use askama::Template;
-use fairway_shared::review::{ReviewAction, ReviewWait, ReviewWaitState};
+use fairway_shared::review::{ReviewWait, ReviewWaitState};
 use fairway_shared::tasks::Task;
-use fairway_shared::waits::WaitKind;
+use fairway_shared::waits::{Action, WaitKind};
 use fairway_shared::wakes::{News, NewsKind};
 use fairway_shared::{Domain, Party, Status, Subject, TaskId, View, text};
 

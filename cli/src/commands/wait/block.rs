@@ -3,6 +3,7 @@ use fairway_shared::wakes::News;
 use fairway_shared::{Domain, Error, Span, TaskId, TrackId};
 
 use crate::context::{Context, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 #[command(
@@ -34,7 +35,14 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut writer = context.writer()?;
-        let named = self.task.map(Focus::Task).or(self.track.map(Focus::Track)).or(self.domain.map(Focus::Domain));
+        let domain = self.domain.map(|domain| writer.config().spelled(domain));
+        // It cannot be refused, because routing may yet hand the domain to someone.
+        domain
+            .iter()
+            .filter(|_| !context.json())
+            .filter_map(|domain| writer.config().doubt(domain.as_str()))
+            .for_each(output::warn);
+        let named = self.task.map(Focus::Task).or(self.track.map(Focus::Track)).or(domain.map(Focus::Domain));
         let focus = self.wait_id.map(|id| writer.focus_on_wait(&id)).transpose()?.or(named).unwrap_or(Focus::Mine);
         let timed_out = Error::try_again(format!("no news of {focus} within {}", self.timeout));
         let mut listener = writer.park(focus, self.timeout)?;
