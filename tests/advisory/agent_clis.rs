@@ -1,8 +1,6 @@
 //! Agent CLIs that fail, played by scripts. The real ones run in `tests/agents/scenarios/advisory.sh`.
 
-use std::os::unix::fs::PermissionsExt;
-
-use fairway_tests::{Sandbox, Signal, eventually};
+use fairway_tests::{Sandbox, Signal, eventually, require};
 
 const CONFIG: &str = r#"
 advisory_provider_adapters = [
@@ -20,10 +18,8 @@ fn with_program(program: &str, script: &str) -> Sandbox {
     let mut sandbox = Sandbox::with_config(CONFIG);
     sandbox.ok("add T-1 --title Work --role backend");
     let root = sandbox.root.clone();
-    sandbox.write("script", format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n"));
-    // Copied by another process: a file that this one has open for writing, in any fork, cannot be run.
-    sandbox.shell(&format!("mkdir bin tmp; cp script bin/{program}")).ok();
-    std::fs::set_permissions(root.join("bin").join(program), PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::create_dir(root.join("tmp")).unwrap();
+    sandbox.install(program, &format!("PATH=/usr/bin:/bin\n{script}"));
     sandbox.set("PATH", root.join("bin")).set("TMPDIR", root.join("tmp")).set("NOTES", root.join("notes"));
     sandbox
 }
@@ -61,6 +57,7 @@ fn a_cli_gets_an_empty_folder_and_its_own_key_and_none_of_the_project_s() {
 
 #[test]
 fn interrupting_the_question_ends_the_cli() {
+    let Some(_) = require("ps") else { return };
     let sandbox = with_program("claude", "echo $$ > \"$NOTES\"; exec sleep 600");
     let asking = sandbox.spawn("advisory ask T-1 --provider claude");
     let pid = eventually("the CLI to start", || {

@@ -1,6 +1,6 @@
 //! The HTTP providers, against a server that behaves and one that does not.
 
-use fairway_tests::column;
+use fairway_tests::{column, reserved_address};
 use serde_json::{Value, json};
 
 use crate::mock::Reply;
@@ -141,10 +141,7 @@ fn a_server_that_misbehaves_gives_a_clear_result_and_changes_nothing() {
 #[test]
 fn a_server_that_is_down_or_not_set_up_says_so() {
     let mut project = Project::new();
-    // Bound and not listening, so the port refuses and stays ours.
-    let socket = tokio::net::TcpSocket::new_v4().unwrap();
-    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    let address = socket.local_addr().unwrap().to_string();
+    let address = reserved_address().to_string();
     project
         .run(&format!("MODEL_URL=http://{address}/v1 advisory ask T-1 --provider hosted"))
         .exits(5)

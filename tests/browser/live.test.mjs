@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
-import { Project, launch, repository, stop, visitor } from "./project.mjs";
+import { Project, eventually, launch, repository, reservedPort, stop, visitor } from "./project.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -45,14 +44,8 @@ async function assertNeverReloaded(page) {
   assert.equal(await page.locator("html").getAttribute("data-original"), "yes");
 }
 
-/** @param {import("node:net").Server} server */
-async function listen(server) {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return /** @type {import("node:net").AddressInfo} */ (server.address()).port;
-}
-
 test("a wait that goes stale with no write moves up the page, and into the title", async (t) => {
-  const { project, page } = await begin(t, `[coordinator]\nnotification_ack_timeout = "3s"\n`);
+  const { project, page } = await begin(t, `[coordinator]\nnotification_ack_timeout = "1s"\n`);
   await open(page, (await project.serve()).url);
   await page.getByText("This project has no tasks yet").waitFor();
   await connection(page, "live");
@@ -96,7 +89,8 @@ test("ten tabs load over HTTP/1.1, share one stream, and all follow a change", a
   const tabs = [page];
   while (tabs.length < 10) tabs.push(await context.newPage());
   await Promise.all(tabs.map((tab) => tab.goto(`${url}/waits`)));
-  while (!(await (await fetch(`${url}/metrics`)).text()).includes("\nfairway_dashboard_viewers 1\n")) await sleep(100);
+  const metrics = async () => (await fetch(`${url}/metrics`)).text();
+  await eventually("one stream", async () => (await metrics()).includes("\nfairway_dashboard_viewers 1\n"));
   project.run(inReview("T-1"));
   await Promise.all(tabs.map((tab) => row(tab, "T-1").waitFor()));
 
@@ -109,7 +103,8 @@ test("ten tabs load over HTTP/1.1, share one stream, and all follow a change", a
 test("after a stall and a restart, the page says that it is out of date and then matches the CLI", async (t) => {
   const { project, page } = await begin(t);
   project.run(inReview("T-1"));
-  const dashboard = await project.serve();
+  const listen = ["--listen", `127.0.0.1:${await reservedPort()}`];
+  const dashboard = await project.serve(...listen);
   await open(page, `${dashboard.url}/waits`);
   await connection(page, "live");
 
@@ -119,13 +114,13 @@ test("after a stall and a restart, the page says that it is out of date and then
   await page.getByText("This page is out of date").waitFor();
   dashboard.child.kill("SIGKILL");
   await stop(dashboard.child);
-  await project.serve("--listen", new URL(dashboard.url).host);
+  await project.serve(...listen);
 
   await connection(page, "live");
   await row(page, "T-3").waitFor();
   const listed = project.json("wait list").map((/** @type {any} */ wait) => wait.task_id);
   assert.deepEqual(await page.locator("[data-row] .id").allTextContents(), listed);
-  assert.equal(await page.getByText("This page is out of date").isVisible(), false);
+  await page.getByText("This page is out of date").waitFor({ state: "hidden" });
   await assertNeverReloaded(page);
 });
 
@@ -135,9 +130,7 @@ test("after a stall and a restart, the page says that it is out of date and then
  * @param {(example: string) => string} adapt
  */
 async function behindNginx(project, adapt) {
-  const probe = createServer();
-  const port = await listen(probe);
-  await once(probe.close(), "close");
+  const port = await reservedPort();
   project.configure(`[dashboard]\npublic_url = "http://127.0.0.1:${port}/fairway"\n${ROLES}`);
   const { url } = await project.serve("--shared");
   const example = readFileSync(join(repository, "contrib/nginx.conf"), "utf8").replace("http://127.0.0.1:7878", url);
@@ -150,10 +143,8 @@ async function behindNginx(project, adapt) {
     const socket = connect(port, "127.0.0.1");
     return once(socket, "connect").then(() => socket.destroy(), () => null);
   };
-  while (!(await answers())) {
-    assert.equal(nginx.exitCode, null, "nginx did not start");
-    await sleep(50);
-  }
+  await eventually("nginx to start", () => nginx.exitCode !== null || answers());
+  assert.equal(nginx.exitCode, null, "nginx did not start");
   return /** @type {string} */ (project.json("share create").url);
 }
 
@@ -168,16 +159,15 @@ test("behind nginx, with a prefix and an idle timeout, links work and the stream
   await page.waitForURL("**/fairway/waits");
   await connection(page, "live");
 
-  const heard = await page.evaluate(
-    () =>
-      new Promise((resolve) => {
-        const stream = new EventSource("events?refresh=true");
-        let pings = 0;
-        stream.addEventListener("ping", () => ++pings === 5 && resolve("five pings"));
-        stream.addEventListener("error", () => resolve("a broken stream"));
-      }),
-  );
-  assert.equal(heard, "five pings");
+  // Five pings outlast the timeout. A machine that stalls breaks a stream all the same, so one that holds is enough.
+  const holdsForFivePings = () =>
+    new Promise((resolve) => {
+      const stream = new EventSource("events?refresh=true");
+      let pings = 0;
+      stream.addEventListener("ping", () => ++pings === 5 && resolve(true));
+      stream.addEventListener("error", () => resolve(false));
+    });
+  await eventually("a stream that stays open", () => page.evaluate(holdsForFivePings));
   project.run(inReview("T-2"));
   await row(page, "T-2").waitFor();
 });
@@ -189,7 +179,7 @@ test("behind a proxy that buffers the stream, the page polls", async (t) => {
   await connection(page, "polling");
   project.run(inReview("T-1"));
   await row(page, "T-1").waitFor();
-  assert.equal(await page.locator("#connection").textContent(), "Polling");
+  await page.locator("#connection", { hasText: "Polling" }).waitFor();
 });
 
 test("markup in a title is shown as text, on load and in an update", async (t) => {

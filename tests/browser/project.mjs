@@ -2,16 +2,40 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
-export const repository = resolve(import.meta.dirname, "../..");
+export const repository = fileURLToPath(new URL("../..", import.meta.url));
 const binaries = resolve(process.env.FAIRWAY_BINARIES ?? join(repository, "target/debug"));
 
 /** How long to wait for something that should happen. Only a failing test waits it out. */
 export const PATIENCE = 90_000;
+
+/**
+ * Asks until `attempt` says yes.
+ * @param {string} what
+ * @param {() => unknown} attempt
+ */
+export async function eventually(what, attempt) {
+  for (const started = Date.now(); !(await attempt()); await sleep(50)) {
+    if (Date.now() - started > PATIENCE) throw new Error(`gave up waiting for ${what}`);
+  }
+}
+
+/** A port in TIME_WAIT: for a minute the kernel hands it to nobody, while a server that names it can still bind it. */
+export async function reservedPort() {
+  const server = createServer((socket) => socket.end());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  await once(connect(port, "127.0.0.1").resume(), "close");
+  await once(server.close(), "close");
+  return port;
+}
 
 /** @param {import("node:child_process").ChildProcess} child */
 export async function stop(child) {
@@ -30,6 +54,7 @@ export class Project {
       PATH: [binaries, process.env.PATH, "/usr/sbin"].join(delimiter),
       HOME: this.root,
       USER: "tester",
+      TZ: "UTC",
       GIT_CEILING_DIRECTORIES: tmpdir(),
     },
   };
@@ -51,7 +76,8 @@ export class Project {
    * @param {string} [ago] Runs them that long ago, such as `3h`.
    */
   run(script, ago) {
-    const [program, ...words] = [...(ago ? ["faketime", "--exclude-monotonic", "-f", `-${ago}`] : []), "sh", "-ec", script];
+    const earlier = ago ? [join(repository, "tests/faketime"), "--exclude-monotonic", "-f", `-${ago}`] : [];
+    const [program, ...words] = [...earlier, "sh", "-ec", script];
     return execFileSync(program, words, { ...this.options, encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] });
   }
 

@@ -1,7 +1,6 @@
 // Draws docs/dashboard.png. Given a folder, it draws every page there instead, in both themes and at both widths.
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { launch, repository, visitor } from "./project.mjs";
+import { eventually, launch, repository, visitor } from "./project.mjs";
 import { PAGES, story } from "./story.mjs";
 
 const folder = process.argv[2];
@@ -9,7 +8,8 @@ const [project, browser] = [story(), await launch()];
 try {
   project.start("fairway-watcher", ["run", "--send"]).stdout.resume();
   const { url } = await project.serve();
-  while (!project.json("wait list --stale").every((/** @type {any} */ wait) => wait.last_wake_attempt_at)) await sleep(200);
+  const wasWoken = (/** @type {any} */ wait) => wait.last_wake_attempt_at;
+  await eventually("the wakes", () => project.json("wait list --stale").every(wasWoken));
 
   /** @type {(path: string, colorScheme: "light" | "dark", width: number, file: string) => Promise<void>} */
   const draw = async (path, colorScheme, width, file) => {

@@ -1,6 +1,6 @@
 //! `wait block`: news by pull, with no watcher.
 
-use fairway_tests::{Background, Sandbox, Signal, column, eventually, require};
+use fairway_tests::{Background, Sandbox, Signal, closed_pipe, column, eventually, require};
 
 use crate::waits::due;
 use crate::{add_wait, two_tasks};
@@ -69,9 +69,8 @@ fn a_killed_waiter_or_a_closed_pipe_loses_nothing() {
     waiter.signal(Signal::KILL);
     waiter.finish();
     project.ok("record review T-1 --reviewer ops --verdict approve");
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    assert!(project.command("wait block --task T-1 --as backend").stdout(writer).status().unwrap().success());
+
+    assert!(project.command("wait block --task T-1 --as backend").stdout(closed_pipe()).status().unwrap().success());
     project.ok("wait block --task T-1 --as backend").says("approved:T-1");
 }
 

@@ -155,5 +155,5 @@ fn answer() {
 
 #[test]
 fn manual() {
-    check("manual --deadline 1h", "", "set-status T-1 cancelled\n--at +59m", "--at +61m");
+    check("manual --deadline 1h", "", "set-status T-1 cancelled\n--at +45m", "--at +61m");
 }

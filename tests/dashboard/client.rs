@@ -125,8 +125,9 @@ impl Dashboard {
         fairway_watcher::install_tls();
         let process = sandbox.spawn(&format!("dashboard --json --listen 127.0.0.1:0 {flags}"));
         let url = serde_json::from_str::<Value>(&process.line_with("\"url\"")).unwrap()["url"].as_str().unwrap().into();
-        let client =
-            Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).timeout(PATIENCE).build().unwrap();
+        // A connection that is kept could be used again just as the dashboard drops it for being idle.
+        let client = Client::builder().pool_max_idle_per_host(0).no_proxy().timeout(PATIENCE);
+        let client = client.redirect(reqwest::redirect::Policy::none()).build().unwrap();
         Self { url, process, token: None, client }
     }
 

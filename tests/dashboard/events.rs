@@ -206,8 +206,8 @@ fn idle_viewers_add_no_query() {
     let dashboard = Dashboard::start(&sandbox, "");
     let _viewers: Vec<_> = (0..20).map(|_| dashboard.events()).collect();
     assert_eq!(dashboard.metric("dashboard_viewers"), 20.0);
-    // One for the log, and at most one for the watcher's heartbeat.
-    assert!(queries_at_rest(&dashboard) <= 2.0);
+    // One for the log, and at most one each for the watcher's heartbeat and a database server's clock.
+    assert!(queries_at_rest(&dashboard) <= 3.0);
 }
 
 #[test]

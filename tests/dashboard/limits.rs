@@ -1,4 +1,4 @@
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::net::TcpStream;
 
 use fairway_tests::{PATIENCE, eventually};
@@ -17,7 +17,9 @@ fn a_client_that_never_finishes_its_request_is_dropped() {
     let sandbox = project("");
     let dashboard = Dashboard::start(&sandbox, "--client-timeout 1s");
     for request in ["", "GET / HTTP/1.1\r\nHost: local"] {
-        connect(&dashboard, request).read_to_end(&mut Vec::new()).expect("the dashboard hangs up");
+        // It is a reset if the dashboard hung up before the request came.
+        let ending = connect(&dashboard, request).read_to_end(&mut Vec::new()).map_err(|error| error.kind());
+        assert!(matches!(ending, Ok(_) | Err(ErrorKind::ConnectionReset)), "{ending:?}");
     }
 }
 
@@ -65,8 +67,9 @@ fn while_the_database_is_away_pages_say_so_and_then_recover() {
         Some(url) => {
             let (admin, name) = (std::env::var("FAIRWAY_TEST_POSTGRES").unwrap(), url.rsplit('/').next().unwrap());
             let refuse = format!("ALTER DATABASE {name} ALLOW_CONNECTIONS {}", !away);
-            let evict =
-                format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}' AND {away}");
+            let evict = format!(
+                "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = '{name}' AND {away}"
+            );
             sandbox.shell(&format!("psql --no-psqlrc -c \"{refuse}\" -c \"{evict}\" {admin}")).ok()
         }
     };

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use fairway_tests::{Run, Sandbox, require};
+use fairway_tests::{Run, Sandbox, closed_pipe, eventually, require};
 
 #[test]
 fn control_characters_in_stored_text_reach_no_output() {
@@ -42,28 +42,27 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
     let project = Sandbox::new();
     project.ok("add T-1 --title x --role backend --review-domains reviewer");
     for (line, code) in [("list", 0), ("log --follow", 0), ("--help", 0), ("merge-ready T-1", 1)] {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let output = project.command(line).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        let output = project.command(line).stdout(closed_pipe()).stderr(Stdio::piped()).output().unwrap();
         assert_eq!(Run::new(line, &output).exits(code).stderr, "");
     }
 }
 
 #[test]
 fn a_table_fits_the_terminal_and_colour_obeys_no_color() {
-    let Some(tmux) = require("tmux") else { return };
+    let Some(_) = require("tmux") else { return };
     let project = Sandbox::new();
     project.all("add T-1 --title '支払いの再試行を直して、失敗した請求をもう一度だけ送るようにする' --role backend\nset-status T-1 done");
-    let screen = |variables: &str| {
-        let tmux = format!("{} -u -S ../tmux -f /dev/null", tmux.display());
-        let script = format!("trap '{tmux} kill-server' EXIT
-            {tmux} new-session -d -x 50 -y 20 '{variables} fairway list; {tmux} wait-for -S drawn; cat'
-            {tmux} wait-for drawn; until {tmux} capture-pane -p | grep -q する; do sleep 0.05; done; {tmux} capture-pane -epJ");
-        project.shell(&script).ok().stdout
-    };
-    let plain = screen("NO_COLOR=1");
+    // One server has both, and ends by itself when the scratch folder goes.
+    let tmux = |arguments: &str| project.shell(&format!("tmux -u -S ../tmux -f /dev/null {arguments}")).ok().stdout;
+    let [plain, coloured] = [("plain", "NO_COLOR=1"), ("coloured", "")].map(|(session, variables)| {
+        let script = format!("{variables} fairway list; echo drawn; while [ -e ../tmux ]; do sleep 0.2; done");
+        tmux(&format!("new-session -d -s {session} -x 50 -y 20 '{script}'"));
+        eventually("the table", || {
+            Some(tmux(&format!("capture-pane -epJ -t {session}"))).filter(|screen| screen.contains("drawn"))
+        })
+    });
     assert!(plain.starts_with("ID ") && !plain.contains('\u{1b}'), "{plain}");
     assert!(plain.lines().nth(2).unwrap().starts_with("       "), "the title should wrap within its column: {plain}");
-    assert!(screen("").contains('\u{1b}'));
+    assert!(coloured.contains('\u{1b}'), "{coloured}");
     assert_eq!(project.ok("list").stdout.split('\t').take(3).collect::<Vec<_>>(), ["T-1", "backend", "done"]);
 }

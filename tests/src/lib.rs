@@ -1,6 +1,7 @@
 //! What every suite stands on: the real binaries in a scratch project, and the rules on a fake clock.
 
 mod background;
+mod endpoints;
 mod run;
 mod sandbox;
 mod story;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 pub use background::{Background, Signal};
+pub use endpoints::{closed_pipe, reserved_address};
 pub use run::Run;
 pub use sandbox::Sandbox;
 pub use story::Story;

@@ -32,7 +32,9 @@ impl Default for Sandbox {
 impl Sandbox {
     /// An empty folder, with no project yet. Its database will be SQLite.
     pub fn empty() -> Self {
-        let scratch = tempfile::Builder::new().prefix("fairway-").tempdir().unwrap();
+        // Random letters could spell a word that a test expects not to see.
+        let name = format!("fairway-{}", fastrand::u64(..));
+        let scratch = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempdir().unwrap();
         let top = scratch.path().canonicalize().unwrap();
         let (root, home) = (top.join("project"), top.join("home"));
         [&root, &home].iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
@@ -46,6 +48,7 @@ impl Sandbox {
             .set("PATH", path)
             .set("HOME", home)
             .set("USER", "tester")
+            .set("TZ", "UTC")
             .set("GIT_CONFIG_NOSYSTEM", "1")
             .set("GIT_CEILING_DIRECTORIES", top);
         for who in ["AUTHOR", "COMMITTER"] {
@@ -100,6 +103,14 @@ impl Sandbox {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, content).unwrap();
         path
+    }
+
+    /// Puts a shell script at `bin/NAME`, and that folder first on the path.
+    pub fn install(&mut self, name: &str, script: &str) -> &mut Self {
+        // Written by another process: while a fork of this one has the file open for writing, it cannot be run.
+        let write = r#"mkdir -p bin; printf '#!/bin/sh\n%s\n' "$1" > "bin/$0"; chmod +x "bin/$0""#;
+        Run::new(write, &self.program("sh").args(["-ec", write, name, script]).output().unwrap()).ok();
+        self.set("PATH", format!("{}/bin:{}", self.root.display(), self.environment["PATH"].display()))
     }
 
     pub fn read(&self, path: impl AsRef<Path>) -> String {

@@ -18,14 +18,20 @@ fn sixteen_processes_set_up_one_database_and_lose_no_task_and_no_follower_skips_
     follower.poll().unwrap();
     std::thread::scope(|scope| {
         for writer in 0..16 {
-            scope.spawn(move || (0..20).for_each(|task| sandbox.add(&format!("T-{writer}-{task}"))));
+            // On a slow disk one of so many can wait out its limit, and is told to try again.
+            let add = move |task| {
+                let attempt = || Some(sandbox.run(&add(&format!("T-{writer}-{task}")))).filter(|run| run.code != 5);
+                eventually("a turn to write", attempt).ok();
+            };
+            scope.spawn(move || (0..20).for_each(add));
         }
         let mut reported = std::collections::BTreeSet::new();
-        eventually("the follower to have seen every task", || {
-            reported.extend(follower.poll().unwrap().subjects);
+        while reported.len() < 320 {
+            reported.extend(eventually("the follower to see a task", || {
+                Some(follower.poll().unwrap().subjects).filter(|subjects| !subjects.is_empty())
+            }));
             assert_eq!(follower.view().tasks().count() as i64, follower.view().world.head, "a fact was skipped");
-            (reported.len() == 320).then_some(())
-        });
+        }
     });
     assert_eq!(sandbox.ids().len(), 320);
     sandbox.ok("db check").says("ok: 320 facts");

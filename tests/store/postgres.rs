@@ -96,8 +96,9 @@ fn connections_that_were_cut_while_idle_carry_on_and_a_follower_needs_no_hint() 
 #[test]
 fn hosts_with_skewed_clocks_agree_on_order_staleness_and_leases() {
     let Some(sandbox) = on_postgres(&["faketime"]) else { return };
+    let faketime = fairway_tests::repository().join("tests/faketime").display().to_string();
     let skewed =
-        |skew: &str, line: &str| sandbox.run_under(&["faketime", "-m", "--exclude-monotonic", "-f", skew], line).ok();
+        |skew: &str, line: &str| sandbox.run_under(&[&faketime, "-m", "--exclude-monotonic", "-f", skew], line).ok();
     let (start, skews) = (Time::system(), ["+3d", "-3d"]);
     skewed("+3d", &add("T-1"));
     skewed("-3d", "claim T-1");

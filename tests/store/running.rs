@@ -208,7 +208,8 @@ fn a_config_that_is_edited_to_nonsense_and_back_is_outlived() {
 
 #[test]
 fn waits_and_leases_follow_a_clock_that_steps_either_way() {
-    let Some(faketime) = require("faketime") else { return };
+    let Some(_) = require("faketime") else { return };
+    let faketime = fairway_tests::repository().join("tests/faketime");
     let library =
         std::process::Command::new(faketime).args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output().unwrap();
     let readable = std::os::unix::fs::PermissionsExt::from_mode(0o644);

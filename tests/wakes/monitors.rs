@@ -1,7 +1,5 @@
 //! Programs that the watcher polls, the manual's recipes among them.
 
-use std::os::unix::fs::PermissionsExt;
-
 use fairway_tests::{Sandbox, eventually, repository, require};
 use serde_json::Value;
 
@@ -117,16 +115,12 @@ fn the_recipe_for_a_commit_passes_once_it_is_on_main() {
 #[test]
 fn the_recipe_for_gh_waits_out_pending_checks_and_does_not_take_an_error_for_a_failure() {
     let Some(mut sandbox) = with_recipes() else { return };
-    let script = r#"#!/bin/sh
-        for pull; do :; done
+    let script = r#"for pull; do :; done
         echo >> "polls-$pull"
         case $pull-$(wc -l < "polls-$pull" | tr -d ' ') in
             *-1) exit 1 ;; *-2) printf 'pass\npending\n' ;; work-*) printf 'pass\nskipping\n' ;; *) printf 'pass\nfail\n' ;;
         esac"#;
-    let gh = sandbox.write("bin/gh", script);
-    std::fs::set_permissions(&gh, PermissionsExt::from_mode(0o755)).unwrap();
-    let path = format!("{}:{}", gh.parent().unwrap().display(), sandbox.environment["PATH"].display());
-    sandbox.set("PATH", path).all(
+    sandbox.install("gh", script).all(
         "monitor start by-branch --task T-1 --kind ci --using pr-checks
          monitor start by-number --task T-1 --kind ci --using pr-checks --ref 42",
     );

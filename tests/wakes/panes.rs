@@ -1,5 +1,7 @@
 //! Wakes typed into a real tmux server of the test's own, where a stand-in draws an agent's input box.
 
+use std::os::unix::net::UnixStream;
+
 use fairway_tests::{Run, Sandbox, eventually, repository, require};
 
 use crate::{REVIEWERS, Work, assert_has, target};
@@ -39,8 +41,7 @@ impl Terminal {
         let script = r#"set -m; node "$0" "$1" "$2"; PS1='shell> ' exec sh -i"#;
         let stand_in = repository().join("tests/wakes/stand-in-agent.mjs");
         let arguments = ["new-session", "-d", "sh", "-c", script, stand_in.to_str().unwrap(), name, mode];
-        // A server that was just killed can take a moment to let go of its socket.
-        eventually("tmux to start", || (self.try_tmux(&arguments).code == 0).then_some(()));
+        self.tmux(&arguments);
         self.shows("❯");
     }
 
@@ -100,7 +101,8 @@ fn a_half_typed_line_and_copy_mode_are_left_alone_until_they_end() {
     held_because("half-typed line");
     terminal.tmux(&["send-keys", "C-u", ";", "copy-mode"]);
     held_because("copy mode");
-    assert_eq!(terminal.file("agent.bytes"), "half typed\x15");
+    let bytes = eventually("the key", || Some(terminal.file("agent.bytes")).filter(|bytes| bytes.contains('\x15')));
+    assert_eq!(bytes, "half typed\x15");
     terminal.tmux(&["send-keys", "-X", "cancel"]);
     assert_eq!(terminal.submitted("agent").len(), 1);
 }
@@ -128,6 +130,7 @@ fn the_shell_that_an_agent_left_behind_gets_no_byte() {
 fn a_pane_id_that_a_new_server_reused_gets_nothing_until_its_session_registers_again() {
     let Some(terminal) = Terminal::with_agent("idle") else { return };
     terminal.tmux(&["kill-server"]);
+    eventually("the server to let go of its socket", || UnixStream::connect(terminal.0.root.join("tmux")).err());
     terminal.start("successor", "idle");
     let _watcher = terminal.0.watch();
     assert_has(&terminal.0.wake_in("T-1", "notification_failed")["reason"], "no longer the pane that was registered");

@@ -1,6 +1,6 @@
 //! Messages for people: Slack and Teams against a receiver on loopback, email against a real mail server.
 
-use fairway_tests::{Background, Sandbox, eventually, require};
+use fairway_tests::{Background, Sandbox, eventually, require, reserved_address};
 use serde_json::{Value, json};
 
 use crate::receiver::Reply;
@@ -67,8 +67,7 @@ struct MailServer {
 impl MailServer {
     fn start(sandbox: &Sandbox) -> Option<Self> {
         let mut command = sandbox.program(require("mailpit")?);
-        let ports = [(); 2].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
-        let [smtp, http] = ports.map(|port| port.local_addr().unwrap().to_string());
+        let [smtp, http] = [(); 2].map(|()| reserved_address().to_string());
         command.args(["--smtp", &smtp, "--listen", &http, "--database", "mail.db"]);
         let process =
             Background::start(command.args(["--disable-version-check", "--smtp-disable-rdns", "--enable-chaos"]));

@@ -8,7 +8,8 @@ use crate::{Work, through};
 
 #[test]
 fn a_watcher_killed_between_sending_and_recording_loses_nothing() {
-    let (sandbox, receiver) = hooked(&through("webhook", ""), &[Reply::Hang]);
+    let config = ["watcher.send_timeout = '1h'\n", &through("webhook", "")].concat();
+    let (sandbox, receiver) = hooked(&config, &[Reply::Hang]);
     sandbox.approved("T-1");
     let watcher = sandbox.watch();
     receiver.at_least(1);
@@ -46,7 +47,7 @@ fn a_restart_an_edit_and_a_second_watcher_send_nothing_again() {
     let (sandbox, receiver) = hooked(&through("webhook", ""), &[]);
     let watcher = sandbox.watch();
     (0..10).for_each(|number| sandbox.approved(&format!("T-{number}")));
-    receiver.at_least(10);
+    (0..10).for_each(|number| drop(sandbox.wake_in(&format!("T-{number}"), "notification_delivered")));
     watcher.signal(Signal::INT);
     watcher.finish().ok();
     let watchers = [sandbox.watch(), sandbox.watch()];

@@ -24,7 +24,7 @@ function take(input) {
     if (key === "\x04") process.exit();
     else if (key === "\x15") typed = "";
     else if (key !== "\r") typed += key;
-    else if (entersToLose-- <= 0) {
+    else if (typed && entersToLose-- <= 0) {
       appendFileSync(`${prefix}.submitted`, `${typed}\n`);
       typed = "";
     }

@@ -1,7 +1,5 @@
 //! Resumed turns, with a script in the place of `codex`. `make test-agents` runs the real agents.
 
-use std::os::unix::fs::PermissionsExt;
-
 use fairway_tests::{Sandbox, Signal, eventually};
 
 use crate::{REVIEWERS, Work, assert_has, notifier, target};
@@ -12,10 +10,7 @@ const THREAD: &str = "019e0000-0000-7000-8000-000000000001";
 fn with_codex(script: &str) -> Sandbox {
     let frontend = [target("frontend", "notifier", "log", ""), notifier("log", "log", "")].concat();
     let mut sandbox = Sandbox::with_config(&[REVIEWERS, &frontend].concat());
-    let codex = sandbox.write("bin/codex", format!("#!/bin/sh\necho \"$*\" >> turns\ncat > prompt\n{script}\n"));
-    std::fs::set_permissions(&codex, PermissionsExt::from_mode(0o755)).unwrap();
-    let path = format!("{}:{}", codex.parent().unwrap().display(), sandbox.environment["PATH"].display());
-    sandbox.set("PATH", path).set("LOG", "wakes.log");
+    sandbox.install("codex", &format!("echo \"$*\" >> turns\ncat > prompt\n{script}")).set("LOG", "wakes.log");
     sandbox.ok(&format!("CODEX_THREAD_ID={THREAD} session upsert --id agent --role backend"));
     sandbox.approved("T-1");
     sandbox

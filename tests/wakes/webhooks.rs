@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fairway_tests::{Sandbox, Signal, column};
+use fairway_tests::{Sandbox, Signal, column, reserved_address};
 use serde_json::json;
 
 use crate::receiver::{Receiver, Reply, SECRET_PATH};
@@ -99,13 +99,12 @@ fn a_hung_receiver_holds_up_neither_other_targets_nor_writers() {
 
 #[test]
 fn a_hang_times_out_a_redirect_is_not_followed_and_an_endless_reply_is_cut() {
-    let elsewhere = Receiver::start(&[]);
-    let replies = [Reply::Hang, Reply::Header(307, "location", elsewhere.url.clone()), Reply::Endless];
-    let (sandbox, receiver) = hooked(&through("webhook", ""), &replies);
+    let (hung, elsewhere) = (Receiver::start(&[Reply::Hang]), Receiver::start(&[]));
+    let replies = [Reply::Header(307, "location", elsewhere.url.clone()), Reply::Endless];
+    let (sandbox, _receiver) =
+        hooked(&["watcher.send_timeout = '300ms'\n", &through("webhook", "")].concat(), &replies);
     sandbox.approved("T-1");
-    sandbox.configure(&["watcher.send_timeout = '2s'\n", &through("webhook", "")].concat());
-    sandbox.run("wait wake --send").exits(1).says("timed out");
-    receiver.at_least(1);
+    sandbox.run(&format!("HOOK={} wait wake --send", hung.url)).exits(1).says("timed out");
     sandbox.configure(&["watcher.send_timeout = '1h'\n", &through("webhook", "")].concat());
     sandbox.run("wait wake --send").exits(1).says("redirects are not followed");
     sandbox.spawn("wait wake --send").finish().ok().says("notification_delivered");
@@ -175,14 +174,14 @@ fn a_missing_variable_is_found_at_start_up_recorded_with_its_remedy_and_stops_no
 
 #[test]
 fn no_secret_reaches_the_database_or_any_output() {
-    let (mut sandbox, receiver) =
+    let (mut sandbox, _receiver) =
         hooked(&through("webhook", "secret_env = 'SIGNING'\ntoken_env = 'TOKEN'"), &[Reply::Status(401)]);
     sandbox.set("SIGNING", SECRET).set("TOKEN", "hunter2").approved("T-1");
     let watcher = sandbox.watch();
     sandbox.wake_in("T-1", "notification_failed");
     watcher.signal(Signal::TERM);
     let mut runs = vec![watcher.finish().ok()];
-    drop(receiver);
+    sandbox.set("HOOK", format!("http://{}/{SECRET_PATH}", reserved_address()));
     for variable in ["", "HOOK=hunter2", "HOOK=ftp://hunter2", "SIGNING=whsec_hunter2!", "'TOKEN=hunter2\nx'"] {
         runs.push(sandbox.run(&format!("{variable} wait wake --send")).exits(1));
         runs.push(sandbox.run(&format!("{variable} notify test hook")).exits(1));

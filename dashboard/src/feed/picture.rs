@@ -13,7 +13,7 @@ use crate::access::{Audience, Lens, Secrets};
 use crate::reply::{Content, Failure};
 
 /// A poll that takes this long is taken for a database that is away.
-const OVERDUE: Duration = Duration::from_secs(10);
+pub const OVERDUE: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct Picture {

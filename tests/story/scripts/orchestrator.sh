@@ -7,7 +7,8 @@ inspect_session)
     fairway set-status "$task" todo
     ;;
 nudge_reviewer)
-    if [ "$wait" = T-5/security ]; then
+    # Once: the new reviewer may be slow too, and answer at any moment.
+    if [ "$wait" = T-5/security ] && mkdir ../rerouted 2> /dev/null; then
         git commit --quiet --allow-empty --message "Main moves on meanwhile"
         fairway route review "$task" --domain security --reviewer quality
     fi

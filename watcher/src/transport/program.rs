@@ -92,11 +92,14 @@ pub async fn run_keeping(command: &mut Command, input: &str, timeout: Duration, 
     let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
     let mut child = spawned.map_err(|error| cannot_start(command, &error))?;
     let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
-    let (mut stdin, stdout) = (child.stdin.take().expect("piped"), child.stdout.take().expect("piped"));
+    let (mut stdin, mut stdout) = (child.stdin.take().expect("piped"), child.stdout.take().expect("piped"));
     let mut output = Vec::new();
     let talk = async {
         // A program need not read its input.
-        let _ = tokio::join!(async move { stdin.write_all(input.as_bytes()).await }, drain(stdout, &mut output, limit));
+        let _ = tokio::join!(
+            async move { stdin.write_all(input.as_bytes()).await },
+            drain(&mut stdout, &mut output, limit)
+        );
         std::future::pending::<()>().await
     };
     // The exit ends the wait, not the pipe's closing: something left in the background may keep that open.
@@ -110,6 +113,10 @@ pub async fn run_keeping(command: &mut Command, input: &str, timeout: Duration, 
         .map_err(|_| Outcome::failed(format!("timed out: {name} did not finish within {timeout:?}")))?
         .map_err(|error| Outcome::failed(format!("lost track of {name}: {error}")))?;
     group.0 = None;
+    // The exit can be noticed before the last output is. The pipe does not block.
+    let mut rest = vec![0; rustix::io::ioctl_fionread(&stdout).unwrap_or(0).min(limit - output.len() as u64) as usize];
+    let length = rustix::io::read(&stdout, &mut rest).unwrap_or(0);
+    output.extend(&rest[..length]);
     Ok(Finished { status, stdout: String::from_utf8_lossy(&output).into_owned() })
 }
 
