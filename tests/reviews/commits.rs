@@ -146,3 +146,56 @@ fn routing_names_the_uncommitted_files_that_the_review_will_miss() {
         project.ok(line).says("does not cover uncommitted files: forgotten.rs");
     }
 }
+
+#[test]
+fn an_orchestrator_on_the_main_branch_sees_the_work_of_an_author_whose_head_is_detached() {
+    let Some(_) = require("git") else { return };
+    let project = approved();
+    project
+        .shell(
+            "fairway add T-2 --title x --role backend --review-domains ops
+        git worktree add -q --detach ../loose; cd ../loose; fairway claim T-2
+        echo b > b; git add b; git commit -qm b; fairway route review T-2; cd ../project
+        fairway record review T-2 --reviewer ops --verdict approve; fairway route review T-2; fairway merge-ready T-2",
+        )
+        .ok();
+    project.write("../loose/b", "more");
+    project.run("merge-ready T-2").exits(1).says("uncommitted files: b");
+    let later = project.shell("cd ../loose; git commit -qam more; git rev-parse HEAD").ok().stdout;
+    project.run("merge-ready T-2").exits(1).says(later.trim());
+    project.all("route review T-2\nrecord review T-2 --reviewer ops --verdict approve");
+    project.shell(&format!("git merge -q --squash {later} git commit -qm merged")).ok();
+    assert_eq!(project.json("set-status T-2 done")["commit_sha"], tip(&project, "main"));
+}
+
+#[test]
+fn renaming_a_branch_hides_no_later_commit() {
+    let Some(_) = require("git") else { return };
+    let project = approved();
+    project.shell("cd ../work; git branch -m renamed; fairway merge-ready T-1; echo b > a; git commit -qam b").ok();
+    project.run("merge-ready T-1").exits(1).says(&tip(&project, "renamed"));
+}
+
+#[test]
+fn a_stacked_branch_that_is_routed_with_its_base_keeps_its_approval_when_the_base_merges() {
+    let Some(_) = require("git") else { return };
+    approved()
+        .shell(
+            "fairway add T-2 --title x --role backend --review-domains ops
+        git worktree add -q ../upper -b upper work; cd ../upper; fairway claim T-2
+        echo b > b; git add b; git commit -qm b; fairway route review T-2 --base work
+        fairway record review T-2 --reviewer ops --verdict approve
+        cd ../project; git merge -q --squash work; git commit -qm squashed
+        cd ../upper; git rebase -q --onto main work; fairway merge-ready T-2",
+        )
+        .ok();
+}
+
+#[test]
+fn routing_for_an_author_whose_branch_is_unknown_says_what_was_routed() {
+    let Some(_) = require("git") else { return };
+    let project = approved();
+    project.all("add T-2 --title x --role backend --review-domains ops\nclaim T-2");
+    project.ok("route review T-2 --as security").says("route again with --branch");
+    project.ok("route review T-2 --as security --branch work").never_says("warning");
+}

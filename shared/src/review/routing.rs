@@ -154,6 +154,16 @@ impl Writer {
                 let moved = Transition::plain(task.status.clone(), review);
                 tx.record(id, Event::StatusChanged(moved.into()))?;
             }
+            let mut warnings = sighting.caveats();
+            let for_the_author = tx.caller.role.as_ref().is_some_and(|role| *role != task.owner);
+            let guessed = sighting.branch.is_none()
+                && request.revision.commit.is_none()
+                && sighting.content.as_ref() != task.routed_content();
+            if for_the_author && guessed && sighting.changed_paths.is_empty() {
+                warnings.push(format!(
+                    "{id} has no branch, so this is your own HEAD; if its work is elsewhere, route again with --branch"
+                ));
+            }
             tx.record_routing(&task, asks, request, &sighting)?;
             let watcher_sends = tx.reader.watcher_health()?.sending;
             let view = tx.view();
@@ -169,7 +179,7 @@ impl Writer {
                 commit_sha: task.commit_sha.clone(),
                 reason: request.reason.clone(),
                 review_waits: view.review_waits(task).into_iter().map(asked).collect(),
-                warnings: sighting.caveats(),
+                warnings,
             })
         })
     }
