@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use fairway_shared::{coordinator, failures, live, review, sessions, waits};
 use fairway_tests::{Sandbox, repository};
 
 fn pages() -> Vec<PathBuf> {
@@ -71,4 +72,36 @@ fn every_link_between_pages_leads_somewhere() {
             );
         }
     }
+}
+
+#[test]
+fn the_tables_of_the_manual_lack_no_word() {
+    fn explains(page: &str, words: &[impl std::fmt::Display]) {
+        let text = std::fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
+        words.iter().for_each(|word| assert!(text.contains(&format!("`{word}`")), "{page}.md lacks `{word}`"));
+    }
+    explains("waits", waits::Condition::ALL);
+    explains("waits", waits::WaitState::ALL);
+    explains("waits", sessions::SessionState::ALL);
+    explains("waits", coordinator::Class::ALL);
+    explains("review-waits", review::NotificationState::ALL);
+    explains("review-waits", review::ReviewStatus::ALL);
+    explains("live-operations", live::Phase::ALL);
+    explains("live-operations", failures::FailureClass::ALL);
+}
+
+#[test]
+fn a_reason_or_a_note_can_come_from_a_file_in_every_command() {
+    let project = Sandbox::new();
+    project.write("why.txt", "from the file\n");
+    project.all(
+        "add T-1 --title x --role backend
+        claim T-1
+        claim T-1 --take-over --reason @why.txt
+        check T-1 --notes @why.txt -- true
+        live-window record T-1 --phase packet_ready --next-action @why.txt
+        session upsert --id s --role backend
+        session end s --reason @why.txt",
+    );
+    assert_eq!(project.ok("db export").stdout.matches("from the file").count(), 4);
 }

@@ -102,3 +102,18 @@ fn a_workstream_gate_counts_only_the_evidence_that_it_describes() {
     project.ok("merge-ready T-1").says("gate notes has 0 of the 1");
     assert_eq!(project.json("task-detail T-1 --at +61m")["gates"][0]["ok"], false);
 }
+
+#[test]
+fn a_pass_meets_no_gate_once_its_command_has_failed() {
+    let workstream = "[[workstream_profiles]]\nname = 'all'\ngates = [{ name = 'tests', mode = 'blocking' }]";
+    for config in ["[gates]\nrequire_evidence_before_done = true", workstream] {
+        let project = Sandbox::with_config(config);
+        project.ok("add T-1 --title x --role backend");
+        for (command, result, code) in
+            [("test", "pass", 0), ("lint", "fail", 0), ("test", "fail", 1), ("test", "pass", 0)]
+        {
+            project.ok(&format!("record evidence T-1 --command-text {command} --result {result}"));
+            project.run("merge-ready T-1").exits(code);
+        }
+    }
+}

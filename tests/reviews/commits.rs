@@ -199,3 +199,12 @@ fn routing_for_an_author_whose_branch_is_unknown_says_what_was_routed() {
     project.ok("route review T-2 --as security").says("route again with --branch");
     project.ok("route review T-2 --as security --branch work").never_says("warning");
 }
+
+#[test]
+fn a_clone_that_has_only_fetched_the_branch_sees_a_later_commit() {
+    let Some(_) = require("git") else { return };
+    let project = approved();
+    project.shell("git clone -q . ../clone; cp -r .fairway ../clone; cd ../clone; fairway merge-ready T-1").ok();
+    project.shell("cd ../work; echo b > a; git commit -qam b; git -C ../clone fetch -q").ok();
+    project.run_in("../clone", "merge-ready T-1").exits(1).says(&tip(&project, "work"));
+}

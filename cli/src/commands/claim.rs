@@ -2,6 +2,7 @@ use fairway_shared::TaskId;
 use fairway_shared::tasks::ClaimRequest;
 
 use crate::context::{Context, Outcome};
+use crate::input::long_text;
 
 #[derive(clap::Args)]
 #[command(
@@ -23,7 +24,7 @@ pub struct Args {
     #[arg(long, requires = "id")]
     take_over: bool,
     /// Why you take it over
-    #[arg(long)]
+    #[arg(long, value_parser = long_text, allow_hyphen_values = true)]
     reason: Option<String>,
 }
 

@@ -4,6 +4,7 @@ use fairway_shared::tasks::{Backlog, ImportOptions};
 use fairway_shared::text::counted;
 
 use crate::context::{Context, Outcome};
+use crate::input::long_text;
 
 #[derive(clap::Args)]
 #[command(
@@ -16,7 +17,7 @@ pub struct Args {
     #[arg(long)]
     state_once: bool,
     /// Why tasks that have started no longer need reviews that the file drops
-    #[arg(long)]
+    #[arg(long, value_parser = long_text, allow_hyphen_values = true)]
     reason: Option<String>,
 }
 

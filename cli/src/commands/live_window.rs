@@ -2,7 +2,7 @@ use fairway_shared::live::{BudgetRequest, BudgetStatus, LiveFilter, LiveWindow, 
 use fairway_shared::{Result, Role, Scope, Snapshot, TaskId, Time, When};
 
 use crate::context::{Context, Outcome};
-use crate::input::{At, count};
+use crate::input::{At, count, long_text};
 use crate::output::{Screen, or_dash};
 
 #[derive(clap::Args)]
@@ -70,7 +70,7 @@ struct RecordArgs {
     #[arg(long, alias = "next-actor", value_name = "ROLE")]
     next_owner: Option<Role>,
     /// What they should do
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", value_parser = long_text, allow_hyphen_values = true)]
     next_action: Option<String>,
     /// The command that they should run
     #[arg(long, value_name = "TEXT")]
@@ -139,7 +139,7 @@ struct BudgetArgs {
     #[arg(long, value_name = "ID")]
     reset_task: Option<TaskId>,
     /// What that task changes
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", value_parser = long_text, allow_hyphen_values = true)]
     reset_reason: Option<String>,
     /// A file that backs it
     #[arg(long, value_name = "PATH")]
@@ -227,7 +227,7 @@ fn control_room(screen: &mut Screen, window: &LiveWindow, now: Time) {
     );
     screen.field("next actor", &window.next_actor);
     screen.field("deadline", window.deadline.map_or("none".into(), |at| format!("{at} ({})", at.relative_to(now))));
-    screen.field("authorised", window.authorization());
+    screen.field("authority", window.authorization());
     screen.optional("note", window.authorization_note.as_ref());
     screen.field("next action", &window.next_action);
     screen.optional("command", window.command.as_ref());

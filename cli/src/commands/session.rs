@@ -4,7 +4,7 @@ use fairway_shared::sessions::{
 use fairway_shared::{Error, Role, SessionId, TaskId, When, text};
 
 use crate::context::{Context, Outcome};
-use crate::input::At;
+use crate::input::{At, long_text};
 use crate::output::{Screen, or_dash};
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ enum Command {
         #[arg(long, default_value = "ended")]
         status: SessionStatus,
         /// Why
-        #[arg(long)]
+        #[arg(long, value_parser = long_text, allow_hyphen_values = true)]
         reason: Option<String>,
         /// The agent's exit code
         #[arg(long, allow_negative_numbers = true)]

@@ -136,7 +136,7 @@ impl Evidence {
 
     /// A pass of some other check says nothing about a failure.
     fn supersedes(&self, failure: &Self) -> bool {
-        let same_command = self.command_text.split_whitespace().eq(failure.command_text.split_whitespace());
+        let same_command = self.ran_the_same_as(failure);
         let same_artifact = self.artifact_path.is_some() && self.artifact_path == failure.artifact_path;
         let passed = self.result == EvidenceResult::Pass && !self.lacks_its_artifact();
         passed

@@ -55,21 +55,31 @@ impl Repo {
         match branch {
             Some(branch) => match (self.branches.get(branch), self.resolve(branch)?) {
                 (Some(place), _) => Ok(place.clone()),
-                (None, None) => Ok(self.unmerged_work(task)?.unwrap_or_default()),
+                (None, None) => Ok(self.unmerged_work(task, Some(branch))?.unwrap_or_default()),
                 (None, commit) => Ok(Place { commit, worktree: None }),
             },
             // The tip of the main branch is not the work of an author whose HEAD is detached.
-            None if on_main => self.unmerged_work(task)?.map_or_else(callers, Ok),
+            None if on_main => self.unmerged_work(task, None)?.map_or_else(callers, Ok),
             None => callers(),
         }
     }
 
-    /// For work that was routed, is not merged and has no branch to its name: the worktree that has carried it on.
-    fn unmerged_work(&self, task: &Task) -> Result<Option<Place>> {
+    /// For work that was routed, is not merged and has no local branch: what has carried it on.
+    fn unmerged_work(&self, task: &Task, branch: Option<&str>) -> Result<Option<Place>> {
         let routed = task.routed_content().filter(|routed| routed.patch_id.is_some());
         let Some((routed, main)) = routed.zip(self.resolve(&self.main)?) else { return Ok(None) };
         if self.holds(&main, routed, task)? {
             return Ok(None);
+        }
+        if let Some(branch) = branch {
+            // The author may be on another host, and have pushed more.
+            let fetched =
+                self.line(&["for-each-ref", "--format=%(objectname)", &format!("refs/remotes/*/{branch}")])?;
+            for tip in fetched.unwrap_or_default().lines().filter(|&tip| tip != routed.commit) {
+                if self.is_ancestor(&routed.commit, tip)? {
+                    return Ok(Some(Place { commit: Some(tip.into()), worktree: None }));
+                }
+            }
         }
         for entry in self.line(&["worktree", "list", "--porcelain"])?.unwrap_or_default().split("\n\n") {
             let field = |name| entry.lines().find_map(|line| line.strip_prefix(name));

@@ -7,19 +7,8 @@ use crate::config::Config;
 use crate::tasks::Task;
 use crate::{Domain, Role, TaskId, View, text};
 
-vocabulary! {
-    pub enum RouteSource("route") {
-        Handed = "handed",
-        ProviderTarget = "provider_target",
-        Alias = "alias",
-        Role = "role",
-        ReviewRoute = "review_route",
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Route {
-    pub source: RouteSource,
     /// Who is asked.
     pub reviewer: Role,
     pub provider: String,
@@ -56,13 +45,13 @@ impl View<'_> {
     /// `handed` is the reviewer that routing gave the domain to.
     pub fn route(&self, domain: &Domain, handed: Option<&Role>) -> Option<Route> {
         let config = self.config;
-        let (source, reviewer) = match (handed, config.review_domain_aliases.get(domain)) {
-            (Some(reviewer), _) => (RouteSource::Handed, reviewer.clone()),
-            _ if config.target_for(domain.as_str()).is_some() => (RouteSource::ProviderTarget, domain.as_role()),
-            (None, Some(role)) => (RouteSource::Alias, role.clone()),
-            _ if config.role(domain.as_str()).is_some() => (RouteSource::Role, domain.as_role()),
+        let reviewer = match (handed, config.review_domain_aliases.get(domain)) {
+            (Some(reviewer), _) => reviewer.clone(),
+            _ if config.target_for(domain.as_str()).is_some() => domain.as_role(),
+            (None, Some(role)) => role.clone(),
+            _ if config.role(domain.as_str()).is_some() => domain.as_role(),
             _ if config.review_routes.iter().any(|route| route.reviewer.as_str() == domain.as_str()) => {
-                (RouteSource::ReviewRoute, domain.as_role())
+                domain.as_role()
             }
             _ => return None,
         };
@@ -73,7 +62,7 @@ impl View<'_> {
                 (provider.unwrap_or_else(|| "fairway".into()), reviewer.to_string())
             }
         };
-        Some(Route { source, reviewer, provider, target })
+        Some(Route { reviewer, provider, target })
     }
 
     pub fn route_for(&self, task: &Task, domain: &Domain) -> Option<Route> {

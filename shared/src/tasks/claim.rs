@@ -78,7 +78,7 @@ impl Transaction<'_> {
         if !status.is(Status::TODO) && !status.is(Status::BLOCKED) {
             let holder = task.claimant.as_ref().map(|claimant| format!(" ({claimant})")).unwrap_or_default();
             let held = Error::conflict(format!(
-                "{id} is {status}, held by {}{holder} since {}",
+                "{id} is held by {}{holder}, with status {status} since {}",
                 task.owner, task.status_since.at
             ));
             let hint =

@@ -117,8 +117,14 @@ impl View<'_> {
             gates.push(Gate::new(GateKind::Review, "require_review_before_done", true, outcome));
         }
         if configured.require_evidence_before_done {
-            let passed = task.evidence().any(|evidence| evidence.result == EvidenceResult::Pass);
-            let unmet = ("it has no evidence with result pass".into(), format!("fairway check {id} -- COMMAND"));
+            let is_pass = |evidence: Recorded<&Evidence>| evidence.result == EvidenceResult::Pass;
+            let passed = task.standing_evidence().any(is_pass);
+            let lack = if task.evidence().any(is_pass) {
+                "what passed has failed since"
+            } else {
+                "it has no evidence with result pass"
+            };
+            let unmet = (lack.into(), format!("fairway check {id} -- COMMAND"));
             let outcome = passed.then(|| "it has passing evidence".into()).ok_or(unmet);
             gates.push(Gate::new(GateKind::Evidence, "require_evidence_before_done", true, outcome));
         }
@@ -167,7 +173,7 @@ impl View<'_> {
                     .and_then(|life| crate::config::after(evidence.created_at, life))
                     .is_none_or(|end| self.now < end)
         };
-        let (found, needed) = (task.evidence().filter(counts).count(), gate.required_evidence_count.max(1));
+        let (found, needed) = (task.standing_evidence().filter(counts).count(), gate.required_evidence_count.max(1));
         let detail = format!("gate {} has {found} of the {needed} pieces of evidence that it needs", gate.name);
         let command = format!(
             "fairway record evidence {} --command-text COMMAND --result pass{}",

@@ -53,6 +53,10 @@ impl Evidence {
         }
     }
 
+    pub(crate) fn ran_the_same_as(&self, other: &Self) -> bool {
+        self.command_text.split_whitespace().eq(other.command_text.split_whitespace())
+    }
+
     pub fn has_artifact(&self) -> bool {
         self.artifact_path.is_some() && self.artifact.as_ref().is_none_or(|check| check.found)
     }
@@ -105,6 +109,17 @@ pub struct CheckpointRow {
     pub open: bool,
     /// Open and past its target, or active with no newer fact for `checkpoint_stale_after`.
     pub stale: bool,
+}
+
+impl Task {
+    /// What gates count: a pass says nothing once its command has failed since.
+    pub(super) fn standing_evidence(&self) -> impl Iterator<Item = Recorded<&Evidence>> {
+        let failures: Vec<_> = self.evidence().filter(|evidence| evidence.result == EvidenceResult::Fail).collect();
+        self.evidence().filter(move |evidence| {
+            let mut later = failures.iter().rev().take_while(|failure| failure.id > evidence.id);
+            evidence.result != EvidenceResult::Pass || !later.any(|failure| failure.ran_the_same_as(evidence))
+        })
+    }
 }
 
 impl View<'_> {

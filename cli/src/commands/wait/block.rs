@@ -44,7 +44,8 @@ impl Args {
             .for_each(output::warn);
         let named = self.task.map(Focus::Task).or(self.track.map(Focus::Track)).or(domain.map(Focus::Domain));
         let focus = self.wait_id.map(|id| writer.focus_on_wait(&id)).transpose()?.or(named).unwrap_or(Focus::Mine);
-        let timed_out = Error::try_again(format!("no news of {focus} within {}", self.timeout));
+        let about = if focus == Focus::Mine { String::new() } else { format!(" of {focus}") };
+        let timed_out = Error::try_again(format!("no news{about} within {}", self.timeout));
         let mut listener = writer.park(focus, self.timeout)?;
         if self.ready {
             listener.take_work_too();
