@@ -87,15 +87,6 @@ impl View<'_> {
 }
 
 impl Reader {
-    /// The session that this host's process `pid` registered last. One process has several after a `/clear`.
-    pub fn session_of_process(&mut self, host: &str, pid: u32) -> Result<Option<SessionId>> {
-        let snapshot = self.snapshot(Scope::Present, None)?;
-        let its_own = snapshot.view().sessions().filter(|(_, presence, session)| {
-            presence.ended.is_none() && session.pid == Some(pid) && session.host.as_deref() == Some(host)
-        });
-        Ok(its_own.max_by_key(|(_, presence, _)| presence.registered).map(|(id, ..)| id.clone()))
-    }
-
     /// How often a hook has brought the session back since it last recorded anything itself.
     pub fn idle_wakes(&mut self, view: View<'_>, session: &SessionId) -> Result<u32> {
         let last_seen =

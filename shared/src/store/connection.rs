@@ -2,26 +2,20 @@
 
 use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::OnceLock;
-use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, Connection as _, PgConnection, SqliteConnection};
-
-use super::explain::{UNKNOWN_OUTCOME, allow_access, explain};
+use super::explain::{UNKNOWN_OUTCOME, allow_access, cut_off};
+use super::postgres::{self, Postgres};
+use super::sqlite::{self, Sqlite};
 use super::{Location, files};
 use crate::{Error, Result, Seq, Span, Time};
 
 /// How long a write waits for another before it gives up with "try again".
 pub(super) const LOCK_WAIT: Duration = Duration::from_secs(10);
-const CONNECT_WAIT: Duration = Duration::from_secs(10);
 /// A server that says nothing for this long is taken for gone: a cut cable closes no socket.
 const ANSWER_WAIT: Duration = Duration::from_secs(30);
 /// How long the server's clock is carried forward on ours, before it is read again.
 const CLOCK_TRUSTED: Duration = Duration::from_secs(5);
-/// Answers come from another thread, row by row. Most come within this, and cost less than being woken for each.
-const STAY_AWAKE: Duration = Duration::from_micros(80);
 
 const SERVER_CLOCK: &str = "SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)";
 
@@ -34,9 +28,15 @@ pub(super) enum Access {
     Create,
 }
 
+impl Access {
+    pub fn only_reads(self) -> bool {
+        matches!(self, Self::Read | Self::Archive)
+    }
+}
+
 pub(super) enum Engine {
-    Sqlite(SqliteConnection),
-    Postgres(Box<PgConnection>),
+    Sqlite(Sqlite),
+    Postgres(Postgres),
 }
 
 pub(super) struct Connection {
@@ -50,38 +50,6 @@ pub(super) struct Connection {
     patient: bool,
     /// A reading of the server's clock, and when it was taken.
     server_clock: Option<(Time, Instant)>,
-}
-
-/// Drives Postgres sockets. SQLite has a worker thread of its own, so most commands never start this.
-pub(super) fn network() -> &'static tokio::runtime::Runtime {
-    static RUNTIME: OnceLock<tokio::runtime::Runtime> = OnceLock::new();
-    RUNTIME.get_or_init(|| {
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can start")
-    })
-}
-
-/// Blocks on one of sqlx's futures, whether or not the caller is itself inside a runtime.
-pub(super) fn wait<T>(future: impl Future<Output = T>) -> T {
-    let mut future = std::pin::pin!(tokio::task::coop::unconstrained(future));
-    pollster::block_on(std::future::poll_fn(|context| {
-        let woken = Instant::now();
-        loop {
-            match future.as_mut().poll(context) {
-                Poll::Pending if woken.elapsed() < STAY_AWAKE => std::thread::yield_now(),
-                polled => return polled,
-            }
-        }
-    }))
-}
-
-pub(super) async fn within<T>(
-    limit: Option<Duration>,
-    answer: impl Future<Output = sqlx::Result<T>>,
-) -> sqlx::Result<T> {
-    match limit {
-        Some(limit) => tokio::time::timeout(limit, answer).await.unwrap_or(Err(sqlx::Error::PoolTimedOut)),
-        None => answer.await,
-    }
 }
 
 impl Connection {
@@ -101,30 +69,17 @@ impl Connection {
     }
 
     fn connect(&mut self) -> Result<()> {
-        let (identity, reads) = (self.location.identity(), matches!(self.access, Access::Read | Access::Archive));
+        let (identity, reads) = (self.location.identity(), self.access.only_reads());
         let engine = match &self.location {
             Location::File(path) => {
-                let has_log = || path.canonicalize().is_ok_and(|path| files::has_log(&path));
-                let options = SqliteConnectOptions::new()
-                    .filename(std::path::absolute(path).map_err(|error| Error::file("open", path, &error))?)
-                    .read_only(reads)
-                    .immutable(self.access == Access::Archive && !has_log())
-                    .busy_timeout(LOCK_WAIT)
-                    .synchronous(SqliteSynchronous::Full)
-                    // On macOS a plain fsync stops at the drive's cache.
-                    .pragma("fullfsync", "ON")
-                    .row_buffer_size(4096)
-                    .disable_statement_logging();
-                wait(options.connect()).map(Engine::Sqlite)
+                let whole = std::path::absolute(path).map_err(|error| Error::file("open", path, &error))?;
+                Engine::Sqlite(Sqlite::connect(&whole, self.access).map_err(|error| sqlite::explain(&error, path))?)
             }
             Location::Postgres(options) => {
-                let _inside = network().enter();
-                let options = options.clone().application_name("fairway").disable_statement_logging();
-                wait(within(Some(CONNECT_WAIT), options.connect()))
-                    .map(|connection| Engine::Postgres(connection.into()))
+                Engine::Postgres(Postgres::connect(options).map_err(|error| postgres::explain(&error, &self.location))?)
             }
         };
-        (self.engine, self.identity) = (Some(engine.map_err(|error| explain(&error, &self.location))?), identity);
+        (self.engine, self.identity) = (Some(engine), identity);
         if self.is_sqlite() {
             return Ok(());
         }
@@ -142,7 +97,7 @@ impl Connection {
     }
 
     pub fn reopen(&mut self) -> Result<()> {
-        self.close();
+        self.engine = None;
         self.location.file().map_or(Ok(()), |path| prepare_file(path, Access::Write))?;
         self.connect()
     }
@@ -151,7 +106,7 @@ impl Connection {
         match (&self.engine, self.in_transaction) {
             (Some(_), _) => Ok(()),
             (None, false) => self.reopen(),
-            (None, true) => Err(explain(&sqlx::Error::Io(ErrorKind::NotConnected.into()), &self.location)),
+            (None, true) => Err(cut_off(&self.location)),
         }
     }
 
@@ -244,24 +199,12 @@ impl Connection {
         self.in_transaction = false;
     }
 
-    /// Waits for the close, in which the last writer folds SQLite's write-ahead log into the main file.
-    fn close(&mut self) {
-        if let Some(Engine::Sqlite(connection)) = self.engine.take() {
-            let _ = wait(connection.close());
-        }
-    }
-
-    /// For a file that is not ours to alter. While a reader has it open, this connection is not the last.
-    pub fn close_untouched(mut self) {
+    /// For a file that is not ours to alter. The last writer to close folds SQLite's write-ahead log into the file,
+    /// and while a reader has it open, this connection is not the last.
+    pub fn close_untouched(self) {
         let mut reader = self.is_sqlite().then(|| Self::open(&self.location, Access::Read).ok()).flatten();
-        let _ = reader.as_mut().map(|reader| reader.script("SELECT count(*) FROM sqlite_schema"));
-        self.close();
-    }
-}
-
-impl Drop for Connection {
-    fn drop(&mut self) {
-        self.close();
+        let _ = reader.as_mut().map(|reader| reader.number("SELECT count(*) FROM sqlite_schema", &[]));
+        drop(self);
     }
 }
 

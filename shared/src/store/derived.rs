@@ -17,6 +17,10 @@ pub(super) struct Derived {
     pub links: BTreeSet<(&'static str, String)>,
 }
 
+pub(super) fn process_name(host: &str, pid: u32) -> String {
+    format!("pid:{pid}@{host}")
+}
+
 impl Derived {
     pub fn of(world: &World, subject: &Subject) -> Option<Self> {
         let about = |id: &TaskId| ("about", Subject::from(id).to_string());
@@ -43,6 +47,8 @@ impl Derived {
                     Tie::Answers(role, registered) => Some(("answers", format!("@{role} {registered:019}"))),
                     Tie::Listens => None,
                 });
+                let process = presence.live_session().and_then(|session| session.host.as_deref().zip(session.pid));
+                let links = links.chain(process.map(|(host, pid)| ("process", process_name(host, pid))));
                 let live = if ties.contains(&Tie::Listens) { LIVE_EVERYWHERE } else { LIVE_PARTY };
                 (i64::from(presence.is_live()) * live, presence.replay_from(), 0, links.collect())
             }

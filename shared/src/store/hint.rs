@@ -10,8 +10,9 @@ use rustix::fs::OFlags;
 use sqlx::postgres::{PgListener, PgPoolOptions};
 
 use super::Location;
-use super::connection::{Connection, network};
+use super::connection::Connection;
 use super::files::with_suffix;
+use super::postgres::network;
 use crate::Project;
 
 const CHANNEL: &str = "fairway";

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Reader;
+use super::derived::process_name;
 use super::sql::{Value, decode, slots, text};
 use crate::tasks::TaskRecord;
-use crate::{Error, Fact, MonitorId, Result, Seq, Status, Subject, TaskId, Time, TrackId, World};
+use crate::{Error, Fact, MonitorId, Party, Result, Seq, SessionId, Status, Subject, TaskId, Time, TrackId, World};
 
 /// Which stored tasks to visit.
 #[derive(Debug, Clone, Default)]
@@ -157,8 +158,19 @@ impl Reader {
         )
     }
 
+    /// The live session that this host's process `pid` registered last. One process has several after a `/clear`.
+    pub fn session_of_process(&mut self, host: &str, pid: u32) -> Result<Option<SessionId>> {
+        let sql = "SELECT source FROM links WHERE target = $1 AND kind = 'process'";
+        let (sessions, mut world) = (self.subjects(sql, &[process_name(host, pid).into()])?, World::default());
+        self.load_facts(&mut world, &sessions, None)?;
+        Ok(match world.parties.into_iter().max_by_key(|(_, presence)| presence.registered) {
+            Some((Party::Session(id), _)) => Some(id),
+            _ => None,
+        })
+    }
+
     /// One party's own facts, folded.
-    pub(crate) fn presence(&mut self, party: &crate::Party) -> Result<Option<crate::sessions::Presence>> {
+    pub(crate) fn presence(&mut self, party: &Party) -> Result<Option<crate::sessions::Presence>> {
         let mut world = World::default();
         self.load_facts(&mut world, [&Subject::Party(party.clone())], None)?;
         Ok(world.parties.remove(party))

@@ -1,10 +1,9 @@
 //! Runs one SQL text on either engine.
 
-use futures_util::TryStreamExt;
-use sqlx::{AssertSqlSafe, Row as _};
-
-use super::connection::{Connection, Engine, network, wait, within};
-use super::explain::{CHECK, explain, is_fatal};
+use super::connection::{Connection, Engine};
+use super::explain::CHECK;
+use super::postgres::{self, Postgres};
+use super::sqlite::{self, Sqlite};
 use crate::{Error, Result};
 
 /// Keeps a statement under both engines' limits on parameters.
@@ -34,98 +33,72 @@ pub(super) fn text(value: impl ToString) -> Value {
 
 pub(super) trait Row {
     fn int(&self, column: usize) -> Option<i64>;
-    /// Empty for NULL.
-    fn text(&self, column: usize) -> &str;
+    fn optional_text(&self, column: usize) -> Option<&str>;
     fn bytes(&self, column: usize) -> &[u8];
-    fn value(&self, column: usize) -> Value;
-    fn values(&self) -> Vec<Value>;
-}
+    fn width(&self) -> usize;
 
-macro_rules! row {
-    ($row:ty) => {
-        impl Row for $row {
-            fn int(&self, column: usize) -> Option<i64> {
-                self.try_get::<Option<i64>, _>(column).ok().flatten()
-            }
+    /// Empty for NULL.
+    fn text(&self, column: usize) -> &str {
+        self.optional_text(column).unwrap_or_default()
+    }
 
-            fn text(&self, column: usize) -> &str {
-                self.try_get(column).unwrap_or_default()
-            }
-
-            fn bytes(&self, column: usize) -> &[u8] {
-                self.try_get_unchecked(column).unwrap_or_default()
-            }
-
-            fn value(&self, column: usize) -> Value {
-                use sqlx::{Type, ValueRef};
-                let is_int = |raw: <<$row as sqlx::Row>::Database as sqlx::Database>::ValueRef<'_>| {
-                    <i64 as Type<<$row as sqlx::Row>::Database>>::compatible(&raw.type_info())
-                };
-                match self.try_get_raw(column).is_ok_and(is_int).then(|| self.int(column)).flatten() {
-                    Some(number) => Value::Int(number),
-                    None => Value::Text(self.try_get(column).ok().flatten()),
-                }
-            }
-
-            fn values(&self) -> Vec<Value> {
-                (0..self.len()).map(|column| self.value(column)).collect()
-            }
+    fn value(&self, column: usize) -> Value {
+        match self.optional_text(column) {
+            Some(found) => text(found),
+            None => self.int(column).map_or(Value::Text(None), Value::Int),
         }
-    };
-}
-row!(sqlx::sqlite::SqliteRow);
-row!(sqlx::postgres::PgRow);
+    }
 
-macro_rules! on_either_engine {
-    ($this:ident, |$connection:ident| $future:expr) => {{
-        $this.stay_connected()?;
-        $this.effort.0 += 1;
-        let result = match $this.engine.as_mut().expect("just connected") {
-            Engine::Sqlite($connection) => wait($future),
-            Engine::Postgres(boxed) => {
-                let (_inside, $connection) = (network().enter(), &mut **boxed);
-                wait($future)
-            }
-        };
-        if !$this.is_sqlite() && result.as_ref().is_err_and(is_fatal) {
-            $this.engine = None;
-        }
-        result.map_err(|error| explain(&error, &$this.location))
-    }};
+    fn values(&self) -> Vec<Value> {
+        (0..self.width()).map(|column| self.value(column)).collect()
+    }
 }
+
+pub(super) type Visitor<'a> = &'a mut dyn FnMut(&dyn Row) -> Result<()>;
 
 impl Connection {
+    /// Gives `input` to the call for whichever engine this is.
+    fn run<I, T>(
+        &mut self,
+        input: I,
+        on_sqlite: impl FnOnce(&Sqlite, I) -> rusqlite::Result<T>,
+        on_postgres: impl FnOnce(&mut Postgres, I) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        self.stay_connected()?;
+        self.effort.0 += 1;
+        match self.engine.as_mut().expect("just connected") {
+            Engine::Sqlite(engine) => on_sqlite(engine, input)
+                .map_err(|error| sqlite::explain(&error, self.location.file().expect("SQLite has a file"))),
+            Engine::Postgres(engine) => on_postgres(engine, input).map_err(|error| {
+                self.engine.take_if(|_| postgres::is_fatal(&error));
+                postgres::explain(&error, &self.location)
+            }),
+        }
+    }
+
     /// Statements without parameters.
     pub fn script(&mut self, sql: &str) -> Result<()> {
         self.script_number(sql).map(drop)
     }
 
-    /// Like [`Self::script`], with the number that the last statement selects.
+    /// Like [`Self::script`]. Postgres answers with the number that the last statement selects.
     pub fn script_number(&mut self, sql: &str) -> Result<Option<i64>> {
         let limit = self.answer_wait();
-        on_either_engine!(self, |connection| async {
-            let rows = within(limit, sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(connection)).await;
-            rows.map(|rows| rows.last().and_then(|row| row.int(0)))
-        })
+        self.run(sql, |engine, sql| engine.script(sql).map(|()| None), |engine, sql| engine.script(sql, limit))
     }
 
     /// Hands over each row as it arrives, so that a long result is never held whole.
-    pub fn each(&mut self, sql: &str, values: &[Value], visit: &mut dyn FnMut(&dyn Row) -> Result<()>) -> Result<()> {
+    pub fn each(&mut self, sql: &str, values: &[Value], visit: Visitor<'_>) -> Result<()> {
         let (limit, mut rows_read) = (self.answer_wait(), 0);
-        let visited = on_either_engine!(self, |connection| async {
-            let query = values.iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| match value {
-                Value::Int(number) => query.bind(*number),
-                Value::Text(text) => query.bind(text.as_deref()),
-            });
-            let mut rows = query.fetch(connection);
-            while let Some(row) = within(limit, rows.try_next()).await? {
-                rows_read += 1;
-                if let Err(error) = visit(&row) {
-                    return Ok(Err(error));
-                }
-            }
-            Ok::<_, sqlx::Error>(Ok(()))
-        });
+        let counting: Visitor<'_> = &mut |row| {
+            rows_read += 1;
+            visit(row)
+        };
+        let visited = self.run(
+            counting,
+            |engine, visit| engine.each(sql, values, visit),
+            |engine, visit| engine.each(sql, values, limit, visit),
+        );
         self.effort.1 += rows_read;
         visited?
     }
@@ -150,15 +123,15 @@ impl Connection {
     }
 
     /// Runs `sql` over `keys` in batches, with each batch in the place of `{keys}`.
-    pub fn each_of(
-        &mut self,
-        sql: &str,
-        keys: impl IntoIterator<Item: ToString>,
-        visit: &mut dyn FnMut(&dyn Row) -> Result<()>,
-    ) -> Result<()> {
-        let keys: Vec<_> = keys.into_iter().map(text).collect();
-        keys.chunks(BATCH)
-            .try_for_each(|batch| self.each(&sql.replace("{keys}", &self.batch_slots(0, batch.len())), batch, visit))
+    pub fn each_of(&mut self, sql: &str, keys: impl IntoIterator<Item: ToString>, visit: Visitor<'_>) -> Result<()> {
+        let mut keys = keys.into_iter().map(text).peekable();
+        while let Some(first) = keys.peek().cloned() {
+            let mut batch: Vec<_> = keys.by_ref().take(BATCH).collect();
+            // Repeating a key changes no answer, and few sizes make few statements to prepare.
+            batch.resize(batch.len().next_power_of_two(), first);
+            self.each(&sql.replace("{keys}", &self.batch_slots(0, batch.len())), &batch, visit)?;
+        }
+        Ok(())
     }
 
     /// Runs `sql` over `rows` in batches, with each batch in the place of `{rows}`.
@@ -169,8 +142,10 @@ impl Connection {
         let mut rows = rows.into_iter().peekable();
         while let Some(width) = rows.peek().map(|row| row.as_ref().len()) {
             let values: Vec<_> = rows.by_ref().take(BATCH).flatten().collect();
+            // A round trip is worth saving. SQLite makes none, and repeats a short statement faster than it reads a long one.
+            let at_once = if self.is_sqlite() { width } else { values.len() };
             let tuples: Vec<_> =
-                (0..values.len()).step_by(width).map(|used| format!("({})", self.batch_slots(used, width))).collect();
+                (0..at_once).step_by(width).map(|used| format!("({})", self.batch_slots(used, width))).collect();
             self.execute(&sql.replace("{rows}", &tuples.join(",")), &values)?;
         }
         Ok(())
