@@ -15,7 +15,8 @@ CREATE INDEX facts_by_session ON facts (session, seq) WHERE session IS NOT NULL;
 -- Derived from facts, in the transaction that appends them: one row per task, track and party.
 CREATE TABLE subjects (
     subject TEXT PRIMARY KEY,
-    -- 1 for a track in use or a task with loose ends, 2 for a party that is present; otherwise 0.
+    -- 1 for a track in use or a task with loose ends, 2 for what bears on every subject, 3 for any other
+    -- party that is present; otherwise 0.
     live BIGINT NOT NULL,
     -- Earlier facts no longer bear on its state.
     replay_from BIGINT NOT NULL,
@@ -23,7 +24,7 @@ CREATE TABLE subjects (
     updated_at BIGINT NOT NULL,
     task TEXT
 );
-CREATE INDEX subjects_by_status ON subjects (status, updated_at) WHERE status IS NOT NULL;
+CREATE INDEX subjects_by_status ON subjects (status, updated_at, subject) WHERE status IS NOT NULL;
 CREATE INDEX subjects_live ON subjects (live) WHERE live > 0;
 
 -- Derived too: who refers to whom, for look-ups against the direction of the reference.

@@ -65,10 +65,10 @@ pub enum Event {
     MonitorFinished(Box<MonitorResult>),
     WaitAdded(Box<AddedWait>),
     WaitSettled(Box<Settlement>),
-    Wake(Box<WakeAttempt>),
+    Wake(Arc<WakeAttempt>),
     SessionRegistered(Box<Registration>),
     SessionEnded(SessionEnd),
-    Parked(Park),
+    Parked(Box<Park>),
     /// The party had news, which ends the park that began at this fact.
     Unparked {
         park: Seq,

@@ -3,7 +3,8 @@
 use std::borrow::Borrow;
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
+
+use smol_str::SmolStr;
 
 use crate::{Error, Result, text};
 
@@ -25,7 +26,7 @@ macro_rules! name {
     ($(#[$meta:meta])* $name:ident, $what:literal, $longest:literal, $punctuation:literal) => {
         $(#[$meta])*
         #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub struct $name(Arc<str>);
+        pub struct $name(SmolStr);
 
         impl $name {
             pub fn as_str(&self) -> &str {
@@ -59,7 +60,7 @@ macro_rules! name {
             }
         }
 
-        serde_as_text!($name);
+        serde_as_text!($name, as_str);
         schema_as_text!($name);
     };
 }

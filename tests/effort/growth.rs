@@ -47,6 +47,7 @@ fn one_task_costs_the_same_however_much_else_is_going_on() {
         [
             effort(writer, |writer| writer.snapshot(Scope::Task(id(PROBE)), None)),
             effort(writer, |writer| writer.why(&id(PROBE), None)),
+            effort(writer, |writer| writer.session_of_process("laptop", 4242)),
             effort(writer, |writer| writer.add_task(id(task), edit)),
             effort(writer, |writer| writer.route_review(&id(task), &request)),
         ]
@@ -56,7 +57,7 @@ fn one_task_costs_the_same_however_much_else_is_going_on() {
     Awkward::Parked.add(&mut writer, 200).unwrap();
     register(&mut writer, 1..20);
     assert_eq!(efforts(&mut writer, "NEW-2"), few);
-    assert!(few[0].0 <= 8 && few[2].0 <= 8, "each statement is a round trip: {few:?}");
+    assert!(few[0].0 <= 8 && few[3].0 <= 8, "each statement is a round trip: {few:?}");
 }
 
 #[test]

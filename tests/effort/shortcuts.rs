@@ -41,7 +41,7 @@ fn step(story: &mut Story, random: &mut fastrand::Rng) {
                 [Focus::Mine, Focus::Domain("ops".parse().unwrap()), Focus::Task(task.clone()), Focus::Task(task)];
             let (focus, listening_until) = (random.choice(focus).unwrap(), writer.now() + Span::hours(1));
             let park = Park { focus, role: role.parse().ok(), listening_until };
-            writer.write(|tx| tx.record(&session, Event::Parked(park))).map(drop)
+            writer.write(|tx| tx.record(&session, Event::Parked(park.into()))).map(drop)
         }
         6 | 7 => {
             let mut wait = AddedWait::new(random.choice(CONDITIONS).unwrap(), Party::Session(session));

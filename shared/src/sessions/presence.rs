@@ -165,7 +165,7 @@ impl Presence {
                 // No wake reaches a user, so nothing else would ever clear the parks that one has left.
                 let forgets = matches!(fact.subject, Subject::Party(Party::User(_)));
                 self.parks.retain(|old| old.focus != park.focus && !(forgets && old.listening_until <= fact.at));
-                self.parks.push(fact.recorded(park.clone()));
+                self.parks.push(fact.recorded((**park).clone()));
             }
             Event::Unparked { park } => self.parks.retain(|old| old.id != *park),
             _ => {}

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::load::{LIVE_EVERYWHERE, LIVE_PARTY, LIVE_WORK};
-use super::sql::{Value, encode, text};
+use super::sql::{Value, decode, encode, text};
 use crate::sessions::Tie;
-use crate::{Seq, Subject, TaskId, World};
+use crate::tasks::TaskRecord;
+use crate::{Result, Seq, Subject, TaskId, World};
 
 /// What the tables beside the log hold of one subject, in a form that is cheap to compare.
 #[derive(Debug, Clone, PartialEq)]
@@ -69,7 +70,24 @@ impl Derived {
             self.replay_from.into(),
             Value::Text(task.map(|task| task.status.to_string())),
             task.map_or(0, |task| task.updated_at.millis()).into(),
-            Value::Text(task.map(|task| encode(&task.record))),
+            Value::Text(task.map(|task| encode_task(&task.record))),
         ]
     }
+}
+
+/// A task's record is stored as a list of its fields. Its JSON for users is flat, which takes thrice as long to read.
+macro_rules! stored_as_list {
+    ($($field:ident),+) => {
+        fn encode_task(TaskRecord { $($field),+ }: &TaskRecord) -> String {
+            encode(&($($field),+))
+        }
+
+        pub(super) fn decode_task(json: &str) -> Result<TaskRecord> {
+            decode(json).map(|($($field),+)| TaskRecord { $($field),+ })
+        }
+    };
+}
+stored_as_list! {
+    definition, status, owner, claimant, claimed_at, branch, commit_sha, added_review_domains, created_at, updated_at,
+    completed_at
 }

@@ -1,23 +1,21 @@
 //! Tells followers to poll now. A lost hint only delays them until their next poll.
 
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use notify::Watcher;
-use rustix::fs::OFlags;
+use notify::{EventKindMask, RecommendedWatcher, Watcher};
 use sqlx::postgres::{PgListener, PgPoolOptions};
 
 use super::Location;
 use super::connection::Connection;
-use super::files::with_suffix;
+use super::files::{create_private, with_suffix};
 use super::postgres::network;
 use crate::Project;
 
 const CHANNEL: &str = "fairway";
 
-/// Written after each commit. The database's own file events come before the commit is visible,
+/// Made anew after each commit. The database's own file events come before the commit is visible,
 /// and opening that file a second time would drop SQLite's locks on it.
 fn hint_file(database: &Path) -> PathBuf {
     with_suffix(database, "-hint")
@@ -27,10 +25,9 @@ impl Connection {
     pub(super) fn hint_followers(&mut self) {
         match self.location.file() {
             Some(database) => {
-                // A link that came with the repo must not have us empty the file that it leads to.
-                let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32;
-                let mut options = std::fs::File::options();
-                drop(options.write(true).create(true).truncate(true).custom_flags(flags).open(hint_file(database)));
+                let file = hint_file(database);
+                drop(std::fs::remove_file(&file));
+                drop(create_private(&file));
             }
             None => drop(self.script(&format!("NOTIFY {CHANNEL}"))),
         }
@@ -39,7 +36,7 @@ impl Connection {
 
 /// Calls back whenever the log may have grown, until dropped.
 pub struct Hints {
-    _files: Option<notify::RecommendedWatcher>,
+    _files: Option<RecommendedWatcher>,
     listener: Option<tokio::task::AbortHandle>,
 }
 
@@ -71,14 +68,16 @@ impl Hints {
     }
 }
 
-fn watch(database: &Path, poll_now: impl Fn() + Send + 'static) -> Option<notify::RecommendedWatcher> {
+fn watch(database: &Path, poll_now: impl Fn() + Send + 'static) -> Option<RecommendedWatcher> {
     let name = hint_file(database).file_name()?.to_owned();
-    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(|path| path.ends_with(&name))) {
+    let on_event = move |event: notify::Result<notify::Event>| {
+        if event.is_ok_and(|event| event.paths.iter().any(|path| path.ends_with(&name))) {
             poll_now();
         }
-    })
-    .ok()?;
+    };
+    // Any other kind would come with each page that is written to the database.
+    let only_new_files = notify::Config::default().with_event_kinds(EventKindMask::CREATE);
+    let mut watcher = RecommendedWatcher::new(on_event, only_new_files).ok()?;
     watcher.watch(database.parent()?, notify::RecursiveMode::NonRecursive).ok()?;
     Some(watcher)
 }

@@ -50,8 +50,14 @@ fn lease(row: &dyn Row) -> Result<Lease> {
 impl Reader {
     /// Leases whose names start with `prefix`, expired ones too.
     pub fn leases(&mut self, prefix: &str) -> Result<Vec<Lease>> {
-        let sql = "SELECT name, holder, expires_at, note FROM leases WHERE substr(name, 1, length($1)) = $1";
-        self.connection.rows(sql, &[text(prefix)], lease)
+        self.leases_but(prefix, "")
+    }
+
+    /// Like [`Reader::leases`], less the one named `own`.
+    pub fn leases_but(&mut self, prefix: &str, own: &str) -> Result<Vec<Lease>> {
+        let sql =
+            "SELECT name, holder, expires_at, note FROM leases WHERE substr(name, 1, length($1)) = $1 AND name <> $2";
+        self.connection.rows(sql, &[text(prefix), text(own)], lease)
     }
 
     pub fn watcher_health(&mut self) -> Result<WatcherHealth> {

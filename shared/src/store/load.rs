@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Reader;
-use super::sql::decode;
+use super::folding::fold;
 use crate::sessions::Tie;
-use crate::{Fact, Party, Result, Seq, Snapshot, Stamp, Subject, TaskId, Time, World};
+use crate::{Party, Result, Seq, Snapshot, Stamp, Subject, TaskId, Time, World};
 
 /// What a question is about. What those subjects refer to, and the parties that bear on them, are read too.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -143,14 +143,19 @@ impl Reader {
         at: Option<Time>,
     ) -> Result<()> {
         let missing: Vec<_> = subjects.into_iter().filter(|&subject| world.loaded.insert(subject.clone())).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
         let until = at.map_or(i64::MAX, Time::millis);
         let relevant = if at.is_some() { format!("f.at <= {until}") } else { "f.seq >= s.replay_from".into() };
+        // Facts lie in the order of the log, so reading them in that order reads each page once.
         let sql = format!(
-            "SELECT f.body FROM subjects s JOIN facts f ON f.subject = s.subject AND {relevant} \
-             WHERE s.subject IN ({{keys}}) ORDER BY s.subject, f.seq"
+            "SELECT (SELECT body FROM facts WHERE seq = wanted) FROM (SELECT f.seq + 0 AS wanted \
+             FROM subjects s JOIN facts f ON f.subject = s.subject AND {relevant} WHERE s.subject IN ({{keys}}) \
+             ORDER BY wanted LIMIT {}) AS in_order ORDER BY wanted",
+            i64::MAX
         );
-        self.connection
-            .each_of(&sql, &missing, &mut |row| decode::<Fact>(row.text(0)).map(|fact| world.apply(fact)))?;
+        fold(world, missing.len(), |visit| self.connection.each_of(&sql, &missing, visit))?;
 
         let sessions = missing.iter().filter(|subject| matches!(subject, Subject::Party(Party::Session(_))));
         let sql = format!(

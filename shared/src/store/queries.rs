@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Reader;
-use super::derived::process_name;
+use super::derived::{decode_task, process_name};
 use super::sql::{Value, decode, slots, text};
 use crate::tasks::TaskRecord;
 use crate::{Error, Fact, MonitorId, Party, Result, Seq, SessionId, Status, Subject, TaskId, Time, TrackId, World};
@@ -53,7 +53,7 @@ impl Reader {
             sql += &format!(" AND subject > ${}", values.len());
         }
         sql += &format!(" ORDER BY subject LIMIT {}", filter.limit.unwrap_or(usize::MAX).min(i64::MAX as usize));
-        self.connection.each(&sql, &values, &mut |row| visit(decode(row.text(0))?))
+        self.connection.each(&sql, &values, &mut |row| visit(decode_task(row.text(0))?))
     }
 
     pub fn task_records(&mut self, filter: &TaskFilter) -> Result<Vec<TaskRecord>> {
@@ -70,7 +70,8 @@ impl Reader {
         let mut records = Vec::new();
         let (sql, subjects) =
             ("SELECT task FROM subjects WHERE subject IN ({keys})", ids.into_iter().map(Subject::from));
-        self.connection.each_of(sql, subjects, &mut |row| decode(row.text(0)).map(|record| records.push(record)))?;
+        self.connection
+            .each_of(sql, subjects, &mut |row| decode_task(row.text(0)).map(|record| records.push(record)))?;
         Ok(records)
     }
 
@@ -86,8 +87,9 @@ impl Reader {
         let mut records: Vec<TaskRecord> = Vec::new();
         for status in &self.config().states.terminal {
             let sql = "SELECT task FROM subjects WHERE status = $1 ORDER BY updated_at DESC LIMIT $2";
-            records
-                .extend(self.connection.rows(sql, &[text(status), (limit as i64).into()], |row| decode(row.text(0)))?);
+            records.extend(
+                self.connection.rows(sql, &[text(status), (limit as i64).into()], |row| decode_task(row.text(0)))?,
+            );
         }
         records.sort_by_key(|record| std::cmp::Reverse(record.updated_at));
         records.truncate(limit);

@@ -6,8 +6,9 @@ use super::postgres::{self, Postgres};
 use super::sqlite::{self, Sqlite};
 use crate::{Error, Result};
 
-/// Keeps a statement under both engines' limits on parameters.
+/// How many rows one statement inserts, which keeps it under the limit on parameters.
 pub(super) const BATCH: usize = 256;
+const KEYS_AT_ONCE: usize = 16_384;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Value {
@@ -117,21 +118,16 @@ impl Connection {
         Ok(self.rows(sql, values, |row| Ok(row.int(0)))?.pop().flatten())
     }
 
-    /// SQLite finds a numbered parameter by going through them all, which for a batch costs more than the rest.
-    fn batch_slots(&self, used: usize, count: usize) -> String {
-        if self.is_sqlite() { vec!["?"; count].join(",") } else { slots(used, count) }
-    }
-
-    /// Runs `sql` over `keys` in batches, with each batch in the place of `{keys}`.
+    /// Runs `sql`, which has `IN ({keys})` in it, over `keys` in batches.
     pub fn each_of(&mut self, sql: &str, keys: impl IntoIterator<Item: ToString>, visit: Visitor<'_>) -> Result<()> {
-        let mut keys = keys.into_iter().map(text).peekable();
-        while let Some(first) = keys.peek().cloned() {
-            let mut batch: Vec<_> = keys.by_ref().take(BATCH).collect();
-            // Repeating a key changes no answer, and few sizes make few statements to prepare.
-            batch.resize(batch.len().next_power_of_two(), first);
-            self.each(&sql.replace("{keys}", &self.batch_slots(0, batch.len())), &batch, visit)?;
-        }
-        Ok(())
+        let keys: Vec<_> = keys.into_iter().map(|key| key.to_string()).collect();
+        // One text for any number of keys, so that the statement is prepared once.
+        let sql = match self.is_sqlite() {
+            true if keys.len() == 1 => return self.each(&sql.replace("{keys}", "$1"), &[text(&keys[0])], visit),
+            true => sql.replace("{keys}", "SELECT value FROM json_each($1)"),
+            false => sql.replace("IN ({keys})", "= ANY (ARRAY(SELECT json_array_elements_text(CAST($1 AS JSON))))"),
+        };
+        keys.chunks(KEYS_AT_ONCE).try_for_each(|batch| self.each(&sql, &[encode(&batch).into()], visit))
     }
 
     /// Runs `sql` over `rows` in batches, with each batch in the place of `{rows}`.
@@ -142,11 +138,10 @@ impl Connection {
         let mut rows = rows.into_iter().peekable();
         while let Some(width) = rows.peek().map(|row| row.as_ref().len()) {
             let values: Vec<_> = rows.by_ref().take(BATCH).flatten().collect();
-            // A round trip is worth saving. SQLite makes none, and repeats a short statement faster than it reads a long one.
+            // Postgres saves round trips. SQLite has none, and repeats a short statement faster than it reads a long one.
             let at_once = if self.is_sqlite() { width } else { values.len() };
-            let tuples: Vec<_> =
-                (0..at_once).step_by(width).map(|used| format!("({})", self.batch_slots(used, width))).collect();
-            self.execute(&sql.replace("{rows}", &tuples.join(",")), &values)?;
+            let tuples = (0..at_once).step_by(width).map(|used| format!("({})", slots(used, width)));
+            self.execute(&sql.replace("{rows}", &crate::text::joined(tuples, ",")), &values)?;
         }
         Ok(())
     }

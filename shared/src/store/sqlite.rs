@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use rusqlite::types::{ToSqlOutput, ValueRef};
-use rusqlite::{Connection, ErrorCode, OpenFlags, Statement, ffi};
+use rusqlite::types::ToSqlOutput;
+use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, ffi};
 
 use super::connection::{Access, LOCK_WAIT};
 use super::explain::{self, CHECK, NO_ROOM, UNKNOWN_OUTCOME, allow_access};
@@ -18,7 +18,8 @@ pub(super) struct Sqlite(Connection);
 impl Sqlite {
     /// `path` must be absolute.
     pub fn connect(path: &Path, access: Access) -> rusqlite::Result<Self> {
-        let mode = if access.only_reads() { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE };
+        let mode =
+            if access.only_reads() { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE };
         let flags = mode | OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_URI;
         let has_log = || path.canonicalize().is_ok_and(|path| files::has_log(&path));
         let frozen = (access == Access::Archive && !has_log()).then(|| url::Url::from_file_path(path).ok()).flatten();
@@ -42,9 +43,14 @@ impl Sqlite {
     /// Given the values for several runs of the statement, it makes them all.
     pub fn each(&self, sql: &str, values: &[Value], visit: Visitor<'_>) -> rusqlite::Result<Result<()>> {
         let mut statement = self.0.prepare_cached(sql)?;
-        let mut runs = values.chunks(statement.parameter_count().max(1));
+        // To SQLite `$2` is only a name, and its place is where it first appears.
+        let number = |place| statement.parameter_name(place).and_then(|name| name[1..].parse().ok()).unwrap_or(place);
+        let numbers: Vec<usize> = (1..=statement.parameter_count()).map(number).collect();
+        let mut runs = values.chunks(numbers.len().max(1));
         for values in [runs.next().unwrap_or_default()].into_iter().chain(runs) {
-            bind(&mut statement, values)?;
+            for (place, number) in (1..).zip(&numbers) {
+                statement.raw_bind_parameter::<usize, _>(place, &values[number - 1])?;
+            }
             let mut rows = statement.raw_query();
             while let Some(row) = rows.next()? {
                 if let Err(error) = visit(row) {
@@ -56,17 +62,13 @@ impl Sqlite {
     }
 }
 
-/// To SQLite `$2` is only a name, and its place is where it first appears.
-fn bind(statement: &mut Statement<'_>, values: &[Value]) -> rusqlite::Result<()> {
-    (1..=statement.parameter_count()).try_for_each(|place| {
-        let number = statement.parameter_name(place).and_then(|name| name[1..].parse().ok()).unwrap_or(place);
-        let value = match values.get(number - 1) {
-            Some(Value::Int(number)) => ValueRef::Integer(*number),
-            Some(Value::Text(text)) => text.as_deref().into(),
-            None => return Err(rusqlite::Error::InvalidParameterCount(values.len(), number)),
-        };
-        statement.raw_bind_parameter(place, ToSqlOutput::Borrowed(value))
-    })
+impl ToSql for Value {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        match self {
+            Self::Int(number) => number.to_sql(),
+            Self::Text(text) => text.to_sql(),
+        }
+    }
 }
 
 impl Row for rusqlite::Row<'_> {

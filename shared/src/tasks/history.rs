@@ -114,6 +114,10 @@ impl Task {
         {
             self.last_activity = fact.stamp();
         }
+        // Doubling would leave most tasks with nearly as much empty room as facts.
+        if self.facts.len() == self.facts.capacity() {
+            self.facts.reserve_exact(2.max(self.facts.len() / 2));
+        }
         self.facts.push(fact);
     }
 

@@ -65,17 +65,24 @@ macro_rules! vocabulary {
             }
         }
 
-        $crate::serde_as_text!($name);
+        $crate::serde_as_text!($name, as_str);
     };
 }
 
-/// Serialises a type through its `Display` and `FromStr`.
+/// Serialises a type through its `FromStr`, and its `Display` or a method that has the text at hand.
 #[macro_export]
 macro_rules! serde_as_text {
     ($name:ident) => {
+        $crate::serde_as_text!($name, |value, serializer| serializer.collect_str(value));
+    };
+    ($name:ident, $text:ident) => {
+        $crate::serde_as_text!($name, |value, serializer| serializer.serialize_str(value.$text()));
+    };
+    ($name:ident, |$value:ident, $serializer:ident| $serialize:expr) => {
         impl ::serde::Serialize for $name {
-            fn serialize<S: ::serde::Serializer>(&self, serializer: S) -> ::std::result::Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
+            fn serialize<S: ::serde::Serializer>(&self, $serializer: S) -> ::std::result::Result<S::Ok, S::Error> {
+                let $value = self;
+                $serialize
             }
         }
 

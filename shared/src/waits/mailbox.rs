@@ -1,6 +1,8 @@
 //! What a subject's facts say about waiting: the waits added on it, who has been told what, and what was acknowledged.
 
+use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -51,12 +53,16 @@ impl Added {
 pub struct Mailbox {
     pub added: Vec<Added>,
     /// Every attempt at a wake, oldest first.
-    pub wakes: Vec<Recorded<WakeAttempt>>,
-    /// For each key, the places in `wakes` of the attempts that carried it.
-    carried: HashMap<String, Vec<usize>>,
-    last_wake: HashMap<String, Stamp>,
+    pub wakes: Vec<Recorded<Arc<WakeAttempt>>>,
+    /// Each key that was carried, as its attempt's place in `wakes` and its own place there. Sorted by key, then age.
+    carried: Vec<(usize, usize)>,
     acknowledged: HashMap<String, Stamp>,
     silenced: HashSet<String>,
+}
+
+/// A key is its wait's id and an occasion.
+fn parts_of(key: &str) -> (&str, &str) {
+    key.split_once(' ').unwrap_or((key, ""))
 }
 
 impl Mailbox {
@@ -79,17 +85,17 @@ impl Mailbox {
             }
             Event::Silenced { keys } => self.silenced.extend(keys.iter().cloned()),
             Event::Wake(wake) => {
-                for key in &wake.keys {
-                    let (wait_id, occasion) = key.split_once(' ').unwrap_or((key, ""));
-                    self.carried.entry(key.clone()).or_default().push(self.wakes.len());
-                    self.last_wake.insert(wait_id.into(), fact.stamp());
+                // Most tasks only ever have one.
+                self.wakes.reserve_exact(usize::from(self.wakes.is_empty()));
+                self.wakes.push(fact.recorded(wake.clone()));
+                for (place, key) in wake.keys.iter().enumerate() {
+                    let after = self.carried.partition_point(|&entry| self.key_at(entry) <= parts_of(key));
+                    self.carried.insert(after, (self.wakes.len() - 1, place));
+                    let (wait_id, occasion) = parts_of(key);
                     if let Some(added) = self.added_mut(wait_id) {
                         added.concluded |= wake.tells(&added.wait.waiter) && super::added::is_final(occasion);
                     }
                 }
-                // Most tasks only ever have one.
-                self.wakes.reserve_exact(usize::from(self.wakes.is_empty()));
-                self.wakes.push(fact.recorded((**wake).clone()));
             }
             _ => {}
         }
@@ -101,9 +107,19 @@ impl Mailbox {
         self.added.get_mut(place)
     }
 
+    fn key_at(&self, (attempt, place): (usize, usize)) -> (&str, &str) {
+        parts_of(&self.wakes[attempt].keys[place])
+    }
+
+    /// The attempts whose keys compare as equal.
+    fn carrying(&self, compare: impl Fn((&str, &str)) -> Ordering) -> &[(usize, usize)] {
+        let rest = &self.carried[self.carried.partition_point(|&entry| compare(self.key_at(entry)).is_lt())..];
+        &rest[..rest.partition_point(|&entry| compare(self.key_at(entry)).is_eq())]
+    }
+
     /// The attempts that carried `key`, to anyone, oldest first.
-    pub fn attempts(&self, key: &str) -> impl DoubleEndedIterator<Item = &Recorded<WakeAttempt>> + use<'_> {
-        self.carried.get(key).into_iter().flatten().map(|&place| &self.wakes[place])
+    pub fn attempts(&self, key: &str) -> impl DoubleEndedIterator<Item = &Recorded<Arc<WakeAttempt>>> + use<'_> {
+        self.carrying(|other| other.cmp(&parts_of(key))).iter().map(|&(attempt, _)| &self.wakes[attempt])
     }
 
     pub fn was_told(&self, party: &Party, key: &str) -> bool {
@@ -111,7 +127,8 @@ impl Mailbox {
     }
 
     pub fn last_wake(&self, wait_id: &str) -> Option<Stamp> {
-        self.last_wake.get(wait_id).copied()
+        let newest = self.carrying(|(other, _)| other.cmp(wait_id)).iter().max();
+        newest.map(|&(attempt, _)| self.wakes[attempt].stamp())
     }
 
     pub fn acknowledged(&self, key: &str) -> Option<Stamp> {

@@ -1,6 +1,7 @@
 //! The record of an attempt to tell someone. No prompt is ever stored.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -81,7 +82,11 @@ impl WakeAttempt {
 
 impl Mailbox {
     /// The attempts that carried `key` to `party`, oldest first.
-    pub fn attempts_for(&self, party: &Party, key: &str) -> impl DoubleEndedIterator<Item = &Recorded<WakeAttempt>> {
+    pub fn attempts_for(
+        &self,
+        party: &Party,
+        key: &str,
+    ) -> impl DoubleEndedIterator<Item = &Recorded<Arc<WakeAttempt>>> {
         self.attempts(key).filter(move |wake| wake.recipient == *party)
     }
 }

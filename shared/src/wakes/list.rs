@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -69,7 +70,7 @@ fn wait_ids<'k>(keys: impl Iterator<Item = &'k str>) -> Vec<String> {
 }
 
 impl WakeRow {
-    fn of_attempt(subject: &Subject, mailbox: &Mailbox, attempt: &Recorded<WakeAttempt>, earlier: usize) -> Self {
+    fn of_attempt(subject: &Subject, mailbox: &Mailbox, attempt: &Recorded<Arc<WakeAttempt>>, earlier: usize) -> Self {
         let acknowledged =
             !attempt.keys.is_empty() && attempt.keys.iter().all(|key| mailbox.acknowledged(key).is_some());
         let was_held = attempt.state == NotificationState::Intent && attempt.retry.is_none();

@@ -39,7 +39,7 @@ impl Writer {
             tx.keep_session_reachable(address.unwrap_or_default(), focus.task_id())?;
             let role = tx.caller.role.clone().or_else(|| tx.view().role_of(&party, None));
             let park = Park { focus, role, listening_until: tx.now + timeout };
-            tx.record(Subject::Party(party.clone()), Event::Parked(park.clone())).map(|seq| (park, seq))
+            tx.record(Subject::Party(party.clone()), Event::Parked(park.clone().into())).map(|seq| (park, seq))
         })?;
         Ok(Listener { follower: Follower::new(self), party, park, since, wants_work: false, hinted, _hints: hints })
     }

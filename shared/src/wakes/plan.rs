@@ -123,7 +123,7 @@ impl View<'_> {
                     request: (news.kind == NewsKind::ReviewRequested).then(|| news.key.clone()),
                     escalation,
                 };
-                envelopes.entry(envelope).or_insert_with(|| (reach, Vec::new())).1.push(news.clone());
+                envelopes.entry(envelope).or_insert_with(|| (reach, Vec::with_capacity(1))).1.push(news.clone());
             }
         }
         let seal = |(envelope, (reach, news))| self.seal(mailbox, envelope, reach, news);

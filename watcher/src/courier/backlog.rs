@@ -8,7 +8,7 @@ use fairway_shared::{Seq, Subject};
 
 /// How many subjects one tick surveys, so that sending starts early, and how many plans are kept.
 const PORTION: usize = 512;
-const KEPT: usize = 2048;
+const KEPT: usize = 1536;
 
 #[derive(Default)]
 pub struct Backlog {

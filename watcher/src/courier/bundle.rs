@@ -47,7 +47,10 @@ pub fn bundle(wakes: Vec<Wake>, audience: Audience, withheld: &HashSet<String>) 
         let repeats = wake.repeats.as_ref().filter(|repeat| by_task || repeat.interrupted);
         let request = (wake.kind() == NewsKind::ReviewRequested).then(|| wake.news[0].key.clone());
         let apart = by_task.then(|| (wake.subject.clone(), request, wake.recipient == Party::Escalation));
-        groups.entry((Reverse(repeats.map(|repeat| repeat.id.clone())), apart)).or_default().push(wake);
+        groups
+            .entry((Reverse(repeats.map(|repeat| repeat.id.clone())), apart))
+            .or_insert_with(|| Vec::with_capacity(1))
+            .push(wake);
     }
     groups.into_values().map(|wakes| Bundle { id: id_of(&wakes, withheld), wakes }).collect()
 }
