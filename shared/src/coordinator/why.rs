@@ -8,9 +8,11 @@ use serde::Serialize;
 use super::PlanAction;
 use crate::advisory::AdviceRow;
 use crate::tasks::Task;
-use crate::{Event, Fact, Reader, Result, Scope, Seq, Status, TaskId, Time, View};
+use crate::{Event, Fact, Reader, Result, Scope, Seq, Status, Subject, TaskId, Time, View};
 
 const FACTS_SHOWN: usize = 6;
+/// A longer chain of dependencies is read faster with all the open work.
+const LINKS_READ_SINGLY: usize = 6;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Why {
@@ -65,6 +67,10 @@ impl View<'_> {
         self.unmet_dependencies(&task.dependencies).into_iter().filter(|_| waits).find_map(|id| self.task(id).ok())
     }
 
+    fn first_unmet(&self, id: &TaskId) -> Option<TaskId> {
+        self.unmet_dependencies(&self.task(id).ok()?.dependencies).first().copied().cloned()
+    }
+
     /// It follows dependencies as far as the world holds them.
     pub fn why(&self, task: &Task) -> Why {
         let mut seen = HashSet::new();
@@ -115,9 +121,15 @@ impl View<'_> {
 impl Reader {
     pub fn why(&mut self, id: &TaskId, at: Option<Time>) -> Result<Why> {
         self.consistently(|reader| {
-            let mut snapshot = reader.snapshot(Scope::Task(id.clone()), at)?;
-            if !snapshot.view().unmet_dependencies(&snapshot.view().task(id)?.dependencies).is_empty() {
-                snapshot = reader.snapshot(Scope::OpenAnd(vec![id.into()]), at)?;
+            let (mut snapshot, mut chain) = (reader.snapshot(Scope::Task(id.clone()), at)?, vec![id.clone()]);
+            while let Some(next) = snapshot.view().first_unmet(&chain[chain.len() - 1]) {
+                chain.push(next);
+                let subjects = chain.iter().map(Subject::from).collect();
+                if chain.len() > LINKS_READ_SINGLY {
+                    snapshot = reader.snapshot(Scope::OpenAnd(subjects), at)?;
+                    break;
+                }
+                snapshot = reader.snapshot(Scope::Subjects(subjects), at)?;
             }
             Ok(snapshot.view().why(snapshot.view().task(id)?))
         })
