@@ -130,3 +130,41 @@ fn a_follower_pays_only_for_what_a_fact_touches() {
     let changed: Vec<_> = follower.poll().unwrap().subjects.iter().map(Subject::to_string).collect();
     assert_eq!(changed, ["task:PARKED-7", "track:track-0", "session:agent-PARKED-7"]);
 }
+
+#[test]
+fn why_reads_a_short_chain_of_dependencies_and_not_the_other_open_work() {
+    let (mut writer, _sandbox) = store(Sandbox::uninitialised());
+    for link in 0..10 {
+        let dependencies = (link > 0).then(|| vec![id(&format!("LINK-{}", link - 1))]);
+        let edit = Edit { title: Some("Link".into()), role: "ui".parse().ok(), dependencies, ..Edit::default() };
+        writer.add_task(id(&format!("LINK-{link}")), edit).unwrap();
+        let why = writer.why(&id(&format!("LINK-{link}")), None).unwrap();
+        assert_eq!((why.root_cause, why.chain.len()), (id("LINK-0"), link));
+    }
+    let few = effort(&mut writer, |writer| writer.why(&id("LINK-3"), None));
+    stores::present(&mut writer, 1..2).unwrap();
+    assert_eq!(effort(&mut writer, |writer| writer.why(&id("LINK-3"), None)), few);
+}
+
+#[test]
+fn the_limit_on_tasks_holds_and_costs_no_count_at_each_write() {
+    let Some(_) = fairway_tests::require("sqlite3") else { return };
+    let sandbox = Sandbox::empty();
+    sandbox.ok("init");
+    sandbox.ok("add T-1 --title One --role ui");
+    // Rows stand in for the tasks, and a gap in the log for their facts.
+    sandbox
+        .shell(
+            r#"sqlite3 .fairway/state.db "UPDATE facts SET seq = 2000000, body = json_set(body, '\$.seq', 2000000);
+        INSERT INTO subjects SELECT 'task:Z' || value, 0, 0, 'done', 0, NULL FROM generate_series(1000001, 1999996)""#,
+        )
+        .ok();
+    let mut writer = Writer::open(sandbox.project(), Caller::default()).unwrap();
+    let add = |writer: &mut Writer, task| {
+        writer.add_task(id(task), Edit { title: Some("More".into()), role: "ui".parse().ok(), ..Edit::default() })
+    };
+    let counted = effort(&mut writer, |writer| add(writer, "T-2"));
+    assert!(effort(&mut writer, |writer| add(writer, "T-3")).0 < counted.0);
+    add(&mut writer, "T-4").unwrap();
+    assert!(add(&mut writer, "T-5").unwrap_err().message.contains("limit of 1000000 tasks"));
+}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::census::CENSUS;
 use super::connection::{Access, Connection};
 use super::files::{self, Draft};
 use super::sql::{BATCH, text};
@@ -121,6 +122,7 @@ fn refill(mut connection: Connection, project: &Project, overwrite: bool, fill: 
                 }
             };
             connection.script("DELETE FROM facts; DELETE FROM subjects; DELETE FROM links; DELETE FROM requests")?;
+            connection.execute("DELETE FROM leases WHERE name = $1", &[text(CENSUS)])?;
             fill(connection)?;
             let audit = audit::derive(connection, true)?;
             audit

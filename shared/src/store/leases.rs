@@ -83,11 +83,6 @@ impl Transaction<'_> {
         self.reader.connection.insert(sql, leases.iter().map(row))
     }
 
-    pub fn renew_leases(&mut self, holder: &str, until: Time) -> Result<()> {
-        let sql = "UPDATE leases SET expires_at = $1 WHERE holder = $2";
-        self.reader.connection.execute(sql, &[until.millis().into(), text(holder)])
-    }
-
     pub fn drop_leases(&mut self, names: impl IntoIterator<Item: ToString>) -> Result<()> {
         self.reader.connection.each_of("DELETE FROM leases WHERE name IN ({keys})", names, &mut |_| Ok(()))
     }

@@ -6,7 +6,7 @@ use super::Reader;
 use super::derived::{decode_task, process_name};
 use super::sql::{Value, decode, slots, text};
 use crate::tasks::TaskRecord;
-use crate::{Error, Fact, MonitorId, Party, Result, Seq, SessionId, Status, Subject, TaskId, Time, TrackId, World};
+use crate::{Error, Fact, MonitorId, Party, Result, Seq, SessionId, Status, Subject, TaskId, TrackId, World};
 
 /// Which stored tasks to visit.
 #[derive(Debug, Clone, Default)]
@@ -196,13 +196,6 @@ impl Reader {
         let values: Vec<Value> = [seq.into(), limit.into()].into_iter().chain(subject.map(text)).collect();
         let sql = format!("SELECT body FROM facts WHERE seq > $1 {about} ORDER BY seq LIMIT $2");
         self.connection.rows(&sql, &values, |row| decode(row.text(0)))
-    }
-
-    /// Visits the facts of a period, in order of time.
-    pub fn each_fact_between(&mut self, from: Time, until: Time, visit: &mut dyn FnMut(Fact)) -> Result<()> {
-        let sql = "SELECT body FROM facts WHERE at >= $1 AND at <= $2 ORDER BY at, seq";
-        self.connection
-            .each(sql, &[from.millis().into(), until.millis().into()], &mut |row| decode(row.text(0)).map(&mut *visit))
     }
 
     /// The error for an unknown task, with the ids that are nearest to it.

@@ -154,7 +154,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn flush(&mut self) -> Result<()> {
+    pub(super) fn flush(&mut self) -> Result<()> {
         self.send_facts()?;
         let (mut rows, mut relinked, mut links) = (Vec::new(), Vec::new(), Vec::new());
         for (subject, before) in std::mem::take(&mut self.touched) {

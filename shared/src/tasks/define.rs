@@ -127,6 +127,7 @@ impl Transaction<'_> {
             return Err(Error::conflict(format!("{id} exists already")).hint(hint));
         }
         IdRule::new(&self.config).check(&id)?;
+        self.refuse_too_many(1)?;
         self.check_references(&[&definition], false)?;
         self.define(definition, false, None)?;
         Ok(self.task(&id)?.record.clone())

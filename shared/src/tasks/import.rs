@@ -11,7 +11,7 @@ use super::backlog::{Backlog, Entry};
 use super::define::IdRule;
 use crate::git::Content;
 use crate::store::{Problems, Transaction};
-use crate::{Error, ErrorKind, Event, Result, Role, Status, Subject, TaskId, Time, Writer, limits, text};
+use crate::{Error, ErrorKind, Event, Result, Role, Status, Subject, TaskId, Time, Writer, text};
 
 const BATCH: usize = 2048;
 
@@ -91,13 +91,8 @@ fn place(line: u64, id: Option<&TaskId>) -> String {
 }
 
 impl Transaction<'_> {
-    fn refuse_too_many(&mut self, added: usize) -> Result<()> {
-        // Each task has a fact, so a short log needs no counting.
-        let exceeds = |present: i64| present as usize + added > limits::TASKS;
-        if added > 0 && exceeds(self.next_seq()) && exceeds(self.reader.count_by_status()?.values().sum()) {
-            return Err(super::too_many_tasks());
-        }
-        Ok(())
+    pub(super) fn refuse_too_many(&mut self, added: usize) -> Result<()> {
+        self.has_room_for_tasks(added)?.then_some(()).ok_or_else(super::too_many_tasks)
     }
 
     /// Checks every entry, so that one run reports all that is wrong with a file.
