@@ -2,6 +2,8 @@
 //!
 //! A line with no name prepares for the next, and one that ends in `!` and a number exits with that code.
 
+use std::fs::File;
+
 use super::{Session, Step};
 use crate::Result;
 use crate::figures::{Engine, Kind, Shape};
@@ -53,6 +55,11 @@ const OPEN_WORK: &str = "
     audit failure-routing |
     share list |
     notify notifiers |
+    advisory adapters |
+    advisory ask | {task}
+    doctor |
+    init |
+    setup | claude --dry-run
     task-detail MISTYPED | !3";
 
 const WEEK_REPORTS: &str = "
@@ -66,6 +73,13 @@ const WHOLE_STORE: &str = "
     db export | export-{n}.jsonl
     db backup | backup-{n}.db
     db check |";
+
+/// Each makes a new SQLite database from what the row above it wrote.
+const RESTORES: &str = "
+    | db export moved-{n}.jsonl
+    db import | moved-{n}.jsonl --db imported-{n}.db
+    | db backup moved-{n}.db
+    db restore | moved-{n}.db --db restored-{n}.db";
 
 /// The whole life of a task, which leaves no open work behind.
 const TASK_WRITES: &str = "
@@ -97,12 +111,21 @@ const OTHER_WRITES: &str = "
     | add NEXT-{n} --title 'Rotate the keys' --role security
     claim --next | --as security
     check | NEXT-{n} -- true
+    wait add --on answer | --task NEXT-{n} --reason 'Which key?'
+    wait cancel | --task NEXT-{n}
+    packet retry | NEXT-{n} --source-sha 4f2a9c1 --operator-surface staging --artifact-dir out \
+        --evidence-contract out.json --allowed-action Read --forbidden-action Write --expires-at 2h \
+        --prior-failure-closure Mended
     | set-status NEXT-{n} done
     memory append | --track other --decision 'Decision {n}'
     memory update | --track other --current-objective 'Objective {n}'
     mute | --task {task} --for 1h
     unmute | --task {task}
-    share create | --task {task}";
+    share create | --task {task}
+    notify test | wakes
+    hook start | claude < event.json
+    hook stop | claude < event.json
+    hook end | claude < event.json";
 
 enum Line {
     Fairway(String, i32),
@@ -121,7 +144,10 @@ impl Session<'_> {
     fn commands(&mut self, steps: impl Iterator<Item = Step<Line>>, linked: bool) {
         let (sandbox, fill) = (&self.site.sandbox, self.filler());
         self.rounds(&steps.collect::<Vec<_>>(), linked, |line, number| match line {
-            Line::Fairway(line, code) => time(&mut sandbox.command(&fill(line, number)), *code),
+            Line::Fairway(line, code) => match fill(line, number).split_once(" < ") {
+                Some((line, input)) => time(sandbox.command(line).stdin(File::open(sandbox.root.join(input))?), *code),
+                None => time(&mut sandbox.command(&fill(line, number)), *code),
+            },
             Line::Shell([file, sql]) => time(sandbox.program(peer("sqlite3")?).arg(file).arg(fill(sql, number)), 0),
         });
     }
@@ -148,6 +174,7 @@ impl Session<'_> {
         }
         self.commands(shell.into_iter().chain(steps(Kind::TaskWrite, TASK_WRITES)), true);
         self.site.sandbox.write("backlog.yaml", "- {id: IMPORTED, title: Rotate the keys, role: ops}\n");
+        self.site.sandbox.write("event.json", r#"{"session_id": "0f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f0"}"#);
         self.commands(steps(Kind::OpenWork, OTHER_WRITES), true);
         // These go last, because the files that they write keep the disk busy.
         let whole_store = match self.column.shape {
@@ -157,6 +184,9 @@ impl Session<'_> {
         };
         if whole_store {
             self.commands(steps(Kind::WholeStore, WHOLE_STORE), false);
+        }
+        if whole_store && self.column.engine == Engine::Sqlite {
+            self.commands(steps(Kind::WholeStore, RESTORES), true);
         }
         Ok(())
     }

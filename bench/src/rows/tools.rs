@@ -20,20 +20,22 @@ const READS: &str = r#"
     read_memory | {"track": "{track}"}"#;
 
 const WRITES: &str = r#"
-    | add TOOL-{n} --title 'Rate-limit logins' --role backend --review-domains ops
+    add_task | {"id": "TOOL-{n}", "title": "Rate-limit logins", "role": "backend", "review_domains": ["ops"]}
     claim | {"id": "TOOL-{n}"}
     record | {"id": "TOOL-{n}", "kind": "evidence", "text": "cargo test", "state": "pass"}
     route_review | {"id": "TOOL-{n}"}
     record_review | {"id": "TOOL-{n}", "verdict": "approve", "reviewer": "ops"}
     wait | {"task": "TOOL-{n}", "timeout": "10s"}
+    ack_wait | {"wait_id": "approved:TOOL-{n}"}
     merge_ready | {"id": "TOOL-{n}"}
     set_status | {"id": "TOOL-{n}", "status": "done"}
     remember | {"track": "other", "objective": "Objective {n}"}"#;
 
 fn steps(lines: &'static str) -> Vec<Step<(&'static str, &'static str)>> {
-    let step = |(tool, arguments): (&'static str, &'static str)| {
-        let name = if tool.trim().is_empty() { String::new() } else { format!("MCP `{}`", tool.trim()) };
-        Step { name, kind: Kind::Tool, work: (tool.trim(), arguments) }
+    let step = |(tool, arguments): (&'static str, &'static str)| Step {
+        name: format!("MCP `{}`", tool.trim()),
+        kind: Kind::Tool,
+        work: (tool.trim(), arguments),
     };
     lines.lines().filter_map(|line| line.split_once('|')).map(step).collect()
 }
@@ -75,9 +77,6 @@ impl Session<'_> {
         for (lines, linked) in [(READS, false), (WRITES, true)] {
             self.rounds(&steps(lines), linked, |&(tool, arguments), number| {
                 let arguments = fill(arguments, number);
-                if tool.is_empty() {
-                    return site.time(&arguments);
-                }
                 client.ask("tools/call", json!({ "name": tool, "arguments": arguments.parse::<Value>()? }))
             });
         }
