@@ -43,10 +43,14 @@ pub fn grouped() -> clap::Command {
 
 /// Prints help or a usage error. It exits by itself for help.
 pub fn explain(error: clap::Error) {
+    let json = std::env::args_os().any(|argument| argument == "--json");
     match error.kind() {
         ErrorKind::DisplayHelp => grouped().try_get_matches().err().unwrap_or(error).exit(),
         ErrorKind::DisplayVersion => error.exit(),
-        _ if std::env::args_os().any(|argument| argument == "--json") => {
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand if json => {
+            crate::output::fail(&Error::usage("this command needs a subcommand").hint("see --help"), true);
+        }
+        _ if json => {
             let rendered = error.to_string();
             let (message, rest) = rendered.trim_start_matches("error: ").split_once("\n\n").unwrap_or((&rendered, ""));
             let tip = rest.lines().find_map(|line| line.trim().strip_prefix("tip: "));

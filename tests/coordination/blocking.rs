@@ -123,3 +123,14 @@ fn the_log_can_be_followed() {
     log.line_with("halfway");
     assert_eq!(log.stdout().lines().count(), 2);
 }
+
+#[test]
+fn a_timeout_names_what_is_still_the_callers_to_do() {
+    let project = crate::two_tasks();
+    project.ok("route review T-1");
+    project.run("wait block --as backend --timeout 1ms").exits(5).never_says("your turn");
+    project.ok("wait block --domain ops --as ops --timeout 1m");
+    project.run("wait block --domain ops --as ops --timeout 1ms").exits(5).says("still your turn on T-1/ops");
+    project.all("record review T-1 --as ops --verdict changes\nwait block --as backend --timeout 1m");
+    project.run("wait block --as backend --timeout 1ms").exits(5).says("still your turn on T-1/ops");
+}

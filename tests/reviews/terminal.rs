@@ -66,3 +66,12 @@ fn a_table_fits_the_terminal_and_colour_obeys_no_color() {
     assert!(coloured.contains('\u{1b}'), "{coloured}");
     assert_eq!(project.ok("list").stdout.split('\t').take(3).collect::<Vec<_>>(), ["T-1", "backend", "done"]);
 }
+
+#[test]
+fn a_command_that_can_have_no_effect_says_so() {
+    let project = Sandbox::new();
+    project.run("--json route").exits(2).says("needs a subcommand");
+    project.run("memory append --track auth --decision ' '").exits(2).says("nothing to append");
+    project.all("add T-1 --title x --role backend\nset-status T-1 done");
+    project.ok("record review T-1 --as ops --verdict reject").says("nobody is told");
+}

@@ -76,6 +76,7 @@ impl Tool for Wait {
         call.receipt.await_earlier_answers();
         let (mut writer, timeout) = (call.client.writer()?, self.timeout.unwrap_or(Span::seconds(30 * 60)));
         let (ready, focus) = (self.ready, self.focus(&mut writer)?);
+        let caller = writer.caller.clone();
         let mut listener = writer.park(focus, timeout)?;
         if ready {
             listener.take_work_too();
@@ -89,7 +90,10 @@ impl Tool for Wait {
                 break news;
             }
             if listener.has_timed_out() {
-                return Ok(json!({ "items": [], "timed_out": true }));
+                let mut answer =
+                    compact(&json!({ "timed_out": true, "still_your_turn": listener.view().turns_of(&caller) }));
+                answer["items"] = json!([]);
+                return Ok(answer);
             }
         };
         let rows = News::one_per_row(&news);

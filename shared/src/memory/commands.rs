@@ -53,7 +53,7 @@ impl Writer {
             let kept = track.entries.iter().filter(|entry| !gone.contains(&entry.id));
             let mut known: BTreeSet<_> =
                 kept.map(|entry| (entry.content.section, entry.content.text.clone())).collect();
-            let said_something = !entries.is_empty();
+            let said_something = entries.iter().any(|(_, text)| !text.trim().is_empty());
             let fresh = entries
                 .into_iter()
                 .filter(|(section, text)| !text.trim().is_empty() && known.insert((*section, text.clone())));

@@ -10,8 +10,8 @@ use crate::{Event, Recorded, Result, Role, TaskId, Time, TrackId, View, Writer, 
 
 vocabulary! {
     pub enum EvidenceResult("result") {
-        Pass = "pass",
-        Fail = "fail",
+        Pass = "pass" | "success" | "passed",
+        Fail = "fail" | "failure" | "failed",
         Partial = "partial",
         Skipped = "skipped",
         Blocked = "blocked",

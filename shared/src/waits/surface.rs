@@ -5,7 +5,7 @@ use crate::memory::Track;
 use crate::sessions::{Presence, SessionState};
 use crate::tasks::Task;
 use crate::wakes::NewsKind;
-use crate::{Party, Subject, TaskId, Time, TrackId, View, facts_of};
+use crate::{Caller, Party, Subject, TaskId, Time, TrackId, View, facts_of};
 
 #[derive(Debug, Clone, Default)]
 pub struct WaitFilter {
@@ -175,6 +175,17 @@ impl View<'_> {
         let mut rows: Vec<_> = rows.filter(|wait| self.wait_matches(wait, filter)).collect();
         rows.sort_by_cached_key(Wait::urgency);
         rows
+    }
+
+    /// The ids of the rows on which it is the caller's turn, whether or not it has had their news.
+    pub fn turns_of(&self, caller: &Caller) -> Vec<String> {
+        let party = caller.party();
+        let is_callers =
+            |name: &str| name == party.name() || caller.role.as_ref().is_some_and(|role| role.as_str() == name);
+        // A review that nobody has asked for, or a condition that does not hold yet, is nobody's turn.
+        let is_due = |wait: &Wait| wait.state != WaitState::Pending || wait.action == Action::AwaitReview;
+        let rows = self.list_waits(&WaitFilter::default()).into_iter();
+        rows.filter(|wait| is_due(wait) && is_callers(&wait.next_actor)).map(|wait| wait.wait_id).collect()
     }
 
     /// When a subject's rows next change with no new fact.

@@ -1,6 +1,6 @@
 use fairway_shared::sessions::Focus;
 use fairway_shared::wakes::News;
-use fairway_shared::{Domain, Error, Span, TaskId, TrackId};
+use fairway_shared::{Domain, Error, Span, TaskId, TrackId, text};
 
 use crate::context::{Context, Outcome};
 use crate::output;
@@ -46,13 +46,17 @@ impl Args {
         let focus = self.wait_id.map(|id| writer.focus_on_wait(&id)).transpose()?.or(named).unwrap_or(Focus::Mine);
         let about = if focus == Focus::Mine { String::new() } else { format!(" of {focus}") };
         let timed_out = Error::try_again(format!("no news{about} within {}", self.timeout));
+        let caller = writer.caller.clone();
         let mut listener = writer.park(focus, self.timeout)?;
         if self.ready {
             listener.take_work_too();
         }
         let news = listener.wait(self.timeout.duration())?;
         if news.is_empty() {
-            return Err(timed_out.hint("run the command again to go on waiting"));
+            return Err(timed_out.hint(match listener.view().turns_of(&caller).as_slice() {
+                [] => "run the command again to go on waiting".into(),
+                turns => format!("it is still your turn on {}; see `fairway wait list`", text::abridged(turns, 5)),
+            }));
         }
         let rows = News::rows(&news);
         let printed =
