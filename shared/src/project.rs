@@ -3,12 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread::sleep;
+use std::time::{Duration, SystemTime};
 
 use crate::config::Config;
 use crate::store::Location;
 use crate::{Error, Result, Span, limits, text};
 
 pub const CONFIG_PATH: &str = ".fairway/config.toml";
+/// A config that changed this recently may be half saved.
+const SAVING: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Clone)]
 pub struct Project {
@@ -36,7 +40,7 @@ impl Project {
                     .hint("run `fairway init`, or pass --config")
             })?,
         };
-        let source = text::read_file(&config_path, limits::CONFIG_BYTES)?;
+        let source = read_saved(&config_path, SystemTime::now, sleep)?;
         let config = Config::parse(&source, &config_path)?;
         let folder = config_path.parent().unwrap_or(cwd);
         let root = folder.parent().filter(|_| folder.ends_with(".fairway")).unwrap_or(folder).to_owned();
@@ -65,18 +69,36 @@ impl Project {
 
     /// Takes up an edited config, and says whether there was one. A broken edit keeps the last good config.
     pub fn reload(&mut self) -> Result<bool> {
-        let source = text::read_file(&self.config_path, limits::CONFIG_BYTES)?;
-        if *source == *self.config_source {
+        if *text::read_file(&self.config_path, limits::CONFIG_BYTES)? == *self.config_source {
             return Ok(false);
         }
-        // An editor that truncates and then writes must not switch every gate off in between.
-        if source.trim().is_empty() {
-            return Err(Error::refused(format!("{} is empty", self.config_path.display())));
+        let source = read_saved(&self.config_path, SystemTime::now, sleep)?;
+        if *source == *self.config_source {
+            return Ok(false);
         }
         self.config = Config::parse(&source, &self.config_path)?.into();
         self.config_source = source.into();
         Ok(true)
     }
+}
+
+/// Reads a config once it has stopped changing. The start of one is valid too, with every later gate off.
+fn read_saved(path: &Path, now: impl Fn() -> SystemTime, mut pause: impl FnMut(Duration)) -> Result<String> {
+    for _ in 0..100 {
+        let (asked, source) = (now(), text::read_file(path, limits::CONFIG_BYTES)?);
+        let file = fs::metadata(path).ok().filter(fs::Metadata::is_file);
+        let settles = file.and_then(|file| (file.modified().ok()? + SAVING).duration_since(asked).ok());
+        // A time far ahead comes from another clock, and not from a save.
+        if let Some(left) = settles.filter(|&left| left < 2 * SAVING) {
+            pause(left);
+        } else if source.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
+            let hint = "restore it; for the defaults, which have no gates, write [fairway] in it";
+            return Err(Error::refused(format!("{} is empty", path.display())).hint(hint));
+        } else {
+            return Ok(source);
+        }
+    }
+    Err(Error::try_again(format!("{} keeps changing", path.display())))
 }
 
 pub fn current_folder() -> Result<PathBuf> {
@@ -85,8 +107,9 @@ pub fn current_folder() -> Result<PathBuf> {
 
 /// The config that governs `cwd`. In a git worktree that is the main checkout's, so a branch cannot loosen its gates.
 pub fn nearest_config(cwd: &Path) -> Option<PathBuf> {
-    let above = |folder: &Path| folder.ancestors().map(|folder| folder.join(CONFIG_PATH)).find(|path| path.is_file());
-    above(&in_main_checkout(cwd))
+    // A project whose config is missing, as it is while an editor replaces it, must not pass for the one above.
+    let is_project = |config: &PathBuf| config.is_file() || config.with_file_name("state.db").is_file();
+    in_main_checkout(cwd).ancestors().map(|folder| folder.join(CONFIG_PATH)).find(is_project)
 }
 
 /// Where `init` keeps the config: a repo's own if it has one, so that its worktrees never get a second database.
@@ -109,4 +132,26 @@ pub fn in_main_checkout(folder: &Path) -> PathBuf {
         Some(main.join(folder.strip_prefix(top).ok()?))
     };
     mapped().unwrap_or_else(|| folder.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_config_that_is_being_saved_is_read_once_it_is_whole() {
+        let (file, whole) = (tempfile::NamedTempFile::new().unwrap(), "[gates]\nrequire_evidence_before_done = true\n");
+        let clock = Cell::new(SystemTime::UNIX_EPOCH);
+        let mut saves = ["", "[gates]\n", whole].into_iter();
+        let mut save_more = |passed: Duration| {
+            clock.set(clock.get() + passed + Duration::from_millis(1));
+            if let Some(saved) = saves.next() {
+                fs::write(&file, saved).and_then(|()| file.as_file().set_modified(clock.get())).unwrap();
+            }
+        };
+        save_more(Duration::from_secs(1));
+        assert_eq!(read_saved(file.path(), || clock.get(), save_more).unwrap(), whole);
+    }
 }
