@@ -180,7 +180,7 @@ fn a_memory_refresh_is_a_command_that_someone_else_runs() {
     let result = project.by_model("refresh_memory", proposal("auth"), 0).json();
     project.ok("memory show --track auth").says("Ship login");
     project.shell(result["suggested_command"].as_str().unwrap()).ok();
-    project.ok("memory show --track auth").says(objective).says("advice.json");
+    project.ok("memory show --track auth").says(&format!("(unchecked) {objective}")).says("advice.json");
     assert!(!project.root.join("ran").exists());
 }
 
