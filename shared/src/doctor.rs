@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::advisory::Adapter;
-use crate::config::{Config, NotifierMode};
+use crate::config::{Config, Notifier, NotifierMode};
 use crate::sessions::Agent;
 use crate::store::WatcherHealth;
 use crate::wakes::{Address, Via};
@@ -165,9 +165,9 @@ fn programs(view: View<'_>, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
 /// Only names are ever shown.
 fn variables(config: &Config, watcher: &WatcherHealth) -> Vec<Check> {
     let sending = config.external_notifiers.iter().filter(|notifier| notifier.mode == NotifierMode::Send);
-    let for_wakes = sending.flat_map(|notifier| [&notifier.target_env, &notifier.token_env, &notifier.secret_env]);
-    let for_advice = adapters(config).flat_map(|adapter| [&adapter.endpoint_env, &adapter.token_env]);
-    let needed: BTreeSet<_> = for_wakes.chain(for_advice).flatten().cloned().collect();
+    let for_wakes = sending.flat_map(Notifier::variables);
+    let for_advice = adapters(config).flat_map(Adapter::variables);
+    let needed: BTreeSet<_> = for_wakes.chain(for_advice).cloned().collect();
     // Credentials belong in the watcher's environment and not in an agent's, so their absence here proves nothing.
     let remedy = match watcher.sending {
         true => "make sure that the running watcher has it: `fairway wakes` shows failed sends",

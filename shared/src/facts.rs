@@ -68,6 +68,10 @@ pub enum Event {
     Wake(Arc<WakeAttempt>),
     SessionRegistered(Box<Registration>),
     SessionEnded(SessionEnd),
+    /// The session's process was found gone, while it was on this task.
+    ProcessExited {
+        task_id: Option<TaskId>,
+    },
     Parked(Box<Park>),
     /// The party had news, which ends the park that began at this fact.
     Unparked {

@@ -82,6 +82,7 @@ fn sentence(event: &Event) -> String {
         }
         Event::SessionRegistered(session) => format!("session is {}, as {}", session.status, session.role),
         Event::SessionEnded(end) => with(format!("session is over, {}", end.status), end.reason.as_ref()),
+        Event::ProcessExited { .. } => "its process has exited".into(),
         Event::Parked(park) => format!("parked on {}", park.focus),
         Event::Unparked { .. } => "had news, and is no longer parked".into(),
         Event::Memory(change) => format!("memory refreshed, with {}", counted(change.entries.len(), "new item")),

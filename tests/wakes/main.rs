@@ -1,12 +1,15 @@
 //! The watcher: its rules on a fake clock, and its binary against real receivers, tmux and a mail server.
 
 mod escalation;
+mod exits;
+mod launches;
 mod monitors;
 mod notify;
 mod panes;
 mod people;
 mod programs;
 mod prompts;
+mod pulls;
 mod receiver;
 mod requests;
 mod restarts;
@@ -14,6 +17,7 @@ mod retries;
 mod simulation;
 mod threads;
 mod timeline;
+mod tls;
 mod webhooks;
 
 use fairway_tests::{Background, Sandbox, eventually};

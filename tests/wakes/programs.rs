@@ -22,6 +22,36 @@ fn a_program_gets_the_prompt_and_the_id_and_none_of_the_watchers_secrets() {
 }
 
 #[test]
+fn a_models_key_reaches_only_an_agent_that_may_log_in_with_it() {
+    let adapters = "advisory_provider_adapters = [
+        { name = 'a', type = 'openai-compatible', endpoint_env = 'MODEL_URL', token_env = 'ANTHROPIC_API_KEY' },
+        { name = 'b', type = 'openai-compatible', token_env = 'OPENAI_API_KEY' },
+        { name = 'c', type = 'codex', token_env = 'ROUTER_KEY' },
+    ]\n";
+    let thread = target("ops", "thread", "019e0000-0000-7000-8000-000000000001", "provider = 'codex'");
+    let mut sandbox = Sandbox::with_config(&[adapters, &running("coordinator", "env > program"), &thread].concat());
+    let names = ["MODEL_URL", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "ROUTER_KEY"];
+    names.iter().fold(sandbox.install("codex", "env > agent"), |sandbox, name| sandbox.set(name, "hunter2"));
+    sandbox.ok("notify test coordinator");
+    sandbox.run("notify test ops").exits(1);
+    let given = |file| names.map(|name| sandbox.read(file).contains(name));
+    assert_eq!((given("program"), given("agent")), ([false; 4], [false, false, true, true]));
+}
+
+#[test]
+fn an_empty_or_missing_config_is_an_error_and_never_the_defaults() {
+    let sandbox = Sandbox::with_config("gates.require_evidence_before_done = true");
+    sandbox.all("add T-1 --title Work --role backend\nclaim T-1");
+    for start in ["", "\u{feff}\r\n", "# Our gates\n"] {
+        sandbox.configure(start);
+        sandbox.run("set-status T-1 done").exits(1).says("config.toml is empty");
+    }
+    sandbox.configure("[fairway]");
+    sandbox.write("inner/.fairway/state.db", "");
+    assert_ne!(sandbox.run_in("inner", "list").says("inner/.fairway/config.toml").code, 0);
+}
+
+#[test]
 fn a_program_that_is_missing_fails_or_hangs_is_a_recorded_failure() {
     let sandbox = Sandbox::with_config(REVIEWERS);
     sandbox.approved("T-1");

@@ -16,6 +16,7 @@ pub const SECRET_PATH: &str = "T000-hunter2";
 pub enum Reply {
     Status(u16),
     Header(u16, &'static str, String),
+    Body(String),
     Hang,
     /// A success whose body never ends.
     Endless,
@@ -62,6 +63,7 @@ impl Receiver {
                 match reply {
                     Reply::Status(code) => (status(code), echo).into_response(),
                     Reply::Header(code, name, value) => (status(code), [(name, value)]).into_response(),
+                    Reply::Body(body) => body.into_response(),
                     Reply::Hang => std::future::pending().await,
                     Reply::Endless => {
                         let chunks = futures_util::stream::repeat(Ok::<_, std::convert::Infallible>(vec![b'x'; 65536]));

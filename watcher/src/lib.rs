@@ -4,6 +4,7 @@ mod advisory;
 pub mod commands;
 pub mod courier;
 mod dispatch;
+mod exits;
 mod monitors;
 pub mod permits;
 mod render;

@@ -7,12 +7,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use fairway_shared::config::{Config, MonitorProgram, Notifier, NotifierMode};
+use fairway_shared::sessions::Agent;
 use fairway_shared::text;
 use fairway_shared::wakes::{Address, Via};
 
 use crate::route::Route;
 use crate::transport::program::Launcher;
-use crate::transport::{Outcome, Step, notifier};
+use crate::transport::{Outcome, Step};
 
 pub struct Permits {
     at_start: Arc<Config>,
@@ -32,8 +33,14 @@ impl Permits {
     }
 
     pub fn launcher(&self, root: &Path) -> Launcher {
-        let secrets = self.at_start.external_notifiers.iter().flat_map(notifier::variables).cloned().collect();
-        Launcher { root: root.into(), secrets }
+        let Config { external_notifiers, advisory_provider_adapters: adapters, .. } = &*self.at_start;
+        let of_models = || adapters.iter().flat_map(|entry| entry.variables().map(move |name| (entry.kind, name)));
+        let secrets = external_notifiers.iter().flat_map(Notifier::variables).chain(of_models().map(|(_, name)| name));
+        let logins = Agent::ALL.iter().flat_map(|&agent| {
+            let its_own = of_models().filter(move |(kind, name)| kind.as_str() == agent.as_str() || agent.reads(name));
+            its_own.map(move |(_, name)| (agent, name.clone()))
+        });
+        Launcher { root: root.into(), secrets: secrets.cloned().collect(), logins: logins.collect() }
     }
 
     fn allows_notifier(&self, edited: &Notifier) -> bool {
@@ -43,7 +50,7 @@ impl Permits {
                 && (&known.target_env, &known.token_env, &known.secret_env)
                     == (&edited.target_env, &edited.token_env, &edited.secret_env)
         };
-        notifier::variables(edited).next().is_none() || self.at_start.external_notifiers.iter().any(same)
+        edited.variables().next().is_none() || self.at_start.external_notifiers.iter().any(same)
     }
 
     fn allows_target(&self, command: &[String]) -> bool {
@@ -96,8 +103,8 @@ impl Permits {
     pub fn listing(&self) -> Vec<String> {
         let Config { external_notifiers, provider_targets, monitors, .. } = &*self.at_start;
         let notifiers = external_notifiers.iter().filter_map(|entry| {
-            notifier::variables(entry).next()?;
-            Some(format!("notifier {} reads {}", entry.name, text::listed(notifier::variables(entry))))
+            entry.variables().next()?;
+            Some(format!("notifier {} reads {}", entry.name, text::listed(entry.variables())))
         });
         let targets = provider_targets.iter().filter(|entry| !entry.command.is_empty());
         let targets = targets.map(|entry| format!("the target for {} runs {:?}", entry.domain, entry.command));

@@ -12,7 +12,9 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::courier::{Courier, Mode, Receipt, Report, Selection};
 use crate::dispatch::{Carrier, Connections};
+use crate::exits::Exits;
 use crate::monitors::{Finding, Monitors};
+use crate::route::Route;
 use crate::transport::Console;
 use crate::transport::program::Launcher;
 
@@ -34,6 +36,7 @@ pub struct Service {
     console: Console,
     connections: Connections,
     monitors: Option<Monitors>,
+    exits: Option<Exits>,
     findings: Vec<Finding>,
     /// The config and its error as last checked, and what was wrong then.
     checked: Option<(Arc<Config>, Option<Error>)>,
@@ -73,6 +76,7 @@ impl Service {
         let found = move |finding| tell(&sender, Signal::Found(finding));
         Ok(Self {
             monitors: (mode == Mode::Watch).then(|| Monitors::new(runtime.handle().clone(), launcher.clone(), found)),
+            exits: mode.sends().then(Exits::new),
             courier,
             stopping: false,
             runtime,
@@ -95,7 +99,12 @@ impl Service {
             self.courier.follower.write(record)?.iter().flatten().for_each(|said| tracing::info!("{said}"));
             self.findings.clear();
         }
-        let tick = self.courier.tick()?;
+        let mut tick = self.courier.tick()?;
+        // A parked agent's exit is normal only until it is woken, so it is noted before then.
+        let resuming = tick.parcels.iter().any(|parcel| matches!(parcel.route, Route::Thread(..)));
+        // An error must not lose the parcels. The next step meets it again.
+        let exited =
+            self.exits.as_mut().is_some_and(|exits| exits.look(&mut self.courier.follower, resuming) == Ok(true));
         let view = self.courier.follower.view();
         let carrier = Carrier::new(self.launcher.clone(), self.console, &view.config.watcher);
         for parcel in tick.parcels {
@@ -104,6 +113,9 @@ impl Service {
         }
         if let Some(monitors) = &mut self.monitors {
             monitors.follow(view, self.courier.permits(), &tick.changes);
+        }
+        if exited {
+            tick.reports.extend(self.step()?);
         }
         Ok(tick.reports)
     }

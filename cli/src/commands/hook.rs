@@ -8,7 +8,7 @@ use std::os::unix::process::parent_id;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use fairway_shared::sessions::{Agent, Attendance, Focus, SessionRow, Thread, WAKES_IN_A_ROW, is_gone};
+use fairway_shared::sessions::{Agent, Attendance, Focus, Launch, SessionRow, Thread, WAKES_IN_A_ROW, is_gone};
 use fairway_shared::wakes::{Listener, News};
 use fairway_shared::{Error, Party, Result, Scope, Span, TrackId, Writer, text, vocabulary};
 use serde::Deserialize;
@@ -68,8 +68,10 @@ impl Args {
         let mut writer = Writer::open(context.find_project()?, caller.clone())?;
         writer.caller = writer.recognise(caller)?;
         let thread = Thread { provider: self.agent, id: event.session_id.clone(), cwd: None };
-        // A Codex process can serve many threads, so it says nothing about this one.
-        let attendance = Attendance { session, thread, pid: self.pid.filter(|_| self.agent != Agent::Codex) };
+        let launched = (self.moment != Moment::End).then(|| Launch::note(&thread)).flatten();
+        // What Codex's hooks know as their parent may be its shared server.
+        let attendance =
+            Attendance { session, thread, pid: if self.agent == Agent::Codex { launched } else { self.pid } };
         match self.moment {
             Moment::Start => self.brief(writer, attendance).map(|()| ExitCode::SUCCESS),
             Moment::Stop => self.park(writer, attendance, &event),

@@ -103,6 +103,12 @@ pub struct Notifier {
     pub rate_limit_per_minute: Option<u32>,
 }
 
+impl Notifier {
+    pub fn variables(&self) -> impl Iterator<Item = &String> {
+        [&self.target_env, &self.token_env, &self.secret_env].into_iter().flatten()
+    }
+}
+
 /// A program that the watcher polls for `monitor start --using NAME`.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]

@@ -14,6 +14,16 @@ vocabulary! {
 }
 
 impl Agent {
+    /// Whether a variable is its maker's, so that it may log in with it.
+    pub fn reads(self, variable: &str) -> bool {
+        let prefixes = match self {
+            Self::Codex => ["OPENAI_", "CODEX_"],
+            Self::Claude => ["ANTHROPIC_", "CLAUDE_"],
+            Self::Gemini => ["GEMINI_", "GOOGLE_"],
+        };
+        prefixes.iter().any(|prefix| variable.starts_with(prefix))
+    }
+
     /// The variable in which the agent gives its shell the id of its thread.
     fn variable(self) -> &'static str {
         match self {

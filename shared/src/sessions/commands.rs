@@ -1,36 +1,8 @@
-//! Registering, ending and repairing sessions.
+//! Registering and ending sessions.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
-use super::{Agent, Pane, Registration, SessionEnd, SessionRow, SessionState, SessionStatus, Thread};
+use super::{Agent, Launch, Pane, ProcessTable, Registration, SessionEdit, SessionEnd, SessionRow, Thread};
 use crate::store::Transaction;
 use crate::{Caller, Error, Event, Party, Reader, Result, Role, Scope, SessionId, Subject, TaskId, Time, Writer, text};
-
-/// What to say of a session. What is not given stays as it was.
-#[derive(Debug, Clone, Default)]
-pub struct SessionEdit {
-    /// Default: the caller's session, else the agent's thread id, else a new one.
-    pub id: Option<SessionId>,
-    pub role: Option<Role>,
-    pub status: Option<SessionStatus>,
-    pub task_id: Option<TaskId>,
-    pub provider: Option<String>,
-    pub thread: Option<Thread>,
-    pub pane: Option<Pane>,
-    pub pid: Option<u32>,
-    pub lane: Option<String>,
-    pub session_backend: Option<String>,
-    pub session_name: Option<String>,
-    pub worktree_path: Option<String>,
-    pub branch: Option<String>,
-    pub transcript_path: Option<String>,
-    pub monitor_kind: Option<String>,
-    pub automation_id: Option<String>,
-    pub external_run_id: Option<String>,
-    pub poll_command: Option<String>,
-    pub manual_until: Option<Time>,
-}
 
 impl SessionEdit {
     /// Takes the address from this process's environment, unless one was given. Only for the caller's own session.
@@ -39,39 +11,12 @@ impl SessionEdit {
             let provider = self.provider.as_deref().map(str::parse::<Agent>).transpose();
             self.thread = provider.ok().and_then(Thread::from_environment);
             self.pane = Pane::from_environment();
+            if let Some(thread) = &self.thread {
+                Launch::note(thread);
+            }
         }
         self
     }
-
-    fn apply(self, mut session: Registration) -> Registration {
-        macro_rules! replace {
-            ($($field:ident)*) => { $(session.$field = self.$field.or(session.$field);)* };
-        }
-        session.role = self.role.unwrap_or(session.role);
-        session.status = self.status.unwrap_or(SessionStatus::Running);
-        replace!(
-            task_id provider thread pane pid lane session_backend session_name worktree_path branch transcript_path
-            monitor_kind automation_id external_run_id poll_command manual_until
-        );
-        session.provider = session.provider.or(session.thread.as_ref().map(|thread| thread.provider.to_string()));
-        session
-    }
-}
-
-/// A session that is gone, although it never said so.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-pub struct SessionRepair {
-    pub session_id: SessionId,
-    pub task_id: Option<TaskId>,
-    /// Always `mark_stale`.
-    pub action: &'static str,
-    pub reason: String,
-    pub applied: bool,
-}
-
-pub fn is_gone(pid: u32) -> bool {
-    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
-    pid.is_none_or(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
 }
 
 impl Reader {
@@ -127,39 +72,6 @@ impl Writer {
             tx.session(id)
         })
     }
-
-    /// Ends, as stale, the sessions whose process is gone or that have been quiet for too long.
-    pub fn reconcile_sessions(&mut self, dry_run: bool) -> Result<Vec<SessionRepair>> {
-        self.write(|tx| {
-            tx.load(Scope::Open)?;
-            let repair = |row: SessionRow| {
-                let session = row.registration;
-                let resumable = row.state == SessionState::Parked && session.thread.is_some();
-                let here = session.host.as_ref() == Some(&tx.caller.host);
-                let reason = match session.pid.filter(|&pid| here && !resumable && is_gone(pid)) {
-                    Some(pid) => format!("its process {pid} is gone"),
-                    None if row.state == SessionState::Stale => {
-                        format!("it has been quiet since {}", row.last_heartbeat_at)
-                    }
-                    None => return None,
-                };
-                Some(SessionRepair {
-                    session_id: row.id,
-                    task_id: session.task_id,
-                    action: "mark_stale",
-                    reason,
-                    applied: !dry_run,
-                })
-            };
-            let repairs: Vec<_> = tx.view().session_rows(false).into_iter().filter_map(repair).collect();
-            for repair in repairs.iter().filter(|repair| repair.applied) {
-                let end =
-                    SessionEnd { status: SessionStatus::Stale, reason: Some(repair.reason.clone()), exit_code: None };
-                tx.record(&repair.session_id, Event::SessionEnded(end))?;
-            }
-            Ok(repairs)
-        })
-    }
 }
 
 impl Transaction<'_> {
@@ -180,7 +92,9 @@ impl Transaction<'_> {
         let before = id.as_ref().map(|id| self.registration(id)).transpose()?.flatten();
         let task_role = edit.task_id.as_ref().map(|id| self.task(id)).transpose()?.map(|task| task.owner.clone());
         let before = match before {
-            Some((session, _)) => session,
+            Some((session, true)) => session,
+            // The process that it ended in says nothing of this new life.
+            Some((session, false)) => Registration { pid: None, pid_origin: None, ..session },
             None => {
                 let missing = || Error::usage("a session needs a role").hint("pass --role, or set FAIRWAY_ROLE");
                 let role = edit.role.clone().or(self.caller.role.clone()).or(task_role).ok_or_else(missing)?;
@@ -193,8 +107,12 @@ impl Transaction<'_> {
         if let Some(thread) = edit.thread.as_mut().filter(|thread| thread.cwd.is_none()) {
             thread.cwd = edit.worktree_path.clone().or(self.reader.project.cwd.to_str().map(Into::into));
         }
-        let host = edit.pid.map(|_| self.caller.host.clone()).or(before.host.clone());
-        let session = Registration { host, ..edit.apply(before) };
+        let origin = edit.pid.map(|pid| ProcessTable::open().origin_of(pid));
+        let mut session = before.edited(edit);
+        if origin.is_some() {
+            (session.host, session.pid_origin) = (Some(self.caller.host.clone()), origin);
+        }
+        session.provider = session.provider.or(session.thread.as_ref().map(|thread| thread.provider.to_string()));
         let id = id.map_or_else(|| format!("{}-{}", session.role, self.next_seq()).parse(), Ok)?;
         let status = session.status;
         self.record(&id, Event::SessionRegistered(session.into()))?;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Pane, Thread};
+use super::Registration;
 use crate::waits::Mailbox;
 use crate::{Domain, Event, Fact, Party, Recorded, Role, Seq, Stamp, Subject, TaskId, Time, TrackId};
 
@@ -24,59 +24,6 @@ impl SessionStatus {
         match self {
             Self::Starting | Self::Running | Self::Blocked => false,
             Self::Ended | Self::Failed | Self::Stale => true,
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Registration {
-    pub role: Role,
-    pub status: SessionStatus,
-    pub started_at: Time,
-    pub task_id: Option<TaskId>,
-    pub provider: Option<String>,
-    pub thread: Option<Thread>,
-    pub pane: Option<Pane>,
-    pub pid: Option<u32>,
-    /// The host on which `pid` means something.
-    pub host: Option<String>,
-    pub lane: Option<String>,
-    pub session_backend: Option<String>,
-    pub session_name: Option<String>,
-    pub worktree_path: Option<String>,
-    pub branch: Option<String>,
-    pub transcript_path: Option<String>,
-    pub monitor_kind: Option<String>,
-    pub automation_id: Option<String>,
-    pub external_run_id: Option<String>,
-    pub poll_command: Option<String>,
-    /// A person vouches for the session until then.
-    pub manual_until: Option<Time>,
-}
-
-impl Registration {
-    pub fn new(role: Role, started_at: Time) -> Self {
-        Self {
-            role,
-            status: SessionStatus::Running,
-            started_at,
-            task_id: None,
-            provider: None,
-            thread: None,
-            pane: None,
-            pid: None,
-            host: None,
-            lane: None,
-            session_backend: None,
-            session_name: None,
-            worktree_path: None,
-            branch: None,
-            transcript_path: None,
-            monitor_kind: None,
-            automation_id: None,
-            external_run_id: None,
-            poll_command: None,
-            manual_until: None,
         }
     }
 }
@@ -143,6 +90,8 @@ pub struct Presence {
     pub parks: Vec<Recorded<Park>>,
     /// The newest fact recorded under the session's id.
     pub last_seen: Stamp,
+    /// When it last asked for its news, or will stop asking.
+    pub asked_until: Option<Time>,
     pub mailbox: Mailbox,
     newest: Seq,
 }
@@ -157,6 +106,11 @@ impl Presence {
                 self.registered = fact.stamp();
                 self.last_seen = self.last_seen.max(fact.stamp());
             }
+            Event::ProcessExited { task_id } => {
+                if let Some(session) = &mut self.session {
+                    (session.pid, session.pid_origin, session.task_id) = (None, None, task_id.clone());
+                }
+            }
             Event::SessionEnded(end) => {
                 self.ended = Some(fact.recorded(end.clone()));
                 self.parks.clear();
@@ -166,8 +120,12 @@ impl Presence {
                 let forgets = matches!(fact.subject, Subject::Party(Party::User(_)));
                 self.parks.retain(|old| old.focus != park.focus && !(forgets && old.listening_until <= fact.at));
                 self.parks.push(fact.recorded((**park).clone()));
+                self.asked_until = Some(park.listening_until);
             }
-            Event::Unparked { park } => self.parks.retain(|old| old.id != *park),
+            Event::Unparked { park } => {
+                self.parks.retain(|old| old.id != *park);
+                self.asked_until = Some(fact.at);
+            }
             _ => {}
         }
     }
@@ -179,6 +137,11 @@ impl Presence {
 
     pub fn is_live(&self) -> bool {
         self.live_session().is_some() || !self.parks.is_empty()
+    }
+
+    /// A session that ended in good order has nothing more to say of its task.
+    pub(crate) fn can_be_news(&self) -> bool {
+        self.is_live() || self.ended.as_ref().is_some_and(|end| end.status != SessionStatus::Ended)
     }
 
     pub fn role(&self) -> Option<&Role> {

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{Focus, Park, Presence, Registration, SessionStatus};
 use crate::config::after;
+use crate::wakes::Address;
 use crate::{Party, Recorded, SessionId, TaskId, Time, View};
 
 vocabulary! {
@@ -48,8 +49,16 @@ pub struct ParkedState {
 
 impl<'a> View<'a> {
     pub fn session_stale_at(&self, presence: &Presence) -> Option<Time> {
-        let session = presence.live_session().filter(|_| presence.parks.is_empty())?;
-        after(presence.last_seen.at, self.config.sessions.stale_after).max(session.manual_until)
+        let session = presence.live_session()?;
+        let listening_until = presence.parks.iter().map(|park| park.listening_until).max();
+        let of_role = || self.config.target_for(session.role.as_str()).map(Address::from);
+        let can_be_woken = || Address::of_session(session).or_else(of_role).is_some_and(|to| to.has_transport());
+        if listening_until.is_some() && can_be_woken() {
+            return None;
+        }
+        // One that only its own asking reaches is quiet from when it stops asking.
+        let quiet_from = presence.last_seen.at.max(listening_until.unwrap_or_default());
+        after(quiet_from, self.config.sessions.stale_after).max(session.manual_until)
     }
 
     pub fn session_state(&self, presence: &Presence) -> Option<SessionState> {
@@ -65,8 +74,8 @@ impl<'a> View<'a> {
         Some(match &presence.ended {
             Some(end) if end.status == SessionStatus::Stale => SessionState::Stale,
             Some(_) => SessionState::Complete,
-            None if !presence.parks.is_empty() => SessionState::Parked,
             None if self.has_passed(self.session_stale_at(presence)) => SessionState::Stale,
+            None if !presence.parks.is_empty() => SessionState::Parked,
             None if !backed && self.has_passed(proof_due) => SessionState::MissingProof,
             None => SessionState::Working,
         })

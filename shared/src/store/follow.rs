@@ -254,7 +254,7 @@ fn affected(world: &World, touched: BTreeSet<Subject>, since: Seq) -> BTreeSet<S
             || party_or_track && !task.mailbox.added.is_empty() && watches_touched(task)
     });
     let tied = touched.iter().flat_map(|subject| world.roster.with(&Tie::About(subject.clone())));
-    let parties = tied.filter(|party| world.parties[party].is_live()).cloned().map(Subject::Party);
+    let parties = tied.filter(|party| world.parties[party].can_be_news()).cloned().map(Subject::Party);
     let tracks = world.tracks.keys().map(Subject::from);
     tasks.map(|task| task.id().into()).chain(parties).chain(tracks).chain(touched.iter().cloned()).collect()
 }

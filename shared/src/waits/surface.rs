@@ -2,7 +2,6 @@
 
 use super::{Action, Mailbox, Wait, WaitKind, WaitState};
 use crate::memory::Track;
-use crate::sessions::{Presence, SessionState};
 use crate::tasks::Task;
 use crate::wakes::NewsKind;
 use crate::{Caller, Party, Subject, TaskId, Time, TrackId, View, facts_of};
@@ -100,35 +99,6 @@ impl View<'_> {
             let hold = window.holds.first().map(|hold| format!(", and execution is on hold: {hold}"));
             let reason = format!("phase {} waits for {}{}", window.phase, window.next_actor, hold.unwrap_or_default());
             row.advise(Action::AdvanceLiveWindow, reason, command);
-        }
-        Some(row)
-    }
-
-    fn session_wait(&self, party: &Party, presence: &Presence) -> Option<Wait> {
-        let (session, id) = (presence.live_session()?, party.name());
-        let mut row = Wait::new(
-            party.to_string(),
-            WaitKind::ProviderSession,
-            Subject::Party(party.clone()),
-            Party::coordinator(),
-            session.started_at,
-        );
-        (row.task_id, row.waiting_on, row.wake_when) = (session.task_id.clone(), id.into(), "provider_session_stale");
-        (row.since, row.next_actor) = (presence.last_seen.at, id.into());
-        row.expire(self.session_stale_at(presence), "sessions.stale_after");
-        let state = self.session_state(presence)?;
-        let status = session.task_id.as_ref().and_then(|id| self.world.status_of(id));
-        if state == SessionState::Stale && status.is_some_and(|status| !self.config.states.is_terminal(status)) {
-            (row.state, row.since) = (WaitState::Stale, row.expires_at.unwrap_or(row.since));
-            let reason = format!("session {id} has been quiet since {}", presence.last_seen.at);
-            row.advise(Action::InspectSession, reason, Some("fairway session reconcile".into()));
-            row.fire(NewsKind::Stale, format_args!("stale {}", presence.last_seen.seq), Party::coordinator());
-        } else {
-            // Nobody waits on a session that is at work, or that left nothing undone.
-            row.settle(
-                if state == SessionState::Stale { WaitState::Stale } else { WaitState::Pending },
-                format!("session {id} is {state}"),
-            );
         }
         Some(row)
     }

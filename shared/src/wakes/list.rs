@@ -77,7 +77,7 @@ impl WakeRow {
         Self {
             signature: attempt.signature.clone(),
             subject: subject.clone(),
-            task_id: subject.task_id().cloned(),
+            task_id: None,
             recipient: attempt.recipient.clone(),
             kind: attempt.kind,
             wait_ids: wait_ids(attempt.keys.iter().map(String::as_str)),
@@ -103,7 +103,7 @@ impl WakeRow {
         Self {
             signature: wake.repeats.as_ref().map_or(&wake.signature, |repeat| &repeat.id).clone(),
             subject: wake.subject.clone(),
-            task_id: wake.subject.task_id().cloned(),
+            task_id: None,
             recipient: wake.recipient.clone(),
             kind: wake.kind(),
             wait_ids: wait_ids(wake.keys()),
@@ -146,12 +146,20 @@ impl View<'_> {
             row.next_try_at = row.next_try_at.map(|time| time.max(self.now));
             rows.push(Some(row));
         }
-        rows.into_iter().flatten().collect()
+        rows.into_iter().flatten().map(|row| WakeRow { task_id: self.task_of(subject).cloned(), ..row }).collect()
+    }
+
+    /// A session's wakes are about its task.
+    fn task_of<'s>(&'s self, subject: &'s Subject) -> Option<&'s TaskId> {
+        match subject {
+            Subject::Party(party) => self.session_of(party)?.2.task_id.as_ref(),
+            Subject::Task(_) | Subject::Track(_) | Subject::Project => subject.task_id(),
+        }
     }
 
     /// Those that have yet to go out, and then the others, newest first.
     pub fn list_wakes(&self, filter: &WakeFilter) -> Vec<WakeRow> {
-        let wanted = |subject: &Subject| filter.task.is_none() || subject.task_id() == filter.task.as_ref();
+        let wanted = |subject: &Subject| filter.task.is_none() || self.task_of(subject) == filter.task.as_ref();
         let rows = self.world.subjects().filter(wanted).flat_map(|subject| self.wake_rows(&subject));
         let mut rows: Vec<_> = rows.filter(|row| !filter.pending || row.state.is_pending()).collect();
         rows.sort_by_key(|row| (row.state.min(WakeState::Sent), Reverse(row.last_attempt_at)));

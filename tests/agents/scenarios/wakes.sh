@@ -5,6 +5,9 @@
 . "$(dirname "$0")/../scenario.sh"
 
 sandboxed fairway init >/dev/null
+# Gemini CLI tells its shell nothing of itself, so only a hook can note how it was started.
+mkdir .gemini
+echo '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "fairway hook start gemini"}]}]}}' >.gemini/settings.json
 in_background "$scratch/watcher.log" fairway watch --send
 
 # begin TASK [FLAGS]: sets the prompt with which an agent registers, takes the task and parks on it.
@@ -54,7 +57,6 @@ begin codex-ended
 ended codex-ended codex exec "${codex[@]}"
 begin claude-ended
 ended claude-ended claude "${claude[@]}" -p
-# Gemini CLI does not tell its shell the session's id. In use, the hook that `fairway setup gemini` adds registers it.
 thread=$(node -p 'crypto.randomUUID()')
 begin gemini-ended "--provider gemini --thread $thread"
 ended gemini-ended gemini "${gemini[@]}" --session-id "$thread" -p

@@ -2,8 +2,7 @@
 action=$1 task=$2 wait=$3 outcome=$4
 
 case $action in
-inspect_session)
-    fairway session reconcile
+take_over_claim)
     fairway set-status "$task" todo
     ;;
 nudge_reviewer)

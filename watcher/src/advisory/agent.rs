@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use fairway_shared::limits;
+use fairway_shared::sessions::Agent;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -37,7 +38,7 @@ const GEMINI_POLICY: &str = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npr
 
 /// One run of one CLI. Its files lie beside the folder that it works in, and all go when it ends.
 struct Run<'a> {
-    program: &'static str,
+    program: Agent,
     launcher: &'a Launcher,
     question: &'a Question<'a>,
     scratch: TempDir,
@@ -48,7 +49,7 @@ fn no_scratch(error: std::io::Error) -> Outcome {
 }
 
 impl<'a> Run<'a> {
-    fn new(program: &'static str, launcher: &'a Launcher, question: &'a Question<'a>) -> Step<Self> {
+    fn new(program: Agent, launcher: &'a Launcher, question: &'a Question<'a>) -> Step<Self> {
         let scratch = TempDir::with_prefix("fairway-advice-").map_err(no_scratch)?;
         std::fs::create_dir(scratch.path().join("empty")).map_err(no_scratch)?;
         Ok(Self { program, launcher, question, scratch })
@@ -60,9 +61,9 @@ impl<'a> Run<'a> {
     }
 
     fn command(&self, arguments: &[&str]) -> Step<Command> {
-        let mut command = self.launcher.command(self.program)?;
+        let mut command = self.launcher.agent(self.program)?;
         // Without these, a hook of the user's cannot take this run for an agent of the project.
-        command.env_remove("FAIRWAY_DB").env_remove("FAIRWAY_CONFIG");
+        command.env_remove("FAIRWAY_DB").env_remove("FAIRWAY_CONFIG").env_remove("PGPASSWORD");
         command.current_dir(self.scratch.path().join("empty")).args(arguments);
         Ok(command)
     }
@@ -98,7 +99,7 @@ impl<'a> Run<'a> {
 }
 
 pub async fn codex(launcher: &Launcher, question: &Question<'_>) -> Step<Reply> {
-    let run = Run::new("codex", launcher, question)?;
+    let run = Run::new(Agent::Codex, launcher, question)?;
     let features = run.setting(&["features", "list"]).await?;
     let features = features.lines().filter_map(|line| line.split_whitespace().next());
     let off: Vec<_> =
@@ -150,7 +151,7 @@ fn without_tools(mut catalog: Value) -> Value {
 }
 
 pub async fn claude(launcher: &Launcher, question: &Question<'_>) -> Step<Reply> {
-    let run = Run::new("claude", launcher, question)?;
+    let run = Run::new(Agent::Claude, launcher, question)?;
     let mut command = run.command(&["-p", "--output-format=json", "--no-session-persistence", "--tools", ""])?;
     command.args(["--safe-mode", "--strict-mcp-config", "--disable-slash-commands", "--permission-prompts=none"]);
     command.arg("--system-prompt=You advise on the state of engineering work.");
@@ -175,7 +176,7 @@ pub async fn claude(launcher: &Launcher, question: &Question<'_>) -> Step<Reply>
 
 /// Gemini CLI takes no schema, so only the prompt and the guard hold it to one.
 pub async fn gemini(launcher: &Launcher, question: &Question<'_>) -> Step<Reply> {
-    let run = Run::new("gemini", launcher, question)?;
+    let run = Run::new(Agent::Gemini, launcher, question)?;
     let policy = run.file("no-tools.toml", GEMINI_POLICY)?;
     let mut command = run.command(&["--output-format=json", "--skip-trust", "--approval-mode=default"])?;
     command.args(["--extensions=none", "--allowed-mcp-server-names=no-server"]);

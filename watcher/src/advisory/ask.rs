@@ -75,10 +75,7 @@ pub fn ask(writer: &mut Writer, launcher: Launcher, request: &Request) -> Result
             adapter.refuse_if_report_only()?;
         }
     }
-    // The launcher does not withhold the adapters' variables: an agent CLI may log in with the very same key.
-    let of_models =
-        config.advisory_provider_adapters.iter().flat_map(|entry| entry.endpoint_env.iter().chain(&entry.token_env));
-    let redactor = Redactor::new(&config, launcher.secrets.iter().chain(of_models).flat_map(std::env::var));
+    let redactor = Redactor::new(&config, launcher.secrets.iter().flat_map(std::env::var));
     let min_confidence = config.advisory.min_confidence;
     let mut asker = Asker {
         writer,

@@ -101,8 +101,13 @@ async fn post(question: &Question<'_>, body: &Value) -> Step<http::Reply> {
 
 fn endpoint(kind: ProviderType, base: Option<&str>) -> Result<Url, &'static str> {
     let base = match (kind, base) {
-        // Ollama's own OLLAMA_HOST has no scheme.
-        (ProviderType::Ollama, Some(host)) if !host.contains("://") => &format!("http://{host}"),
+        // Ollama's own OLLAMA_HOST may leave out the scheme, and then the port too.
+        (ProviderType::Ollama, Some(bare)) if !bare.contains("://") => {
+            let (host, path) = bare.split_once('/').unwrap_or((bare, ""));
+            let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+            let local = if host.starts_with(':') { "127.0.0.1" } else { "" };
+            &format!("http://{local}{host}{}/{path}", if has_port { "" } else { ":11434" })
+        }
         (_, Some(base)) => base,
         (ProviderType::Ollama, None) => "http://127.0.0.1:11434",
         (ProviderType::LlamaCpp, None) => "http://127.0.0.1:8080",
@@ -126,6 +131,10 @@ fn parsed(reply: http::Reply, answer: &str) -> Step<Value> {
             "HTTP 404 Not Found; check the base URL, and that the server has the model".into(),
         ));
     }
+    if reply.status == StatusCode::BAD_REQUEST {
+        let remedy = "check the model's name, and that its context holds 8,192 tokens";
+        return Err(Outcome::Refused(format!("HTTP 400 Bad Request; {remedy}")));
+    }
     let body = serde_json::from_slice(&reply.whole_body()?).ok().filter(|body: &Value| body.pointer(answer).is_some());
     body.ok_or(Outcome::Refused("the reply is not a chat reply; check the base URL and the adapter's type".into()))
 }
@@ -140,6 +149,9 @@ mod tests {
         for (kind, base, expected) in [
             (Ollama, None, "http://127.0.0.1:11434/api/chat"),
             (Ollama, Some("gpu.example:11434"), "http://gpu.example:11434/api/chat"),
+            (Ollama, Some("gpu.example"), "http://gpu.example:11434/api/chat"),
+            (Ollama, Some("[::1]"), "http://[::1]:11434/api/chat"),
+            (Ollama, Some(":9000"), "http://127.0.0.1:9000/api/chat"),
             (Ollama, Some("https://gpu.example/v1/"), "https://gpu.example/api/chat"),
             (LlamaCpp, None, "http://127.0.0.1:8080/v1/chat/completions"),
             (LlamaCpp, Some("http://gpu.example/v1"), "http://gpu.example/v1/chat/completions"),

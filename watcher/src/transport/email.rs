@@ -5,8 +5,9 @@ use std::time::Duration;
 use lettre::message::Mailbox;
 use lettre::message::header::ContentType;
 use lettre::{AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
-use url::{Host, Url};
+use url::Url;
 
+use super::http::is_local;
 use super::{Message, Outcome, Step};
 
 pub struct Email {
@@ -55,15 +56,5 @@ impl Email {
             Err((_, Some(code))) => Outcome::failed(format!("SMTP {code}")),
             Err((error, None)) => Outcome::failed(format!("cannot reach the mail server: {error}")),
         })
-    }
-}
-
-fn is_local(url: &Url) -> bool {
-    // The URL parser leaves the host of an smtp URL as text.
-    match url.host_str().map(Host::parse) {
-        Some(Ok(Host::Domain(name))) => name == "localhost",
-        Some(Ok(Host::Ipv4(address))) => address.is_loopback(),
-        Some(Ok(Host::Ipv6(address))) => address.is_loopback(),
-        Some(Err(_)) | None => false,
     }
 }

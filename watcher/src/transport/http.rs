@@ -21,6 +21,7 @@ static SECURE: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().bu
 static PLAIN: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().tls_certs_only([]).build());
 // A proxy from the environment would carry off this machine what was meant to stay on it.
 static LOCAL: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().tls_certs_only([]).no_proxy().build());
+static LOCAL_SECURE: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().no_proxy().build());
 
 fn builder() -> reqwest::ClientBuilder {
     crate::install_tls();
@@ -33,13 +34,23 @@ pub fn parse_url(text: &str) -> Result<Url, &'static str> {
     Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or("an http:// or https:// URL")
 }
 
+/// Whether it is on this machine.
+pub fn is_local(url: &Url) -> bool {
+    // The URL parser leaves the host of an smtp URL as text. Servers are often told 0.0.0.0, and their clients with them.
+    match url.host_str().map(Host::parse) {
+        Some(Ok(Host::Domain(name))) => name == "localhost",
+        Some(Ok(Host::Ipv4(address))) => address.is_loopback() || address.is_unspecified(),
+        Some(Ok(Host::Ipv6(address))) => address.is_loopback() || address.is_unspecified(),
+        Some(Err(_)) | None => false,
+    }
+}
+
 pub fn post_json(url: &Url, body: Vec<u8>) -> Step<RequestBuilder> {
-    let client = match (url.scheme(), url.host()) {
-        ("https", _) => &SECURE,
-        (_, Some(Host::Domain("localhost"))) => &LOCAL,
-        (_, Some(Host::Ipv4(address))) if address.is_loopback() => &LOCAL,
-        (_, Some(Host::Ipv6(address))) if address.is_loopback() => &LOCAL,
-        _ => &PLAIN,
+    let client = match (url.scheme() == "https", is_local(url)) {
+        (true, true) => &LOCAL_SECURE,
+        (true, false) => &SECURE,
+        (false, true) => &LOCAL,
+        (false, false) => &PLAIN,
     };
     let client = client.as_ref().map_err(|error| Outcome::Refused(format!("no HTTP client: {}", root_cause(error))))?;
     Ok(client.post(url.clone()).header(CONTENT_TYPE, "application/json").body(body))

@@ -59,10 +59,6 @@ impl Channel {
     }
 }
 
-pub fn variables(notifier: &Notifier) -> impl Iterator<Item = &String> {
-    [&notifier.target_env, &notifier.token_env, &notifier.secret_env].into_iter().flatten()
-}
-
 /// A parser's error says what the value should be.
 type Parsed<T> = Result<T, &'static str>;
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use fairway_shared::sessions::Agent;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
@@ -30,6 +31,8 @@ pub struct Launcher {
     pub root: PathBuf,
     /// The variables that hold destinations and credentials.
     pub secrets: Vec<String>,
+    /// Those among them that an agent may log in with.
+    pub logins: Vec<(Agent, String)>,
 }
 
 impl Launcher {
@@ -45,6 +48,13 @@ impl Launcher {
         }
         // In a group of its own, a program is spared the watcher's Ctrl-C, and its children can be ended with it.
         command.current_dir(&self.root).process_group(0);
+        Ok(command)
+    }
+
+    pub fn agent(&self, agent: Agent) -> Step<Command> {
+        let mut command = self.command(agent.as_str())?;
+        let its_own = self.logins.iter().filter(|(owner, _)| *owner == agent);
+        command.envs(its_own.filter_map(|(_, name)| Some((name, std::env::var_os(name)?))));
         Ok(command)
     }
 

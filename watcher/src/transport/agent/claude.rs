@@ -8,7 +8,7 @@ use serde::Deserialize;
 use tokio::process::Command;
 
 use super::turn::{self, Ending, Events, Turn};
-use super::{QUICK, Thread, unknown};
+use super::{QUICK, Thread, as_launched, unknown};
 use crate::transport::program::{self, Launcher};
 use crate::transport::{Outcome, Step};
 
@@ -16,6 +16,7 @@ const EVENTS: Events = Events {
     id_key: "session_id",
     // An API error is printed as an assistant message too.
     is_answer: |event| event["type"] == "assistant" && event["error"].is_null(),
+    keeps_prompt: |event| event["type"] == "assistant",
 };
 
 /// The fields that we read from a transcript's lines and from `claude agents --json`.
@@ -36,7 +37,7 @@ pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_
 }
 
 async fn resume(launcher: &Launcher, thread: &Thread<'_>) -> Step<Option<Command>> {
-    let listed = program::run(launcher.command("claude")?.args(["agents", "--json"]), "", QUICK).await?;
+    let listed = program::run(launcher.agent(thread.agent)?.args(["agents", "--json"]), "", QUICK).await?;
     let open: Vec<Session> = serde_json::from_str(&listed.stdout)
         .map_err(|_| Outcome::failed("cannot tell whether the session is open: `claude agents --json` gave no list"))?;
     if open.iter().any(|session| session.session_id.as_deref() == Some(thread.id)) {
@@ -45,9 +46,9 @@ async fn resume(launcher: &Launcher, thread: &Thread<'_>) -> Step<Option<Command
 
     let id = thread.id.to_owned();
     let session = tokio::task::spawn_blocking(move || last_state(&id)).await.ok().flatten().ok_or(unknown(thread))?;
-    let mut command = launcher.command("claude")?;
+    let (mut command, limits) = as_launched(launcher, thread)?;
     command.args(["-p", "--resume", thread.id, "--output-format", "stream-json", "--verbose"]);
-    command.args(["--permission-prompts", "none"]);
+    command.args(limits.concat()).args(["--permission-prompts", "none"]);
     // A resumed session forgets its mode: one that was only planning would be free to act.
     match session.permission_mode.as_deref() {
         Some(mode @ ("plan" | "acceptEdits" | "auto" | "dontAsk")) => command.args(["--permission-mode", mode]),

@@ -3,7 +3,7 @@
 //! Codex itself refuses a second writer, and restores the thread's folder and sandbox.
 
 use super::turn::{self, Ending, Events, Turn};
-use super::{QUICK, Thread, processes, unknown};
+use super::{QUICK, Thread, as_launched, processes, unknown};
 use crate::transport::program::{self, Launcher};
 use crate::transport::{Outcome, Step};
 
@@ -12,13 +12,17 @@ const EVENTS: Events = Events {
     is_answer: |event| {
         event["type"] == "turn.completed" || event["item"]["type"].as_str().is_some_and(|kind| kind != "error")
     },
+    keeps_prompt: |event| event["type"] == "turn.failed",
 };
+/// The thread has these as they were last set, which may be narrower than at its start.
+const KEPT_KEYS: [&str; 4] = ["sandbox_mode", "default_permissions", "approval_policy", "approvals_reviewer"];
 
 pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_>) -> Step<Outcome> {
     let prompt = turn.prompt;
     let resume = async {
-        let mut command = launcher.command("codex")?;
-        command.args(["exec", "resume", "--json", "--skip-git-repo-check", thread.id, "-"]);
+        let (mut command, mut limits) = as_launched(launcher, thread)?;
+        limits.retain(|limit| !KEPT_KEYS.iter().any(|key| limit.concat().contains(key)));
+        command.arg("exec").args(limits.concat()).args(["resume", "--json", "--skip-git-repo-check", thread.id, "-"]);
         Ok(Some(command))
     };
     match turn.run(&EVENTS, resume).await? {
@@ -40,7 +44,7 @@ async fn queue(launcher: &Launcher, thread: &Thread<'_>, prompt: &str) -> Step<O
     if running.iter().any(|codex| codex.arguments.iter().any(is_exec) && codex.may_hold(id)) {
         return Ok(Outcome::Held(format!("thread {id} is in the middle of a turn")));
     }
-    let mut command = launcher.command("codex")?;
+    let mut command = launcher.agent(thread.agent)?;
     let queued =
         program::run(command.args(["queue", "--thread", id, &format!("--message={prompt}")]), "", QUICK).await?;
     Ok(if queued.status.success() {

@@ -4,12 +4,12 @@
 //! its stdout, so the lock is held just as long as the turn runs. A watcher that finds its wake there follows that
 //! turn instead of starting another.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use fairway_shared::sessions::state_folder;
 use serde_json::Value;
 use tokio::process::Command;
 use tokio::time::{Instant, sleep};
@@ -21,6 +21,8 @@ use crate::transport::{Outcome, Step, program};
 const PATIENCE: Duration = Duration::from_secs(120);
 const KEEP_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 const READ_LIMIT: u64 = 1 << 20;
+/// In place of a prompt that the thread holds already. It heads the file too, for the next retry to find.
+const TRY_AGAIN: &str = include_str!("../../../../templates/wakes/again.txt");
 
 pub(super) struct Turn<'a> {
     thread: &'a Thread<'a>,
@@ -36,6 +38,8 @@ pub struct Events {
     /// The key under which the first event gives the thread's id.
     pub id_key: &'static str,
     pub is_answer: fn(&Value) -> bool,
+    /// Whether it shows that the prompt stays in the thread, although the turn failed.
+    pub keeps_prompt: fn(&Value) -> bool,
 }
 
 pub enum Ending {
@@ -61,10 +65,12 @@ impl<'a> Turn<'a> {
     /// It makes none for a session that is open.
     pub async fn run(mut self, events: &Events, prepare: impl Future<Output = Step<Option<Command>>>) -> Step<Ending> {
         if let Some(file) = self.file.take()
-            && self.output()?.is_none_or(|output| self.judge(events, &output).is_none())
+            && let earlier = self.output()?.unwrap_or_default()
+            && self.judge(events, &earlier).is_none()
         {
+            let again = earlier.starts_with(TRY_AGAIN) || events_in(&earlier).iter().any(events.keeps_prompt);
             let Some(mut command) = prepare.await? else { return Ok(Ending::Open) };
-            self.attach(&mut command, file).map_err(unusable)?;
+            self.attach(&mut command, file, again).map_err(unusable)?;
             command.spawn().map_err(|error| program::cannot_start(&command, &error))?;
         }
 
@@ -85,13 +91,13 @@ impl<'a> Turn<'a> {
         }
     }
 
-    fn attach(&self, command: &mut Command, mut file: File) -> io::Result<()> {
+    fn attach(&self, command: &mut Command, mut file: File, again: bool) -> io::Result<()> {
         // From a file, the prompt arrives whole even if the watcher dies now.
         let mut prompt = tempfile::tempfile()?;
-        prompt.write_all(self.prompt.as_bytes())?;
+        prompt.write_all(if again { TRY_AGAIN } else { self.prompt }.as_bytes())?;
         prompt.rewind()?;
         file.set_len(0)?;
-        writeln!(file, "{}", self.wake)?;
+        write!(file, "{}\n{}", self.wake, if again { TRY_AGAIN } else { "" })?;
         command.stdin(prompt).stderr(file.try_clone()?).stdout(file);
         Ok(())
     }
@@ -104,7 +110,7 @@ impl<'a> Turn<'a> {
     }
 
     fn judge(&self, events: &Events, output: &str) -> Option<Outcome> {
-        let lines: Vec<Value> = output.lines().flat_map(serde_json::from_str).collect();
+        let lines = events_in(output);
         let resumed = lines.iter().find_map(|event| event[events.id_key].as_str())?;
         let expected = self.thread.id;
         if resumed != expected {
@@ -115,6 +121,10 @@ impl<'a> Turn<'a> {
             .any(events.is_answer)
             .then(|| Outcome::Delivered(format!("the model answered in thread {expected}")))
     }
+}
+
+fn events_in(output: &str) -> Vec<Value> {
+    output.lines().flat_map(serde_json::from_str).collect()
 }
 
 /// The output is the agent's conversation, so the cause points to it and does not quote it.
@@ -136,10 +146,7 @@ fn try_lock(file: File) -> Step<Option<File>> {
 
 /// Private to the user and outside the repository, where a sandboxed agent could plant files.
 fn folder() -> io::Result<PathBuf> {
-    let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let state = state.or_else(|| Some(std::env::home_dir()?.join(".local/state"))).ok_or(io::ErrorKind::NotFound)?;
-    let folder = state.join("fairway/turns");
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    let folder = state_folder("turns")?;
     for entry in folder.read_dir()?.flatten() {
         let age = entry.metadata().and_then(|about| about.modified()).ok().and_then(|time| time.elapsed().ok());
         if age > Some(KEEP_FOR) && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok()) {
