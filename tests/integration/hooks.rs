@@ -219,6 +219,17 @@ fn exiting_ends_the_session_unless_it_is_kept_waiting() {
 }
 
 #[test]
+fn exiting_in_the_middle_of_a_task_is_news_for_the_coordinator_and_a_clear_is_not() {
+    for (reason, actions) in [("other", &["take_over_claim"][..]), ("clear", &[])] {
+        let agent = Agent::new("claude");
+        agent.hook("SessionStart").ok();
+        agent.does("claim T-1");
+        agent.start_hook("SessionEnd", &json!({ "session_id": SESSION, "reason": reason }).to_string()).finish().ok();
+        assert_eq!(column(&agent.sandbox.json("wait list --kind session"), "action"), actions);
+    }
+}
+
+#[test]
 fn after_a_clear_the_new_session_waits_in_the_old_ones_place() {
     let agent = Agent::waiting("claude");
     agent.start_hook("SessionEnd", &json!({ "session_id": SESSION, "reason": "clear" }).to_string()).finish().ok();

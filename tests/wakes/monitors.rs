@@ -116,6 +116,10 @@ fn the_recipe_for_a_commit_passes_once_it_is_on_main() {
 fn the_recipe_for_gh_waits_out_pending_checks_and_does_not_take_an_error_for_a_failure() {
     let Some(mut sandbox) = with_recipes() else { return };
     let script = r#"for pull; do :; done
+        if [ "$2" = view ]; then
+            if [ -e "pushed-$pull" ]; then git rev-parse work; else touch "pushed-$pull"; echo earlier; fi
+            echo >> "views-$pull"; exit
+        fi
         echo >> "polls-$pull"
         case $pull-$(wc -l < "polls-$pull" | tr -d ' ') in
             *-1) exit 1 ;; *-2) printf 'pass\npending\n' ;; work-*) printf 'pass\nskipping\n' ;; *) printf 'pass\nfail\n' ;;
@@ -130,4 +134,5 @@ fn the_recipe_for_gh_waits_out_pending_checks_and_does_not_take_an_error_for_a_f
         ["pass", "fail"]
     );
     assert_eq!([sandbox.read("polls-work").len(), sandbox.read("polls-42").len()], [3, 3]);
+    assert_eq!(sandbox.read("views-work").len(), 4);
 }

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use super::{Agent, Focus, Pane, SessionEdit, SessionEnd, SessionRow, SessionStatus, Thread};
 use crate::memory::DEFAULT_BUDGET;
 use crate::store::Lease;
+use crate::tasks::Task;
 use crate::waits::{Wait, WaitKind, WaitState};
-use crate::{Party, Reader, Result, Role, Scope, Seq, SessionId, Span, TrackId, View, Writer, text};
+use crate::{Party, Reader, Result, Role, Scope, Seq, SessionId, Span, Status, TrackId, View, Writer, text};
 
 /// Claude Code ignores a hook that brings it back more often than this with no tool call in between.
 pub const WAKES_IN_A_ROW: u32 = 8;
@@ -137,6 +138,14 @@ impl Writer {
         if !cleared && snapshot.view().is_kept_waiting(&Party::Session(row.id), Some(&row.registration.role)) {
             return self.park(Focus::Mine, Span::ZERO).map(drop);
         }
-        self.end_session(session, SessionEnd { status: SessionStatus::Ended, reason: None, exit_code: None }).map(drop)
+        let is_in_hand =
+            |task: &&Task| task.status.is(Status::IN_PROGRESS) && task.author_session.as_ref() == Some(session);
+        let task = row.registration.task_id.as_ref().and_then(|id| snapshot.view().task(id).ok());
+        // Nothing else would ever move that task on, so this is news for the coordinator.
+        let (status, reason) = match task.filter(is_in_hand).filter(|_| !cleared) {
+            Some(task) => (SessionStatus::Stale, Some(format!("it exited in the middle of {}", task.id()))),
+            None => (SessionStatus::Ended, None),
+        };
+        self.end_session(session, SessionEnd { status, reason, exit_code: None }).map(drop)
     }
 }

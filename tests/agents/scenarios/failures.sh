@@ -26,14 +26,17 @@ outage() {
   echo "ok: $1 has the wake once"
 }
 
+has_session() { sandboxed fairway session status | grep "$1"; }
 pid_on() { sandboxed fairway task-detail "$1" --json | grep -oE '"pid": [0-9]+' | grep -oE '[0-9]+'; }
 is_reported() { wake "$1" >/dev/null && sandboxed fairway wait list --task "$1" | grep -q take_over_claim; }
 
 killed() {
   local task=$1-killed
   begin "$task"
-  terminal new-session -d -s "$task" -x 120 -y 40 "$@" "$prompt"
-  eventually "$task is at work" pid_on "$task"
+  terminal new-session -d -s "$task" -x 120 -y 40 env FAIRWAY_SESSION_ID="$task" FAIRWAY_ROLE="$task" "$@" "Hello, $task"
+  eventually "$task has started" model_heard "Hello, $task"
+  eventually "$task is registered" has_session "$task"
+  sandboxed FAIRWAY_SESSION_ID="$task" fairway claim "$task" >/dev/null
   if is_reported "$task"; then exit 1; fi
   kill -KILL "$(pid_on "$task")"
   eventually "$task is reported" is_reported "$task"
