@@ -140,6 +140,18 @@ fn a_pane_id_that_a_new_server_reused_gets_nothing_until_its_session_registers_a
 }
 
 #[test]
+fn a_pane_that_the_config_named_before_this_server_started_gets_nothing() {
+    let Some(terminal) = Terminal::with_agent("idle") else { return };
+    let config = [REVIEWERS, &target("frontend", "tmux", "%0", "")].concat();
+    terminal.0.configure(&config);
+    terminal.0.shell("touch -t 202001010000 .fairway/config.toml").ok();
+    terminal.0.run("notify test frontend").exits(1).says("tmux has restarted since");
+    assert_eq!(terminal.file("agent.bytes"), "");
+    terminal.0.configure(&config);
+    terminal.0.ok("notify test frontend");
+}
+
+#[test]
 fn two_wakes_for_one_pane_under_two_names_are_typed_one_after_the_other() {
     let Some(terminal) = Terminal::with_agent("idle") else { return };
     let panes = [target("frontend", "tmux", "%0", ""), target("docs", "tmux", "agent", "")];

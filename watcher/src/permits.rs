@@ -3,13 +3,12 @@
 //! Agents can write the config, and the watcher runs outside their sandbox. So an edit that adds or changes one
 //! waits for a restart, and until then the entry of that name works as it did.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use fairway_shared::config::{Config, MonitorProgram, Notifier, NotifierMode};
 use fairway_shared::sessions::Agent;
-use fairway_shared::text;
 use fairway_shared::wakes::{Address, Via};
+use fairway_shared::{Project, text};
 
 use crate::route::Route;
 use crate::transport::program::Launcher;
@@ -32,7 +31,7 @@ impl Permits {
         Self { at_start }
     }
 
-    pub fn launcher(&self, root: &Path) -> Launcher {
+    pub fn launcher(&self, project: &Project) -> Launcher {
         let Config { external_notifiers, advisory_provider_adapters: adapters, .. } = &*self.at_start;
         let of_models = || adapters.iter().flat_map(|entry| entry.variables().map(move |name| (entry.kind, name)));
         let secrets = external_notifiers.iter().flat_map(Notifier::variables).chain(of_models().map(|(_, name)| name));
@@ -40,7 +39,12 @@ impl Permits {
             let its_own = of_models().filter(move |(kind, name)| kind.as_str() == agent.as_str() || agent.reads(name));
             its_own.map(move |(_, name)| (agent, name.clone()))
         });
-        Launcher { root: root.into(), secrets: secrets.cloned().collect(), logins: logins.collect() }
+        Launcher {
+            root: project.root.clone(),
+            config: project.config_path.clone(),
+            secrets: secrets.cloned().collect(),
+            logins: logins.collect(),
+        }
     }
 
     fn allows_notifier(&self, edited: &Notifier) -> bool {

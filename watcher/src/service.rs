@@ -71,7 +71,7 @@ impl Service {
         let hints = Hints::start(&writer.project, move || tell(&sender, Signal::Hint));
         let holder = format!("{}:{}:{:08x}", writer.caller.host, std::process::id(), fastrand::u32(..));
         let courier = Courier::new(writer, holder, mode, selection);
-        let launcher = Arc::new(courier.permits().launcher(&courier.follower.store.project.root));
+        let launcher = Arc::new(courier.permits().launcher(&courier.follower.store.project));
         let sender = signals.0.clone();
         let found = move |finding| tell(&sender, Signal::Found(finding));
         Ok(Self {

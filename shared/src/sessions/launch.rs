@@ -73,6 +73,27 @@ struct AgentProcess {
     variables: BTreeMap<String, String>,
 }
 
+/// A login shell's name starts with a dash.
+fn stem(program: &str) -> &str {
+    Path::new(program).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default().trim_start_matches('-')
+}
+
+/// What follows the agent's program, if `words` run it. Something that is merely named after it has other limits.
+fn arguments_of(agent: Agent, words: &[String]) -> Option<&[String]> {
+    let place = match stem(words.first()?) {
+        "node" | "bun" => 1 + words[1..].iter().position(|word| !word.starts_with('-'))?,
+        runner => usize::from(SHELLS.contains(&runner)),
+    };
+    let installed_in: &[&str] = match agent {
+        Agent::Claude => &["/claude/versions/", "/@anthropic-ai/claude-"],
+        Agent::Codex => &[],
+        Agent::Gemini => &["/@google/gemini-cli/"],
+    };
+    let program = words.get(place)?;
+    let is_agent = stem(program) == agent.as_str() || installed_in.iter().any(|folder| program.contains(folder));
+    is_agent.then(|| &words[place + 1..])
+}
+
 /// The agent that runs this process, through shells alone.
 fn agent_above(agent: Agent) -> Option<AgentProcess> {
     let (mut system, mut pid) = (System::new(), Pid::from_u32(std::os::unix::process::parent_id()));
@@ -82,26 +103,16 @@ fn agent_above(agent: Agent) -> Option<AgentProcess> {
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
         let process = system.process(pid)?;
         let words: Vec<_> = process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        let stem = |word: &String| Some(Path::new(word).file_stem()?.to_str()?.trim_start_matches('-').to_owned());
-        let runner = stem(words.first()?)?;
-        let is_shell = SHELLS.contains(&runner.as_str());
-        // After an interpreter and its options, a script.
-        let script = words.iter().skip(1).position(|word| !word.starts_with('-')).map(|place| place + 1);
-        let script = script.filter(|_| is_shell || runner == "node" || runner == "bun");
-        let is_agent = match script {
-            Some(place) if is_shell => stem(&words[place]).is_some_and(|name| name == agent.as_str()),
-            place => words[place.unwrap_or(0)].contains(agent.as_str()),
-        };
-        if is_agent {
+        if let Some(arguments) = arguments_of(agent, &words) {
             let variables = process.environ().iter().filter_map(|entry| entry.to_str()?.split_once('='));
             let variables = variables.filter(|(name, _)| VARIABLES.contains(name));
             return Some(AgentProcess {
                 pid: pid.as_u32(),
-                arguments: words[script.unwrap_or(0) + 1..].to_vec(),
+                arguments: arguments.to_vec(),
                 variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
             });
         }
-        pid = process.parent().filter(|_| is_shell)?;
+        pid = process.parent().filter(|_| words.first().is_some_and(|program| SHELLS.contains(&stem(program))))?;
     }
 }
 
@@ -153,6 +164,22 @@ impl Launch {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_agent_is_told_from_what_only_mentions_it() {
+        for (line, is_agent) in [
+            ("claude -p", true),
+            ("/home/ada/.local/share/claude/versions/2.1.358 -p", true),
+            ("node --no-warnings /lib/@anthropic-ai/claude-code/cli.js -p", true),
+            ("sh bin/claude -p", true),
+            ("bash -c 'ls bin/claude' -p", false),
+            ("node .claude/hooks/start.js -p", false),
+            ("bash", false),
+        ] {
+            let words = shlex::split(line).unwrap();
+            assert_eq!(arguments_of(Agent::Claude, &words), is_agent.then_some(&["-p".to_owned()][..]), "{line}");
+        }
+    }
 
     #[test]
     fn limits_are_kept_as_typed_and_grants_and_prompts_are_not() {

@@ -39,7 +39,7 @@ pub struct Request {
 impl Command {
     pub fn run(self, context: &Context) -> Exit {
         let (Self::Ask(request), mut writer) = (self, context.writer()?);
-        let launcher = Permits::new(writer.config()).launcher(&writer.project.root);
+        let launcher = Permits::new(writer.config()).launcher(&writer.project);
         let consultation = ask(&mut writer, launcher, &request)?;
         context.report(true, &consultation, || consultation.to_string())?;
         Ok(consultation.exit_code().into())

@@ -129,7 +129,7 @@ fn carry(context: &Context, writer: &mut Writer, route: &Route, message: &Messag
         })?;
     }
     let config = writer.config();
-    let launcher = Permits::new(config.clone()).launcher(&writer.project.root);
+    let launcher = Permits::new(config.clone()).launcher(&writer.project);
     let carrier = Carrier::new(Arc::new(launcher), context.console(), &config.watcher);
     Ok(service::runtime()?.block_on(carrier.carry(route, message)))
 }

@@ -25,10 +25,10 @@ const IDENTITY: [&str; 8] = [
     "TMUX_PANE",
 ];
 
-#[derive(Clone, Default)]
 pub struct Launcher {
     /// Programs run here, and a relative program path starts here.
     pub root: PathBuf,
+    pub config: PathBuf,
     /// The variables that hold destinations and credentials.
     pub secrets: Vec<String>,
     /// Those among them that an agent may log in with.
