@@ -3,13 +3,18 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { after, describe, it } from "node:test";
 import { Project, eventually, launch, repository, reservedPort, stop, visitor } from "./project.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
 
 const browser = await launch();
 after(() => browser.close());
+
+/** They mostly wait, so they are gathered here and run several at a time. @type {[string, import("node:test").TestFn][]} */
+const tests = [];
+/** @type {(name: string, body: import("node:test").TestFn) => unknown} */
+const test = (name, body) => tests.push([name, body]);
 
 const ROLES = `[[roles]]\nname = "backend"\n[[roles]]\nname = "ops"\n`;
 
@@ -265,3 +270,5 @@ test("filters and links work without JavaScript", async (t) => {
   await page.getByRole("heading", { name: "Pears" }).waitFor();
   assert.equal(await page.getByRole("button", { name: "Copy the command" }).count(), 0);
 });
+
+describe("open pages", { concurrency: 3 }, () => tests.forEach(([name, body]) => it(name, body)));

@@ -5,9 +5,7 @@ use std::process::Command;
 use fairway_tests::{Run, binary, repository, require, skip};
 
 fn run(suite: &str, programs: [&str; 2]) {
-    // Their projects are on SQLite, so the pass on Postgres would only repeat them.
-    if std::env::var_os("FAIRWAY_TEST_POSTGRES").is_some() || programs.iter().any(|program| require(program).is_none())
-    {
+    if programs.iter().any(|program| require(program).is_none()) {
         return;
     }
     let Some(node) = require("node") else { return };

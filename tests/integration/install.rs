@@ -2,8 +2,6 @@ use std::path::PathBuf;
 
 use fairway_tests::{Background, Sandbox, Signal, binary, repository, require};
 
-const END_OF_THE_STORY: &str = "Ctrl-C";
-
 /// A sandbox whose path has nothing of the checkout, and the prefix that the tarball was unpacked over.
 fn installed() -> (Sandbox, PathBuf) {
     let mut sandbox = Sandbox::empty();
@@ -26,7 +24,7 @@ fn the_tarball_works_outside_the_checkout() {
     sandbox.shell(&format!("fairway init{quick_start}")).ok().says("T-1 done");
     sandbox.shell("fairway setup claude; fairway doctor").ok().says("all three are version");
     let demo = Background::start(sandbox.program(prefix.join("bin/fairway")).arg("demo"));
-    demo.line_with(END_OF_THE_STORY);
+    demo.line_with("> fairway claim");
     demo.signal(Signal::INT);
     demo.finish().ok().says("http://127.0.0.1:");
 

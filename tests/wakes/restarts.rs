@@ -1,5 +1,6 @@
 //! Watchers that are killed, stopped, doubled and reconfigured.
 
+use fairway_shared::{Caller, Span, Writer};
 use fairway_tests::{Signal, eventually};
 
 use crate::receiver::Reply;
@@ -15,6 +16,11 @@ fn a_watcher_killed_between_sending_and_recording_loses_nothing() {
     receiver.at_least(1);
     watcher.signal(Signal::KILL);
     watcher.finish();
+    // Its claim would run out in twenty seconds. A test on the fake clock waits for that.
+    let mut writer = Writer::open(sandbox.project(), Caller::default()).unwrap();
+    let (mut leases, now) = (writer.leases("").unwrap(), writer.now());
+    leases.iter_mut().for_each(|lease| lease.expires_at = now + Span::seconds(2));
+    writer.write(|tx| tx.put_leases(&leases)).unwrap();
     sandbox.approved("T-2");
     let _watcher = sandbox.watch();
     sandbox.wake_in("T-2", "notification_delivered");
