@@ -1,11 +1,12 @@
 //! Finds tasks for a visitor, finished ones too, without ever leaving the link's scope.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use fairway_shared::store::TaskFilter;
 use fairway_shared::tasks::{Task, TaskRecord};
-use fairway_shared::{Error, ErrorKind, Reader, Result, Scope, Subject, TaskId};
+use fairway_shared::{Error, ErrorKind, Reader, Result, Role, Scope, Status, Subject, TaskId};
 
 use crate::access::{Audience, Lens, Visit};
 
@@ -27,15 +28,25 @@ pub fn members(audience: &Audience, reader: &mut Reader) -> Result<Option<BTreeS
     }
 }
 
+/// Whether the task is of this role, or held by it.
+pub fn is_of(task: &TaskRecord, role: &Role) -> bool {
+    task.role == *role || task.owner == *role
+}
+
 impl Visit {
+    /// Whether the task is unfinished, so that the picture has all that concerns it.
+    pub fn holds(&self, id: &TaskId) -> bool {
+        let view = self.picture.view();
+        view.task(id).is_ok_and(|task| !view.is_finished(task))
+    }
+
     /// Runs `read` on one task. Outside a link's scope, a task that exists looks the same as one that does not.
     pub fn with_task<T>(&self, typed: &str, read: impl FnOnce(Lens<'_>, &Task) -> Result<T>) -> Result<T> {
         let missing = || Error::not_found("there is no such task");
         let id: TaskId = typed.parse().map_err(|_| missing())?;
         let within = |lens: Lens<'_>| if lens.sees(&id) { read(lens, lens.view.task(&id)?) } else { Err(missing()) };
-        let open = self.lens();
-        if open.view.task(&id).is_ok_and(|task| !open.view.is_finished(task)) {
-            return within(open);
+        if self.holds(&id) {
+            return within(self.lens());
         }
         match self.archive(|reader| reader.snapshot(Scope::Task(id.clone()), None)) {
             Err(error) if error.kind == ErrorKind::NotFound && self.audience.is_scoped() => Err(missing()),
@@ -65,16 +76,51 @@ impl Visit {
         })
     }
 
-    /// Newest first.
-    pub fn recently_finished(&self, limit: usize) -> Result<Vec<TaskRecord>> {
-        if !self.audience.is_scoped() {
-            return self.archive(|reader| reader.recently_finished(limit));
-        }
-        let mut records =
-            self.records(&TaskFilter::default(), |task| self.picture.project.config.states.is_terminal(&task.status))?;
-        records.sort_by_key(|record| std::cmp::Reverse(record.updated_at));
+    /// The first `limit` tasks in `statuses` that are `wanted`, the last to change first. None that lacks one of
+    /// `words` may be wanted.
+    pub fn latest(
+        &self,
+        statuses: &[Status],
+        words: &[String],
+        limit: usize,
+        wanted: impl Fn(&TaskRecord) -> bool,
+    ) -> Result<Vec<TaskRecord>> {
+        let of_status = |reader: &mut Reader, status| -> Result<_> {
+            let mut reach = limit;
+            loop {
+                let (mut found, mut read) = (Vec::new(), 0);
+                reader.each_latest_task(status, words, reach, &mut |record| {
+                    read += 1;
+                    found.extend((found.len() < limit && wanted(&record)).then_some(record));
+                })?;
+                if found.len() == limit || read < reach {
+                    return Ok(found);
+                }
+                reach = reach.saturating_mul(8);
+            }
+        };
+        let mut records = match self.audience.is_scoped() {
+            _ if statuses.is_empty() => Vec::new(),
+            true => self.records(&TaskFilter { statuses: statuses.into(), ..TaskFilter::default() }, &wanted)?,
+            false => self.archive(|reader| {
+                let mut records = Vec::new();
+                for status in statuses {
+                    records.append(&mut of_status(reader, status)?);
+                }
+                Ok(records)
+            })?,
+        };
+        records.sort_by_key(|record| Reverse(record.updated_at));
         records.truncate(limit);
         Ok(records)
+    }
+
+    /// Newest first.
+    pub fn recently_finished(&self, limit: usize) -> Result<Vec<TaskRecord>> {
+        match self.audience.is_scoped() {
+            true => self.latest(&self.picture.project.config.states.terminal, &[], limit, |_| true),
+            false => self.archive(|reader| reader.recently_finished(limit)),
+        }
     }
 
     /// Visits every task after `after` with its history, in order of id and in bounded memory, until `visit` breaks.

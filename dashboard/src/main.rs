@@ -8,7 +8,6 @@ mod api;
 mod archive;
 mod assets;
 mod catalog;
-
 mod feed;
 mod pages;
 mod query;
@@ -118,10 +117,13 @@ async fn serve(arguments: &Arguments) -> Result<()> {
     let mut interrupt = signal(SignalKind::interrupt()).map_err(cannot_run)?;
     let mut terminate = signal(SignalKind::terminate()).map_err(cannot_run)?;
     announce(&server.url(), shared, arguments.json);
-    tokio::spawn(server.run(app));
-    tokio::select! {
-        _ = interrupt.recv() => Ok(()),
-        _ = terminate.recv() => Ok(()),
+    tokio::spawn(server.run(app.clone()));
+    loop {
+        tokio::select! {
+            _ = interrupt.recv() => return Ok(()),
+            _ = terminate.recv() => return Ok(()),
+            () = tokio::time::sleep(archive::PERIOD_KEPT_FOR) => app.archive.tidy(),
+        }
     }
 }
 

@@ -44,7 +44,7 @@ pub fn router(app: Arc<App>) -> Router {
         .fallback(async || Failure::no_such_page())
         .layer(middleware::from_fn_with_state(app.clone(), access::guard))
         .layer(middleware::map_response(protect))
-        .layer(CompressionLayer::new().quality(CompressionLevel::Precise(2)))
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .with_state(app)
 }
 

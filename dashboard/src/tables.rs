@@ -40,7 +40,10 @@ pub struct Table {
     pub page: usize,
     /// Rows that match, on all pages.
     pub total: usize,
-    words: Vec<String>,
+    /// Whether the list was read only as far as this page needs, so that `total` falls short.
+    pub unfinished: bool,
+    /// Of the search, in lower case.
+    pub words: Vec<String>,
 }
 
 impl Table {
@@ -48,7 +51,7 @@ impl Table {
         let format = query.choice("format", &[("csv", Format::Csv), ("json", Format::Json)])?;
         let page = query.number("page", 1_000_000)?.unwrap_or(1);
         let words = query.text("q").split_whitespace().map(str::to_lowercase).collect();
-        Ok(Self { query, format, page, total: 0, words })
+        Ok(Self { query, format, page, total: 0, unfinished: false, words })
     }
 
     pub fn is_filtered(&self) -> bool {
@@ -68,14 +71,27 @@ impl Table {
     }
 
     /// `sort=name` orders by that column, and `sort=-name` the other way. Ties keep their order.
-    pub fn sort<Row>(&self, rows: &mut [Row], orders: &[Order<Row>]) -> Result<()> {
+    pub fn sort<Row>(&self, rows: &mut [&Row], orders: &[Order<Row>]) -> Result<()> {
         let chosen = self.query.with("sort", |typed| text::pick("column", typed.trim_start_matches('-'), orders))?;
         match chosen {
             Some(order) if self.query.text("sort").starts_with('-') => rows.sort_by(|a, b| order(b, a)),
-            Some(order) => rows.sort_by(order),
+            Some(order) => rows.sort_by(|a, b| order(a, b)),
             None => {}
         }
         Ok(())
+    }
+
+    /// How many rows, in the list's own order, are enough for this page and to tell that more follow.
+    pub fn rows_needed(&self) -> usize {
+        if self.format.is_some() || !self.query.text("sort").is_empty() {
+            usize::MAX
+        } else {
+            (self.page + 1) * PAGE_ROWS
+        }
+    }
+
+    pub fn or_more(&self) -> &'static str {
+        if self.unfinished { " or more" } else { "" }
     }
 
     /// The rows of this page. A list that shrinks under its viewer shows its last page, not an empty one.
@@ -103,7 +119,13 @@ impl Table {
     }
 
     pub fn extent(&self) -> String {
-        format!("{}–{} of {}", (self.page - 1) * PAGE_ROWS + 1, self.total.min(self.page * PAGE_ROWS), self.total)
+        format!(
+            "{}–{} of {}{}",
+            (self.page - 1) * PAGE_ROWS + 1,
+            self.total.min(self.page * PAGE_ROWS),
+            self.total,
+            self.or_more()
+        )
     }
 
     /// The value of `aria-sort` for a column that the list is ordered by.

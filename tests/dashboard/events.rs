@@ -226,3 +226,17 @@ fn pages_that_refresh_themselves_ask_for_no_poll_and_share_their_reads() {
     let (refreshes, loads) = (cost(true), cost(false));
     assert!(refreshes * 2.0 < loads, "{refreshes} statements for refreshes, {loads} for loads");
 }
+
+#[test]
+fn a_finding_that_comes_from_time_alone_refreshes_open_pages() {
+    let sandbox = project("[coordinator]\ncheckpoint_stale_after = \"2s\"");
+    sandbox.ok("add T-1 --title One --role backend");
+    let mut dashboard = Dashboard::start(&sandbox, "--shared");
+    dashboard.share(&sandbox, "--task T-1");
+    let mut events = Events::of(dashboard.request("/events?refresh=true"));
+    sandbox.ok("claim T-1");
+    eventually("the abandoned claim", || {
+        let refreshed = events.next().unwrap().name == "refresh";
+        (refreshed && dashboard.page("/").body.contains("no sign of work")).then_some(())
+    });
+}

@@ -4,6 +4,7 @@ mod access;
 mod api;
 mod browser;
 mod client;
+mod effort;
 mod events;
 mod limits;
 mod pages;

@@ -26,7 +26,7 @@ fn pick<T: Clone>(choices: &[T], dice: u8) -> T {
 }
 
 /// One thing that someone tries. Many are refused, which must leave no trace either.
-fn attempt(story: &mut Story, [what, on, first, second]: [u8; 4]) -> Result<()> {
+pub fn attempt(story: &mut Story, [what, on, first, second]: [u8; 4]) -> Result<()> {
     let task = |dice| pick(&["A", "B", "C"], dice).parse::<TaskId>().unwrap();
     let (id, domain) = (task(on), pick(&["ops", "security", "product"], first).parse()?);
     let (session, monitor_id, track) = (pick(&["s1", "s2"], first).parse()?, format!("ci-{id}").parse()?, "k".parse()?);

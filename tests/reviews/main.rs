@@ -1,5 +1,6 @@
 //! Tasks and their reviews, from import to done.
 
+mod agenda;
 mod backlog;
 mod closing;
 mod commits;

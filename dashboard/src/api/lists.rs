@@ -11,6 +11,7 @@ use fairway_shared::{Domain, Error, Result, Role, TaskId, text};
 
 use super::{MOST_ROWS, query};
 use crate::access::{Lens, Visit};
+use crate::catalog;
 use crate::query::{Parameter, Query};
 use crate::reply::{Content, Reply};
 
@@ -121,18 +122,24 @@ pub fn waits(visit: &Visit) -> Reply {
         stale: query.flag("stale")?,
         all: query.flag("all")?,
     };
-    let shown = |lens: Lens<'_>, waits: Vec<Wait>| -> Vec<_> {
-        let seen = waits.iter().filter(|wait| lens.sees_wait(wait) && lens.view.wait_matches(wait, &filter));
-        seen.take(end + 1).map(|wait| (wait.urgency(), lens.json(wait))).collect()
+    let shown = |lens: Lens<'_>, waits: &mut dyn Iterator<Item = &Wait>| -> Vec<_> {
+        let seen = waits.filter(|wait| lens.sees_wait(wait) && lens.view.wait_matches(wait, &filter));
+        let row = |wait: &Wait| (wait.urgency(), lens.json(&Wait { last_checked_at: lens.view.now, ..wait.clone() }));
+        seen.take(end + 1).map(row).collect()
     };
     let lens = visit.lens();
+    let open = || shown(lens, &mut visit.picture.agenda.list_waits(lens.view, &filter).into_iter());
     let mut rows = match &filter.task {
-        Some(id) => visit.with_task(id.as_str(), |lens, _| Ok(shown(lens, lens.view.list_waits(&filter))))?,
+        Some(id) => visit.with_task(id.as_str(), |lens, task| {
+            let waits = if visit.holds(task.id()) { None } else { Some(lens.view.list_waits(&filter)) };
+            Ok(waits.map_or_else(open, |waits| shown(lens, &mut waits.iter())))
+        })?,
         None if filter.all => {
             let others = lens.view.world.subjects().filter(|subject| subject.task_id().is_none());
-            let mut rows: Vec<_> = others.flat_map(|subject| shown(lens, lens.view.waits_of(&subject))).collect();
+            let mut rows: Vec<_> =
+                others.flat_map(|subject| shown(lens, &mut lens.view.waits_of(&subject).iter())).collect();
             visit.each_history(None, |lens, task| {
-                rows.extend(shown(lens, lens.view.waits_of(&task.id().into())));
+                rows.extend(shown(lens, &mut lens.view.waits_of(&task.id().into()).iter()));
                 if rows.len() > 2 * (end + 1) {
                     rows.sort();
                     rows.truncate(end + 1);
@@ -141,7 +148,7 @@ pub fn waits(visit: &Visit) -> Reply {
             })?;
             rows
         }
-        None => shown(lens, lens.view.list_waits(&filter)),
+        None => open(),
     };
     rows.sort();
     let next = (rows.len() > end).then_some(end);
@@ -157,16 +164,14 @@ pub fn tasks(visit: &Visit) -> Reply {
     let mut filter = TaskFilter {
         statuses: statuses.unwrap_or_default(),
         after: query.get("cursor")?,
-        limit: Some(limit.max(USUAL_ROWS) + 1),
+        limit: Some(if role.is_some() { limit.max(USUAL_ROWS) } else { limit } + 1),
     };
     let mut records = Vec::new();
     while records.len() <= limit {
         let slice = visit.records(&filter, |_| true)?;
         let was_last = Some(slice.len()) < filter.limit;
         filter.after = slice.last().map(|task| task.id.clone());
-        records.extend(
-            slice.into_iter().filter(|task| role.as_ref().is_none_or(|role| task.role == *role || task.owner == *role)),
-        );
+        records.extend(slice.into_iter().filter(|task| role.as_ref().is_none_or(|role| catalog::is_of(task, role))));
         if was_last {
             break;
         }

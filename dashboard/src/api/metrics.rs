@@ -37,7 +37,10 @@ pub fn metrics(visit: &Visit) -> Reply {
     let oldest = waits().map(|wait| wait.created_at).min().map_or(0.0, seconds_since);
     sheet.one("oldest_wait_seconds", "The age of the oldest open wait.", oldest);
     let in_class = |class: &Class| {
-        (format!("{{class=\"{class}\"}}"), plan.summary.counts.get(class).map_or(0.0, |&count| count as f64))
+        (
+            format!("{{class=\"{class}\"}}"),
+            plan.actions.iter().filter(|action| action.classification == *class).count() as f64,
+        )
     };
     sheet.family(
         "plan_actions",
@@ -59,10 +62,18 @@ pub fn metrics(visit: &Visit) -> Reply {
     sheet.one("config_ok", "Whether the config on disk is the one in use.", u8::from(picture.config_error.is_none()));
     sheet.one("dashboard_viewers", "Open event streams.", visit.app.feed.hub.viewers() as f64);
     sheet.one("dashboard_polls_total", "Polls of the database.", picture.polls as f64);
+
+    let (queries, rows) = visit.app.archive.effort();
     sheet.one(
         "dashboard_queries_total",
         "Statements run, by the poller and for pages.",
-        (picture.queries + visit.app.archive.queries()) as f64,
+        (picture.queries + queries) as f64,
+    );
+    sheet.one("dashboard_rows_total", "Rows read from the database for pages.", rows as f64);
+    sheet.one(
+        "dashboard_projections_total",
+        "Tasks, tracks and sessions projected by the poller.",
+        picture.projections as f64,
     );
     Ok(Content::new("text/plain; version=0.0.4; charset=utf-8", sheet.0))
 }

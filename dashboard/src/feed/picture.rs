@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use axum::http::Uri;
-use fairway_shared::coordinator::{Plan, PlanOptions};
+use fairway_shared::coordinator::{Agenda, Outline};
 use fairway_shared::store::{Lease, Share, WatcherHealth};
 use fairway_shared::{Error, Project, Result, Span, Time, View, World};
 
@@ -22,6 +22,8 @@ pub struct Picture {
     pub prefix: String,
     /// Open work.
     pub world: Arc<World>,
+    /// Its waits and actions.
+    pub agenda: Arc<Agenda>,
     pub derived: Arc<Derived>,
     /// When the database last answered.
     pub now: Time,
@@ -38,6 +40,8 @@ pub struct Picture {
     pub polls: u64,
     /// Statements that the poller has run.
     pub queries: u64,
+    /// Subjects that it has projected.
+    pub projections: u64,
     /// Wake attempts seen since the start, by outcome.
     pub wakes: HashMap<&'static str, u64>,
 }
@@ -45,7 +49,7 @@ pub struct Picture {
 /// What is worked out from a picture when first asked for, once for all viewers.
 pub struct Derived {
     pub since: Instant,
-    plan: OnceLock<Plan>,
+    outline: OnceLock<Outline>,
     secrets: OnceLock<Secrets>,
     /// Pages that have refreshed themselves, by audience and address.
     pub pages: Mutex<HashMap<(Audience, Uri), Rendered>>,
@@ -57,7 +61,7 @@ impl Derived {
     pub fn new() -> Arc<Self> {
         Arc::new(Self {
             since: Instant::now(),
-            plan: OnceLock::new(),
+            outline: OnceLock::new(),
             secrets: OnceLock::new(),
             pages: Mutex::default(),
         })
@@ -74,11 +78,8 @@ impl Picture {
     }
 
     /// The coordinator's plan, with nothing left out.
-    pub fn plan(&self) -> &Plan {
-        let (limit, watcher) = (usize::MAX, self.watcher.clone());
-        self.derived.plan.get_or_init(|| {
-            self.view().plan(&PlanOptions { limit, ready_limit: limit, watcher, ..PlanOptions::default() })
-        })
+    pub fn plan(&self) -> &Outline {
+        self.derived.outline.get_or_init(|| self.view().outline(&self.agenda, &self.watcher))
     }
 
     /// When a watcher last said that it was alive.

@@ -16,7 +16,7 @@ use crate::access::Audience;
 
 /// A watcher's death is the one change that sends no hint. It is looked for less often than facts, to spare an idle laptop.
 const WATCHER_CHECK: Duration = Duration::from_secs(2);
-/// Parts of the plan change with time alone, and have no deadline that would announce it.
+/// A page that is kept for other viewers holds ages and a clock.
 const DERIVED_FOR: Duration = Duration::from_secs(1);
 /// After a larger change, such as an import, clients do better to read the lists again.
 const MOST_EVENTS: usize = 5000;
@@ -40,6 +40,7 @@ impl Poller {
             project: reader.project.clone(),
             prefix: String::new(),
             world: Arc::default(),
+            agenda: Arc::default(),
             derived: Derived::new(),
             now: reader.now(),
             polled_at: Instant::now(),
@@ -51,6 +52,7 @@ impl Poller {
             links: HashMap::new(),
             polls: 0,
             queries: 0,
+            projections: 0,
             wakes: HashMap::new(),
         };
         let (follower, watcher_checked) = (Follower::new(reader), Instant::now());
@@ -102,7 +104,7 @@ impl Poller {
         if changes.restarted || transitions.len() > MOST_EVENTS || links_unchecked {
             feed.hub.reset();
         } else if everyone || changes.everything || !changes.subjects.is_empty() {
-            feed.hub.publish(self.news(&changes, &transitions, everyone));
+            feed.hub.publish(self.news(&before, &changes, &transitions, everyone));
         } else if before.links != picture.links {
             feed.hub.rouse();
         }
@@ -142,15 +144,15 @@ impl Poller {
                 *picture.wakes.entry(wake.state.as_str()).or_default() += 1;
             }
         }
-        let (transitions, deadlines) = self.states.advance(view, &changes, previous_poll);
-        for (subject, deadline) in changes.subjects.iter().zip(deadlines) {
-            self.follower.revisit(subject, deadline);
-        }
+        let deadlines = Arc::make_mut(&mut picture.agenda).update(view, &changes);
+        let transitions = self.states.advance(view, &picture.agenda, &changes, previous_poll);
+        picture.projections += deadlines.len() as u64;
+        deadlines.into_iter().for_each(|(subject, deadline)| self.follower.revisit(&subject, deadline));
         Ok((changes, transitions))
     }
 
     /// Each audience gets its own copy, made once however many of its streams are open.
-    fn news(&self, changes: &Changes, transitions: &[Transition], everyone: bool) -> News {
+    fn news(&self, before: &Picture, changes: &Changes, transitions: &[Transition], everyone: bool) -> News {
         let audiences: HashSet<_> = match self.shared {
             true => self.picture.links.values().map(Audience::of).collect(),
             false => [Audience::Local].into(),
@@ -163,11 +165,15 @@ impl Poller {
             }
             Subject::Track(_) | Subject::Party(_) | Subject::Project => false,
         };
+        let was_due = |subject: &&Subject| {
+            self.picture.view().has_passed(before.agenda.entry(subject).and_then(|entry| entry.changes_at))
+        };
         let news = audiences.into_iter().filter_map(|audience| {
             let lens = self.picture.lens(&audience);
             let seen = transitions.iter().filter(|transition| lens.sees_subject(&transition.subject));
             let notices: Vec<_> = seen.map(|seen| Notice { name: seen.name(), data: lens.json(&seen.row) }).collect();
-            let touched = || changes.subjects.iter().filter(has_new_facts).any(|subject| lens.sees_subject(subject));
+            let moved = changes.subjects.iter().filter(|subject| has_new_facts(subject) || was_due(subject));
+            let touched = || moved.into_iter().any(|subject| lens.sees_subject(subject));
             let concerned = everyone || changes.everything || !audience.is_scoped() || !notices.is_empty() || touched();
             concerned.then_some((audience, notices))
         });

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use fairway_shared::coordinator::Agenda;
 use fairway_shared::review::{ReviewWait, ReviewWaitState, Verdict};
 use fairway_shared::store::Changes;
 use fairway_shared::tasks::{Task, TaskRecord};
@@ -63,10 +64,10 @@ impl Known {
             .collect()
     }
 
-    fn advance_waits(&mut self, waits: Vec<Wait>, previous_poll: Time) -> Vec<Row> {
+    fn advance_waits(&mut self, waits: &[Wait], previous_poll: Time) -> Vec<Row> {
         let states = waits.iter().map(|wait| (wait.wait_id.clone(), (wait.state, wait.settled))).collect();
         let before = std::mem::replace(&mut self.waits, states);
-        let changed = waits.into_iter().filter(|wait| match before.get(&wait.wait_id) {
+        let changed = waits.iter().filter(|wait| match before.get(&wait.wait_id) {
             Some(&(state, settled)) => settled != wait.settled || !settled && state != wait.state,
             // One that is settled when first seen is history, unless it came and went since the last poll.
             None if wait.settled => {
@@ -75,7 +76,7 @@ impl Known {
             }
             None => true,
         });
-        changed.map(|wait| Row::Wait(wait.into())).collect()
+        changed.map(|wait| Row::Wait(wait.clone().into())).collect()
     }
 }
 
@@ -84,14 +85,15 @@ impl Known {
 pub struct States(HashMap<Subject, Known>);
 
 impl States {
-    /// Returns what changed, in order, and the next deadline of each subject in `changes`.
+    /// Returns what changed, in order.
     pub fn advance(
         &mut self,
         view: View<'_>,
+        agenda: &Agenda,
         changes: &Changes,
         previous_poll: Time,
-    ) -> (Vec<Transition>, Vec<Option<Time>>) {
-        let (mut transitions, mut deadlines) = (Vec::new(), Vec::new());
+    ) -> Vec<Transition> {
+        let mut transitions = Vec::new();
         if changes.everything {
             self.0.retain(|subject, _| !changes.restarted && changes.subjects.contains(subject));
         }
@@ -122,11 +124,10 @@ impl States {
                 seq = fresh.last().map_or(seq, |fact| fact.seq);
                 note(seq, known.advance_task(view, task));
             }
-            let waits = view.waits_of(subject);
-            deadlines.push(view.next_change(&waits));
+            let waits = agenda.entry(subject).map_or(&[][..], |entry| &entry.waits);
             note(seq, known.advance_waits(waits, previous_poll));
         }
         transitions.sort_by_key(|transition| transition.seq);
-        (transitions, deadlines)
+        transitions
     }
 }

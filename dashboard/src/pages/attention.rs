@@ -51,7 +51,14 @@ impl Need {
 
 fn actions(visit: &Visit, wanted: impl Fn(&PlanAction) -> bool) -> Vec<&PlanAction> {
     let lens = visit.lens();
-    visit.picture.plan().actions.iter().filter(|action| wanted(action) && lens.sees_action(action)).collect()
+    visit
+        .picture
+        .plan()
+        .actions
+        .iter()
+        .map(AsRef::as_ref)
+        .filter(|action| wanted(action) && lens.sees_action(action))
+        .collect()
 }
 
 /// What the tab's title counts: the things that will not move by themselves.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
 use fairway_shared::coordinator::{Class, PlanAction};
-use fairway_shared::store::TaskFilter;
+
 use fairway_shared::tasks::TaskRecord;
 use fairway_shared::waits::WaitState;
 use fairway_shared::{Result, Role, Status, TaskId, text};
@@ -14,6 +14,7 @@ use super::frame::Section;
 use super::rows::action_badge;
 use super::widgets::{Icon, Page, words};
 use crate::access::Visit;
+use crate::catalog;
 use crate::query::Query;
 use crate::reply::Reply;
 use crate::tables::{self, Order, Select, Table};
@@ -65,11 +66,11 @@ struct Board<'a> {
     selects: [Select; 2],
     /// With none, the page is a list.
     lanes: Vec<Lane>,
-    rows: Vec<TaskRecord>,
+    rows: Vec<&'a TaskRecord>,
     open_statuses: Vec<Status>,
     /// Counts of open tasks, in the order of `open_statuses`.
     by_role: BTreeMap<Role, Vec<usize>>,
-    /// Each task's most urgent action.
+    /// Each task's most urgent action, if that calls for attention.
     next: HashMap<&'a TaskId, &'a PlanAction>,
 }
 
@@ -85,7 +86,7 @@ impl Board<'_> {
             .as_ref()
             .filter(|wait| wait.state == WaitState::Pending)
             .and_then(|wait| Badge::contact(wait.delivery_status?, true));
-        (action.classification <= Class::Reconcile).then(|| untold.unwrap_or_else(|| action_badge(action)))
+        Some(untold.unwrap_or_else(|| action_badge(action)))
     }
 
     fn priority(&self, task: &TaskRecord) -> String {
@@ -128,25 +129,21 @@ pub fn board(visit: &Visit) -> Reply {
     let as_list = query.choice("view", &[("lanes", false), ("list", true)])?.unwrap_or(false) || narrowed;
 
     let fits = |task: &TaskRecord| {
-        role.as_ref().is_none_or(|role| task.role == *role || task.owner == *role)
+        role.as_ref().is_none_or(|role| catalog::is_of(task, role))
             && (kind.is_empty() || task.kind.eq_ignore_ascii_case(kind))
             && table.finds(|| {
                 p.say(format!("{} {} {} {} {}", task.id, task.title, task.owner, task.kind, text::listed(&task.tags)))
             })
     };
-    let mut tasks: Vec<_> =
-        open.iter().filter(|task| statuses.contains(&task.status) && fits(task)).map(|&task| task.clone()).collect();
-    tasks.sort_by_cached_key(TaskRecord::rank);
+    let mut tasks: Vec<_> = open.iter().copied().filter(|task| statuses.contains(&task.status) && fits(task)).collect();
+    tasks.sort_by_cached_key(|task| task.rank());
     let finished: Vec<_> = statuses.into_iter().filter(|status| !open_statuses.contains(status)).collect();
-    if !finished.is_empty() {
-        let mut done = visit.records(&TaskFilter { statuses: finished, ..TaskFilter::default() }, fits)?;
-        done.sort_by_key(|task| std::cmp::Reverse(task.updated_at));
-        tasks.append(&mut done);
-    }
+    let done = visit.latest(&finished, &table.words, table.rows_needed(), fits)?;
+    tasks.extend(&done);
     let mut lanes = Vec::new();
     if !as_list {
         lanes.extend(open_statuses.iter().map(|status| {
-            let own = || tasks.iter().filter(|task| task.status == *status);
+            let own = || tasks.iter().copied().filter(|task| task.status == *status);
             let (heading, link) = (Badge::status(p.view.config, status), query.link("status", status));
             Lane { heading, link, total: Some(own().count()), cards: own().take(LANE_CARDS).cloned().collect() }
         }));
@@ -166,6 +163,7 @@ pub fn board(visit: &Visit) -> Reply {
         return Ok(format.export("tasks", &COLUMNS, tasks.iter().map(|task| p.value(task))));
     }
 
+    table.unfinished = done.len() == table.rows_needed();
     let mut by_role = BTreeMap::new();
     for task in &open {
         let counts = by_role.entry(task.owner.clone()).or_insert_with(|| vec![0; open_statuses.len()]);
@@ -180,14 +178,8 @@ pub fn board(visit: &Visit) -> Reply {
         table.select("status", "Status", states.map(|name| (name.into(), words(name)))),
         table.select("role", "Any role", by_role.keys().map(|role: &Role| (role.to_string(), role.to_string()))),
     ];
-    let next = visit
-        .picture
-        .plan()
-        .actions
-        .iter()
-        .rev()
-        .filter_map(|action| Some((action.task_id.as_ref()?, action)))
-        .collect();
+    let flagged = visit.picture.plan().actions.iter().rev().filter(|action| action.classification <= Class::Reconcile);
+    let next = flagged.filter_map(|action| Some((action.task_id.as_ref()?, action.as_ref()))).collect();
     let rows = table.cut(tasks);
     visit.framed(Section::Board, "Board", &Board { p, table, selects, lanes, rows, open_statuses, by_role, next })
 }

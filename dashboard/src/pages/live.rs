@@ -21,7 +21,7 @@ struct ControlRoom<'a> {
     windows: Vec<LiveWindow>,
     table: Table,
     budgets: Vec<BudgetStatus>,
-    findings: Vec<Finding>,
+    findings: Vec<&'a Finding>,
 }
 
 fn standing(window: &LiveWindow) -> Badge {
@@ -78,6 +78,6 @@ pub fn live(visit: &Visit) -> Reply {
     let (view, filter) = (p.view, LiveFilter::default());
     let windows = table.cut(view.live_windows(&filter).into_iter().filter(|window| p.sees(&window.task_id)).collect());
     let budgets = view.retry_budgets(&filter).into_iter().filter(|budget| p.sees(&budget.task_id)).collect();
-    let findings = view.failure_routing(p.tasks().filter(|task| !view.is_finished(task))).findings;
+    let findings = visit.picture.plan().failures.iter().filter(|finding| p.sees(&finding.task_id)).collect();
     visit.framed(Section::Live, "Control room", &ControlRoom { p, windows, table, budgets, findings })
 }

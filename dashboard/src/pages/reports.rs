@@ -215,15 +215,15 @@ pub fn reports(visit: &Visit) -> Reply {
             .hint("write it like 24h or 30d")
     })?;
     let period = Period::ending(visit.picture.now, length);
-    let snapshot = visit.archive(|reader| reader.snapshot(period.scope(), None))?;
-    visit.look_at(&snapshot, |lens| {
+    let show = |lens: Lens<'_>| {
         let (mut figures, report) = match kind {
             Kind::Delivery => delivery(lens, period),
             Kind::Usage => usage(lens, period),
             Kind::Automation => automation(lens, period),
         };
         let mut tables = report.tables();
-        for cell in tables.iter_mut().flat_map(|table| table.rows.iter_mut().flatten()) {
+        let shown = if as_csv { usize::MAX } else { MOST_LISTED };
+        for cell in tables.iter_mut().flat_map(|table| table.rows.iter_mut().take(shown).flatten()) {
             if let Cell::Text(text) = cell {
                 *text = lens.say(&text);
             }
@@ -237,5 +237,6 @@ pub fn reports(visit: &Visit) -> Reply {
             "Reports",
             &Reports { p: Page::new(visit, lens), query: &query, kind, since, figures },
         )
-    })
+    };
+    visit.app.archive.report(&visit.picture, period, |snapshot| visit.look_at(snapshot, show))?
 }

@@ -1,8 +1,10 @@
 //! `/tracks` and `/tracks/<id>`: track memory, and what is true of each track's work now.
 
+use std::collections::HashMap;
+
 use askama::Template;
 use fairway_shared::memory::{Disposition, EntryRow, Section as Part, TrackReport};
-use fairway_shared::{Error, Status, TrackId};
+use fairway_shared::{Error, Status, TrackId, text};
 
 use super::badges::{Badge, CLOSED, GOOD, IDLE, STALE};
 use super::frame::Section;
@@ -36,8 +38,7 @@ fn freshness(track: &TrackReport) -> Badge {
 }
 
 /// A track's memory can cite tasks that have left it, and `--from-checkpoints` quotes them.
-fn report(lens: Lens<'_>, id: &TrackId) -> TrackReport {
-    let mut report = lens.view.track_report(id);
+fn within_scope(lens: Lens<'_>, mut report: TrackReport) -> TrackReport {
     report.entries.retain(|row| {
         row.entry
             .content
@@ -73,15 +74,32 @@ fn refresh_command(track: &TrackReport) -> String {
 struct Tracks<'a> {
     p: Page<'a>,
     tracks: Vec<TrackReport>,
+    /// How many unfinished tasks each has, and how many open waits those have.
+    work: HashMap<TrackId, (usize, usize)>,
     table: Table,
+}
+
+impl Tracks<'_> {
+    fn extent(&self, track: &TrackReport) -> String {
+        let (tasks, waits) = self.work.get(&track.track_id).copied().unwrap_or_default();
+        format!("{}, {}", text::counted(tasks, "open task"), text::counted(waits + track.waits.len(), "wait"))
+    }
 }
 
 pub fn tracks(visit: &Visit) -> Reply {
     let (p, mut table) = (Page::new(visit, visit.lens()), Table::new(Query::parse(visit.uri.query(), ["page"])?)?);
     let ids = table.cut(p.view.track_ids().into_iter().filter(|id| p.sees_track(id)).collect());
-    let mut tracks: Vec<_> = ids.iter().map(|id| report(p.lens, id)).collect();
+    let mut tracks: Vec<_> = ids.iter().map(|id| within_scope(p.lens, p.view.track_memory(id))).collect();
     tracks.sort_by_key(|track| !track.stale);
-    visit.framed(Section::Tracks, "Tracks", &Tracks { p, tracks, table })
+    let mut work: HashMap<_, (usize, usize)> = HashMap::new();
+    for task in p.view.open_tasks() {
+        for id in p.view.tracks_of(task) {
+            let waits = visit.picture.agenda.entry(&task.id().into()).into_iter().flat_map(|entry| &entry.waits);
+            let counts = work.entry(id).or_default();
+            *counts = (counts.0 + 1, counts.1 + waits.filter(|wait| !wait.settled).count());
+        }
+    }
+    visit.framed(Section::Tracks, "Tracks", &Tracks { p, tracks, work, table })
 }
 
 #[derive(Template)]
@@ -119,7 +137,7 @@ pub fn track(visit: &Visit) -> Reply {
         .filter(|id| open.sees_track(id))
         .ok_or_else(|| Error::not_found("there is no such track"))?;
     let show = |lens: Lens<'_>| {
-        let (p, track) = (Page::new(visit, lens), report(lens, &id));
+        let (p, track) = (Page::new(visit, lens), within_scope(lens, lens.view.track_report(&id)));
         let mut waits: Vec<_> = track.review_waits.iter().chain(&track.waits).collect();
         waits.sort_by_cached_key(|wait| wait.urgency());
         let rows = waits.into_iter().take(MOST_LISTED).map(|wait| p.wait_row(wait)).collect();

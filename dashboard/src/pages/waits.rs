@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use askama::Template;
 use fairway_shared::waits::{Wait, WaitFilter, WaitKind, WaitState};
-use fairway_shared::{Domain, text};
+use fairway_shared::{Domain, TaskId, text};
 
 use super::frame::Section;
 use super::rows::{Row, began};
@@ -67,14 +67,14 @@ pub fn waits(visit: &Visit) -> Reply {
     };
     let (domain, actor) = (query.get::<Domain>("domain")?, query.text("actor"));
 
-    let mut waits = p.view.list_waits(&WaitFilter { all, ..WaitFilter::default() });
+    let mut waits = visit.picture.agenda.list_waits(p.view, &WaitFilter { all, ..WaitFilter::default() });
     waits.retain(|wait| p.sees_wait(wait));
     let domains: BTreeSet<_> = waits.iter().filter_map(|wait| wait.domain.as_ref().map(Domain::to_string)).collect();
     let actors: BTreeSet<_> = waits.iter().map(|wait| &wait.next_actor).collect();
     let actors: BTreeSet<_> = actors.into_iter().map(|actor| p.party(actor)).collect();
     let title = |wait: &Wait| wait.task_id.as_ref().and_then(|id| p.view.task(id).ok()).map_or("", |task| &task.title);
     waits.retain(|wait| {
-        let id = text::joined(&wait.task_id, "");
+        let id = wait.task_id.as_ref().map_or("", TaskId::as_str);
         p.view.wait_matches(wait, &filter)
             && (domain.is_none() || domain == wait.domain)
             && (actor.is_empty() || p.party(&wait.next_actor) == actor)
@@ -93,13 +93,13 @@ pub fn waits(visit: &Visit) -> Reply {
     if let Some(format) = table.format {
         visit.picture.require_current()?;
         let row = |wait: &Wait| {
-            let mut row = p.value(wait);
+            let mut row = p.value(&Wait { last_checked_at: p.view.now, ..wait.clone() });
             if format == tables::Format::Csv {
                 row["title"] = p.say(title(wait)).into();
             }
             row
         };
-        return Ok(format.export("waits", &COLUMNS, waits.iter().map(row)));
+        return Ok(format.export("waits", &COLUMNS, waits.into_iter().map(row)));
     }
     let named = |name: &str| (name.to_owned(), words(name));
     let selects = [

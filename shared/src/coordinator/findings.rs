@@ -5,7 +5,7 @@ use crate::config::after;
 use crate::sessions::{SessionRow, SessionState};
 use crate::tasks::{CheckpointState, EvidenceResult, Task};
 use crate::waits::Action;
-use crate::{Party, Role, Status, View, text};
+use crate::{Party, Role, Status, Subject, Time, View, text};
 
 impl View<'_> {
     /// `waiting` says that the task has a wait open, which accounts for its being quiet.
@@ -18,17 +18,48 @@ impl View<'_> {
             .collect()
     }
 
+    /// The times at which a subject can come to stand differently with no new fact, besides its waits' deadlines.
+    pub(super) fn finding_deadlines(&self, subject: &Subject) -> Vec<Time> {
+        let quiet_from = |time| after(time, self.config.coordinator.checkpoint_stale_after);
+        let mut times = Vec::new();
+        match subject {
+            Subject::Task(id) => {
+                let Some(task) = self.task(id).ok().filter(|task| !self.is_finished(task)) else { return times };
+                times.extend(quiet_from(self.last_sign_of_work(task)).filter(|_| task.status.is(Status::IN_PROGRESS)));
+                let checkpoint = task.checkpoints().next_back();
+                times.extend(checkpoint.and_then(|last| last.target_close_by.or(quiet_from(task.last_activity.at))));
+                for life in self.workstream_gates(task).filter_map(|gate| gate.expires_after) {
+                    times.extend(task.evidence().filter_map(|evidence| after(evidence.created_at, life)));
+                }
+            }
+            Subject::Party(party) => {
+                let presence = &self.world.parties[party];
+                times.extend(presence.parks.iter().map(|park| park.listening_until));
+                if let Some(session) = presence.live_session() {
+                    times.extend(quiet_from(presence.registered.at).into_iter().chain(session.manual_until));
+                }
+            }
+            Subject::Project => times.extend(self.world.mutes.values()),
+            Subject::Track(_) => {}
+        }
+        times
+    }
+
+    fn last_sign_of_work(&self, task: &Task) -> Time {
+        let holder = self.world.parties.get(&task.author_party()).filter(|presence| presence.session.is_some());
+        holder.map_or(task.last_activity, |presence| presence.last_seen.max(task.last_activity)).at
+    }
+
     fn abandoned_claim(&self, task: &Task) -> Option<PlanAction> {
         let holder = self.world.parties.get(&task.author_party()).filter(|presence| presence.session.is_some());
         let (since, reason) = match holder.and_then(|presence| presence.ended.as_ref()) {
             Some(end) if end.id > task.last_activity.seq => (end.created_at, "the session that held it is over".into()),
             _ if holder.is_some_and(|presence| !presence.parks.is_empty()) => return None,
             _ => {
-                let last_sign =
-                    holder.map_or(task.last_activity, |presence| presence.last_seen.max(task.last_activity));
+                let last_sign = self.last_sign_of_work(task);
                 let since =
-                    after(last_sign.at, self.config.coordinator.checkpoint_stale_after).filter(|&at| at <= self.now)?;
-                (since, format!("claimed, with no sign of work since {}", last_sign.at))
+                    after(last_sign, self.config.coordinator.checkpoint_stale_after).filter(|&at| at <= self.now)?;
+                (since, format!("claimed, with no sign of work since {last_sign}"))
             }
         };
         let command = format!("fairway claim {} --take-over --reason abandoned", task.id());

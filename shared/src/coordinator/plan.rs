@@ -1,15 +1,17 @@
 //! The plan: every action in the project, most urgent first.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Class, PlanAction};
+use super::{Agenda, Class, PlanAction, repeats};
+use crate::failures::{FailureRouting, Finding};
 use crate::sessions::{SessionRepair, SessionRow, SessionState};
 use crate::store::WatcherHealth;
 use crate::tasks::Task;
-use crate::waits::{Action, WaitFilter};
+use crate::waits::Action;
 use crate::{Reader, Result, Scope, Status, TaskId, Time, View};
 
 pub const RECENTLY_DONE: usize = 10;
@@ -67,6 +69,16 @@ pub struct TaskStanding {
     pub done: Vec<TaskId>,
 }
 
+/// The plan before any limit is put on it.
+#[derive(Debug)]
+pub struct Outline {
+    pub actions: Vec<Arc<PlanAction>>,
+    pub tasks: TaskStanding,
+    pub sessions: Vec<SessionRow>,
+    /// The open failures of unfinished tasks.
+    pub failures: Vec<Finding>,
+}
+
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Reconciliation {
     pub ok: bool,
@@ -76,9 +88,9 @@ pub struct Reconciliation {
 }
 
 impl TaskStanding {
-    fn place(&mut self, task: &Task, actions: &[PlanAction]) {
+    fn place(&mut self, task: &Task, actions: &[Arc<PlanAction>]) {
         let has = |class| actions.iter().any(|action| action.classification == class);
-        let someone_elses = |action: &PlanAction| {
+        let someone_elses = |action: &Arc<PlanAction>| {
             action.wait.is_some() && action.actor != task.owner.as_str() && action.actor != task.author_party().name()
         };
         let list = match task.status.as_str() {
@@ -95,44 +107,50 @@ impl TaskStanding {
 impl View<'_> {
     /// It needs a world that holds the open work.
     pub fn plan(&self, options: &PlanOptions) -> Plan {
-        let mut by_task: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for wait in self.list_waits(&WaitFilter::default()) {
-            by_task.entry(wait.task_id.clone()).or_default().push(PlanAction::from(wait));
+        self.outline(&Agenda::of(*self), &options.watcher).plan(options, self.now)
+    }
+
+    /// Puts `agenda` in order, and adds what concerns several subjects.
+    pub fn outline(&self, agenda: &Agenda, watcher: &WatcherHealth) -> Outline {
+        let (mut open, mut others) = (Vec::new(), Vec::new());
+        for (subject, entry) in agenda.entries().filter(|(_, entry)| !entry.actions.is_empty()) {
+            match subject.task_id().and_then(|id| self.task(id).ok()).filter(|task| !self.is_finished(task)) {
+                Some(task) => open.push((task, entry)),
+                None => others.extend(entry.actions.iter().cloned()),
+            }
         }
-        let covered =
-            |id: Option<&TaskId>| options.only.as_ref().is_none_or(|only| id.is_some_and(|id| only.contains(id)));
-        let mut open: Vec<_> = self.open_tasks().filter(|task| covered(Some(task.id()))).collect();
-        open.sort_by_cached_key(|task| task.rank());
-        let (mut actions, mut tasks) =
-            (self.deadlocks(), TaskStanding { done: options.recently_done.clone(), ..TaskStanding::default() });
-        actions.extend(self.parked_without_watcher().filter(|_| !options.watcher.sending));
-        for task in open {
-            let mut own = by_task.remove(&Some(task.id().clone())).unwrap_or_default();
-            self.add_own_actions(task, &mut own);
-            tasks.place(task, &own);
-            actions.append(&mut own);
+        let failures = FailureRouting::of(open.iter().flat_map(|(_, entry)| &entry.failures).cloned());
+        open.sort_by_cached_key(|(task, _)| task.rank());
+        others.sort_by_cached_key(|action| (action.task_id.clone(), action.wait.as_ref().map(|wait| wait.urgency())));
+
+        let unwatched = (!watcher.sending).then(|| self.parked_without_watcher()).flatten();
+        let mut actions: Vec<_> = self.deadlocks().into_iter().chain(unwatched).map(Arc::new).collect();
+        let mut tasks = TaskStanding::default();
+        for (task, entry) in open {
+            tasks.place(task, &entry.actions);
+            actions.extend(entry.actions.iter().cloned());
         }
-        actions.extend(by_task.into_values().flatten().chain(self.repeated_failures()));
+        actions.extend(others.into_iter().chain(repeats::repeated_failures(&failures).map(Arc::new)));
         let mut sessions = self.session_rows(true);
-        sessions.retain(|row| {
-            row.ended_at.is_none()
-                || row
-                    .registration
-                    .task_id
-                    .as_ref()
-                    .and_then(|id| self.task(id).ok())
-                    .is_some_and(|task| !self.is_finished(task))
-        });
-        actions
-            .extend(sessions.iter().filter(|row| row.ended_at.is_none()).filter_map(|row| self.session_finding(row)));
-        sessions.retain(|row| covered(row.registration.task_id.as_ref()));
-        actions.retain(|action| options.only.is_none() || covered(action.task_id.as_ref()) && !action.spans_tasks());
-        sessions.sort_by_key(|row| (row.state == SessionState::Complete, row.state));
+        let is_open = |id: &TaskId| self.task(id).is_ok_and(|task| !self.is_finished(task));
+        sessions.retain(|row| row.ended_at.is_none() || row.registration.task_id.as_ref().is_some_and(is_open));
+        let live = sessions.iter().filter(|row| row.ended_at.is_none());
+        actions.extend(live.filter_map(|row| self.session_finding(row)).map(Arc::new));
+        sessions.sort_by_cached_key(|row| (row.state == SessionState::Complete, row.state));
         // Ready work keeps the order in which it is taken up. Within any other class, the longest wait goes first.
-        actions.sort_by_key(|action| {
+        actions.sort_by_cached_key(|action| {
             (action.priority, Some(action.since).filter(|_| action.classification != Class::Ready))
         });
+        Outline { actions, tasks, sessions, failures: failures.findings }
+    }
+}
 
+impl Outline {
+    pub fn plan(&self, options: &PlanOptions, now: Time) -> Plan {
+        let covered =
+            |id: Option<&TaskId>| options.only.as_ref().is_none_or(|only| id.is_some_and(|id| only.contains(id)));
+        let mut actions: Vec<&PlanAction> = self.actions.iter().map(Arc::as_ref).collect();
+        actions.retain(|action| options.only.is_none() || covered(action.task_id.as_ref()) && !action.spans_tasks());
         let mut counts = BTreeMap::new();
         actions.iter().for_each(|action| *counts.entry(action.classification).or_default() += 1);
         let ok = ![Class::NeedsPerson, Class::NotificationFailed, Class::Stale, Class::Reconcile]
@@ -149,15 +167,19 @@ impl View<'_> {
             ready += usize::from(action.classification == Class::Ready);
             action.classification != Class::Ready || ready <= options.ready_limit
         });
-        actions.truncate(options.limit);
+        let mut actions: Vec<_> = actions.into_iter().take(options.limit).cloned().collect();
+        actions.iter_mut().filter_map(|action| action.wait.as_mut()).for_each(|wait| wait.last_checked_at = now);
+        let TaskStanding { stale, blocked, waiting, active, ready, .. } = &self.tasks;
+        let [stale, blocked, waiting, active, ready] = [stale, blocked, waiting, active, ready]
+            .map(|ids| ids.iter().filter(|&id| covered(Some(id))).cloned().collect());
         Plan {
             ok,
-            generated_at: self.now,
+            generated_at: now,
             summary,
             omitted: total - actions.len(),
             actions,
-            tasks,
-            sessions,
+            tasks: TaskStanding { stale, blocked, waiting, active, ready, done: options.recently_done.clone() },
+            sessions: self.sessions.iter().filter(|row| covered(row.registration.task_id.as_ref())).cloned().collect(),
             watcher: options.watcher.clone(),
         }
     }

@@ -204,7 +204,7 @@ impl View<'_> {
     }
 
     /// Open and settled failures of one class are separate findings.
-    pub(super) fn findings_of(&self, task: &Task, classifier: &Classifier<'_>) -> Vec<Finding> {
+    pub(crate) fn findings_of(&self, task: &Task, classifier: &Classifier<'_>) -> Vec<Finding> {
         let mut failures = failed_evidence(task, classifier);
         failures.extend(self.undelivered_handoffs(task).into_iter().chain(uncommitted_after_review(task)));
         failures.sort_by_key(|failure| failure.fact);
@@ -251,7 +251,12 @@ impl View<'_> {
 
     pub fn failure_routing<'t>(&self, tasks: impl IntoIterator<Item = &'t Task>) -> FailureRouting {
         let classifier = Classifier::new(self.config);
-        let all = tasks.into_iter().flat_map(|task| self.findings_of(task, &classifier));
+        FailureRouting::of(tasks.into_iter().flat_map(|task| self.findings_of(task, &classifier)))
+    }
+}
+
+impl FailureRouting {
+    pub(crate) fn of(all: impl Iterator<Item = Finding>) -> Self {
         let (mut findings, settled): (Vec<_>, Vec<_>) = all.partition(|finding| finding.settled_by.is_none());
         findings.sort_by_key(|finding| std::cmp::Reverse((finding.occurrences, finding.last_seen_at)));
         let count = |&failure_class: &FailureClass| {
@@ -262,6 +267,6 @@ impl View<'_> {
             (occurrences > 0).then_some(ClassCount { failure_class, occurrences, task_ids, repeated })
         };
         let summary = FailureClass::ALL.iter().filter_map(count).collect();
-        FailureRouting { ok: findings.is_empty(), summary, findings, settled }
+        Self { ok: findings.is_empty(), summary, findings, settled }
     }
 }

@@ -24,7 +24,7 @@ pub struct FollowUp {
 
 impl Task {
     /// The id that a follow-up of this class has by convention, whoever adds it.
-    fn conventional_follow_up(&self, class: FailureClass) -> Option<TaskId> {
+    pub(crate) fn conventional_follow_up(&self, class: FailureClass) -> Option<TaskId> {
         format!("{}-{}", class.template()?.id_prefix, self.id()).parse().ok()
     }
 

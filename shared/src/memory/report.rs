@@ -91,6 +91,11 @@ impl View<'_> {
         self.report_with(id, self.open_tasks().filter(|task| self.tracks_of(task).contains(id)).collect())
     }
 
+    /// What is written down for a track, and its own waits, with none of its tasks.
+    pub fn track_memory(&self, id: &TrackId) -> TrackReport {
+        self.report_with(id, Vec::new())
+    }
+
     /// Of every track in the world, in one pass over the tasks.
     pub fn track_reports(&self) -> Vec<TrackReport> {
         let mut members: BTreeMap<_, _> = self.track_ids().into_iter().map(|id| (id, Vec::new())).collect();

@@ -207,7 +207,14 @@ impl Task {
     pub fn round_spans(&self) -> Vec<RoundSpan> {
         let Some(mut task) = self.as_of(self.facts[0].seq) else { return Vec::new() };
         let mut spans: Vec<RoundSpan> = Vec::new();
-        for fact in &self.facts[1..] {
+        // Most of a task's facts are of these kinds, which no round takes notice of.
+        let is_a_note = |event: &Event| {
+            matches!(
+                event,
+                Event::Evidence(_) | Event::Checkpoint(_) | Event::Usage(_) | Event::Wake(_) | Event::GitSeen(_)
+            )
+        };
+        for fact in self.facts[1..].iter().filter(|fact| !is_a_note(&fact.event)) {
             task.apply(fact.clone());
             for (domain, round) in &task.rounds {
                 let mut last = spans.iter_mut().rfind(|span| span.domain == *domain);

@@ -96,6 +96,28 @@ impl Reader {
         Ok(records)
     }
 
+    /// Visits up to `limit` tasks of one status, the last to change first. It passes over those whose record plainly
+    /// lacks one of `words`, which are in lower case; the caller must still search the rest.
+    pub fn each_latest_task(
+        &mut self,
+        status: &Status,
+        words: &[String],
+        limit: usize,
+        visit: &mut dyn FnMut(TaskRecord),
+    ) -> Result<()> {
+        let mut values: Vec<Value> = vec![text(status), (limit.min(i64::MAX as usize) as i64).into()];
+        let mut sql = "SELECT task FROM subjects WHERE status = $1".to_owned();
+        // JSON spells these as they are, and both engines fold their case alike.
+        for word in
+            words.iter().filter(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))).take(8)
+        {
+            values.push(format!("%{word}%").into());
+            sql += &format!(" AND lower(task) LIKE ${}", values.len());
+        }
+        sql += " ORDER BY updated_at DESC, subject DESC LIMIT $2";
+        self.connection.each(&sql, &values, &mut |row| decode_task(row.text(0)).map(&mut *visit))
+    }
+
     pub fn is_empty(&mut self) -> Result<bool> {
         Ok(self.statuses_in_use()?.is_empty())
     }
