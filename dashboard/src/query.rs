@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use fairway_shared::waits::WaitFilter;
 use fairway_shared::{Error, Result, text};
 
 /// A query parameter, as the API's description gives it: its name, its JSON type and its meaning.
@@ -56,6 +57,17 @@ impl Query {
             let refusal =
                 || Error::usage(format!("\"{}\" is not a whole number from 1 to {most}", text::excerpt(typed, 60)));
             typed.parse().ok().filter(|number| (1..=most).contains(number)).ok_or_else(refusal)
+        })
+    }
+
+    pub fn wait_filter(&self) -> Result<WaitFilter> {
+        Ok(WaitFilter {
+            task: self.get("task")?,
+            track: self.get("track")?,
+            kind: self.get("kind")?,
+            state: self.get("state")?,
+            stale: self.flag("stale")?,
+            all: self.flag("all")?,
         })
     }
 

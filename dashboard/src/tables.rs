@@ -5,11 +5,12 @@ use std::cmp::Ordering;
 use fairway_shared::{Result, TaskId, text};
 use serde_json::Value;
 
+use crate::access::Visit;
 use crate::query::Query;
 use crate::reply::Content;
 
-pub const PAGE_ROWS: usize = 50;
-pub const PARAMETERS: [&str; 4] = ["q", "sort", "page", "format"];
+const PAGE_ROWS: usize = 50;
+const PARAMETERS: [&str; 4] = ["q", "sort", "page", "format"];
 
 /// A column that a list can be ordered by.
 pub type Order<Row> = (&'static str, fn(&Row, &Row) -> Ordering);
@@ -47,6 +48,16 @@ pub struct Table {
 }
 
 impl Table {
+    /// A list that only has pages.
+    pub fn paged(visit: &Visit) -> Result<Self> {
+        Self::new(Query::parse(visit.uri.query(), ["page"])?)
+    }
+
+    /// One that can be searched, ordered and exported too.
+    pub fn with_filters(visit: &Visit, filters: &[&'static str]) -> Result<Self> {
+        Self::new(Query::parse(visit.uri.query(), filters.iter().copied().chain(PARAMETERS))?)
+    }
+
     pub fn new(query: Query) -> Result<Self> {
         let format = query.choice("format", &[("csv", Format::Csv), ("json", Format::Json)])?;
         let page = query.number("page", 1_000_000)?.unwrap_or(1);

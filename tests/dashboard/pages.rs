@@ -141,7 +141,8 @@ fn a_task_page_leads_with_why_and_shows_rounds_gates_and_advice() {
     assert!(rounds.contains("round 1, ") && rounds.contains(": Changes") && rounds.contains("round 2, "), "{rounds}");
     assert!(group(&page, "advice").contains("It is in review") && !group(&page, "advice").contains("Outdated"));
     let why = sandbox.json("why T-2");
-    dashboard.page("/tasks/T-2").says(why["reason"].as_str().unwrap()).says(why["suggested_command"].as_str().unwrap());
+    let markup = dashboard.page("/tasks/T-2").says(why["reason"].as_str().unwrap()).body;
+    assert!(markup.replace("<span>", "").replace("</span>", "").contains(why["suggested_command"].as_str().unwrap()));
     sandbox.ok("set-status T-1 blocked --reason Later");
     assert!(group(&dashboard.page("/tasks/T-1"), "advice").contains("Outdated"));
 }
@@ -192,4 +193,14 @@ fn a_watcher_that_is_missing_or_dry_is_a_banner() {
     assert_eq!(dashboard.metric("watcher_sending"), 1.0);
     sending.signal(Signal::TERM);
     shows("banner-watcher", true);
+}
+
+#[test]
+fn a_monitor_that_failed_is_not_shown_as_ready() {
+    let sandbox = project("");
+    sandbox.all(
+        "add T-1 --title One --role ops\nmonitor start run --task T-1 --kind ci\nmonitor finish run --result fail",
+    );
+    let row = group(&Dashboard::start(&sandbox, "").page("/"), "move");
+    assert!(row.contains("Failed</span>") && row.contains("CI monitor run") && !row.contains("Ready"), "{row}");
 }

@@ -81,7 +81,7 @@ fn note(story: &mut Story, random: &mut fastrand::Rng) -> Result<()> {
         1 => {
             let park = Park { focus: Focus::Task(id), role: None, listening_until: writer.now() + Span::seconds(700) };
             let party = Subject::Party(writer.caller.party());
-            writer.write(|tx| tx.record(party, Event::Parked(park))).map(drop)
+            writer.write(|tx| tx.record(party, Event::Parked(park.into()))).map(drop)
         }
         _ => {
             let result = random.choice([EvidenceResult::Pass, EvidenceResult::Fail]).unwrap();

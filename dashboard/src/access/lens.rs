@@ -76,6 +76,10 @@ impl<'a> Lens<'a> {
         self.view.tasks().filter(move |task| self.sees(task.id()))
     }
 
+    pub fn open_tasks(self) -> impl Iterator<Item = &'a Task> {
+        self.tasks().filter(move |task| !self.view.is_finished(task))
+    }
+
     /// A value that only local viewers get.
     pub fn private<'t>(&self, value: &'t str) -> &'t str {
         if self.is_local() { value } else { HIDDEN }

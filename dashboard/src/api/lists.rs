@@ -6,7 +6,7 @@ use axum::http::header::LINK;
 use fairway_shared::review::{ReviewWait, ReviewWaitFilter, ReviewWaitState};
 use fairway_shared::store::TaskFilter;
 use fairway_shared::tasks::{Task, TaskRecord};
-use fairway_shared::waits::{Wait, WaitFilter};
+use fairway_shared::waits::Wait;
 use fairway_shared::{Domain, Error, Result, Role, TaskId, text};
 
 use super::{MOST_ROWS, query};
@@ -96,7 +96,7 @@ pub fn review_waits(visit: &Visit) -> Reply {
     match (&filter.task, &after) {
         (Some(id), _) => visit.with_task(id.as_str(), |lens, task| Ok(gather(lens, task).is_break())).map(drop)?,
         (None, _) if !filter.all => {
-            let _ = lens.tasks().filter(|task| !lens.view.is_finished(task)).try_for_each(|task| gather(lens, task));
+            let _ = lens.open_tasks().try_for_each(|task| gather(lens, task));
         }
         (None, None) => visit.each_history(None, gather)?,
         (None, Some((id, _))) => {
@@ -114,14 +114,7 @@ pub fn waits(visit: &Visit) -> Reply {
     let query = query(visit, &WAIT_PARAMETERS)?;
     let start = query.number("cursor", u32::MAX as usize)?.unwrap_or(0);
     let end = start + limit(&query)?;
-    let filter = WaitFilter {
-        task: query.get("task")?,
-        track: query.get("track")?,
-        kind: query.get("kind")?,
-        state: query.get("state")?,
-        stale: query.flag("stale")?,
-        all: query.flag("all")?,
-    };
+    let filter = query.wait_filter()?;
     let shown = |lens: Lens<'_>, waits: &mut dyn Iterator<Item = &Wait>| -> Vec<_> {
         let seen = waits.filter(|wait| lens.sees_wait(wait) && lens.view.wait_matches(wait, &filter));
         let row = |wait: &Wait| (wait.urgency(), lens.json(&Wait { last_checked_at: lens.view.now, ..wait.clone() }));

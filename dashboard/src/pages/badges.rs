@@ -64,6 +64,10 @@ impl Badge {
             WaitState::Stale => Self::new(STALE, "Stale"),
             WaitState::Ready if wait.action == Action::AddressReviewChanges => Self::new(("stale", "redo"), "Changes"),
             WaitState::Ready if wait.action == Action::RunMergeReady => Self::new(MERGE, "Approved"),
+            WaitState::Ready if wait.action == Action::ActOnMonitorResult => match wait.outcome {
+                Some("pass") => Self::new(GOOD, "Passed"),
+                outcome => Self::new(FAILED, if outcome == Some("fail") { "Failed" } else { "No result" }),
+            },
             WaitState::Ready => Self::new(ACT, "Ready"),
             WaitState::Pending if wait.action == Action::AnswerQuestion => Self::new(PERSON, "Question"),
             WaitState::Pending => Self::new(WAITING, "Pending"),

@@ -15,7 +15,7 @@ use super::rows::action_badge;
 use super::widgets::{Icon, Page, words};
 use crate::access::Visit;
 use crate::catalog;
-use crate::query::Query;
+
 use crate::reply::Reply;
 use crate::tables::{self, Order, Select, Table};
 
@@ -75,10 +75,6 @@ struct Board<'a> {
 }
 
 impl Board<'_> {
-    fn status(&self, status: &Status) -> Badge {
-        Badge::status(self.p.view.config, status)
-    }
-
     fn flag(&self, task: &TaskRecord) -> Option<Badge> {
         let action = self.next.get(&task.id)?;
         let untold = action
@@ -119,9 +115,9 @@ fn chosen_statuses(p: &Page<'_>, table: &Table, open: &[Status]) -> Result<Vec<S
 }
 
 pub fn board(visit: &Visit) -> Reply {
-    let mut table = Table::new(Query::parse(visit.uri.query(), FILTERS.into_iter().chain(tables::PARAMETERS))?)?;
+    let mut table = Table::with_filters(visit, &FILTERS)?;
     let (p, query) = (Page::new(visit, visit.lens()), table.query.clone());
-    let open: Vec<_> = p.tasks().filter(|task| !p.view.is_finished(task)).map(|task| &task.record).collect();
+    let open: Vec<_> = p.open_tasks().map(|task| &task.record).collect();
     let open_statuses = open_statuses(&p, &open);
     let (statuses, role, kind) =
         (chosen_statuses(&p, &table, &open_statuses)?, query.get::<Role>("role")?, query.text("kind"));
@@ -144,7 +140,7 @@ pub fn board(visit: &Visit) -> Reply {
     if !as_list {
         lanes.extend(open_statuses.iter().map(|status| {
             let own = || tasks.iter().copied().filter(|task| task.status == *status);
-            let (heading, link) = (Badge::status(p.view.config, status), query.link("status", status));
+            let (heading, link) = (p.status(status), query.link("status", status));
             Lane { heading, link, total: Some(own().count()), cards: own().take(LANE_CARDS).cloned().collect() }
         }));
         // The banner says why this lane is empty while the database is away.

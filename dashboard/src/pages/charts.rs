@@ -6,7 +6,7 @@ use fairway_shared::Time;
 use fairway_shared::review::{ReviewWait, ReviewWaitState, RoundSpan};
 
 use super::badges::{Badge, CLOSED, FAILED, STALE, WAITING};
-use super::widgets::Moment;
+use super::widgets::{Moment, in_utc};
 
 /// A bar that is there at all stays wide enough to be seen.
 const LEAST: f64 = 0.6;
@@ -136,7 +136,7 @@ impl Columns {
                 x: slot * (place as f64 + 0.15) + width * index as f64,
                 height: length(*value, most),
                 pale: index + 1 < each,
-                label: format!("{}: {text}", start.utc().format("%b %-d, %H:%M UTC")),
+                label: format!("{}: {text}", in_utc(*start)),
             })
         });
         let ends = points.first().into_iter().chain(points.last()).map(|(start, _)| Moment::clock(*start)).collect();

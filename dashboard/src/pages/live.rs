@@ -8,7 +8,7 @@ use super::badges::{ACT, BLOCKED, Badge, CLOSED, FAILED, GOOD, IDLE, PERSON, STA
 use super::frame::Section;
 use super::widgets::{Command, Icon, Page, words};
 use crate::access::Visit;
-use crate::query::Query;
+
 use crate::reply::Reply;
 use crate::tables::Table;
 
@@ -74,7 +74,7 @@ fn spent_percent(budget: &BudgetStatus) -> f64 {
 }
 
 pub fn live(visit: &Visit) -> Reply {
-    let (p, mut table) = (Page::new(visit, visit.lens()), Table::new(Query::parse(visit.uri.query(), ["page"])?)?);
+    let (p, mut table) = (Page::new(visit, visit.lens()), Table::paged(visit)?);
     let (view, filter) = (p.view, LiveFilter::default());
     let windows = table.cut(view.live_windows(&filter).into_iter().filter(|window| p.sees(&window.task_id)).collect());
     let budgets = view.retry_budgets(&filter).into_iter().filter(|budget| p.sees(&budget.task_id)).collect();

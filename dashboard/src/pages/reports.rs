@@ -190,19 +190,6 @@ fn automation(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
     (Figures { shares, ..Figures::default() }, Box::new(report))
 }
 
-/// A report's tables, with their text veiled. Pages and CSV are both made from this.
-struct Veiled(Vec<Table>);
-
-impl Report for Veiled {
-    fn title(&self) -> String {
-        String::new()
-    }
-
-    fn tables(&self) -> Vec<Table> {
-        self.0.clone()
-    }
-}
-
 pub fn reports(visit: &Visit) -> Reply {
     let query = Query::parse(visit.uri.query(), ["report", "since", "format"])?;
     let (kind, as_csv) = (
@@ -229,7 +216,7 @@ pub fn reports(visit: &Visit) -> Reply {
             }
         }
         if as_csv {
-            return Ok(Content::csv("report", Veiled(tables).csv()));
+            return Ok(Content::csv("report", Table::csv(&tables)));
         }
         figures.tables = tables.into_iter().filter(|table| !DRAWN.contains(&table.name)).collect();
         visit.framed(

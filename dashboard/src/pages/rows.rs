@@ -46,8 +46,9 @@ impl Page<'_> {
         let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
         // A review is asked of its reviewer, while its wakes go to the coordinator.
         let review = task.zip(wait.domain.as_ref()).filter(|_| wait.kind == WaitKind::Review);
-        let target = review
-            .map(|(task, domain)| view.route_for(task, domain).map_or("no route".into(), |route| self.route(&route)));
+        let target = review.map(|(task, domain)| {
+            view.route_for(task, domain).map_or("no route".into(), |route| self.route(domain, &route))
+        });
         let own_turn = wait.next_actor == wait.recipient.name();
         let attempt = view.world.mailbox(&wait.subject).and_then(|mailbox| {
             let last = mailbox.last_wake(&wait.wait_id)?;

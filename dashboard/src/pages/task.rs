@@ -5,7 +5,7 @@ use fairway_shared::advisory::AdviceRow;
 use fairway_shared::coordinator::{PlanAction, Why};
 use fairway_shared::review::{PolicyStatus, ReviewWait};
 use fairway_shared::tasks::{Evidence, Gate, Task, TaskRecord};
-use fairway_shared::{Fact, Recorded, Result, Status, TrackId, text};
+use fairway_shared::{Fact, Recorded, Result, TrackId, text};
 
 use super::badges::Badge;
 use super::charts::Rounds;
@@ -13,7 +13,7 @@ use super::frame::Section;
 use super::rows::{Row, action_badge};
 use super::widgets::{Icon, Page, words};
 use crate::access::{Audience, BEYOND_SCOPE, Visit};
-use crate::query::Query;
+
 use crate::reply::Reply;
 use crate::tables::Table;
 
@@ -51,10 +51,6 @@ struct TaskPage<'a> {
 }
 
 impl TaskPage<'_> {
-    fn status(&self, status: &Status) -> Badge {
-        Badge::status(self.p.view.config, status)
-    }
-
     fn notes(&self) -> Option<String> {
         let notes = self.task.notes.as_deref()?;
         let cut = notes.char_indices().nth(NOTE_CHARACTERS).map(|(end, _)| format!("{}…", &notes[..end]));
@@ -129,12 +125,12 @@ fn why_within_scope(p: &Page<'_>, task: &Task) -> Why {
 }
 
 pub fn task(visit: &Visit) -> Reply {
-    let mut table = Table::new(Query::parse(visit.uri.query(), ["page"])?)?;
+    let mut table = Table::paged(visit)?;
     visit.with_task(&visit.id, |lens, task| {
         let (p, view) = (Page::new(visit, lens), lens.view);
         let why = why_within_scope(&p, task);
         let top = why.actions.first().filter(|_| !why.finished);
-        let lead = top.map_or_else(|| Badge::status(view.config, &task.status), action_badge);
+        let lead = top.map_or_else(|| p.status(&task.status), action_badge);
         let first = top.and_then(|action| action.wait.as_ref()).map(|wait| p.wait_row(wait));
         let row = |action: &PlanAction| {
             let mut row = p.action_row(action);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use askama::Template;
 use fairway_shared::memory::{Disposition, EntryRow, Section as Part, TrackReport};
-use fairway_shared::{Error, Status, TrackId, text};
+use fairway_shared::{Error, TrackId, text};
 
 use super::badges::{Badge, CLOSED, GOOD, IDLE, STALE};
 use super::frame::Section;
@@ -87,7 +87,7 @@ impl Tracks<'_> {
 }
 
 pub fn tracks(visit: &Visit) -> Reply {
-    let (p, mut table) = (Page::new(visit, visit.lens()), Table::new(Query::parse(visit.uri.query(), ["page"])?)?);
+    let (p, mut table) = (Page::new(visit, visit.lens()), Table::paged(visit)?);
     let ids = table.cut(p.view.track_ids().into_iter().filter(|id| p.sees_track(id)).collect());
     let mut tracks: Vec<_> = ids.iter().map(|id| within_scope(p.lens, p.view.track_memory(id))).collect();
     tracks.sort_by_key(|track| !track.stale);
@@ -111,10 +111,6 @@ struct Track<'a> {
 }
 
 impl Track<'_> {
-    fn status(&self, status: &Status) -> Badge {
-        Badge::status(self.p.view.config, status)
-    }
-
     fn properties(&self) -> Vec<(&'static str, String)> {
         let profile = &self.track.profile;
         let given = [

@@ -10,7 +10,7 @@ use super::frame::Section;
 use super::rows::{Row, began};
 use super::widgets::{Icon, Page, words};
 use crate::access::Visit;
-use crate::query::Query;
+
 use crate::reply::Reply;
 use crate::tables::{self, Order, Select, Table};
 
@@ -54,20 +54,12 @@ struct Waits {
 }
 
 pub fn waits(visit: &Visit) -> Reply {
-    let mut table = Table::new(Query::parse(visit.uri.query(), FILTERS.into_iter().chain(tables::PARAMETERS))?)?;
+    let mut table = Table::with_filters(visit, &FILTERS)?;
     let (p, query) = (Page::new(visit, visit.lens()), &table.query);
-    let all = query.flag("all")?;
-    let filter = WaitFilter {
-        task: query.get("task")?,
-        track: query.get("track")?,
-        kind: query.get("kind")?,
-        state: query.get("state")?,
-        stale: false,
-        all,
-    };
+    let filter = query.wait_filter()?;
     let (domain, actor) = (query.get::<Domain>("domain")?, query.text("actor"));
 
-    let mut waits = visit.picture.agenda.list_waits(p.view, &WaitFilter { all, ..WaitFilter::default() });
+    let mut waits = visit.picture.agenda.list_waits(p.view, &WaitFilter { all: filter.all, ..WaitFilter::default() });
     waits.retain(|wait| p.sees_wait(wait));
     let domains: BTreeSet<_> = waits.iter().filter_map(|wait| wait.domain.as_ref().map(Domain::to_string)).collect();
     let actors: BTreeSet<_> = waits.iter().map(|wait| &wait.next_actor).collect();

@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use askama::Template;
 use askama::filters::HtmlSafe;
 use fairway_shared::review::Route;
-use fairway_shared::{Party, TaskId, Time, TrackId};
+use fairway_shared::{Domain, Party, Status, TaskId, Time, TrackId};
 
+use super::badges::Badge;
 use crate::access::{HIDDEN, Lens, Visit};
 use crate::routes;
 
@@ -30,6 +31,10 @@ impl<'a> Page<'a> {
         Self { lens, root: routes::root_from(visit.uri.path()) }
     }
 
+    pub fn status(&self, status: &Status) -> Badge {
+        Badge::status(self.view.config, status)
+    }
+
     /// "5m ago", or "in 2h".
     pub fn when(&self, time: &Time) -> Moment {
         Moment::relative(*time, self.view.now)
@@ -48,7 +53,12 @@ impl<'a> Page<'a> {
     /// A reason, in which each time is shown as all others are.
     pub fn sentence(&self, text: impl AsRef<str>) -> Sentence {
         let mut parts = vec![(String::new(), None)];
-        for word in self.brief(text).split_inclusive([' ', ',', ';']) {
+        let mut text = self.brief(text);
+        // The stylesheet gives a sentence its capital, which is not enough for these.
+        if let Some(initials) = ["ci ", "uat "].into_iter().find(|initials| text.starts_with(initials)) {
+            text[..initials.len()].make_ascii_uppercase();
+        }
+        for word in text.split_inclusive([' ', ',', ';']) {
             let (bare, last) = (word.trim_end_matches([' ', ',', ';']), parts.len() - 1);
             match bare.ends_with('Z').then(|| bare.parse().ok()).flatten() {
                 Some(time) => {
@@ -61,10 +71,11 @@ impl<'a> Page<'a> {
         Sentence { parts }
     }
 
-    /// Where a review is asked.
-    pub fn route(&self, route: &Route) -> String {
+    /// Where a review is asked. Nothing, if that is simply the role of the domain's name.
+    pub fn route(&self, domain: &Domain, route: &Route) -> String {
         match self.view.config.target_for(route.reviewer.as_str()) {
             Some(_) => self.address(&Some(route.provider.clone()), &Some(route.target.clone())),
+            None if route.reviewer.as_domain() == *domain => String::new(),
             None => format!("role {}", route.reviewer),
         }
     }
@@ -126,6 +137,10 @@ pub fn words(name: impl AsRef<str>) -> String {
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
+pub fn in_utc(time: Time) -> String {
+    time.utc().format("%b %-d, %H:%M UTC").to_string()
+}
+
 /// The script puts it in the viewer's time zone, and keeps it ticking.
 #[derive(Template)]
 #[template(
@@ -144,7 +159,7 @@ impl Moment {
     }
 
     pub fn clock(time: Time) -> Self {
-        Self { time, form: "clock", text: time.utc().format("%b %-d, %H:%M UTC").to_string() }
+        Self { time, form: "clock", text: in_utc(time) }
     }
 }
 

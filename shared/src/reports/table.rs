@@ -27,25 +27,8 @@ pub trait Report {
         page
     }
 
-    /// One sheet: a `table` column, then every column that any table has. Figures are plain numbers.
     fn csv(&self) -> String {
-        let tables = self.tables();
-        let mut columns = Vec::new();
-        for &column in tables.iter().flat_map(|table| &table.columns) {
-            if !columns.contains(&column) {
-                columns.push(column);
-            }
-        }
-        let mut sheet = vec![["table"].iter().chain(&columns).map(|&name| name.to_owned()).collect::<Vec<_>>()];
-        for table in &tables {
-            let places: Vec<_> =
-                columns.iter().map(|column| table.columns.iter().position(|own| own == column)).collect();
-            sheet.extend(table.rows.iter().map(|row| {
-                let cells = places.iter().map(|place| place.map_or_else(String::new, |place| row[place].plain()));
-                [table.name.to_owned()].into_iter().chain(cells).collect()
-            }));
-        }
-        text::csv(sheet)
+        Table::csv(&self.tables())
     }
 }
 
@@ -64,6 +47,26 @@ impl Table {
         rows: impl IntoIterator<Item = [Cell; N]>,
     ) -> Self {
         Self { name, columns: columns.into(), rows: rows.into_iter().map(Vec::from).collect() }
+    }
+
+    /// One sheet: a `table` column, then every column that any table has. Figures are plain numbers.
+    pub fn csv(tables: &[Self]) -> String {
+        let mut columns = Vec::new();
+        for &column in tables.iter().flat_map(|table| &table.columns) {
+            if !columns.contains(&column) {
+                columns.push(column);
+            }
+        }
+        let mut sheet = vec![["table"].iter().chain(&columns).map(|&name| name.to_owned()).collect::<Vec<_>>()];
+        for table in tables {
+            let places: Vec<_> =
+                columns.iter().map(|column| table.columns.iter().position(|own| own == column)).collect();
+            sheet.extend(table.rows.iter().map(|row| {
+                let cells = places.iter().map(|place| place.map_or_else(String::new, |place| row[place].plain()));
+                [table.name.to_owned()].into_iter().chain(cells).collect()
+            }));
+        }
+        text::csv(sheet)
     }
 
     pub fn title(&self) -> String {
