@@ -6,7 +6,7 @@ use fairway_shared::sessions::ProcessTable;
 use fairway_shared::store::Follower;
 use fairway_shared::{Result, Writer};
 
-/// A look costs four system calls for each live session with a pid, and nothing of the database.
+/// A look costs a few system calls for each live session with a pid, and nothing of the database.
 const LOOK_EVERY: Duration = Duration::from_secs(15);
 
 pub struct Exits {

@@ -38,7 +38,13 @@ headless codex exec --dangerously-bypass-hook-trust
 headless gemini -p
 
 begin idle
-terminal new-session -d -x 120 -y 40 claude "$prompt"
+# A prompt on its command line can reach the model before the MCP server has connected.
+rm -rf "$SANDBOX_HOME/.cache/claude-cli-nodejs"
+terminal new-session -d -x 120 -y 40 claude
+eventually "idle has its tools" grep -rq "Connection established" "$SANDBOX_HOME/.cache/claude-cli-nodejs"
+terminal send-keys -l "$prompt"
+eventually "idle shows the prompt" sh -c "tmux -S '$scratch/tmux' capture-pane -p | grep -q MOCK-CALL"
+terminal send-keys Enter
 eventually "idle is parked" is_parked idle
 terminal send-keys "Are you there?"
 eventually "the prompt takes input meanwhile" sh -c "tmux -S '$scratch/tmux' capture-pane -p | grep -q 'Are you there'"
