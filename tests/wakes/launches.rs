@@ -1,6 +1,6 @@
 //! What a resumed agent is given, with scripts in the agents' place. `make test-agents` runs the real ones.
 
-use fairway_tests::Sandbox;
+use fairway_tests::{Sandbox, eventually};
 
 use crate::{REVIEWERS, Work, assert_has};
 
@@ -38,7 +38,9 @@ fn every_resumed_turn_has_the_first_runs_session_and_limits_and_none_of_its_gran
         ("gemini", "--allowed-tools Granted -s --approval-mode plan", "-s --approval-mode plan --admin-policy"),
     ] {
         let sandbox = launched(agent, flags);
-        sandbox.all("notify test backend\nnotify test backend");
+        sandbox.ok("notify test backend");
+        // The first turn can outlast its answer.
+        eventually("a second turn", || sandbox.run("notify test backend").stdout.contains("answered").then_some(()));
         let turns = sandbox.read("turns");
         let [first, second] = turns.lines().collect::<Vec<_>>()[..] else { panic!("{turns}") };
         assert!(first == second && first.starts_with("worker ") && !first.contains("Granted"), "{turns}");
