@@ -32,6 +32,7 @@ fn launched(agent: &str, flags: &str) -> Sandbox {
 
 #[test]
 fn every_resumed_turn_has_the_first_runs_session_and_limits_and_none_of_its_grants() {
+    let Some(_) = fairway_tests::require("ps") else { return };
     for (agent, flags, limits) in [
         ("claude", "--allowedTools Granted --tools Read Grep --settings a.json", "--tools Read Grep --settings a.json"),
         ("codex", "exec -c sandbox_mode=Granted --disable shell_tool -p tight", "--disable shell_tool -p tight"),
@@ -51,6 +52,7 @@ fn every_resumed_turn_has_the_first_runs_session_and_limits_and_none_of_its_gran
 
 #[test]
 fn a_thread_whose_limits_are_unknown_or_cannot_be_given_is_not_resumed() {
+    let Some(_) = fairway_tests::require("ps") else { return };
     for agent in ["claude", "gemini"] {
         let sandbox = with_agent(agent);
         sandbox.ok(&format!("session upsert --role backend --provider {agent} --thread {THREAD}"));
