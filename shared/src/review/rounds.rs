@@ -180,7 +180,7 @@ pub(crate) fn advance_rounds(task: &mut Task, fact: &Fact) {
         }
         Event::StatusChanged(change) => {
             let back_to_work = change.from_status.is(Status::REVIEW) && change.to_status.is(Status::IN_PROGRESS);
-            for round in rounds.values_mut().filter(|round| round.asked.is_some()) {
+            for (_, round) in rounds.iter_mut().filter(|(_, round)| round.asked.is_some()) {
                 round.lapsed |= change.finished;
                 if back_to_work || change.to_status.is(Status::TODO) {
                     round.withdrawn.get_or_insert(stamp);

@@ -192,10 +192,11 @@ impl Reader {
         }
         let mut generation: Vec<Subject> = tasks.iter().map(Subject::from).collect();
         self.load_facts(world, &generation, at)?;
-        let remedies = tasks.iter().filter_map(|id| world.tasks.get(id)).flat_map(|task| task.remedies());
-        generation.extend(remedies.map(Subject::Task));
-        let cited = tasks.iter().filter_map(|id| world.tasks.get(id)).flat_map(|task| task.cited_by_advice());
-        let cited: Vec<_> = cited.cloned().collect();
+        let mut cited = Vec::new();
+        for task in tasks.iter().filter_map(|id| world.tasks.get(id)) {
+            generation.extend(task.remedies().into_iter().map(Subject::Task));
+            cited.extend(task.cited_by_advice().cloned());
+        }
         tasks.extend(cited.iter().filter_map(Subject::task_id).cloned());
         generation.extend(cited);
         let mut lineage = BTreeSet::new();
@@ -206,25 +207,19 @@ impl Reader {
                 generation.iter().filter_map(|subject| world.tasks.get(subject.task_id()?)?.parent_id.as_ref());
             generation = parents.map(Subject::from).filter(|parent| !lineage.contains(parent)).collect();
         }
-        for subject in focus.iter().chain(&lineage) {
+        for subject in focus.iter().filter(|subject| subject.task_id().is_none()).chain(&lineage) {
             others.extend(world.mailbox(subject).into_iter().flat_map(|mailbox| mailbox.references()));
         }
-        let held = || tasks.iter().filter_map(|id| world.tasks.get(id));
-        others.extend(held().filter_map(|task| task.author_session.as_ref()).map(Subject::from));
-        others.extend(
-            held()
-                .flat_map(|task| &task.monitors)
-                .map(|run| Subject::Party(run.starter.clone()))
-                .filter(|starter| matches!(starter, Subject::Party(Party::Session(_)))),
-        );
+        let mut dependencies = BTreeSet::new();
+        for task in tasks.iter().filter_map(|id| world.tasks.get(id)) {
+            let starters = task.monitors.iter().map(|run| &run.starter).filter(|by| matches!(by, Party::Session(_)));
+            others.extend(starters.cloned().map(Subject::Party).chain(task.author_session.iter().map(Subject::from)));
+            dependencies.extend(task.dependencies.iter().cloned());
+        }
         let tracks = focus
             .iter()
             .filter_map(|subject| if let Subject::Track(id) = subject { world.tracks.get(id) } else { None });
-        let dependencies: BTreeSet<_> = held()
-            .flat_map(|task| &task.dependencies)
-            .chain(tracks.flat_map(|track| track.mentioned_tasks()))
-            .cloned()
-            .collect();
+        dependencies.extend(tracks.flat_map(|track| track.mentioned_tasks()).cloned());
 
         let sql = "SELECT source FROM links WHERE kind = 'about' AND target IN ({keys})";
         lineage.extend(focus.iter().filter(|subject| matches!(subject, Subject::Track(_))).cloned());

@@ -1,7 +1,8 @@
 //! A task as the fold of its facts. The fold knows no config, so an edited config never rewrites the past.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use litemap::LiteMap;
 
 use super::{Checkpoint, Evidence, TaskRecord};
 use crate::git::{Content, Sighting};
@@ -14,8 +15,8 @@ pub struct Task {
     pub record: TaskRecord,
     /// Oldest first.
     pub facts: Vec<Fact>,
-    /// Each domain's current round of review. Boxed, because the map makes room for eleven at once.
-    pub rounds: BTreeMap<Domain, Box<Round>>,
+    /// Each domain's current round of review. Boxed, because the map makes room for four at once.
+    pub rounds: LiteMap<Domain, Box<Round>>,
     pub monitors: Vec<MonitorRun>,
     pub mailbox: Mailbox,
     /// Who holds or last held the task.
@@ -69,7 +70,7 @@ impl Task {
         };
         Some(Self {
             record,
-            rounds: BTreeMap::new(),
+            rounds: LiteMap::new(),
             monitors: Vec::new(),
             mailbox: Mailbox::default(),
             author: None,

@@ -1,5 +1,7 @@
 //! What is news now, and to whom.
 
+use std::sync::Arc;
+
 use crate::sessions::Focus;
 use crate::waits::{Action, Wait, WaitKind, WaitState};
 use crate::{Domain, Event, Party, Recorded, Role, Subject, View, text};
@@ -49,13 +51,13 @@ pub struct News {
     pub kind: NewsKind,
     /// Who must act. With none, it is news only to those who are parked.
     pub actor: Option<Party>,
-    pub wait: Wait,
+    pub wait: Arc<Wait>,
 }
 
 impl News {
     /// The rows that `news` is about, each once.
     pub fn rows(news: &[Self]) -> Vec<&Wait> {
-        Self::one_per_row(news).into_iter().map(|news| &news.wait).collect()
+        Self::one_per_row(news).into_iter().map(|news| &*news.wait).collect()
     }
 
     /// A row can be news for several causes at once. This keeps the first of each.
@@ -75,7 +77,8 @@ impl View<'_> {
     pub fn news_among(&self, subject: &Subject, rows: Vec<Wait>) -> Vec<News> {
         let Some(mailbox) = self.world.mailbox(subject) else { return Vec::new() };
         let mut news = Vec::new();
-        for wait in rows.into_iter().chain(self.finished_row(subject)) {
+        for wait in rows.into_iter().chain(self.finished_row(subject)).filter(|wait| !wait.causes.is_empty()) {
+            let wait = Arc::new(wait);
             let causes = wait.causes.iter().filter(|cause| mailbox.acknowledged(&cause.key).is_none());
             news.extend(causes.map(|cause| News {
                 key: cause.key.clone(),
@@ -89,7 +92,7 @@ impl View<'_> {
     }
 
     /// A reviewer is asked to review, and a next actor to act, whatever the row advises the coordinator.
-    fn as_told(&self, wait: &Wait, kind: NewsKind) -> Wait {
+    fn as_told(&self, wait: &Arc<Wait>, kind: NewsKind) -> Arc<Wait> {
         let mut wait = wait.clone();
         let task = wait.task_id.as_ref().and_then(|id| self.task(id).ok());
         if let (NewsKind::ReviewRequested, Some(task), Some(domain)) = (kind, task, wait.domain.clone()) {
@@ -99,6 +102,7 @@ impl View<'_> {
                 (task.id(), routed.map(|content| format!(" --commit {}", content.commit)).unwrap_or_default());
             let command =
                 format!("fairway record review {id} --domain {domain} --reviewer {reviewer} --verdict VERDICT{commit}");
+            let wait = Arc::make_mut(&mut wait);
             wait.advise(Action::GiveReview, format!("{domain} is asked to review {id}"), Some(command));
             wait.next_actor = reviewer.to_string();
         }
@@ -106,14 +110,15 @@ impl View<'_> {
         let handback = task.filter(|_| kind == NewsKind::Ready).and_then(|task| task.open_handbacks().find(is_this));
         if let Some(handback) = handback {
             let reason = format!("{} hands it to {}: {}", handback.from_role, handback.to_role, handback.next_action);
-            wait.advise(Action::ActOnHandback, reason, Some(format!("fairway wait ack {}", wait.wait_id)));
+            let command = format!("fairway wait ack {}", wait.wait_id);
+            Arc::make_mut(&mut wait).advise(Action::ActOnHandback, reason, Some(command));
         }
         wait
     }
 
     /// Only for a pull. A push carries no text that someone wrote.
     pub(super) fn add_reviewers_reason(&self, news: &mut News) {
-        let wait = &mut news.wait;
+        let wait = Arc::make_mut(&mut news.wait);
         let round = || self.task(wait.task_id.as_ref()?).ok()?.rounds.get(wait.domain.as_ref()?);
         if let Some(review) = round().and_then(|round| round.verdict.as_ref()).filter(|review| !review.approves()) {
             wait.answer = review.reason.as_ref().map(|reason| text::excerpt(reason, REASON_SHOWN));
@@ -127,7 +132,12 @@ impl View<'_> {
         let mut wait = Wait::new(format!("task:{id}"), WaitKind::Task, id.into(), party.clone(), self.now);
         (wait.state, wait.waiting_on, wait.wake_when) = (WaitState::Ready, id.to_string(), "a task is ready");
         wait.advise(Action::ClaimTask, format!("{id} is ready"), Some(format!("fairway claim {id}")));
-        Some(News { key: format!("task:{id} ready"), kind: NewsKind::Ready, actor: Some(party.clone()), wait })
+        Some(News {
+            key: format!("task:{id} ready"),
+            kind: NewsKind::Ready,
+            actor: Some(party.clone()),
+            wait: wait.into(),
+        })
     }
 
     /// Whether someone else has made it `role`'s turn in a live window.

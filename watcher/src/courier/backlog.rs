@@ -7,8 +7,8 @@ use fairway_shared::wakes::Wake;
 use fairway_shared::{Seq, Subject};
 
 /// How many subjects one tick surveys, so that sending starts early, and how many plans are kept.
-const PORTION: usize = 512;
-const KEPT: usize = 1536;
+const PORTION: usize = 384;
+const KEPT: usize = 1024;
 
 #[derive(Default)]
 pub struct Backlog {

@@ -22,7 +22,7 @@ pub struct Lane {
 }
 
 impl Lane {
-    pub const WIDEST: usize = 1024;
+    pub const WIDEST: usize = 512;
 
     pub fn new(address: Option<Address>, audience: Audience) -> Self {
         let (held, ready, closed_until) = Default::default();

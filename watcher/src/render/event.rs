@@ -8,8 +8,8 @@ use fairway_shared::wakes::{Escalation, News, NewsKind};
 use fairway_shared::{Domain, Party, TaskId, Time, TrackId, View};
 use serde::Serialize;
 
-use super::Told;
 use super::headline::state_of;
+use super::{Told, is_review};
 use crate::transport::Message;
 
 #[derive(Serialize)]
@@ -76,7 +76,8 @@ fn encode<'a>(
     serde_json::to_string(&Event { r#type, timestamp: view.now, data }).expect("our types have only text keys")
 }
 
-pub fn of_wakes(view: View<'_>, message: &Message, told: &[Told<'_>]) -> String {
+/// `reviews` are the rows of the task that the news is about.
+pub fn of_wakes(view: View<'_>, message: &Message, told: &[Told<'_>], reviews: Vec<ReviewWait>) -> String {
     #[derive(Serialize)]
     struct Details<'a> {
         recipients: BTreeSet<&'a Party>,
@@ -84,12 +85,10 @@ pub fn of_wakes(view: View<'_>, message: &Message, told: &[Told<'_>]) -> String 
     }
     let (first, lead) = told[0];
     let task_id = first.wait.task_id.as_ref();
-    let is_review = |news: &News| matches!(news.wait.kind, WaitKind::Review | WaitKind::ReviewComplete);
-    let reviewed = task_id.filter(|_| told.iter().any(|(news, _)| is_review(news))).and_then(|id| view.task(id).ok());
     let is_told = |row: &ReviewWait| {
         told.iter().any(|(news, _)| news.kind == NewsKind::Approved || news.wait.wait_id == row.wait_id)
     };
-    let reviews = reviewed.into_iter().flat_map(|task| view.review_waits(task)).filter(is_told);
+    let reviews = reviews.into_iter().filter(is_told);
     let mut seen = HashSet::new();
     let others = told.iter().filter(|(news, _)| !is_review(news) && seen.insert(&news.wait.wait_id));
     let waits = reviews.map(|row| Row::Review(row.into())).chain(others.map(|(news, _)| Row::other(news))).collect();

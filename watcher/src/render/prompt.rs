@@ -19,7 +19,7 @@ const SHOWN: usize = 5;
 #[template(path = "review.txt")]
 struct Review<'a> {
     task: &'a TaskId,
-    rows: Vec<ReviewWait>,
+    rows: &'a [ReviewWait],
     advice: Advice<'a>,
 }
 
@@ -57,7 +57,8 @@ struct More {
     shown: Vec<String>,
 }
 
-pub fn prompt(view: View<'_>, told: &[Told<'_>]) -> String {
+/// `rows` are the reviews of the most urgent subject.
+pub fn prompt(view: View<'_>, told: &[Told<'_>], rows: &[ReviewWait]) -> String {
     let (first, lead) = told[0];
     let task = lead.subject.task_id().and_then(|id| view.task(id).ok());
     let (mut reviews, mut requests, mut waits, mut rest) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -70,7 +71,7 @@ pub fn prompt(view: View<'_>, told: &[Told<'_>]) -> String {
         }
     }
     let mut parts = Vec::new();
-    parts.extend(task.filter(|_| !reviews.is_empty()).map(|task| review(view, task, &reviews)));
+    parts.extend(task.filter(|_| !reviews.is_empty()).map(|task| review(view, task, &reviews, rows)));
     parts.extend((!waits.is_empty()).then(|| other_waits(&lead.subject, &waits)));
     if waits.first().is_some_and(|news| news.key == first.key) {
         parts.reverse();
@@ -85,7 +86,7 @@ pub fn prompt(view: View<'_>, told: &[Told<'_>]) -> String {
     parts.join("\n\n")
 }
 
-fn review(view: View<'_>, task: &Task, news: &[&News]) -> String {
+fn review(view: View<'_>, task: &Task, news: &[&News], rows: &[ReviewWait]) -> String {
     let has = |kind| news.iter().any(|news| news.kind == kind);
     let stuck = news.iter().filter(|news| matches!(news.kind, NewsKind::ReviewStale | NewsKind::ReviewFailed));
     let stuck = text::joined(stuck.map(|news| &news.wait.wait_id), " ");
@@ -98,7 +99,7 @@ fn review(view: View<'_>, task: &Task, news: &[&News]) -> String {
     } else {
         Advice::ReviewsOnly(&task.status)
     };
-    filled(&Review { task: task.id(), rows: view.review_waits(task), advice })
+    filled(&Review { task: task.id(), rows, advice })
 }
 
 fn request(task: &Task, news: &News) -> Option<String> {
