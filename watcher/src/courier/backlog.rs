@@ -8,7 +8,9 @@ use fairway_shared::{Seq, Subject};
 
 /// How many subjects one tick surveys, so that sending starts early, and how many plans are kept.
 const PORTION: usize = 384;
-const KEPT: usize = 1024;
+const KEPT: usize = 768;
+/// What it surveys even so when no more plans can be kept, so that one busy receiver holds up no other.
+const LEAST: usize = 32;
 
 #[derive(Default)]
 pub struct Backlog {
@@ -52,7 +54,8 @@ impl Backlog {
             self.changed = std::mem::take(&mut now).into_iter().collect();
         }
         let queue = if busy || self.is_behind() { &mut self.changed } else { &mut self.told };
-        now.extend(std::iter::from_fn(|| queue.pop_first()).take(PORTION));
+        let portion = if busy { KEPT.saturating_sub(self.plans.len()).clamp(LEAST, PORTION) } else { PORTION };
+        now.extend(std::iter::from_fn(|| queue.pop_first()).take(portion));
         now
     }
 
