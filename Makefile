@@ -4,15 +4,17 @@ demo: release
 	target/release/fairway demo
 
 release:
-	cargo build --locked --release --workspace
+	cargo build --locked --release --workspace --bin fairway --bin fairway-dashboard --bin fairway-watcher
 
 # BENCH passes flags, such as BENCH="--parts sizes --sizes 1,10 --rows why". See docs/performance.md.
 bench: release
+	cargo build --locked --release --workspace --bin fairway-bench
 	bench/setup
 	bench/run $(BENCH)
 
 # SOAK passes flags, such as SOAK="--duration 30s". /tmp is often memory, where a durable commit would cost nothing.
 soak: release
+	cargo build --locked --release --workspace --bin soak
 	TMPDIR=$${TMPDIR:-/var/tmp} tests/with-postgres --durable target/release/soak $(SOAK)
 
 dist: release
