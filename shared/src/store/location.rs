@@ -1,11 +1,12 @@
 //! Where a database is. Nothing here, not even an error, ever shows a password.
 
 use std::fmt;
+use std::net::IpAddr;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use sqlx::ConnectOptions;
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
 use crate::{Error, Result, text};
 
@@ -41,7 +42,12 @@ impl Location {
             let hint = text::suggestion(&key, known(), &format!("these work: {}", text::listed(known())));
             return Err(Error::usage("the Postgres URL has a parameter that Fairway cannot honour").hint(hint));
         }
-        PgConnectOptions::from_url(&url).map(|options| Self::Postgres(options.into())).map_err(|_| malformed())
+        let options = PgConnectOptions::from_url(&url).map_err(|_| malformed())?;
+        // Postgres's own default would hand the password and the log to whoever answers, encrypted or not.
+        let chosen = url.query_pairs().any(|(key, _)| key == "sslmode")
+            || std::env::var("PGSSLMODE").is_ok_and(|mode| mode.parse::<PgSslMode>().is_ok());
+        let options = if chosen || is_local(&options) { options } else { options.ssl_mode(PgSslMode::VerifyFull) };
+        Ok(Self::Postgres(options.into()))
     }
 
     /// Whether `typed` was meant for a server, rightly or not. Taken for a path, it would be printed.
@@ -67,6 +73,12 @@ impl Location {
     pub(crate) fn is_file(&self, path: &Path) -> bool {
         self.identity().is_some_and(|identity| Self::File(path.into()).identity() == Some(identity))
     }
+}
+
+fn is_local(options: &PgConnectOptions) -> bool {
+    let host = options.get_host();
+    let is_loopback = host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback());
+    is_loopback || host == "localhost" || host.starts_with('/') || options.get_socket().is_some()
 }
 
 impl fmt::Display for Location {

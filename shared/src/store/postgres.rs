@@ -112,7 +112,9 @@ pub(super) fn is_fatal(error: &sqlx::Error) -> bool {
 
 pub(super) fn explain(error: &sqlx::Error, location: &Location) -> Error {
     let insecure = |cause: &dyn std::fmt::Display| {
-        explain::unusable(location, cause).hint("check the server's TLS, and sslmode and sslrootcert in the URL")
+        explain::unusable(location, cause).hint(
+            "give the server TLS, and name a private CA with sslrootcert in the URL; sslmode=prefer does without both",
+        )
     };
     let cause = match error {
         sqlx::Error::Database(cause) => cause,
