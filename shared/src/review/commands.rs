@@ -207,9 +207,12 @@ impl Writer {
                 warnings.push(format!("{id} does not require a review by {domain}"));
             }
             if request.verdict != Verdict::Approve && tx.view().is_finished(&task) {
-warnings.push(format!("{id} is {}, so nobody is told; to have it changed, run `fairway set-status {id} in_progress --reopen`", task.status));
-}
-let review = Review { domain, reviewer, verdict: request.verdict, reason: text::given(request.reason), content };
+                let reopen = format!("fairway set-status {id} in_progress --reopen");
+                warnings
+                    .push(format!("{id} is {}, so nobody is told; to have it changed, run `{reopen}`", task.status));
+            }
+            let review =
+                Review { domain, reviewer, verdict: request.verdict, reason: text::given(request.reason), content };
             let review = tx.note(id, review, Event::Reviewed)?;
             let view = tx.view();
             let missing_review_domains = view.merge_readiness(view.task(id)?).missing_review_domains;
