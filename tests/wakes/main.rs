@@ -2,6 +2,7 @@
 
 mod escalation;
 mod exits;
+mod hosts;
 mod launches;
 mod monitors;
 mod notify;

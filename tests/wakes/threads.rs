@@ -1,6 +1,6 @@
 //! Resumed turns, with a script in the place of `codex`. `make test-agents` runs the real agents.
 
-use fairway_tests::{Sandbox, Signal, eventually};
+use fairway_tests::{Sandbox, Signal, binary, column, eventually};
 
 use crate::{REVIEWERS, Work, assert_has, notifier, target};
 
@@ -55,4 +55,24 @@ fn a_thread_id_that_could_be_a_name_or_a_flag_starts_nothing() {
     sandbox.configure(&target("coordinator", "thread", "--last", "provider = 'codex'"));
     sandbox.run("notify test coordinator").exits(1).says("is not a UUID");
     assert!(!sandbox.root.join("turns").exists());
+}
+
+#[test]
+fn a_turn_that_asks_for_news_at_once_is_not_told_its_wake_again_and_stays_parked() {
+    let fairway = format!("FAIRWAY_SESSION_ID=agent FAIRWAY_HOOK_TIMEOUT=1ms '{}'", binary("fairway").display());
+    let stop = format!(r#"echo '{{"session_id":"{THREAD}"}}' | {fairway} hook stop codex"#);
+    for (ask, no_news) in [(stop, "0\n"), (format!("{fairway} wait block --timeout 1ms"), "5\n")] {
+        let mut sandbox = Sandbox::with_config(REVIEWERS);
+        let asks = format!("{ask} > heard 2>&1; echo $? > code; mv code asked");
+        sandbox.install("codex", &[&starts(THREAD), COMPLETES, &asks].join("\n"));
+        sandbox.ok(&format!("CODEX_THREAD_ID={THREAD} session upsert --id agent --role backend"));
+        sandbox.set("FAIRWAY_SESSION_ID", "agent");
+        sandbox.in_review("T-1", "backend");
+        sandbox.in_review("T-2", "backend");
+        sandbox.ok("FAIRWAY_SESSION_ID= record review T-1 --reviewer ops --verdict approve");
+        sandbox.ok("FAIRWAY_SESSION_ID= wait wake --send").says("the model answered");
+        eventually("the turn's end", || sandbox.root.join("asked").exists().then_some(()));
+        assert_eq!(sandbox.read("asked"), no_news, "{}", sandbox.read("heard"));
+        assert_eq!(column(&sandbox.json("session status"), "state"), ["parked"]);
+    }
 }

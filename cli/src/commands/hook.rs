@@ -104,6 +104,7 @@ impl Args {
 
     fn park(&self, mut writer: Writer, attendance: Attendance, event: &Event) -> Outcome {
         let (party, shell) = (Party::Session(attendance.session.clone()), parent_id());
+        writer.let_wakes_land()?;
         let snapshot = writer.snapshot(Scope::Open, None)?;
         if !snapshot.view().is_kept_waiting(&party, writer.caller.role.as_ref()) {
             return Ok(ExitCode::SUCCESS);

@@ -77,6 +77,7 @@ impl Tool for Wait {
         let (mut writer, timeout) = (call.client.writer()?, self.timeout.unwrap_or(Span::seconds(30 * 60)));
         let (ready, focus) = (self.ready, self.focus(&mut writer)?);
         let caller = writer.caller.clone();
+        writer.let_wakes_land()?;
         let mut listener = writer.park(focus, timeout)?;
         if ready {
             listener.take_work_too();

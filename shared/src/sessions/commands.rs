@@ -108,8 +108,9 @@ impl Transaction<'_> {
             thread.cwd = edit.worktree_path.clone().or(self.reader.project.cwd.to_str().map(Into::into));
         }
         let origin = edit.pid.map(|pid| ProcessTable::open().origin_of(pid));
+        let gives_address = edit.thread.is_some() || edit.pane.is_some();
         let mut session = before.edited(edit);
-        if origin.is_some() {
+        if origin.is_some() || gives_address && session.pid.is_none() {
             (session.host, session.pid_origin) = (Some(self.caller.host.clone()), origin);
         }
         session.provider = session.provider.or(session.thread.as_ref().map(|thread| thread.provider.to_string()));

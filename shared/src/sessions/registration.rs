@@ -15,7 +15,7 @@ macro_rules! optional_fields {
             pub status: SessionStatus,
             pub started_at: Time,
             $($(#[$doc])* pub $field: Option<$kind>,)*
-            /// The host on which `pid` means something.
+            /// The host on which `pid`, `thread` and `pane` mean something.
             pub host: Option<String>,
             pub pid_origin: Option<PidOrigin>,
         }

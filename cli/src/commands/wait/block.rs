@@ -47,6 +47,7 @@ impl Args {
         let about = if focus == Focus::Mine { String::new() } else { format!(" of {focus}") };
         let timed_out = Error::try_again(format!("no news{about} within {}", self.timeout));
         let caller = writer.caller.clone();
+        writer.let_wakes_land()?;
         let mut listener = writer.park(focus, self.timeout)?;
         if self.ready {
             listener.take_work_too();
