@@ -194,7 +194,7 @@ impl Reader {
         self.load_facts(world, &generation, at)?;
         let mut cited = Vec::new();
         for task in tasks.iter().filter_map(|id| world.tasks.get(id)) {
-            generation.extend(task.remedies().into_iter().map(Subject::Task));
+            generation.extend(task.remedies().map(Subject::Task));
             cited.extend(task.cited_by_advice().cloned());
         }
         tasks.extend(cited.iter().filter_map(Subject::task_id).cloned());
