@@ -42,7 +42,7 @@ pub struct Service {
     checked: Option<(Arc<Config>, Option<Error>)>,
     problems: Vec<String>,
     signals: (Sender<Signal>, Receiver<Signal>),
-    _hints: Hints,
+    _hints: Option<Hints>,
 }
 
 pub fn runtime() -> Result<Runtime> {
@@ -68,7 +68,7 @@ impl Service {
             runtime.spawn(async move { stream.recv().await.map(|()| tell(&sender, Signal::Stop)) });
         }
         let sender = signals.0.clone();
-        let hints = Hints::start(&writer.project, move || tell(&sender, Signal::Hint));
+        let hints = mode.stays().then(|| Hints::start(&writer.project, move || tell(&sender, Signal::Hint)));
         let holder = format!("{}:{}:{:08x}", writer.caller.host, std::process::id(), fastrand::u32(..));
         let courier = Courier::new(writer, holder, mode, selection);
         let launcher = Arc::new(courier.permits().launcher(&courier.follower.store.project));

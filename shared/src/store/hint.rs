@@ -55,6 +55,8 @@ impl Hints {
                         if let Ok(mut listener) = PgListener::connect_with(&pool).await
                             && listener.listen(CHANNEL).await.is_ok()
                         {
+                            // For what was written while nobody listened.
+                            poll_now();
                             while listener.try_recv().await.is_ok() {
                                 poll_now();
                             }

@@ -17,8 +17,8 @@ pub struct Listener {
     park: Park,
     since: Seq,
     wants_work: bool,
-    hinted: Receiver<()>,
-    _hints: Hints,
+    /// Started only when there is a need to sleep, because ending them takes longer than the rest of the command.
+    hints: Option<(Hints, Receiver<()>)>,
 }
 
 impl Writer {
@@ -29,8 +29,6 @@ impl Writer {
 
     /// Records that the caller is parked. The park stays until the caller has had news, by pull or by a wake.
     pub fn park(mut self, focus: Focus, timeout: Span) -> Result<Listener> {
-        let (hint, hinted) = sync_channel(1);
-        let hints = Hints::start(&self.project, move || hint.try_send(()).unwrap_or_default());
         let address = self.caller.session.is_some().then(|| SessionEdit::default().with_address_from_environment());
         let party = self.caller.party();
         self.caller.request_id = None;
@@ -41,7 +39,7 @@ impl Writer {
             let park = Park { focus, role, listening_until: tx.now + timeout };
             tx.record(Subject::Party(party.clone()), Event::Parked(park.clone().into())).map(|seq| (park, seq))
         })?;
-        Ok(Listener { follower: Follower::new(self), party, park, since, wants_work: false, hinted, _hints: hints })
+        Ok(Listener { follower: Follower::new(self), party, park, since, wants_work: false, hints: None })
     }
 }
 
@@ -94,9 +92,19 @@ impl Listener {
             match polled {
                 Ok(news) if !news.is_empty() || left.is_zero() => return Ok(news),
                 Err(error) if error.kind != ErrorKind::TryAgain || left.is_zero() => return Err(error),
-                _ => self.hinted.recv_timeout(self.follower.pause().min(left)).unwrap_or_default(),
+                _ => self.sleep(left),
             }
         }
+    }
+
+    /// The first call does not sleep: a fact may have come before the hints began.
+    fn sleep(&mut self, longest: Duration) {
+        if let Some((_, hinted)) = &self.hints {
+            return hinted.recv_timeout(self.follower.pause().min(longest)).unwrap_or_default();
+        }
+        let (hint, hinted) = sync_channel(1);
+        let hints = Hints::start(&self.follower.store.project, move || hint.try_send(()).unwrap_or_default());
+        self.hints = Some((hints, hinted));
     }
 
     pub fn has_timed_out(&self) -> bool {
