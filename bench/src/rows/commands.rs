@@ -4,6 +4,8 @@
 
 use std::fs::File;
 
+use fairway_bench::stores::Awkward;
+
 use super::{Session, Step};
 use crate::Result;
 use crate::figures::{Engine, Kind, Shape};
@@ -162,6 +164,9 @@ impl Session<'_> {
         self.commands(self.shell(SHELL_READ, read).into_iter().chain(steps(Kind::TaskRead, TASK_READS)), false);
         let bare = Step { name: "`fairway`, bare".into(), kind: Kind::OpenWork, work: Line::Fairway(String::new(), 0) };
         let open_work = [bare].into_iter().chain(steps(Kind::OpenWork, OPEN_WORK));
+        // Parked sessions need their agents' programs, so there it would time a failure.
+        let parked = self.column.shape == Shape::Awkward(Awkward::Parked);
+        let open_work = open_work.filter(|step| !parked || step.name != "`doctor`");
         self.commands(open_work.chain(steps(Kind::WeekReport, WEEK_REPORTS)), false);
     }
 

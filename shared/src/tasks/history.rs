@@ -117,7 +117,7 @@ impl Task {
         }
         // Doubling would leave most tasks with nearly as much empty room as facts.
         if self.facts.len() == self.facts.capacity() {
-            self.facts.reserve_exact(2.max(self.facts.len() / 2));
+            self.facts.reserve_exact(4.max(self.facts.len() / 2));
         }
         self.facts.push(fact);
     }

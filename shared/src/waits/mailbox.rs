@@ -1,7 +1,7 @@
 //! What a subject's facts say about waiting: the waits added on it, who has been told what, and what was acknowledged.
 
 use std::cmp::Ordering;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -56,8 +56,8 @@ pub struct Mailbox {
     pub wakes: Vec<Recorded<Arc<WakeAttempt>>>,
     /// Each key that was carried, as its attempt's place in `wakes` and its own place there. Sorted by key, then age.
     carried: Vec<(usize, usize)>,
-    acknowledged: HashMap<String, Stamp>,
-    silenced: HashSet<String>,
+    acknowledged: BTreeMap<String, Stamp>,
+    silenced: BTreeSet<String>,
 }
 
 /// A key is its wait's id and an occasion.

@@ -90,7 +90,11 @@ impl Listener {
             let polled = self.poll();
             let left = until.since(self.follower.store.now()).duration();
             match polled {
-                Ok(news) if !news.is_empty() || left.is_zero() => return Ok(news),
+                Ok(news) if !news.is_empty() || left.is_zero() => {
+                    // They can end while the news is handed over.
+                    self.hints.take_if(|_| !news.is_empty());
+                    return Ok(news);
+                }
                 Err(error) if error.kind != ErrorKind::TryAgain || left.is_zero() => return Err(error),
                 _ => self.sleep(left),
             }
