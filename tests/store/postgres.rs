@@ -193,7 +193,7 @@ fn tls_works_and_a_certificate_is_verified_when_asked_or_when_the_host_may_be_an
     with("", "list").ok().says("T-1");
     with("sslmode=verify-full&sslrootcert=other.crt", "list").exits(1).says("certificate");
     with("sslmode=disable", "list").exits(1).says("no encryption");
-    // The resolver takes this for 127.0.0.1, and Fairway for any other name.
-    with("host=127.1", "list").exits(1).says("sslrootcert");
-    with("host=127.1&sslmode=prefer", "list").ok().says("T-1");
+    // This leads to the same server, and is no loopback address.
+    with("host=0.0.0.0", "list").exits(1).says("UnknownIssuer").says("sslrootcert");
+    with("host=0.0.0.0&sslmode=prefer", "list").ok().says("T-1");
 }
