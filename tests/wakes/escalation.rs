@@ -45,7 +45,7 @@ fn an_ack_or_any_new_fact_on_the_task_is_an_answer() {
 #[test]
 fn an_answer_counts_even_if_it_is_recorded_before_the_wake_is() {
     let story = &mut approved(&through("webhook", ""));
-    let ticket = story.courier.tick().unwrap().parcels[0].ticket;
+    let ticket = story.courier.tick().unwrap().claimed[0].ticket;
     story.notify("T-1", "qa", "intent");
     story.courier.receive(Receipt { ticket, outcome: Some(delivered()) });
     story.silence();

@@ -2,7 +2,7 @@
 
 use fairway_shared::review::ReviewStatus;
 use fairway_shared::wakes::Outcome;
-use fairway_watcher::route::Route;
+use fairway_watcher::transport::Transport;
 
 use crate::timeline::{Timeline, delivered, event};
 use crate::{assert_has, notifier, target, through};
@@ -26,7 +26,7 @@ fn standing(story: &mut Timeline) -> (ReviewStatus, u32) {
 fn a_reviewer_is_asked_once_a_round_for_the_commit_that_was_routed() {
     let story = &mut asking("webhook");
     let request = story.one();
-    assert!(matches!(&request.route, Route::Notifier(notifier) if notifier.name == "reviewer"));
+    assert!(matches!(&request.route, Transport::Notifier(notifier) if notifier.name == "reviewer"));
     assert_eq!(event(&request)["type"], "review_wait.requested");
     assert_has(
         &request.message.text,
@@ -45,7 +45,7 @@ fn a_silent_reviewer_is_not_nudged_and_the_coordinator_is_woken() {
     story.one();
     story.at("09:30");
     let stale = story.one();
-    assert!(matches!(&stale.route, Route::Notifier(notifier) if notifier.name == "hook"));
+    assert!(matches!(&stale.route, Transport::Notifier(notifier) if notifier.name == "hook"));
     assert_has(stale.message.text, "- security: stale (nudge_reviewer)");
 }
 
@@ -74,7 +74,7 @@ fn a_request_fails_after_a_minute_and_still_goes_when_it_can() {
     story.one_meets(&Outcome::failed("HTTP 503"));
     story.after("1m");
     let sent = story.send(&Outcome::failed("HTTP 503"));
-    let types: Vec<_> = sent.iter().map(|parcel| event(parcel)["type"].take()).collect();
+    let types: Vec<_> = sent.iter().map(|outgoing| event(outgoing)["type"].take()).collect();
     assert_eq!(types, ["review_wait.requested", "review_wait.notification_failed"]);
     story.after("1m");
     story.send(&Outcome::failed("HTTP 503"));

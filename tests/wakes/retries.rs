@@ -113,9 +113,9 @@ fn a_slow_webhook_is_sent_only_so_many_and_what_it_hands_back_is_planned_afresh(
         story.in_review(&format!("T-{number}"), "ops");
     }
     story.at("10:00");
-    let mut parcels = story.courier.tick().unwrap().parcels;
-    assert_eq!((parcels.len(), story.courier.tick().unwrap().parcels.len()), (CONNECTIONS, 0));
-    let late = parcels.remove(0);
+    let mut claimed = story.courier.tick().unwrap().claimed;
+    assert_eq!((claimed.len(), story.courier.tick().unwrap().claimed.len()), (CONNECTIONS, 0));
+    let late = claimed.remove(0);
     story.set_status(event(&late)["data"]["task_id"].as_str().unwrap(), "cancelled");
     story.courier.receive(Receipt { ticket: late.ticket, outcome: None });
     assert_eq!(story.send(&delivered()).len(), 5);
@@ -134,7 +134,7 @@ fn a_wake_that_becomes_untrue_in_the_queue_is_not_sent() {
 fn a_claim_holds_while_it_is_renewed_and_is_taken_over_twenty_seconds_after_that_ends() {
     let story = &mut with_a_wake_due(&through("webhook", ""));
     let mut slow = courier(story);
-    let id = slow.tick().unwrap().parcels.remove(0).message.id;
+    let id = slow.tick().unwrap().claimed.remove(0).message.id;
     for _ in 0..10 {
         story.after("6s");
         slow.tick().unwrap();
@@ -150,7 +150,7 @@ fn a_clock_that_is_set_back_prolongs_neither_a_claim_nor_a_pause() {
     let story = &mut with_a_wake_due(&through("webhook", ""));
     story.one_meets(&Outcome::failed("HTTP 503"));
     story.in_review("T-2", "ops").review("T-2", "ops", "approve");
-    assert_eq!(courier(story).tick().unwrap().parcels.len(), 1);
+    assert_eq!(courier(story).tick().unwrap().claimed.len(), 1);
     story.clock.set(Story::time("05:00"));
     assert_eq!(story.send(&delivered()).len(), 2);
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use fairway_shared::wakes::Outcome;
 use fairway_shared::{Span, Time};
 use fairway_tests::Story;
-use fairway_watcher::courier::{Courier, Parcel, Receipt};
+use fairway_watcher::courier::{ClaimedMessage, Courier, Receipt};
 use fastrand::Rng;
 
 use crate::timeline::{courier, delivered, id};
@@ -95,8 +95,8 @@ impl History<'_> {
         self.log.push(format!("{task} is in round {}, with {:?}", model.round, model.verdict));
     }
 
-    fn send(&mut self, parcel: &Parcel, faults: bool) -> Receipt {
-        let (message, ticket) = (&parcel.message, parcel.ticket);
+    fn send(&mut self, outgoing: &ClaimedMessage, faults: bool) -> Receipt {
+        let (message, ticket) = (&outgoing.message, outgoing.ticket);
         let (arrives, outcome) = match if faults { self.rng.u8(..10) } else { 9 } {
             0 => (false, None),
             1 => (false, Some(Outcome::failed("HTTP 503"))),
@@ -124,10 +124,10 @@ impl History<'_> {
         self.log.push(format!("watcher {which} ticks"));
         let watcher = &mut self.watchers[which];
         watcher.awaited.drain(..).for_each(|receipt| watcher.courier.receive(receipt));
-        let parcels = watcher.courier.tick().unwrap().parcels;
-        let dies_after = (faults && self.rng.u8(..4) == 0).then(|| self.rng.usize(..=parcels.len()));
-        for parcel in &parcels[..dies_after.unwrap_or(parcels.len())] {
-            let receipt = self.send(parcel, faults);
+        let claimed = watcher.courier.tick().unwrap().claimed;
+        let dies_after = (faults && self.rng.u8(..4) == 0).then(|| self.rng.usize(..=claimed.len()));
+        for outgoing in &claimed[..dies_after.unwrap_or(claimed.len())] {
+            let receipt = self.send(outgoing, faults);
             self.watchers[which].awaited.push(receipt);
         }
         if dies_after.is_some() {

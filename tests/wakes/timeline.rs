@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use fairway_shared::wakes::{Outcome, WakeFilter, WakeRow};
 use fairway_shared::{Caller, TaskId};
 use fairway_tests::Story;
-use fairway_watcher::courier::{Courier, Mode, Parcel, Receipt, Selection};
+use fairway_watcher::courier::{ClaimedMessage, Courier, Mode, Receipt, Selection};
 use serde_json::Value;
 
 pub struct Timeline {
@@ -27,8 +27,8 @@ pub fn id(task: &str) -> TaskId {
     task.parse().unwrap()
 }
 
-pub fn event(parcel: &Parcel) -> Value {
-    serde_json::from_str(&parcel.message.event).unwrap()
+pub fn event(outgoing: &ClaimedMessage) -> Value {
+    serde_json::from_str(&outgoing.message.event).unwrap()
 }
 
 impl Timeline {
@@ -45,12 +45,12 @@ impl Timeline {
     }
 
     /// Ticks until nothing more can be sent now. Every message meets `outcome`.
-    pub fn send(&mut self, outcome: &Outcome) -> Vec<Parcel> {
+    pub fn send(&mut self, outcome: &Outcome) -> Vec<ClaimedMessage> {
         let mut sent = Vec::new();
         loop {
-            for parcel in self.courier.tick().unwrap().parcels {
-                self.courier.receive(Receipt { ticket: parcel.ticket, outcome: Some(outcome.clone()) });
-                sent.push(parcel);
+            for outgoing in self.courier.tick().unwrap().claimed {
+                self.courier.receive(Receipt { ticket: outgoing.ticket, outcome: Some(outcome.clone()) });
+                sent.push(outgoing);
             }
             if !self.courier.pause().is_zero() {
                 return sent;
@@ -60,14 +60,14 @@ impl Timeline {
     }
 
     #[track_caller]
-    pub fn one_meets(&mut self, outcome: &Outcome) -> Parcel {
+    pub fn one_meets(&mut self, outcome: &Outcome) -> ClaimedMessage {
         let mut sent = self.send(outcome);
         assert_eq!(sent.len(), 1, "{sent:#?}");
         sent.remove(0)
     }
 
     #[track_caller]
-    pub fn one(&mut self) -> Parcel {
+    pub fn one(&mut self) -> ClaimedMessage {
         self.one_meets(&delivered())
     }
 

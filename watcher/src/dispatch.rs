@@ -1,4 +1,4 @@
-//! Carries parcels along their routes, off the thread that holds the store.
+//! Carries claimed messages, off the thread that holds the store.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,13 +7,13 @@ use std::time::Duration;
 use fairway_shared::config::Watcher;
 use tokio::sync::Semaphore;
 
-use crate::courier::{CONNECTIONS, Parcel, Receipt};
-use crate::route::Route;
+use crate::courier::{CONNECTIONS, ClaimedMessage, Receipt};
+use crate::transport::Transport;
 use crate::transport::notifier::Channel;
 use crate::transport::program::{self, Launcher};
 use crate::transport::{Console, Message, Outcome, Step, agent, tmux};
 
-/// A parcel that waits longer for a connection may no longer be true, so it is handed back.
+/// A message that waits longer for a connection may no longer be true, so it is handed back.
 const SHELF_LIFE: Duration = Duration::from_millis(250);
 
 #[derive(Clone)]
@@ -34,23 +34,25 @@ impl Carrier {
         }
     }
 
-    pub async fn carry(&self, route: &Route, message: &Message) -> Outcome {
-        self.try_to_carry(route, message).await.unwrap_or_else(|outcome| outcome)
+    pub async fn carry(&self, transport: &Transport, message: &Message) -> Outcome {
+        self.try_to_carry(transport, message).await.unwrap_or_else(|outcome| outcome)
     }
 
-    // The rarer routes are boxed, so that each of a burst's many webhooks does not carry room for them.
-    async fn try_to_carry(&self, route: &Route, message: &Message) -> Step<Outcome> {
+    // The rarer transports are boxed, so that each of a burst's many webhooks does not carry room for them.
+    async fn try_to_carry(&self, transport: &Transport, message: &Message) -> Step<Outcome> {
         let launcher = &*self.launcher;
         let type_into = |pane| Box::pin(tmux::send(launcher, pane, message, self.paste_delay));
-        match route {
-            Route::Notifier(notifier) => {
+        match transport {
+            Transport::Notifier(notifier) => {
                 let channel = Channel::open(notifier, &launcher.root).map_err(Outcome::Refused)?;
                 channel.send(message, self.console, self.timeout).await
             }
-            Route::Pane(pane) => type_into(pane).await,
-            Route::Program(words) => Box::pin(program::send(launcher.configured(words)?, message, self.timeout)).await,
+            Transport::Pane(pane) => type_into(pane).await,
+            Transport::Program(words) => {
+                Box::pin(program::send(launcher.configured(words)?, message, self.timeout)).await
+            }
             // The thread is asked first: once it has ended, its pane may hold another session of the same agent.
-            Route::Thread(thread, pane) => match (Box::pin(agent::send(launcher, thread, message)).await?, pane) {
+            Transport::Thread(thread, pane) => match (Box::pin(agent::send(launcher, thread, message)).await?, pane) {
                 (Some(outcome), _) => Ok(outcome),
                 (None, Some(pane)) => type_into(pane).await,
                 (None, None) => Ok(Outcome::Held(format!(
@@ -67,18 +69,18 @@ impl Carrier {
 pub struct Connections(HashMap<String, Arc<Semaphore>>);
 
 impl Connections {
-    pub fn deliver(&mut self, carrier: Carrier, parcel: Parcel) -> impl Future<Output = Receipt> + use<> {
+    pub fn deliver(&mut self, carrier: Carrier, outgoing: ClaimedMessage) -> impl Future<Output = Receipt> + use<> {
         let fresh = || Arc::new(Semaphore::new(CONNECTIONS));
-        let free = match &parcel.route {
-            Route::Notifier(notifier) => self.0.entry(notifier.name.clone()).or_insert_with(fresh).clone(),
-            Route::Thread(..) | Route::Pane(_) | Route::Program(_) => fresh(),
+        let free = match &outgoing.transport {
+            Transport::Notifier(notifier) => self.0.entry(notifier.name.clone()).or_insert_with(fresh).clone(),
+            Transport::Thread(..) | Transport::Pane(_) | Transport::Program(_) => fresh(),
         };
         async move {
             let outcome = match tokio::time::timeout(SHELF_LIFE, free.acquire()).await {
-                Ok(_connection) => Some(carrier.carry(&parcel.route, &parcel.message).await),
+                Ok(_connection) => Some(carrier.carry(&outgoing.transport, &outgoing.message).await),
                 Err(_) => None,
             };
-            Receipt { ticket: parcel.ticket, outcome }
+            Receipt { ticket: outgoing.ticket, outcome }
         }
     }
 }

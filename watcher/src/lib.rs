@@ -8,7 +8,6 @@ mod exits;
 mod monitors;
 pub mod permits;
 mod render;
-pub mod route;
 mod service;
 pub mod transport;
 

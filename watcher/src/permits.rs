@@ -10,7 +10,7 @@ use fairway_shared::sessions::Agent;
 use fairway_shared::wakes::{Address, Via};
 use fairway_shared::{Project, text};
 
-use crate::route::Route;
+use crate::transport::Transport;
 use crate::transport::program::Launcher;
 use crate::transport::{Outcome, Step};
 
@@ -72,7 +72,7 @@ impl Permits {
     }
 
     /// The error is the outcome of every wake to `address`.
-    pub fn route(&self, config: &Config, address: Option<&Address>) -> Step<Route> {
+    pub fn transport(&self, config: &Config, address: Option<&Address>) -> Step<Transport> {
         let Some(address) = address else {
             return Err(unmapped("nobody can be reached; add a [[provider_targets]] entry for domain \"coordinator\""));
         };
@@ -81,13 +81,13 @@ impl Permits {
             Via::Nothing => Err(unmapped(format_args!(
                 "{address} has no transport; give its [[provider_targets]] entry a type that delivers"
             ))),
-            Via::Thread(thread, pane) => Ok(Route::Thread(thread.clone(), pane.clone())),
-            Via::Pane(pane) => Ok(Route::Pane(pane.clone())),
-            Via::Cli(command) if self.allows_target(command) => Ok(Route::Program(command.clone())),
+            Via::Thread(thread, pane) => Ok(Transport::Thread(thread.clone(), pane.clone())),
+            Via::Pane(pane) => Ok(Transport::Pane(pane.clone())),
+            Via::Cli(command) if self.allows_target(command) => Ok(Transport::Program(command.clone())),
             Via::Cli(_) => {
                 let mut before = self.at_start.provider_targets.iter().filter(|entry| !entry.command.is_empty());
                 let before = before.find(|entry| entry.target == *name).map(|entry| entry.command.clone());
-                before.map(Route::Program).ok_or_else(|| Outcome::Held(is_new("target", name)))
+                before.map(Transport::Program).ok_or_else(|| Outcome::Held(is_new("target", name)))
             }
             Via::Notifier => {
                 let missing =
@@ -98,7 +98,7 @@ impl Permits {
                 }
                 let notifier = if self.allows_notifier(edited) { Some(edited) } else { self.at_start.notifier(name) };
                 let notifier = notifier.ok_or_else(|| Outcome::Held(is_new("notifier", name)))?;
-                Ok(Route::Notifier(notifier.clone().into()))
+                Ok(Transport::Notifier(notifier.clone().into()))
             }
         }
     }
@@ -139,8 +139,8 @@ impl Permits {
         }
         let targets = config.provider_targets.iter().map(Address::from).filter(Address::has_transport);
         for address in targets.chain(config.watcher.escalate_to.as_deref().map(Address::notifier)) {
-            let checked = self.route(config, Some(&address)).map_err(|outcome| outcome.detail().to_owned());
-            let problem = checked.and_then(|route| route.check(launcher)).err();
+            let checked = self.transport(config, Some(&address)).map_err(|outcome| outcome.detail().to_owned());
+            let problem = checked.and_then(|transport| transport.check(launcher)).err();
             problems.extend(problem.filter(|problem| !problems.contains(problem)));
         }
         problems

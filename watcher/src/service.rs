@@ -1,4 +1,4 @@
-//! The thin loop around the courier: wait, tick, hand parcels to the runtime.
+//! The thin loop around the courier: wait, tick, hand messages to the runtime.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -14,8 +14,8 @@ use crate::courier::{Courier, Mode, Receipt, Report, Selection};
 use crate::dispatch::{Carrier, Connections};
 use crate::exits::Exits;
 use crate::monitors::{Finding, Monitors};
-use crate::route::Route;
 use crate::transport::Console;
+use crate::transport::Transport;
 use crate::transport::program::Launcher;
 
 /// How long what is in flight has to finish once the watcher is told to stop.
@@ -101,14 +101,14 @@ impl Service {
         }
         let mut tick = self.courier.tick()?;
         // A parked agent's exit is normal only until it is woken, so it is noted before then.
-        let resuming = tick.parcels.iter().any(|parcel| matches!(parcel.route, Route::Thread(..)));
-        // An error must not lose the parcels. The next step meets it again.
+        let resuming = tick.claimed.iter().any(|outgoing| matches!(outgoing.transport, Transport::Thread(..)));
+        // An error must not lose the claimed messages. The next step meets it again.
         let exited =
             self.exits.as_mut().is_some_and(|exits| exits.look(&mut self.courier.follower, resuming) == Ok(true));
         let view = self.courier.follower.view();
         let carrier = Carrier::new(self.launcher.clone(), self.console, &view.config.watcher);
-        for parcel in tick.parcels {
-            let (delivery, sender) = (self.connections.deliver(carrier.clone(), parcel), self.signals.0.clone());
+        for outgoing in tick.claimed {
+            let (delivery, sender) = (self.connections.deliver(carrier.clone(), outgoing), self.signals.0.clone());
             self.runtime.spawn(async move { tell(&sender, Signal::Landed(delivery.await)) });
         }
         if let Some(monitors) = &mut self.monitors {

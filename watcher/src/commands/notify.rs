@@ -13,7 +13,7 @@ use super::{Context, Exit};
 use crate::courier::Allowance;
 use crate::dispatch::Carrier;
 use crate::permits::Permits;
-use crate::route::Route;
+use crate::transport::Transport;
 use crate::transport::notifier::Channel;
 use crate::transport::{Message, Outcome};
 use crate::{render, service};
@@ -117,8 +117,8 @@ fn fresh_id() -> String {
 }
 
 /// Sends one message now, within its notifier's rate limit.
-fn carry(context: &Context, writer: &mut Writer, route: &Route, message: &Message) -> Result<Outcome> {
-    if let Route::Notifier(notifier) = route {
+fn carry(context: &Context, writer: &mut Writer, transport: &Transport, message: &Message) -> Result<Outcome> {
+    if let Transport::Notifier(notifier) = transport {
         writer.write(|tx| {
             let Some(mut allowance) = Allowance::of(tx, notifier)? else { return Ok(()) };
             match allowance.reopens_at() {
@@ -131,7 +131,7 @@ fn carry(context: &Context, writer: &mut Writer, route: &Route, message: &Messag
     let config = writer.config();
     let launcher = Permits::new(config.clone()).launcher(&writer.project);
     let carrier = Carrier::new(Arc::new(launcher), context.console(), &config.watcher);
-    Ok(service::runtime()?.block_on(carrier.carry(route, message)))
+    Ok(service::runtime()?.block_on(carrier.carry(transport, message)))
 }
 
 fn address_of(view: View<'_>, name: &str) -> Result<Address> {
@@ -162,8 +162,8 @@ fn test(context: &Context, name: &str) -> Exit {
     let snapshot = writer.snapshot(Scope::Subjects(Vec::new()), None)?;
     let address = address_of(snapshot.view(), name)?;
     let message = render::test(snapshot.view(), fresh_id());
-    let outcome = match Permits::new(writer.config()).route(&snapshot.config, Some(&address)) {
-        Ok(route) => carry(context, &mut writer, &route, &message)?,
+    let outcome = match Permits::new(writer.config()).transport(&snapshot.config, Some(&address)) {
+        Ok(transport) => carry(context, &mut writer, &transport, &message)?,
         Err(outcome) => outcome,
     };
     let (ok, reason) = (outcome.went_out(), outcome.detail());
@@ -184,7 +184,7 @@ struct Prepared {
     text: String,
     recorded_reason: String,
     #[serde(skip)]
-    route: Route,
+    transport: Transport,
     #[serde(skip)]
     message: Message,
 }
@@ -238,8 +238,8 @@ impl Notice {
         let configured =
             notifier.template_name.as_deref().map(label).transpose().map_err(|error| error.at("template_name"));
         let template = template.or(configured?).unwrap_or_else(|| "external_notification".into());
-        let route = Route::Notifier(notifier.clone().into());
-        let message = render::notice(view, route.audience(), fresh_id(), view.task(&task_id)?, &domain, &template);
+        let transport = Transport::Notifier(notifier.clone().into());
+        let message = render::notice(view, transport.read_by(), fresh_id(), view.task(&task_id)?, &domain, &template);
         Ok(Prepared {
             r#type: notifier.kind,
             mode: notifier.mode,
@@ -250,7 +250,7 @@ impl Notice {
             task_id,
             domain,
             template,
-            route,
+            transport,
             message,
         })
     }
@@ -279,7 +279,7 @@ impl Notice {
             return Err(Error::refused(format!("notifier {notifier} has mode {}", prepared.mode))
                 .hint("set its mode to send, or use `fairway notify dry-run`"));
         }
-        let outcome = carry(context, &mut writer, &prepared.route, &prepared.message)?;
+        let outcome = carry(context, &mut writer, &prepared.transport, &prepared.message)?;
         let (ok, state, detail) = (outcome.went_out(), outcome.state(), outcome.detail());
         // Both are recorded afterwards, so that a crash cannot leave a `sent` that never was.
         writer.write(|tx| {

@@ -7,13 +7,13 @@ use fairway_shared::sessions::{Pane, Thread};
 use fairway_shared::wakes::{Address, NewsKind, Via, Wake};
 use fairway_shared::{Party, text};
 
-use crate::route::Audience;
+use crate::transport::ReadBy;
 
 /// An address, less whatever can differ between two ways of naming it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place(Option<(String, Via)>);
+pub struct Destination(Option<(String, Via)>);
 
-impl Place {
+impl Destination {
     pub fn of(wake: &Wake) -> Self {
         Self(wake.address().map(|Address { target, via, .. }| {
             let via = match via {
@@ -32,17 +32,17 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    /// The way of naming its place that says the most.
+    /// The way of naming its destination that says the most.
     pub fn address(&self) -> Option<&Address> {
         self.wakes.iter().filter_map(Wake::address).max_by_key(|address| &address.via)
     }
 }
 
-/// Makes messages of wakes for one place, repeats first. `withheld` are the ids of repeats that are not all here.
-pub fn bundle(wakes: Vec<Wake>, audience: Audience, withheld: &HashSet<String>) -> Vec<Bundle> {
+/// Makes messages of wakes for one destination, repeats first. `withheld` are the ids of repeats that are not all here.
+pub fn bundle(wakes: Vec<Wake>, read_by: ReadBy, withheld: &HashSet<String>) -> Vec<Bundle> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for wake in wakes {
-        let by_task = audience == Audience::Program;
+        let by_task = read_by == ReadBy::Program;
         // An agent or a person cannot tell a duplicate, so only what was cut off mid-send is kept apart for them.
         let repeats = wake.repeats.as_ref().filter(|repeat| by_task || repeat.interrupted);
         let request = (wake.kind() == NewsKind::ReviewRequested).then(|| wake.news[0].key.clone());

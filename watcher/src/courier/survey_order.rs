@@ -13,7 +13,7 @@ const KEPT: usize = 768;
 const LEAST: usize = 32;
 
 #[derive(Default)]
-pub struct Backlog {
+pub struct SurveyOrder {
     /// What is left of a change to many subjects at once.
     changed: BTreeSet<Subject>,
     /// These changed by being told. Surveying them again can wait until there is nothing to send or record.
@@ -24,7 +24,7 @@ pub struct Backlog {
     head: Seq,
 }
 
-impl Backlog {
+impl SurveyOrder {
     pub fn is_empty(&self) -> bool {
         self.changed.is_empty() && self.told.is_empty()
     }

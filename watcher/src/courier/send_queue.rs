@@ -1,4 +1,4 @@
-//! What waits for one place, and how much may be in flight there.
+//! What waits for one destination, and how much may be in flight there.
 
 use std::collections::BTreeSet;
 
@@ -6,11 +6,11 @@ use fairway_shared::wakes::{Address, Outcome, Wake};
 use fairway_shared::{Span, Subject, Time};
 
 use super::CONNECTIONS;
-use crate::route::Audience;
+use crate::transport::ReadBy;
 
-pub struct Lane {
+pub struct SendQueue {
     pub address: Option<Address>,
-    pub audience: Audience,
+    pub read_by: ReadBy,
     /// For an agent or a person: subjects whose wakes are held, and may ride along.
     pub held: BTreeSet<Subject>,
     pub in_flight: usize,
@@ -21,16 +21,16 @@ pub struct Lane {
     window: usize,
 }
 
-impl Lane {
+impl SendQueue {
     pub const WIDEST: usize = 512;
 
-    pub fn new(address: Option<Address>, audience: Audience) -> Self {
+    pub fn new(address: Option<Address>, read_by: ReadBy) -> Self {
         let (held, ready, closed_until) = Default::default();
-        Self { address, audience, held, in_flight: 0, closed_until, ready, window: CONNECTIONS }
+        Self { address, read_by, held, in_flight: 0, closed_until, ready, window: CONNECTIONS }
     }
 
     pub fn room(&self) -> usize {
-        let window = if self.audience == Audience::Program { self.window } else { 1 };
+        let window = if self.read_by == ReadBy::Program { self.window } else { 1 };
         window.saturating_sub(self.in_flight)
     }
 
@@ -42,15 +42,15 @@ impl Lane {
         self.in_flight == 0 && self.ready.is_empty() && self.held.is_empty() && self.closed_until <= now
     }
 
-    pub fn queue(&mut self, wake: &Wake) {
+    pub fn push(&mut self, wake: &Wake) {
         self.ready.insert((wake.news[0].wait.since, wake.subject.clone()));
     }
 
     /// The subjects for up to `messages` messages.
     pub fn take(&mut self, messages: usize) -> BTreeSet<Subject> {
-        let (mut subjects, most) = match self.audience {
-            Audience::Agent | Audience::Person if messages > 0 => (std::mem::take(&mut self.held), usize::MAX),
-            Audience::Agent | Audience::Person | Audience::Program => (BTreeSet::new(), messages),
+        let (mut subjects, most) = match self.read_by {
+            ReadBy::Agent | ReadBy::Person if messages > 0 => (std::mem::take(&mut self.held), usize::MAX),
+            ReadBy::Agent | ReadBy::Person | ReadBy::Program => (BTreeSet::new(), messages),
         };
         subjects.extend(std::iter::from_fn(|| self.ready.pop_first()).take(most).map(|(_, subject)| subject));
         subjects
@@ -61,7 +61,7 @@ impl Lane {
         self.window =
             if outcome.is_some_and(Outcome::went_out) { Self::WIDEST.min(self.window + 2) } else { CONNECTIONS };
         // Whatever comes next for this person would be the very message that the receiver asked us to hold.
-        if let (Audience::Person, Some(Outcome::Failed { after: Some(pause), .. })) = (self.audience, outcome) {
+        if let (ReadBy::Person, Some(Outcome::Failed { after: Some(pause), .. })) = (self.read_by, outcome) {
             self.closed_until = now + Span::from_millis(pause.as_millis() as i64);
         }
     }

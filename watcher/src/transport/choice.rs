@@ -10,7 +10,7 @@ use crate::transport::program::Launcher;
 use crate::transport::{agent, tmux};
 
 #[derive(Debug, Clone)]
-pub enum Route {
+pub enum Transport {
     Notifier(Arc<Notifier>),
     /// With the pane that it was last seen in.
     Thread(Thread, Option<Pane>),
@@ -19,20 +19,20 @@ pub enum Route {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Audience {
+pub enum ReadBy {
     Agent,
     Person,
     /// It gets one message for each task, and many at once. The others get one message for everything.
     Program,
 }
 
-impl Route {
-    pub fn audience(&self) -> Audience {
+impl Transport {
+    pub fn read_by(&self) -> ReadBy {
         match self {
-            Self::Thread(..) | Self::Pane(_) | Self::Program(_) => Audience::Agent,
+            Self::Thread(..) | Self::Pane(_) | Self::Program(_) => ReadBy::Agent,
             Self::Notifier(notifier) => match notifier.kind {
-                NotifierType::Slack | NotifierType::Teams | NotifierType::Email => Audience::Person,
-                NotifierType::Noop | NotifierType::Log | NotifierType::Webhook => Audience::Program,
+                NotifierType::Slack | NotifierType::Teams | NotifierType::Email => ReadBy::Person,
+                NotifierType::Noop | NotifierType::Log | NotifierType::Webhook => ReadBy::Program,
             },
         }
     }
