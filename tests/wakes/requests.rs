@@ -26,7 +26,7 @@ fn standing(story: &mut Timeline) -> (ReviewStatus, u32) {
 fn a_reviewer_is_asked_once_a_round_for_the_commit_that_was_routed() {
     let story = &mut asking("webhook");
     let request = story.one();
-    assert!(matches!(&request.route, Transport::Notifier(notifier) if notifier.name == "reviewer"));
+    assert!(matches!(&request.transport, Transport::Notifier(notifier) if notifier.name == "reviewer"));
     assert_eq!(event(&request)["type"], "review_wait.requested");
     assert_has(
         &request.message.text,
@@ -45,7 +45,7 @@ fn a_silent_reviewer_is_not_nudged_and_the_coordinator_is_woken() {
     story.one();
     story.at("09:30");
     let stale = story.one();
-    assert!(matches!(&stale.route, Transport::Notifier(notifier) if notifier.name == "hook"));
+    assert!(matches!(&stale.transport, Transport::Notifier(notifier) if notifier.name == "hook"));
     assert_has(stale.message.text, "- security: stale (nudge_reviewer)");
 }
 
