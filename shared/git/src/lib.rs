@@ -1,0 +1,26 @@
+//! What git shows of a piece of work: its content, and whether that is on the trunk.
+//!
+//! Agents can write the repo and its config, and callers run outside their sandbox. So the repo itself is asked only
+//! for refs and settings. Everything else runs in a scratch repo that borrows its objects, where no hook, filter, merge
+//! driver or remote is defined. Nothing here writes to the repo.
+
+mod arrival;
+mod change;
+mod checkout;
+mod copies;
+mod error;
+mod files;
+mod program;
+mod reflog;
+mod repo;
+mod scratch;
+mod trunk;
+mod work;
+
+pub use change::{Change, Diff};
+pub use checkout::Checkout;
+pub use error::{Error, Result};
+pub use files::Uncommitted;
+pub use repo::{Branch, Repo, Worktree};
+pub use trunk::Trunk;
+pub use work::{Standing, Trail, Work};

@@ -1,0 +1,86 @@
+//! How refs moved. Commits alone cannot tell a branch's own work from the trunk's, once one is fast-forwarded to the other.
+
+use crate::{Change, Repo, Result};
+
+const MOVES_READ: &str = "--max-count=1000";
+
+#[derive(Debug, Clone)]
+pub(crate) struct Move {
+    pub to: String,
+    message: String,
+}
+
+impl Move {
+    fn is_fast_forward(&self) -> bool {
+        self.message.to_ascii_lowercase().contains(": fast-forward") && !self.message.starts_with("commit")
+    }
+
+    /// The ref only went to a commit that was made elsewhere.
+    pub fn follows(&self) -> bool {
+        let rebased_nothing = self.message.contains("(finish)") && self.message.ends_with(&self.to);
+        let jumped = ["branch:", "Branch:", "reset:", "clone:"].iter().any(|verb| self.message.starts_with(verb));
+        self.message.is_empty() || jumped || rebased_nothing || self.is_fast_forward()
+    }
+
+    /// What `git merge` was given.
+    fn merged(&self) -> Option<&str> {
+        Some(self.message.strip_prefix("merge ")?.split_once(": ")?.0)
+    }
+
+    /// One branch's commits came in this move. A pull or a fetch can bring those of many.
+    pub fn brought_one_branch(&self, trunk: &str) -> bool {
+        let is_other = |name: &str| !names(name, trunk) && !name.contains("@{") && name != "FETCH_HEAD";
+        self.message == "update by push" || self.merged().is_some_and(is_other)
+    }
+}
+
+/// Whether `typed` is the branch, here or on a remote.
+fn names(typed: &str, branch: &str) -> bool {
+    typed.strip_suffix(branch).is_some_and(|remote| remote.is_empty() || remote.ends_with('/'))
+}
+
+impl Repo {
+    /// Newest first.
+    pub(crate) fn moves_of(&self, full_name: &str) -> Result<Vec<Move>> {
+        let log = ["log", "--walk-reflogs", "--no-show-signature", "--no-notes", "--format=%H %gs", MOVES_READ];
+        let lines = self.real().args(log).args(["--encoding=UTF-8", full_name, "--"]).lines()?;
+        let read = |line: &String| line.split_once(' ').map(|(to, said)| Move { to: to.into(), message: said.into() });
+        Ok(lines.iter().filter_map(read).collect())
+    }
+
+    /// Those of the local trunk, and those of its upstream.
+    pub(crate) fn trunk_moves(&self) -> Result<&[Vec<Move>]> {
+        let read = || self.trunk()?.refs.iter().map(|name| self.moves_of(name)).collect();
+        self.trunk_moves.get_or_init(read).as_deref().map_err(Clone::clone)
+    }
+
+    /// Where `branch` was when it was last merged into the trunk in this clone. This outlasts the branch.
+    pub(crate) fn merged_at(&self, branch: &str) -> Result<Option<String>> {
+        let is_its_merge = |step: &&Move| step.merged().is_some_and(|typed| names(typed, branch));
+        match self.trunk_moves()?.iter().flatten().find(is_its_merge) {
+            Some(step) if step.is_fast_forward() => Ok(Some(step.to.clone())),
+            Some(step) => Ok(self.parents(&step.to)?.into_iter().nth(1)),
+            None => Ok(None),
+        }
+    }
+
+    /// The commits since `start` that were made straight on the trunk in this clone, oldest first.
+    pub fn made_on_trunk(&self, start: Option<&str>) -> Result<Vec<Change>> {
+        let Some(local) = self.branch(&self.trunk()?.name).filter(|local| Some(&*local.tip) != start) else {
+            return Ok(Vec::new());
+        };
+        let moves = &self.trunk_moves()?[0];
+        let is_commit = |step: &&Move| step.message.starts_with("commit") || step.message.starts_with("revert");
+        let subjects: Vec<_> =
+            moves.iter().filter(is_commit).filter_map(|step| step.message.split_once(": ")).collect();
+        let list = ["log", "--first-parent", "--no-merges", "--format=%H %P %s", "--ignore-missing", MOVES_READ];
+        let lines = self.objects()?.args(list).args([&local.tip, "--not"]).args(start).args(["--"]).lines()?;
+        // `git pull --rebase` gives a commit another id, and keeps its subject.
+        let made_here = |line: &String| {
+            let [commit, parent, subject] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { return None };
+            let is_ours = subjects.iter().any(|(_, said)| !said.is_empty() && subject.starts_with(said));
+            (is_ours && !parent.is_empty()).then(|| Change::new(parent, commit))
+        };
+        Ok(lines.iter().rev().filter_map(made_here).collect())
+    }
+}

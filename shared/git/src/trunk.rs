@@ -1,0 +1,87 @@
+//! Which branch is the trunk, and how far it has got.
+
+use crate::{Change, Error, Repo, Result};
+
+const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
+
+#[derive(Debug, Clone)]
+pub struct Trunk {
+    pub name: String,
+    /// The local branch or its upstream, whichever is ahead, or both if each has commits that the other lacks. Each
+    /// is a name that git takes, and its commit.
+    pub tips: Vec<(String, String)>,
+    /// The full names of both.
+    pub(crate) refs: Vec<String>,
+}
+
+impl Trunk {
+    pub fn commits(&self) -> Vec<&str> {
+        self.tips.iter().map(|(_, commit)| commit.as_str()).collect()
+    }
+}
+
+impl Repo {
+    /// The name that was given, else the remote's default, else a usual name, else the only branch.
+    pub fn trunk_name(&self) -> Option<&str> {
+        let exists = |name: &&str| self.branches.contains_key(*name) || !self.fetched_as(name).is_empty();
+        let given = self.named_trunk.as_deref().map(|name| match name.split_once('/') {
+            Some((_, branch)) if !exists(&name) && self.fetched.contains_key(name) => branch,
+            _ => name,
+        });
+        let only = || self.branches.keys().next().filter(|_| self.branches.len() == 1 && self.fetched.is_empty());
+        (given.or_else(|| self.remote_default()))
+            .or_else(|| USUAL_NAMES.into_iter().find(exists))
+            .or_else(|| only().map(String::as_str))
+    }
+
+    pub fn remote_default(&self) -> Option<&str> {
+        self.defaults.get("origin").or_else(|| self.defaults.values().next()).map(String::as_str)
+    }
+
+    pub fn trunk(&self) -> Result<&Trunk> {
+        self.trunk.get_or_init(|| self.find_trunk()).as_ref().map_err(Clone::clone)
+    }
+
+    fn find_trunk(&self) -> Result<Trunk> {
+        let name = self.trunk_name().ok_or(Error::NoTrunk(None))?;
+        let local = self.branches.get(name);
+        let tracked = local.and_then(|branch| self.fetched.get_key_value(branch.upstream.as_ref()?));
+        let upstream = tracked.or_else(|| self.fetched_as(name).into_iter().next());
+        let refs = (local.map(|_| format!("refs/heads/{name}")).into_iter())
+            .chain(upstream.map(|(name, _)| format!("refs/remotes/{name}")))
+            .collect();
+        let local = local.map(|branch| (name.to_owned(), branch.tip.clone()));
+        let tips = match (local, upstream.map(|(name, tip)| (name.clone(), tip.clone()))) {
+            (None, None) => return Err(Error::NoTrunk(Some(name.into()))),
+            (Some(only), None) | (None, Some(only)) => vec![only],
+            (Some(local), Some(upstream)) => match self.merge_base(&local.1, &[&upstream.1])? {
+                Some(shared) if shared == upstream.1 => vec![local],
+                Some(shared) if shared == local.1 => vec![upstream],
+                _ => vec![upstream, local],
+            },
+        };
+        Ok(Trunk { name: name.into(), tips, refs })
+    }
+
+    /// What `commit` has that the trunk lacks. For a commit of the trunk that is nothing.
+    pub fn change_of(&self, commit: &str) -> Result<Change> {
+        self.change_from(&self.trunk()?.commits(), commit)
+    }
+
+    pub fn change_from(&self, bases: &[&str], commit: &str) -> Result<Change> {
+        match self.merge_base(commit, bases)? {
+            Some(base) => Ok(Change { base, tip: commit.into() }),
+            None if self.is_shallow() => Err(Error::Shallow),
+            None => Err(Error::Unrelated),
+        }
+    }
+
+    pub(crate) fn is_shallow(&self) -> bool {
+        self.checkout.common.join("shallow").exists()
+    }
+
+    /// Whether git cannot merge the two commits by itself.
+    pub fn conflict(&self, ours: &str, theirs: &str) -> Result<bool> {
+        Ok(self.merged_tree(ours, theirs)?.is_none())
+    }
+}
