@@ -69,7 +69,9 @@ fn a_wake_that_has_failed_for_a_minute_goes_to_a_person_and_is_still_retried() {
 
 #[test]
 fn a_wake_with_no_address_goes_to_a_person_at_once() {
-    assert_has(approved(REVIEWERS).text(), "cannot be delivered");
+    let story = &mut approved(REVIEWERS);
+    story.after("1s");
+    assert_has(story.text(), "cannot be delivered");
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! The watcher: its rules on a fake clock, and its binary against real receivers, tmux and a mail server.
 
+mod desktop;
 mod escalation;
 mod exits;
 mod hosts;
 mod launches;
 mod monitors;
 mod notify;
+mod pacing;
 mod panes;
 mod people;
+mod phones;
 mod programs;
 mod prompts;
 mod pulls;

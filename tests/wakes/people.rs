@@ -68,6 +68,7 @@ impl MailServer {
     fn start(sandbox: &Sandbox) -> Option<Self> {
         let mut command = sandbox.program(require("mailpit")?);
         let [smtp, http] = [(); 2].map(|()| reserved_address().to_string());
+        command.args(["--smtp-allowed-recipients", "@example.com$"]);
         command.args(["--smtp", &smtp, "--listen", &http, "--database", "mail.db"]);
         let process =
             Background::start(command.args(["--disable-version-check", "--smtp-disable-rdns", "--enable-chaos"]));
@@ -111,4 +112,15 @@ fn email_is_retried_after_a_passing_failure_and_arrives_once() {
     for words in ["Task: Ship <!channel> &", "Drop the *old* table?", "https://example.com/fairway/tasks/T-1"] {
         assert_has(&email["Text"], words);
     }
+}
+
+#[test]
+fn a_recipient_that_is_refused_costs_the_others_nothing() {
+    let mut sandbox =
+        Sandbox::with_config(&config("email", "to = ['ada@example.com', 'left@example.org', 'bo@example.com']"));
+    let Some(server) = MailServer::start(&sandbox) else { return };
+    ask(sandbox.set("HOOK", &server.smtp));
+    sandbox.ok("wait wake --send");
+    assert_has(&sandbox.wake_in("T-1", "sent")["reason"], "SMTP 250, but not for left@example.org: SMTP 550");
+    assert_eq!(server.get("messages")["total"], 2);
 }

@@ -1,7 +1,5 @@
 //! Back-off, holds, rate limits and claims, on a fake clock.
 
-use std::time::Duration;
-
 use fairway_shared::wakes::Outcome;
 use fairway_tests::Story;
 use fairway_watcher::courier::{CONNECTIONS, Receipt};
@@ -49,13 +47,10 @@ fn a_wake_that_became_untrue_while_it_waited_is_dropped() {
 fn a_wake_in_back_off_delays_no_newer_news_and_keeps_its_id() {
     let story = &mut Timeline::new(&through("webhook", ""));
     story.in_review("T-1", "ops,qa").review("T-1", "ops", "changes");
-    let asked = Outcome::Failed { cause: "HTTP 429".into(), after: Some(Duration::from_secs(600)) };
-    let first = story.one_meets(&asked).message.id;
+    let first = story.one_meets(&Outcome::failed("HTTP 503")).message.id;
     story.review("T-1", "qa", "changes");
     assert_eq!(event(&story.one())["data"]["waits"][0]["domain"], "qa");
-    story.at("09:09");
-    story.silence();
-    story.at("09:10");
+    story.after("2s");
     assert_eq!(story.one().message.id, first);
 }
 
@@ -109,10 +104,12 @@ fn over_the_rate_limit_wakes_wait_their_turn_across_restarts() {
 #[test]
 fn a_slow_webhook_is_sent_only_so_many_and_what_it_hands_back_is_planned_afresh() {
     let story = &mut Timeline::new(&through("webhook", ""));
-    for number in 0..CONNECTIONS + 5 {
+    for number in 0..CONNECTIONS + 6 {
         story.in_review(&format!("T-{number}"), "ops");
     }
     story.at("10:00");
+    let ticket = story.courier.tick().unwrap().claimed[0].ticket;
+    story.courier.receive(Receipt { ticket, outcome: Some(delivered()) });
     let mut claimed = story.courier.tick().unwrap().claimed;
     assert_eq!((claimed.len(), story.courier.tick().unwrap().claimed.len()), (CONNECTIONS, 0));
     let late = claimed.remove(0);
@@ -143,6 +140,18 @@ fn a_claim_holds_while_it_is_renewed_and_is_taken_over_twenty_seconds_after_that
     story.after("20s");
     assert_eq!(story.one().message.id, id);
     assert_eq!(story.wakes()[0].attempts, 2);
+}
+
+#[test]
+fn a_watcher_that_was_suspended_adds_no_failure_to_what_another_has_delivered() {
+    let story = &mut with_a_wake_due(&through("webhook", ""));
+    let mut suspended = courier(story);
+    let ticket = suspended.tick().unwrap().claimed[0].ticket;
+    story.after("24s");
+    story.one();
+    suspended.receive(Receipt { ticket, outcome: Some(Outcome::failed("timed out")) });
+    assert!(suspended.tick().unwrap().claimed.is_empty());
+    assert_eq!(story.wakes().iter().map(|row| row.state.as_str()).collect::<Vec<_>>(), ["notification_delivered"]);
 }
 
 #[test]

@@ -79,7 +79,24 @@ fn two_failures_and_a_success_are_three_attempts_with_one_id_and_retry_after_is_
     assert_eq!(sandbox.wake_in("T-1", "notification_delivered")["attempts"], 3);
     let [first, second, third] = &receiver.requests()[..] else { panic!("{:?}", receiver.requests()) };
     assert!(first.id() == second.id() && second.id() == third.id());
+    assert!([second, third].iter().all(|retry| retry.json()["timestamp"] == first.json()["timestamp"]));
     assert!(third.at - second.at >= Duration::from_secs(4));
+}
+
+#[test]
+fn a_receiver_that_wants_no_more_is_posted_no_more() {
+    let config = ["coordinator.notification_ack_timeout = '0s'\n", &through("webhook", "")].concat();
+    let task = |number| json!({ "id": format!("T-{number}"), "title": "Work", "role": "backend", "status": "in_progress", "review_domains": ["nobody"] });
+    let pause = Reply::Header(429, "retry-after", "600".into());
+    for (reply, state, count) in [(Reply::Status(410), "notification_failed", 41), (pause, "due", 40)] {
+        let (sandbox, receiver) = hooked(&config, &[reply]);
+        sandbox.write("tasks.json", json!({ "tasks": (0..41).map(task).collect::<Vec<_>>() }).to_string());
+        sandbox.ok("import tasks.json --state-once");
+        sandbox.run("wait wake --send").exits(1);
+        let rows = sandbox.json("wakes list --pending");
+        let in_state = |row: &&serde_json::Value| row["target"] == "hook" && row["state"] == state;
+        assert_eq!((receiver.requests().len(), rows.as_array().unwrap().iter().filter(in_state).count()), (1, count));
+    }
 }
 
 #[test]

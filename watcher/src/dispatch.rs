@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fairway_shared::config::Watcher;
 use tokio::sync::Semaphore;
@@ -11,10 +11,12 @@ use crate::courier::{CONNECTIONS, ClaimedMessage, Receipt};
 use crate::transport::Transport;
 use crate::transport::notifier::Channel;
 use crate::transport::program::{self, Launcher};
-use crate::transport::{Console, Message, Outcome, Step, agent, tmux};
+use crate::transport::{Console, Message, Outcome, Step, agent, http, tmux};
 
 /// A message that waits longer for a connection may no longer be true, so it is handed back.
 const SHELF_LIFE: Duration = Duration::from_millis(250);
+/// A timeout that is noticed this late means that the watcher was suspended.
+const LATE: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Carrier {
@@ -44,8 +46,15 @@ impl Carrier {
         let type_into = |pane| Box::pin(tmux::send(launcher, pane, message, self.paste_delay));
         match transport {
             Transport::Notifier(notifier) => {
-                let channel = Channel::open(notifier, &launcher.root).map_err(Outcome::Refused)?;
-                channel.send(message, self.console, self.timeout).await
+                let channel = Channel::open(notifier, launcher).map_err(Outcome::Refused)?;
+                let began = Instant::now();
+                match channel.send(message, launcher, self.console, self.timeout).await {
+                    // The time ran out on a watcher that was not running, which says nothing about the receiver.
+                    Err(Outcome::Failed { after: None, .. }) if began.elapsed() > self.timeout + LATE => {
+                        Ok(Outcome::Interrupted)
+                    }
+                    outcome => outcome,
+                }
             }
             Transport::Pane(pane) => type_into(pane).await,
             Transport::Program(words) => {
@@ -72,13 +81,26 @@ impl Connections {
     pub fn deliver(&mut self, carrier: Carrier, outgoing: ClaimedMessage) -> impl Future<Output = Receipt> + use<> {
         let fresh = || Arc::new(Semaphore::new(CONNECTIONS));
         let free = match &outgoing.transport {
-            Transport::Notifier(notifier) => self.0.entry(notifier.name.clone()).or_insert_with(fresh).clone(),
+            Transport::Notifier(notifier) => {
+                let free = self.0.entry(notifier.name.clone()).or_insert_with(fresh);
+                if free.is_closed() {
+                    *free = fresh();
+                }
+                free.clone()
+            }
             Transport::Thread(..) | Transport::Pane(_) | Transport::Program(_) => fresh(),
         };
         async move {
             let outcome = match tokio::time::timeout(SHELF_LIFE, free.acquire()).await {
-                Ok(_connection) => Some(carrier.carry(&outgoing.transport, &outgoing.message).await),
-                Err(_) => None,
+                Ok(Ok(_connection)) => {
+                    let outcome = carrier.carry(&outgoing.transport, &outgoing.message).await;
+                    if http::stops_the_rest(&outcome) {
+                        // Those that wait for a connection are handed back.
+                        free.close();
+                    }
+                    Some(outcome)
+                }
+                Ok(Err(_)) | Err(_) => None,
             };
             Receipt { ticket: outgoing.ticket, outcome }
         }

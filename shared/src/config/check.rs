@@ -173,7 +173,10 @@ fn delivery(config: &Config) -> Checked {
         for (name, variable) in variables {
             variable_name(key(name), variable.as_deref())?;
         }
-        let needs_address = !matches!(notifier.kind, NotifierType::Log | NotifierType::Noop);
+        let needs_address = !matches!(
+            notifier.kind,
+            NotifierType::Log | NotifierType::Noop | NotifierType::Desktop | NotifierType::Ntfy
+        );
         let addressed = notifier.mode != NotifierMode::Send || !needs_address || notifier.target_env.is_some();
         let message = || format!("notifier \"{}\" has nowhere to send", notifier.name);
         require(addressed, key("name"), message, "set target_env to the variable that holds its URL")?;

@@ -61,6 +61,8 @@ vocabulary! {
         Slack = "slack",
         Teams = "teams",
         Email = "email",
+        Desktop = "desktop",
+        Ntfy = "ntfy",
     }
 }
 
@@ -83,9 +85,10 @@ pub struct Notifier {
     /// Only `send` delivers. Default `dry_run`.
     #[serde(default)]
     pub mode: NotifierMode,
-    /// The variable that holds the URL, or a log's file. A log without one prints to the watcher's output.
+    /// The variable that holds the URL, or a log's file. A log without one prints to the watcher's output, and
+    /// an ntfy notifier uses the phone that `notify phone` saved.
     pub target_env: Option<String>,
-    /// The variable that holds a webhook's bearer token.
+    /// The variable that holds the bearer token of a webhook or an ntfy topic.
     pub token_env: Option<String>,
     /// The variable that holds a webhook's signing secret (`whsec_…`).
     pub secret_env: Option<String>,
@@ -99,13 +102,27 @@ pub struct Notifier {
     pub domains: Vec<Domain>,
     /// The label that `notify send` records when given no `--template`.
     pub template_name: Option<String>,
-    /// Messages over this rate wait their turn.
+    /// Messages over this rate wait their turn. Default 4 for Teams, 12 for other notifiers that a person reads, and
+    /// no limit for the rest. 0 is no limit.
     pub rate_limit_per_minute: Option<u32>,
 }
 
 impl Notifier {
     pub fn variables(&self) -> impl Iterator<Item = &String> {
         [&self.target_env, &self.token_env, &self.secret_env].into_iter().flatten()
+    }
+
+    /// With none, there is no limit.
+    pub fn messages_per_minute(&self) -> Option<u32> {
+        use NotifierType::*;
+        let by_default = match self.kind {
+            // A flow posts 25 cards in five minutes, and fails the rest after it has answered that it took them.
+            Teams => Some(4),
+            // An ntfy server allows one request in five seconds.
+            Slack | Email | Desktop | Ntfy => Some(12),
+            Noop | Log | Webhook => None,
+        };
+        self.rate_limit_per_minute.or(by_default).filter(|&limit| limit > 0)
     }
 }
 

@@ -94,7 +94,8 @@ pub struct NotifierRow<'a> {
 fn list(context: &Context, include_disabled: bool) -> Exit {
     let project = context.project()?;
     let shown = |notifier: &&Notifier| include_disabled || notifier.mode != NotifierMode::Disabled;
-    let row = |notifier| NotifierRow { notifier, problem: Channel::open(notifier, &project.root).err() };
+    let launcher = Permits::new(project.config.clone()).launcher(&project);
+    let row = |notifier| NotifierRow { notifier, problem: Channel::open(notifier, &launcher).err() };
     let rows: Vec<_> = project.config.external_notifiers.iter().filter(shown).map(row).collect();
     let line = |NotifierRow { notifier, problem }: &NotifierRow| {
         format!(
@@ -120,7 +121,7 @@ fn fresh_id() -> String {
 fn carry(context: &Context, writer: &mut Writer, transport: &Transport, message: &Message) -> Result<Outcome> {
     if let Transport::Notifier(notifier) = transport {
         writer.write(|tx| {
-            let Some(mut allowance) = Allowance::of(tx, notifier)? else { return Ok(()) };
+            let mut allowance = Allowance::of(tx, notifier)?;
             match allowance.reopens_at() {
                 Some(time) => Err(Error::try_again(format!("notifier {} is at its rate limit", notifier.name))
                     .hint(format!("try again at {time}"))),

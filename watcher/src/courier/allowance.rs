@@ -1,45 +1,77 @@
-//! A notifier's `rate_limit_per_minute`. It is counted in the database, so it holds across watchers and restarts.
+//! How many messages a notifier may be sent now: its rate limit, and any pause that its receiver asked for.
+//!
+//! Both are kept in the database, so they hold across watchers and restarts.
 
 use fairway_shared::config::Notifier;
 use fairway_shared::store::{Lease, Transaction};
 use fairway_shared::{Result, Span, Time};
+use serde::{Deserialize, Serialize};
 
 const WINDOW: Span = Span::seconds(60);
 
 pub struct Allowance {
     name: String,
-    limit: usize,
+    limit: Option<usize>,
+    used: Used,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Used {
     /// How many messages went when, oldest first.
     spent: Vec<(Time, usize)>,
+    /// From when until when.
+    pause: Option<(Time, Time)>,
 }
 
 impl Allowance {
-    /// With none, the notifier has no limit.
-    pub fn of(tx: &mut Transaction<'_>, notifier: &Notifier) -> Result<Option<Self>> {
-        let Some(limit) = notifier.rate_limit_per_minute.filter(|&limit| limit > 0) else { return Ok(None) };
+    pub fn of(tx: &mut Transaction<'_>, notifier: &Notifier) -> Result<Self> {
         let name = format!("rate {}", notifier.name);
         let lease = tx.reader().leases(&name)?.into_iter().find(|lease| lease.name == name);
-        let mut spent: Vec<(Time, usize)> =
-            lease.and_then(|lease| serde_json::from_str(&lease.note).ok()).unwrap_or_default();
-        spent.retain(|&(at, _)| at <= tx.now && tx.now < at + WINDOW);
-        Ok(Some(Self { name, limit: limit as usize, spent }))
+        let mut used: Used = lease.and_then(|lease| serde_json::from_str(&lease.note).ok()).unwrap_or_default();
+        // What lies in the future was noted before the clock was set back.
+        used.spent.retain(|&(at, _)| at <= tx.now && tx.now < at + WINDOW);
+        used.pause = used.pause.filter(|&(from, until)| from <= tx.now && tx.now < until);
+        Ok(Self { name, limit: notifier.messages_per_minute().map(|limit| limit as usize), used })
+    }
+
+    fn left_by_rate(&self) -> usize {
+        let spent = self.used.spent.iter().map(|(_, count)| count).sum();
+        self.limit.map_or(usize::MAX, |limit| limit.saturating_sub(spent))
     }
 
     pub fn left(&self) -> usize {
-        self.limit.saturating_sub(self.spent.iter().map(|(_, count)| count).sum())
+        if self.used.pause.is_some() { 0 } else { self.left_by_rate() }
     }
 
     /// When more may go, if none may now.
     pub fn reopens_at(&self) -> Option<Time> {
-        self.spent.first().filter(|_| self.left() == 0).map(|&(at, _)| at + WINDOW)
+        let by_rate = self.used.spent.first().filter(|_| self.left_by_rate() == 0).map(|&(at, _)| at + WINDOW);
+        by_rate.max(self.used.pause.map(|(_, until)| until))
+    }
+
+    /// When the next may go, if messages are to be spread evenly over the minute.
+    pub fn next_even_turn(&self) -> Option<Time> {
+        let (&(last, _), limit) = self.used.spent.last().zip(self.limit)?;
+        Some(last + Span::from_millis(WINDOW.millis() / limit as i64))
     }
 
     pub fn spend(&mut self, tx: &mut Transaction<'_>, messages: usize) -> Result<()> {
-        if messages == 0 {
+        if messages == 0 || self.limit.is_none() {
             return Ok(());
         }
-        self.spent.push((tx.now, messages));
-        let note = serde_json::to_string(&self.spent).expect("times and counts can always be written");
-        tx.put_leases(&[Lease { name: self.name.clone(), holder: String::new(), expires_at: tx.now + WINDOW, note }])
+        self.used.spent.push((tx.now, messages));
+        self.save(tx)
+    }
+
+    pub fn pause(&mut self, tx: &mut Transaction<'_>, length: Span) -> Result<()> {
+        let until = self.used.pause.map_or(tx.now, |(_, until)| until).max(tx.now + length);
+        self.used.pause = Some((tx.now, until));
+        self.save(tx)
+    }
+
+    fn save(&self, tx: &mut Transaction<'_>) -> Result<()> {
+        let note = serde_json::to_string(&self.used).expect("times and counts can always be written");
+        let expires_at = self.reopens_at().unwrap_or_default().max(tx.now + WINDOW);
+        tx.put_leases(&[Lease { name: self.name.clone(), holder: String::new(), expires_at, note }])
     }
 }

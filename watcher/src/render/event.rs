@@ -65,15 +65,14 @@ impl<'a> Row<'a> {
 }
 
 fn encode<'a>(
-    view: View<'_>,
-    r#type: &'static str,
+    (r#type, timestamp): (&'static str, Time),
     message: &'a Message,
     task_id: Option<&'a TaskId>,
     waits: Vec<Row<'a>>,
     details: impl Serialize,
 ) -> String {
     let data = Data { task_id, signature: &message.id, waits, text: &message.text, details };
-    serde_json::to_string(&Event { r#type, timestamp: view.now, data }).expect("our types have only text keys")
+    serde_json::to_string(&Event { r#type, timestamp, data }).expect("our types have only text keys")
 }
 
 /// `reviews` are the rows of the task that the news is about.
@@ -96,7 +95,16 @@ pub fn of_wakes(view: View<'_>, message: &Message, told: &[Told<'_>], reviews: V
         recipients: told.iter().map(|(_, wake)| &wake.recipient).collect(),
         escalation: lead.escalation.as_ref().map(|(_, why)| *why),
     };
-    encode(view, first.kind.event(), message, task_id, waits, details)
+    encode((first.kind.event(), happened_at(view, &message.id, told)), message, task_id, waits, details)
+}
+
+/// When the news came about. A repeat gives the time that the first message with its id gave.
+fn happened_at(view: View<'_>, id: &str, told: &[Told<'_>]) -> Time {
+    let of = |(news, wake): &Told<'_>| {
+        let first = || view.world.mailbox(&wake.subject)?.attempts(&news.key).find(|tried| tried.signature == id);
+        first().and_then(|tried| tried.news_at).unwrap_or(news.wait.since)
+    };
+    told.iter().map(of).min().unwrap_or(view.now)
 }
 
 pub fn of_notice(
@@ -109,9 +117,9 @@ pub fn of_notice(
 ) -> String {
     let waits = row.into_iter().map(|row| Row::Review(row.into())).collect();
     let details = serde_json::json!({ "domain": domain, "template": label });
-    encode(view, "review_wait.notification", message, Some(task_id), waits, details)
+    encode(("review_wait.notification", view.now), message, Some(task_id), waits, details)
 }
 
 pub fn of_test(view: View<'_>, message: &Message) -> String {
-    encode(view, "test", message, None, Vec::new(), ())
+    encode(("test", view.now), message, None, Vec::new(), ())
 }

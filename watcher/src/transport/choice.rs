@@ -31,7 +31,11 @@ impl Transport {
         match self {
             Self::Thread(..) | Self::Pane(_) | Self::Program(_) => ReadBy::Agent,
             Self::Notifier(notifier) => match notifier.kind {
-                NotifierType::Slack | NotifierType::Teams | NotifierType::Email => ReadBy::Person,
+                NotifierType::Slack
+                | NotifierType::Teams
+                | NotifierType::Email
+                | NotifierType::Desktop
+                | NotifierType::Ntfy => ReadBy::Person,
                 NotifierType::Noop | NotifierType::Log | NotifierType::Webhook => ReadBy::Program,
             },
         }
@@ -40,7 +44,7 @@ impl Transport {
     /// What can be found wrong without sending anything.
     pub fn check(&self, launcher: &Launcher) -> Result<(), String> {
         match self {
-            Self::Notifier(notifier) => Channel::open(notifier, &launcher.root).map(drop),
+            Self::Notifier(notifier) => Channel::open(notifier, launcher).map(drop),
             Self::Thread(thread, _) => {
                 agent::parse_id(&thread.id).and_then(|_| launcher.find(thread.provider.as_str())).map(drop)
             }

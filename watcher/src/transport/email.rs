@@ -1,14 +1,22 @@
 //! Plain-text email over SMTP.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::time::Duration;
 
+use fairway_shared::text;
+use futures_util::future::join_all;
+use lettre::address::Envelope;
 use lettre::message::Mailbox;
 use lettre::message::header::ContentType;
-use lettre::{AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
+use lettre::{Address, AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
 use url::Url;
 
 use super::http::is_local;
 use super::{Message, Outcome, Step};
+
+/// Who already has each message that must be tried again for someone else. Forgetting costs them one duplicate.
+static PARTLY_SENT: Mutex<BTreeMap<String, Vec<(Address, Outcome)>>> = Mutex::new(BTreeMap::new());
 
 pub struct Email {
     server: AsyncSmtpTransport<Tokio1Executor>,
@@ -36,25 +44,49 @@ impl Email {
     }
 
     pub async fn send(&self, message: &Message, timeout: Duration) -> Step<Outcome> {
-        let link = message.link.as_ref().map(|link| format!("\n\n{link}")).unwrap_or_default();
         let email = (self.to.iter().cloned())
             .fold(lettre::Message::builder(), |email, to| email.to(to))
             .from(self.from.clone())
             .message_id(Some(format!("<{}@{}>", message.id, self.from.email.domain())))
             .subject(&message.subject)
             .header(ContentType::TEXT_PLAIN)
-            .body(format!("{}{link}\n", message.text))
+            .body(message.text_with_link() + "\n")
             .map_err(|error| Outcome::Refused(format!("cannot compose the email: {error}")))?;
-        let reply = tokio::time::timeout(timeout, self.server.send(email)).await;
-        let reply = reply.map_err(|_| Outcome::failed(format!("timed out: no reply within {timeout:?}")))?;
-        // A server's own words may quote the account or the addresses, so only its code is kept.
-        Ok(match reply.as_ref().map_err(|error| (error, error.status())) {
+        let partly_sent = || PARTLY_SENT.lock().expect("nothing panics while it is held");
+        let (bytes, mut outcomes) = (email.formatted(), partly_sent().remove(&message.id).unwrap_or_default());
+        // An envelope each, because a client gives up on everyone when the server refuses one recipient.
+        let rest = self.to.iter().map(|to| &to.email).filter(|to| outcomes.iter().all(|(done, _)| done != *to));
+        let sent = join_all(rest.map(async |to| (to.clone(), self.send_to(to, &bytes, timeout).await))).await;
+        outcomes.extend(sent);
+        if let Some((_, failure)) = outcomes.iter().find(|(_, outcome)| matches!(outcome, Outcome::Failed { .. })) {
+            let have_it: Vec<_> = outcomes.iter().filter(|(_, outcome)| outcome.went_out()).cloned().collect();
+            partly_sent().extend((!have_it.is_empty()).then(|| (message.id.clone(), have_it)));
+            return Err(failure.clone());
+        }
+        let (accepted, refused): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(|(_, outcome)| outcome.went_out());
+        Ok(match (accepted.first(), refused.first()) {
+            (Some((_, accepted)), Some((_, refusal))) => {
+                let who = text::listed(refused.iter().map(|(to, _)| to));
+                Outcome::Accepted(format!("{}, but not for {who}: {}", accepted.detail(), refusal.detail()))
+            }
+            (Some((_, only)), None) | (None, Some((_, only))) => only.clone(),
+            (None, None) => unreachable!("an email with no recipient cannot be composed"),
+        })
+    }
+
+    async fn send_to(&self, to: &Address, email: &[u8], timeout: Duration) -> Outcome {
+        let envelope = Envelope::new(Some(self.from.email.clone()), vec![to.clone()]).expect("it has a recipient");
+        let Ok(reply) = tokio::time::timeout(timeout, self.server.send_raw(&envelope, email)).await else {
+            return Outcome::failed(format!("timed out: no reply within {timeout:?}"));
+        };
+        // A server's own words may quote the account, so only its code is kept.
+        match reply.as_ref().map_err(|error| (error, error.status())) {
             Ok(reply) => Outcome::Accepted(format!("SMTP {}", reply.code())),
             Err((error, Some(code))) if error.is_permanent() => {
                 Outcome::Refused(format!("SMTP {code}; check the account and the addresses"))
             }
             Err((_, Some(code))) => Outcome::failed(format!("SMTP {code}")),
             Err((error, None)) => Outcome::failed(format!("cannot reach the mail server: {error}")),
-        })
+        }
     }
 }

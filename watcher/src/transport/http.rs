@@ -1,4 +1,4 @@
-//! One bounded POST, for webhooks, Slack, Teams and models.
+//! One bounded POST, for webhooks, Slack, Teams, ntfy and models.
 //!
 //! The URL is a secret, and a receiver may echo it or a token, so no cause quotes the URL or the reply.
 
@@ -8,13 +8,15 @@ use std::time::{Duration, SystemTime};
 
 use fairway_shared::limits::REPLY_BYTES;
 use fairway_shared::text;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
 use url::Host;
 
 use super::{Outcome, Step};
 
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
+/// For a receiver that asks us to slow down, and does not say for how long.
+const UNNAMED_PAUSE: Duration = Duration::from_secs(5);
 
 // Loading the system's certificates costs time and memory that plain HTTP, and a watcher at rest, need not pay.
 static SECURE: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().build());
@@ -34,6 +36,23 @@ pub fn parse_url(text: &str) -> Result<Url, &'static str> {
     Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or("an http:// or https:// URL")
 }
 
+pub fn parse_token(token: &str) -> Result<HeaderValue, &'static str> {
+    let mut value = HeaderValue::try_from(format!("Bearer {token}")).or(Err("a token on one line"))?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+/// What an HTTP 410 comes to.
+pub fn gone() -> Outcome {
+    Outcome::Refused("HTTP 410 Gone; the receiver wants no more, so give the notifier another URL".into())
+}
+
+/// Whether the receiver's answer to one message holds for those that would follow it.
+pub fn stops_the_rest(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Failed { after: Some(_), .. })
+        || matches!(outcome, Outcome::Refused(_)) && *outcome == gone()
+}
+
 /// Whether it is on this machine.
 pub fn is_local(url: &Url) -> bool {
     // The URL parser leaves the host of an smtp URL as text. Servers are often told 0.0.0.0, and their clients with them.
@@ -46,6 +65,10 @@ pub fn is_local(url: &Url) -> bool {
 }
 
 pub fn post_json(url: &Url, body: Vec<u8>) -> Step<RequestBuilder> {
+    post(url, "application/json", body)
+}
+
+pub fn post(url: &Url, content_type: &'static str, body: Vec<u8>) -> Step<RequestBuilder> {
     let client = match (url.scheme() == "https", is_local(url)) {
         (true, true) => &LOCAL_SECURE,
         (true, false) => &SECURE,
@@ -53,7 +76,7 @@ pub fn post_json(url: &Url, body: Vec<u8>) -> Step<RequestBuilder> {
         (false, false) => &PLAIN,
     };
     let client = client.as_ref().map_err(|error| Outcome::Refused(format!("no HTTP client: {}", root_cause(error))))?;
-    Ok(client.post(url.clone()).header(CONTENT_TYPE, "application/json").body(body))
+    Ok(client.post(url.clone()).header(CONTENT_TYPE, content_type).body(body))
 }
 
 /// A reply of any status.
@@ -89,7 +112,12 @@ pub async fn fetch(request: RequestBuilder, timeout: Duration) -> Step<Reply> {
 
 /// Sends the request, and describes the reply if it was a success. Its body does not matter.
 pub async fn send(request: RequestBuilder, timeout: Duration) -> Step<String> {
-    fetch(request, timeout).await?.success()
+    let reply = fetch(request, timeout).await?;
+    match reply.status {
+        StatusCode::GONE => Err(gone()),
+        StatusCode::TOO_MANY_REQUESTS => Reply { after: reply.after.or(Some(UNNAMED_PAUSE)), ..reply }.success(),
+        _ => reply.success(),
+    }
 }
 
 impl Reply {

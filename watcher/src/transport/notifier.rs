@@ -1,13 +1,16 @@
 //! An `[[external_notifiers]]` entry, joined with the variables that it names. Their values go no further than here.
 
 use std::env::{self, VarError};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use fairway_shared::config::{Notifier, NotifierType};
 use reqwest::Url;
 
+use super::desktop::Desktop;
 use super::email::{self, Email};
+use super::ntfy::{self, Phone, Topic};
+use super::program::Launcher;
 use super::webhook::{self, Webhook};
 use super::{Console, Message, Outcome, Step, chat, http, log};
 
@@ -20,24 +23,34 @@ enum Kind {
     Slack(Url),
     Teams(Url),
     Email(Box<Email>),
+    Desktop(Desktop),
+    Ntfy(Topic),
 }
 
 impl Channel {
     /// The error says what to fix, and quotes no value.
-    pub fn open(notifier: &Notifier, root: &Path) -> Result<Self, String> {
+    pub fn open(notifier: &Notifier, launcher: &Launcher) -> Result<Self, String> {
         let Notifier { name, target_env, token_env, secret_env, .. } = notifier;
         let url = || required(target_env, http::parse_url);
         let kind = || {
             Ok(match notifier.kind {
                 NotifierType::Noop => return Err("its type is noop; give it one that delivers".to_owned()),
-                NotifierType::Log => read(target_env, |path| Ok(root.join(path)))?.map_or(Kind::Console, Kind::File),
+                NotifierType::Log => {
+                    read(target_env, |path| Ok(launcher.root.join(path)))?.map_or(Kind::Console, Kind::File)
+                }
                 NotifierType::Webhook => Kind::Webhook(Webhook {
                     url: url()?,
-                    bearer: read(token_env, webhook::parse_token)?,
+                    bearer: read(token_env, http::parse_token)?,
                     keys: read(secret_env, webhook::parse_secrets)?.unwrap_or_default(),
                 }),
                 NotifierType::Slack => Kind::Slack(url()?),
                 NotifierType::Teams => Kind::Teams(url()?),
+                NotifierType::Desktop => Desktop::HERE.check(launcher).map(|()| Kind::Desktop(Desktop::HERE))?,
+                NotifierType::Ntfy if target_env.is_none() => Kind::Ntfy(saved_phone()?),
+                NotifierType::Ntfy => Kind::Ntfy(Topic {
+                    url: required(target_env, ntfy::parse_topic)?,
+                    bearer: read(token_env, http::parse_token)?,
+                }),
                 NotifierType::Email => {
                     let server = required(target_env, email::parse_server)?;
                     Kind::Email(Email::new(server, notifier.from.as_deref(), &notifier.to)?.into())
@@ -47,16 +60,34 @@ impl Channel {
         kind().map(Self).map_err(|problem| format!("notifier {name} cannot send: {problem}"))
     }
 
-    pub async fn send(&self, message: &Message, console: Console, timeout: Duration) -> Step<Outcome> {
+    pub async fn send(
+        &self,
+        message: &Message,
+        launcher: &Launcher,
+        console: Console,
+        timeout: Duration,
+    ) -> Step<Outcome> {
         match &self.0 {
             Kind::Console => Ok(log::print(console, message)),
             Kind::File(path) => Ok(log::append(path, message)),
             Kind::Webhook(webhook) => webhook.send(message, timeout).await,
             Kind::Slack(url) => chat::slack(url, message, timeout).await,
             Kind::Teams(url) => chat::teams(url, message, timeout).await,
+            Kind::Desktop(desktop) => Box::pin(desktop.show(launcher, message, timeout)).await,
+            Kind::Ntfy(topic) => topic.publish(message, timeout).await,
             Kind::Email(email) => Box::pin(email.send(message, timeout)).await,
         }
     }
+}
+
+fn saved_phone() -> Result<Topic, String> {
+    let problem = match Phone::saved().map(|phone| phone.map(|phone| phone.topic())) {
+        Ok(Some(Ok(topic))) => return Ok(topic),
+        Ok(None) => "this user has no phone yet".into(),
+        Ok(Some(Err(form))) => format!("the saved phone lacks {form}"),
+        Err(error) => format!("cannot read the saved phone: {error}"),
+    };
+    Err(format!("{problem}; run `fairway notify phone SERVER`"))
 }
 
 /// A parser's error says what the value should be.

@@ -17,12 +17,6 @@ pub struct Webhook {
     pub keys: Vec<Hmac<Sha256>>,
 }
 
-pub fn parse_token(token: &str) -> Result<HeaderValue, &'static str> {
-    let mut value = HeaderValue::try_from(format!("Bearer {token}")).or(Err("a token on one line"))?;
-    value.set_sensitive(true);
-    Ok(value)
-}
-
 pub fn parse_secrets(secrets: &str) -> Result<Vec<Hmac<Sha256>>, &'static str> {
     let key = |secret: &str| {
         let bytes = BASE64_STANDARD.decode(secret.trim_start_matches("whsec_")).ok().filter(|key| !key.is_empty())?;

@@ -7,6 +7,7 @@ mod preview;
 use std::collections::{BTreeMap, HashSet};
 
 use fairway_shared::store::{Changes, Follower, Transaction};
+use fairway_shared::waits::Mailbox;
 use fairway_shared::wakes::{Outcome, Wake};
 use fairway_shared::{Result, Span, Subject, Time, View, Writer};
 
@@ -18,7 +19,7 @@ use super::survey_order::SurveyOrder;
 use super::{Allowance, ClaimedMessage, Mode, Receipt, Report, Selection, Tick};
 use crate::permits::Permits;
 use crate::render;
-use crate::transport::{Message, Step};
+use crate::transport::{Message, Step, http};
 use crate::transport::{ReadBy, Transport};
 
 /// How many agents may be sent to at once. Each takes a process or two.
@@ -100,16 +101,19 @@ impl Outbox {
 
     pub fn forget_pauses(&mut self) {
         self.pauses = Pauses::new(self.mode);
-        self.queues.values_mut().for_each(|queue| queue.closed_until = Time::default());
+        self.queues.values_mut().for_each(SendQueue::reopen);
     }
 
     /// The destinations that have something to send, and room for it.
     fn open_destinations(&self, now: Time) -> impl Iterator<Item = &Destination> {
         let is_agent = |queue: &SendQueue| queue.read_by == ReadBy::Agent;
-        let busy_agents = self.queues.values().filter(|queue| is_agent(queue) && queue.in_flight > 0).count();
+        let busy_agents = self.queues.values().filter(|queue| is_agent(queue) && queue.is_sending()).count();
         let mut agents = busy_agents..AGENTS_AT_ONCE;
         // One message must say everything, so it waits until everything is known.
-        let complete = |queue: &SendQueue| queue.read_by == ReadBy::Program || !self.survey_order.is_behind();
+        let complete = move |queue: &SendQueue| {
+            let gathering = self.mode == Mode::Watch && queue.is_gathering(now);
+            queue.read_by == ReadBy::Program || !self.survey_order.is_behind() && !gathering
+        };
         let open = self.queues.iter().filter(move |(_, queue)| !self.closed && queue.is_open(now) && complete(queue));
         open.filter(move |(_, queue)| !is_agent(queue) || agents.next().is_some()).map(|(destination, _)| destination)
     }
@@ -197,6 +201,11 @@ impl Outbox {
         }
         self.survey_order.trust_plans_at(tx.view().world.head);
         for (InFlight { bundle, riders, .. }, outcome) in &self.landed {
+            if let Some(Outcome::Failed { after: Some(pause), .. }) = outcome
+                && let Ok(Transport::Notifier(notifier)) = self.permits.transport(&tx.config, bundle.address())
+            {
+                Allowance::of(tx, &notifier)?.pause(tx, Span::from_millis(pause.as_millis() as i64))?;
+            }
             bundle.wakes.iter().for_each(|wake| drop(self.survey_order.take_plan(&wake.subject)));
             let recorded = outcome.as_ref().map(|outcome| record(tx, &mut self.pauses, bundle, riders, outcome));
             uncommitted.recorded.push(recorded.transpose()?.unwrap_or(false));
@@ -239,12 +248,17 @@ impl Outbox {
         }
         let transport = self.permits.transport(&tx.config, queue.address.as_ref());
         queue.read_by = read_by(&transport);
+        let transport = transport.and_then(|open| if queue.is_gone(tx.now) { Err(http::gone()) } else { Ok(open) });
         let mut allowance = match &transport {
-            Ok(Transport::Notifier(notifier)) => Allowance::of(tx, notifier)?,
+            Ok(Transport::Notifier(notifier)) => Some(Allowance::of(tx, notifier)?),
             _ => None,
         };
-        let room = if transport.is_ok() { queue.room() } else { SendQueue::WIDEST };
+        let room = if transport.is_ok() { queue.room(tx.now) } else { SendQueue::WIDEST };
         let room = room.min(allowance.as_ref().map_or(usize::MAX, Allowance::left));
+        // What comes for a person meanwhile is folded into the next message.
+        let paced = self.mode == Mode::Watch && queue.read_by == ReadBy::Person;
+        let next_turn = |allowance: &Allowance| allowance.next_even_turn().filter(|_| paced);
+        let room = if allowance.as_ref().and_then(next_turn).is_some_and(|turn| tx.now < turn) { 0 } else { room };
         let by_task = queue.read_by == ReadBy::Program;
         let subjects = queue.take(room);
 
@@ -285,8 +299,10 @@ impl Outbox {
                 continue;
             }
             let message = render::message(tx.view(), queue.read_by, bundle.id.clone(), &bundle.wakes);
-            let transport =
-                if by_task { transport.clone() } else { self.permits.transport(&tx.config, bundle.address()) };
+            let transport = match queue.read_by {
+                ReadBy::Agent => self.permits.transport(&tx.config, bundle.address()),
+                ReadBy::Person | ReadBy::Program => transport.clone(),
+            };
             match transport {
                 Ok(transport) => {
                     sent += 1;
@@ -309,7 +325,7 @@ impl Outbox {
         }
         if let Some(allowance) = &mut allowance {
             allowance.spend(tx, sent)?;
-            queue.closed_until = allowance.reopens_at().unwrap_or_default();
+            queue.closed_until = allowance.reopens_at().max(next_turn(allowance)).unwrap_or_default();
         }
         Ok(())
     }
@@ -337,7 +353,7 @@ impl Outbox {
         for (claimed, transport, message) in uncommitted.claimed {
             self.tickets += 1;
             self.turns.extend(claimed.bundle.wakes.iter().map(turn_of));
-            self.queues.get_mut(&claimed.destination).into_iter().for_each(|queue| queue.in_flight += 1);
+            self.queues.get_mut(&claimed.destination).into_iter().for_each(|queue| queue.depart(now));
             self.in_flight.insert(self.tickets, claimed);
             tick.claimed.push(ClaimedMessage { ticket: self.tickets, transport, message });
         }
@@ -355,6 +371,11 @@ fn record(
     let concerns_all = outcome.went_out() || *outcome == Outcome::Interrupted;
     let mut is_new = false;
     for (_, wake) in bundle.wakes.iter().enumerate().filter(|(index, _)| concerns_all || !riders.contains(index)) {
+        // Another watcher took over while this one was suspended, and has sent it.
+        let was_told = |mailbox: &Mailbox| wake.keys().all(|key| mailbox.was_told(&wake.recipient, key));
+        if !outcome.went_out() && tx.view().world.mailbox(&wake.subject).is_some_and(was_told) {
+            continue;
+        }
         is_new |= tx.record_wake(wake, &bundle.id, outcome)?;
         pauses.rest_after(wake, outcome, tx.now);
     }

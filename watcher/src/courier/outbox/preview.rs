@@ -22,7 +22,7 @@ impl Outbox {
             let closed_until = self.queues.get(&Destination::of(&wake)).map(|queue| queue.closed_until);
             let reason = match (self.pauses.hold(view, &wake), closed_until.filter(|&until| view.now < until)) {
                 (Some((hold, until)), _) => hold.explain(until),
-                (None, Some(until)) => format!("over the notifier's rate limit until {until}"),
+                (None, Some(until)) => format!("the notifier takes no more until {until}"),
                 (None, None) => "another watcher is sending it".into(),
             };
             by_reason.entry(reason).or_default().push(wake);
