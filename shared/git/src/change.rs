@@ -72,6 +72,9 @@ impl Repo {
             if earlier.base == later.base || self.is_empty(earlier)? {
                 return Ok(false);
             }
+            if earlier.tip == later.tip && self.is_ancestor(&earlier.base, &later.base)? {
+                return Ok(true);
+            }
             let [_, _, _, wanted] = self.trees_of([&earlier.base, &earlier.tip, &later.base, &later.tip])?;
             Ok(self.moved(earlier, &later.base)? == Some(wanted))
         };
@@ -82,7 +85,7 @@ impl Repo {
     }
 
     /// Whether `commit` has all of `change` already.
-    pub(crate) fn holds(&self, commit: &str, change: &Change) -> Result<bool> {
+    pub fn holds(&self, commit: &str, change: &Change) -> Result<bool> {
         let [wanted, _] = self.trees_of([commit, &change.tip])?;
         Ok(self.moved(change, commit)? == Some(wanted))
     }

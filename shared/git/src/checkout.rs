@@ -14,6 +14,11 @@ pub struct Checkout {
     pub common: PathBuf,
 }
 
+pub(crate) fn branch_in(folder: &Path) -> Option<String> {
+    let head = fs::read_to_string(folder.join("HEAD")).ok()?;
+    head.trim().strip_prefix("ref: refs/heads/").filter(|&name| name != ".invalid").map(Into::into)
+}
+
 impl Checkout {
     pub fn around(folder: &Path) -> Option<Self> {
         folder.ancestors().find_map(Self::at)
@@ -30,6 +35,11 @@ impl Checkout {
         let common =
             fs::read_to_string(private.join("commondir")).map_or(private.clone(), |to| private.join(to.trim()));
         Some(Self { top: top.canonicalize().ok()?, common: common.canonicalize().unwrap_or(common), private })
+    }
+
+    /// The branch that is checked out, even if it has no commit yet.
+    pub fn branch(&self) -> Option<String> {
+        branch_in(&self.private)
     }
 
     /// A bare repo has no files of its own, and no index.

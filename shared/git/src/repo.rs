@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::checkout::branch_in;
 use crate::program::Git;
 use crate::reflog::Move;
 use crate::scratch::Scratch;
@@ -13,6 +14,8 @@ use crate::{Change, Checkout, Diff, Error, Result, Trunk};
 #[derive(Debug, Clone)]
 pub struct Branch {
     pub tip: String,
+    /// In seconds since 1970.
+    pub committed_at: i64,
     /// The worktree that has it checked out.
     pub worktree: Option<PathBuf>,
     /// As `origin/main`.
@@ -46,20 +49,21 @@ pub struct Repo {
 impl Repo {
     /// `trunk` is the trunk's name, if the caller knows it.
     pub fn open(checkout: Checkout, trunk: Option<&str>) -> Result<Self> {
-        let format = "--format=%(HEAD)%00%(refname)%00%(objectname)%00%(worktreepath)%00%(upstream)%00%(symref)";
+        let format = "--format=%(HEAD)%00%(refname)%00%(objectname)%00%(worktreepath)%00%(upstream)%00%(symref)%00%(committerdate:unix)";
         let listing = Git::at(&checkout.top).args(["for-each-ref", format, "refs/heads", "refs/remotes"]).lines()?;
         let (mut branches, mut fetched, mut defaults, mut current) =
             (BTreeMap::new(), BTreeMap::new(), BTreeMap::new(), None);
         let remote_name = |full: &str| full.strip_prefix("refs/remotes/").map(str::to_owned);
         for line in &listing {
-            let [head, name, tip, worktree, upstream, target] = line.split('\0').collect::<Vec<_>>()[..] else {
+            let [head, name, tip, worktree, upstream, target, time] = line.split('\0').collect::<Vec<_>>()[..] else {
                 continue;
             };
             if let Some(name) = name.strip_prefix("refs/heads/") {
                 current = (head == "*").then(|| name.to_owned()).or(current);
                 let worktree = Some(Path::new(worktree)).filter(|top| top.is_absolute()).and_then(Checkout::at);
                 let worktree = worktree.filter(Checkout::has_files).map(|checkout| checkout.top);
-                branches.insert(name.to_owned(), Branch { tip: tip.into(), worktree, upstream: remote_name(upstream) });
+                let (upstream, committed_at) = (remote_name(upstream), time.parse().unwrap_or_default());
+                branches.insert(name.to_owned(), Branch { tip: tip.into(), committed_at, worktree, upstream });
             } else if let Some(name) = remote_name(name) {
                 match name.strip_suffix("HEAD").zip(remote_name(target)) {
                     Some((remote, target)) => defaults.extend(
@@ -68,6 +72,11 @@ impl Repo {
                     None => drop(fetched.insert(name, tip.into())),
                 }
             }
+        }
+        // A bare clone keeps its remote's default as its own `HEAD`.
+        if defaults.is_empty() && checkout.says_bare() {
+            let head = branch_in(&checkout.common).filter(|name| branches.contains_key(name));
+            defaults.extend(head.map(|name| ("origin".into(), name)));
         }
         Ok(Self {
             checkout,
@@ -95,6 +104,10 @@ impl Repo {
 
     pub fn branch(&self, name: &str) -> Option<&Branch> {
         self.branches.get(name)
+    }
+
+    pub fn branches(&self) -> impl Iterator<Item = (&str, &Branch)> {
+        self.branches.iter().map(|(name, branch)| (name.as_str(), branch))
     }
 
     /// The branch of the checkout that the repo was opened in.
