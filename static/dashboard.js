@@ -145,7 +145,9 @@
         const page = new DOMParser().parseFromString(await reply.text(), "text/html");
         // A proxy's error page has no such mark, and must not replace what the viewer is reading.
         current = page.body.dataset.now !== undefined;
-        if (current) show(page);
+        // A link that could not be opened at first now leads elsewhere, and that page's links are relative to it.
+        if (current && reply.redirected) location.replace(reply.url);
+        else if (current) show(page);
       } catch {
         current = false;
       }

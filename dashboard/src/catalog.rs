@@ -15,17 +15,15 @@ const SLICE: usize = 500;
 
 /// Every task that a scoped link covers.
 pub fn members(audience: &Audience, reader: &mut Reader) -> Result<Option<BTreeSet<TaskId>>> {
-    match audience {
-        Audience::Local | Audience::Project => Ok(None),
-        Audience::Task(id) => Ok(Some([id.clone()].into())),
-        Audience::Track(id) => {
-            let mut world = reader.snapshot(Scope::Subjects(vec![id.into()]), None)?.world;
-            let mut members = world.tracks.remove(id).map(|track| track.tasks).unwrap_or_default();
-            members.extend(reader.tasks_naming_track(id)?);
-            members.extend(reader.descendants_of(&members)?);
-            Ok(Some(members))
-        }
+    let Audience::Part { tasks, tracks } = audience else { return Ok(None) };
+    let mut members = BTreeSet::new();
+    for id in tracks {
+        let mut world = reader.snapshot(Scope::Subjects(vec![id.into()]), None)?.world;
+        members.extend(world.tracks.remove(id).map(|track| track.tasks).unwrap_or_default());
+        members.extend(reader.tasks_naming_track(id)?);
     }
+    members.extend(reader.descendants_of(&members)?);
+    Ok(Some(&members | tasks))
 }
 
 /// Whether the task is of this role, or held by it.

@@ -8,12 +8,14 @@ mod api;
 mod archive;
 mod assets;
 mod catalog;
+mod export;
 mod feed;
 mod pages;
 mod query;
 mod reply;
 mod routes;
 mod server;
+mod shown;
 mod tables;
 
 use std::io::Write;
@@ -72,7 +74,8 @@ struct Arguments {
 /// What every request shares.
 pub struct App {
     pub feed: Arc<Feed>,
-    pub archive: Archive,
+    pub archive: Arc<Archive>,
+    pub exports: export::Turns,
     /// Whether visitors need a share link.
     pub shared: bool,
     pub keep_alive: Span,
@@ -112,7 +115,13 @@ async fn serve(arguments: &Arguments) -> Result<()> {
     let shared = arguments.shared || !server.address.ip().is_loopback();
     let streams = arguments.max_streams.min(server.room_for_streams());
     let feed = Feed::start(Reader::open(project)?, shared, arguments.keep_alive.duration(), streams)?;
-    let app = Arc::new(App { feed, archive: Archive::default(), shared, keep_alive: arguments.keep_alive });
+    let app = Arc::new(App {
+        archive: feed.picture().archive.clone(),
+        feed,
+        exports: Default::default(),
+        shared,
+        keep_alive: arguments.keep_alive,
+    });
 
     let mut interrupt = signal(SignalKind::interrupt()).map_err(cannot_run)?;
     let mut terminate = signal(SignalKind::terminate()).map_err(cannot_run)?;

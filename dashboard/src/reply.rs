@@ -1,7 +1,9 @@
 //! What a handler returns: content, or a failure that the gate turns into a page or into JSON.
 
+use std::sync::Arc;
+
 use axum::Extension;
-use axum::body::Bytes;
+use axum::body::{Body, Bytes};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::http::{HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -13,12 +15,13 @@ pub type Reply = Result<Content, Failure>;
 pub struct Content {
     kind: &'static str,
     header: Option<(HeaderName, String)>,
-    body: Bytes,
+    body: Arc<dyn Fn() -> Body + Send + Sync>,
 }
 
 impl Content {
     pub fn new(kind: &'static str, body: String) -> Self {
-        Self { kind, header: None, body: body.into() }
+        let body = Bytes::from(body);
+        Self { kind, header: None, body: Arc::new(move || body.clone().into()) }
     }
 
     pub fn html(body: String) -> Self {
@@ -34,6 +37,11 @@ impl Content {
             .with(CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.csv\""))
     }
 
+    /// `start` is called for each client that is given this content.
+    pub fn streamed(self, start: impl Fn() -> Body + Send + Sync + 'static) -> Self {
+        Self { body: Arc::new(start), ..self }
+    }
+
     pub fn with(self, name: HeaderName, value: String) -> Self {
         Self { header: Some((name, value)), ..self }
     }
@@ -41,7 +49,7 @@ impl Content {
 
 impl IntoResponse for Content {
     fn into_response(self) -> Response {
-        ([(CONTENT_TYPE, self.kind)], self.header.map(|header| [header]), self.body).into_response()
+        ([(CONTENT_TYPE, self.kind)], self.header.map(|header| [header]), (self.body)()).into_response()
     }
 }
 

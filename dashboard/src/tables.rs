@@ -1,25 +1,18 @@
-//! What the lists of waits and of tasks have in common: search, order, pages and exports.
+//! What the lists of waits and of tasks have in common: search, order, pages and the choice of an export.
 
 use std::cmp::Ordering;
 
 use fairway_shared::{Result, TaskId, text};
-use serde_json::Value;
 
 use crate::access::Visit;
+use crate::export::Format;
 use crate::query::Query;
-use crate::reply::Content;
 
 const PAGE_ROWS: usize = 50;
 const PARAMETERS: [&str; 4] = ["q", "sort", "page", "format"];
 
 /// A column that a list can be ordered by.
 pub type Order<Row> = (&'static str, fn(&Row, &Row) -> Ordering);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Format {
-    Csv,
-    Json,
-}
 
 /// A filter's menu. Its first option is no filter at all.
 pub struct Select {
@@ -34,6 +27,7 @@ pub fn natural(id: &TaskId) -> (&str, usize, &str) {
     (id.trim_end_matches(|c: char| c.is_ascii_digit()), id.len(), id)
 }
 
+#[derive(Clone)]
 pub struct Table {
     pub query: Query,
     pub format: Option<Format>,
@@ -94,11 +88,7 @@ impl Table {
 
     /// How many rows, in the list's own order, are enough for this page and to tell that more follow.
     pub fn rows_needed(&self) -> usize {
-        if self.format.is_some() || !self.query.text("sort").is_empty() {
-            usize::MAX
-        } else {
-            (self.page + 1) * PAGE_ROWS
-        }
+        if !self.query.text("sort").is_empty() { usize::MAX } else { (self.page + 1) * PAGE_ROWS }
     }
 
     pub fn or_more(&self) -> &'static str {
@@ -154,25 +144,5 @@ impl Table {
 
     pub fn sort_link(&self, column: &str) -> String {
         self.query.link("sort", if self.query.text("sort") == column { format!("-{column}") } else { column.into() })
-    }
-}
-
-impl Format {
-    /// JSON has whole rows. CSV has `columns`, with lists joined.
-    pub fn export(self, name: &str, columns: &[&str], rows: impl Iterator<Item = Value>) -> Content {
-        let cell = |value: &Value| match value {
-            Value::Null => String::new(),
-            Value::String(text) => text.clone(),
-            Value::Array(items) => text::listed(items.iter().filter_map(Value::as_str)),
-            other => other.to_string(),
-        };
-        match self {
-            Self::Json => Content::json(format!("[{}]", text::joined(rows, ","))),
-            Self::Csv => {
-                let headings = columns.iter().map(|&column| column.to_owned()).collect::<Vec<_>>();
-                let lines = rows.map(|row| columns.iter().map(|&column| cell(&row[column])).collect());
-                Content::csv(name, text::csv([headings].into_iter().chain(lines)))
-            }
-        }
     }
 }

@@ -224,8 +224,23 @@ test("a link that expires clears the open page", async (t) => {
   for (let seconds = 3; !(await row(page, "T-1").isVisible()); seconds *= 2) {
     await open(page, `${url}/s/${project.json(`share create --expires ${seconds}s`).token}`);
   }
-  await page.getByRole("heading", { name: "A share link is needed" }).waitFor();
+  await page.getByText("this share link expired on").waitFor();
+  await page.reload();
+  await page.getByText("this share link expired on").waitFor();
   assert.doesNotMatch(await page.content(), /T-1/);
+});
+
+test("a link that is opened while the database is away goes to its page afterwards", async (t) => {
+  const { project, page } = await begin(t);
+  project.run(inReview("T-1"));
+  const [{ url }, { token }] = [await project.serve("--shared"), project.json("share create --task T-1")];
+  project.run("mv .fairway/state.db away.db");
+  await page.goto(`${url}/s/${token}`);
+  await page.getByRole("heading", { name: "The database is away" }).waitFor();
+  project.run("mv away.db .fairway/state.db");
+  await page.waitForURL(`${url}/tasks/T-1`);
+  await page.getByRole("link", { name: "Board", exact: true }).click();
+  await page.waitForURL(`${url}/board`);
 });
 
 test("keys move between rows, copy, search, open and explain themselves", async (t) => {

@@ -5,6 +5,8 @@ use fairway_tests::{PATIENCE, eventually};
 
 use crate::client::{Dashboard, import, in_review, labels, project};
 
+const TASKS: usize = 200;
+
 fn connect(dashboard: &Dashboard, request: &str) -> TcpStream {
     let mut socket = TcpStream::connect(dashboard.address()).unwrap();
     socket.set_read_timeout(Some(PATIENCE)).unwrap();
@@ -40,6 +42,38 @@ fn a_client_that_stops_reading_is_dropped_and_delays_no_other() {
         }
     }
     eventually("the stalled stream to be dropped", || (dashboard.metric("dashboard_viewers") == 1.0).then_some(()));
+}
+
+#[test]
+fn an_export_is_read_only_as_far_as_its_client_has_got() {
+    let sandbox = project("");
+    let notes = "x".repeat(100_000);
+    let task = |n| serde_json::json!({ "id": format!("B-{n}"), "title": "Bulk", "role": "ops", "status": "done", "notes": notes });
+    sandbox.write("bulk.json", serde_json::json!((1..=TASKS).map(task).collect::<Vec<_>>()).to_string());
+    sandbox.all("import bulk.json --state-once\nadd OPEN --title Open --role ops");
+    let dashboard = Dashboard::start(&sandbox, "--client-timeout 1s");
+    let request = "GET /board?status=done&format=json HTTP/1.1\r\nHost: localhost\r\n\r\n";
+    let mut stalled = [(); 3].map(|()| connect(&dashboard, request));
+    dashboard.page("/");
+    for socket in &mut stalled {
+        // Writing fails once the dashboard has dropped the connection.
+        eventually("the stalled export to be dropped", || socket.write_all(b"\r\n").err());
+    }
+    // The kernel's buffers take a few megabytes of each.
+    let read = dashboard.metric("dashboard_rows_total");
+    assert!(read < 3.0 * TASKS as f64 / 2.0, "{read} rows were read");
+
+    let ids = |query: &str| -> Vec<String> {
+        let sheet = dashboard.page(&format!("/board?status=all&format=csv{query}")).body;
+        sheet.lines().skip(1).map(|line| line.split(',').next().unwrap().into()).collect()
+    };
+    let by_number: Vec<_> = (1..=TASKS).map(|n| format!("B-{n}")).chain(["OPEN".into()]).collect();
+    assert_eq!(ids("&sort=id"), by_number);
+    let mut by_id = by_number;
+    by_id.rotate_right(1);
+    by_id[1..].sort();
+    assert_eq!(ids(""), by_id);
+    assert_eq!(dashboard.json("/board?q=B-2&format=json").as_array().unwrap().len(), 12);
 }
 
 #[test]

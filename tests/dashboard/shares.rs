@@ -1,6 +1,6 @@
 use fairway_tests::{Sandbox, column};
 
-use crate::client::{Answer, Dashboard, ROUTES, in_review, labels, project};
+use crate::client::{Answer, Dashboard, Events, ROUTES, in_review, labels, project};
 
 const THREAD: &str = "019e5f3a-7c11-7d42-9b0e-5a6f0c1d2e3f";
 
@@ -21,12 +21,14 @@ fn plant_secrets(sandbox: &Sandbox, id: &str) {
          monitor start ci-{id} --task {id} --kind ci --command 'private watch' --process 'private process'
          live-window record {id} --phase packet_ready --command 'private deploy' --artifact private.out
          {session} wait add --task {id} --on review-notification-failed --provider codex --target private-waiter --suggested-command 'fairway private step'
-         {session} wait add --task {id} --on ci-finished"
+         {session} wait add --task {id} --on ci-finished
+         wait add --task {id} --on deploy-finished --reason 'private note'
+         record review {id} --domain ops --reviewer private-person --verdict changes --reason 'see {THREAD}'"
     ));
 }
 
 #[test]
-fn shared_viewers_see_no_thread_ids_local_paths_or_command_lines() {
+fn shared_viewers_see_no_accounts_addresses_paths_commands_or_watcher_warnings() {
     let sandbox = project("[[provider_targets]]\ndomain = \"ops\"\ntarget = \"private-target\"");
     in_review(&sandbox, "T-1");
     sandbox.ok("memory update --track auth --task T-1 --handoff-prompt-ref /private/prompts/a.md");
@@ -38,7 +40,9 @@ fn shared_viewers_see_no_thread_ids_local_paths_or_command_lines() {
     sandbox.configure("broken = [");
 
     let root = sandbox.root.display().to_string();
-    let secrets = ["private", THREAD, &root, "tester@"];
+    let secrets = ["private", THREAD, &root, "tester", "fairway ", "watcher is"];
+    // The description of the API names commands, and holds nothing of the project.
+    let pages = || ROUTES.iter().filter(|path| !["/api/v1", "/api/v1/openapi.json"].contains(path));
     let mut leaks = Vec::new();
     let mut search = |place: &str, text: &str| {
         let excerpt = |start: usize| {
@@ -54,12 +58,12 @@ fn shared_viewers_see_no_thread_ids_local_paths_or_command_lines() {
         };
         leaks.extend(secrets.iter().filter_map(|secret| Some(format!("{place}: {}", excerpt(text.find(secret)?)))));
     };
-    ROUTES.iter().for_each(|path| search(path, &dashboard.page(path).body));
+    pages().for_each(|path| search(path, &dashboard.page(path).body));
     dashboard.page("/waits?q=private-session").says("No wait matches");
     sandbox.configure(crate::client::ROLES);
     sandbox.ok("set-status T-1 cancelled");
     events.until("task.cancelled T-1").iter().for_each(|event| search(&event.name, &event.data.to_string()));
-    ROUTES.iter().for_each(|path| search(path, &dashboard.page(path).body));
+    pages().for_each(|path| search(path, &dashboard.page(path).body));
     assert_eq!(leaks, [""; 0]);
 
     Dashboard::start(&sandbox, "").page("/tasks/T-1").says("run --token private-1").says("out/private.json");
@@ -74,6 +78,10 @@ fn entangled() -> Sandbox {
          set-status OTHER-DONE done
          add OTHER-BEFORE --title 'Other before' --role ops
          add T-1 --title Ours --role backend --review-domains ops --parent OTHER-PARENT --dependencies OTHER-BEFORE,OTHER-DONE
+         update T-1 --notes 'POST /api/v1/refunds follows OTHER-GONE, and (OTHER-REVIEW/ops).'
+         add OTHER-GONE --title 'Other gone' --role ops
+         set-status OTHER-GONE done
+         checkpoint record T-1 --summary Begun --owner other-lane --state done
          add OTHER-AFTER --title 'Other after' --role ops --dependencies T-1
          memory update --track auth --task T-1 --current-objective Ship
          memory update --track other-track --task OTHER-BEFORE --current-objective 'Other objective'
@@ -106,6 +114,7 @@ fn a_scoped_link_reveals_nothing_of_other_tasks() {
             }
         };
         assert_sealed(&dashboard);
+        dashboard.page("/tasks/T-1").says("POST /api/v1/refunds follows [not shared], and ([not shared]/ops).");
         dashboard.page("/tasks/T-1").says("it waits for work that this link does not cover");
         assert_eq!(dashboard.json("/api/v1/tasks/T-1")["task"]["dependencies"], serde_json::json!([]));
         assert_eq!(column(&dashboard.json("/api/v1/tasks"), "id"), ["T-1"]);
@@ -168,7 +177,7 @@ fn a_link_sets_a_cookie_and_is_stored_only_as_a_hash() {
     let opened = dashboard.get(&format!("/s/{token}")).is(303);
     assert_eq!(opened.header("location"), "../");
     let (cookie, attributes) = opened.header("set-cookie").split_once(';').unwrap();
-    assert!(attributes.contains("HttpOnly; SameSite=Lax") && attributes.contains("Max-Age=3"), "{attributes}");
+    assert!(attributes.contains("HttpOnly; SameSite=Lax") && attributes.contains("Max-Age=608"), "{attributes}");
     Answer::of(dashboard.request("/").header("cookie", format!("theme=dark; {cookie}"))).is(200).says("Work on T-1");
 
     sandbox.ok("share list").says("for the auditor").says("the whole project").never_says(token);
@@ -178,6 +187,72 @@ fn a_link_sets_a_cookie_and_is_stored_only_as_a_hash() {
     }
     assert!(!dashboard.process.stderr().contains(token));
     Dashboard::start(&sandbox, "").get(&format!("/s/{token}")).is(404).says("--shared");
+}
+
+/// Opens a new link, and returns its id and its cookie.
+fn open_link(sandbox: &Sandbox, dashboard: &Dashboard, flags: &str) -> (String, String) {
+    let link = sandbox.json(&format!("share create {flags}"));
+    let opened = dashboard.get(&format!("/s/{}", link["token"].as_str().unwrap())).is(303);
+    (link["id"].as_str().unwrap().into(), opened.header("set-cookie").split(';').next().unwrap().into())
+}
+
+#[test]
+fn the_links_in_one_browser_add_up_and_each_says_why_it_ended() {
+    let (sandbox, elsewhere) = (project(""), project(""));
+    ["T-1", "T-2", "T-3"].iter().for_each(|id| in_review(&sandbox, id));
+    let dashboard = Dashboard::start(&sandbox, "--shared");
+    let (first, one) = open_link(&sandbox, &dashboard, "--task T-1");
+    let (second, two) = open_link(&sandbox, &dashboard, "--task T-2");
+    let (_, foreign) = open_link(&elsewhere, &Dashboard::start(&elsewhere, "--shared"), "");
+    let names: std::collections::BTreeSet<_> = [&one, &two, &foreign].map(|cookie| cookie.split('=').next()).into();
+    assert_eq!(names.len(), 3);
+    let request = |path| dashboard.request(path).header("cookie", format!("{foreign}; {one}; {two}"));
+    assert_eq!(column(&Answer::of(request("/api/v1/tasks")).json(), "id"), ["T-1", "T-2"]);
+    Answer::of(request("/tasks/T-3")).is(404);
+
+    let mut events = Events::of(request("/events?refresh=true"));
+    events.until("refresh");
+    for id in ["T-1", "T-2"] {
+        sandbox.ok(&format!("checkpoint record {id} --summary More"));
+        events.until("refresh");
+    }
+    sandbox.ok(&format!("share revoke {first}"));
+    Answer::of(request("/tasks/T-1")).is(401).says("this share link was revoked on").never_says("Work on T-1");
+    Answer::of(request("/tasks/T-2")).is(200);
+    sandbox.ok(&format!("share revoke {second}"));
+    Answer::of(request("/")).is(401).says("this share link was revoked on");
+}
+
+#[test]
+fn punctuation_after_a_link_is_not_part_of_it() {
+    let sandbox = project("");
+    in_review(&sandbox, "T-1");
+    let dashboard = Dashboard::start(&sandbox, "--shared");
+    let token = sandbox.json("share create --task T-1")["token"].as_str().unwrap().to_owned();
+    for (ending, root) in [(".", "../"), (").", "../"), ("%3E", "../"), ("/", "../../")] {
+        assert_eq!(
+            dashboard.get(&format!("/s/{token}{ending}")).is(303).header("location"),
+            format!("{root}tasks/T-1")
+        );
+    }
+    dashboard.get(&format!("/s/{}", &token[..60])).is(401).says("not known here");
+}
+
+#[test]
+fn a_links_page_is_refreshed_when_its_dependency_finishes_or_its_track_changes() {
+    let sandbox = entangled();
+    let mut dashboard = Dashboard::start(&sandbox, "--shared");
+    for (scope, change) in [
+        ("--task T-1", "set-status OTHER-BEFORE cancelled"),
+        ("--track auth", "memory update --track auth --current-objective Land"),
+        ("--track auth", "memory update --track auth --drop-task T-1"),
+    ] {
+        dashboard.share(&sandbox, scope);
+        let mut events = Events::of(dashboard.request("/events?refresh=true"));
+        events.until("refresh");
+        sandbox.ok(change);
+        events.until("refresh");
+    }
 }
 
 #[test]
@@ -205,7 +280,7 @@ fn a_link_that_expires_ends_its_streams() {
         dashboard.get("/events")
     });
     attempts.find(|stream| stream.status == 200).unwrap().says("event: closed");
-    dashboard.get("/").is(401).says("expired");
+    dashboard.get("/").is(401).says("this share link expired on");
 }
 
 #[test]

@@ -4,19 +4,18 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{MatchedPath, Path, Request, State};
-use axum::http::header::{ALLOW, AUTHORIZATION, COOKIE, HOST, LOCATION, RETRY_AFTER, SET_COOKIE, WWW_AUTHENTICATE};
+use axum::http::header::{ALLOW, HOST, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use axum::http::{HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::{Json, RequestPartsExt};
 use fairway_shared::Error;
-use fairway_shared::store::Share;
 use serde_json::json;
 
+use super::links::{self, Presented};
 use super::{Audience, Visit};
-use crate::feed::Picture;
 use crate::reply::Failure;
 use crate::{App, pages, routes};
 
@@ -42,8 +41,6 @@ const KEEP_TO_SCOPE: [&str; 15] = [
     "/api/v1/plan",
 ];
 
-const COOKIE_NAME: &str = "fairway_share";
-
 pub async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
     let admission = admit(&app, &mut parts).await;
@@ -53,10 +50,11 @@ pub async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) ->
     let mut response = match admission {
         Ok(Admission::Redirect(response)) => return response,
         Ok(Admission::Public) => next.run(request).await,
-        Ok(Admission::As(admitted)) => {
+        Ok(Admission::As(admitted, ended)) => {
             request.extensions_mut().insert(admitted.clone());
             visit = Some(admitted);
-            next.run(request).await
+            let response = next.run(request).await;
+            ended.filter(|_| response.status() == StatusCode::NOT_FOUND).map_or(response, Failure::into_response)
         }
         Err(failure) => failure.into_response(),
     };
@@ -68,7 +66,8 @@ pub async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) ->
 
 enum Admission {
     Public,
-    As(Arc<Visit>),
+    /// With the reason to give if the page is not found: it was that of a link that has ended.
+    As(Arc<Visit>, Option<Failure>),
     Redirect(Response),
 }
 
@@ -86,26 +85,31 @@ async fn admit(app: &Arc<App>, parts: &mut Parts) -> Result<Admission, Failure> 
         return Ok(Admission::Public);
     }
     let (uri, headers) = (parts.uri.clone(), &parts.headers);
-    if let Some(token) = uri.path().strip_prefix("/s/") {
-        return open_link(app, token).await.map(Admission::Redirect);
+    let opens_link = uri.path().starts_with("/s/");
+    if opens_link && !app.shared {
+        let error = Error::not_found("this dashboard is not shared, so links do not apply");
+        return Err(error.hint("start it with `fairway dashboard --shared`").into());
     }
-    let link = match app.shared {
-        true => Some(Share::hash(presented_token(headers).ok_or_else(needs_link)?)),
-        false => None,
-    };
     // A page that refreshes itself was told to by the poller, so any number of them add no poll.
     let refreshing = headers.contains_key("fairway-refresh");
     let picture = if refreshing { app.feed.picture() } else { app.feed.fresh().await };
-    let audience = match &link {
-        Some(hash) => Audience::of(valid_link(&picture, hash)?),
-        None => Audience::Local,
-    };
+    let (mut audience, mut links, mut ended) = (Audience::Local, Vec::new(), None);
+    if app.shared {
+        // While the database is away a revocation could go unseen, so no link is honoured.
+        picture.require_current()?;
+        if opens_link {
+            return links::open(uri.path(), headers, &picture).map(Admission::Redirect);
+        }
+        let presented = Presented::by(headers, &picture);
+        ended = presented.ended_at(uri.path());
+        (audience, links) = presented.audience().map_err(|failure| ended.take().unwrap_or(failure))?;
+    }
     if audience.is_scoped() && route.is_some() && !is_among(&KEEP_TO_SCOPE) {
         let error = Error::refused("this link does not cover that page").hint("ask for a link to the whole project");
         return Err(Failure::new(StatusCode::FORBIDDEN, error));
     }
     let id = parts.extract::<Path<String>>().await.map_or_else(|_| String::new(), |Path(id)| id);
-    Ok(Admission::As(Arc::new(Visit { app: app.clone(), picture, audience, link, uri, id, refreshing })))
+    Ok(Admission::As(Arc::new(Visit { app: app.clone(), picture, audience, links, uri, id, refreshing }), ended))
 }
 
 /// A web page can point a name of its own at 127.0.0.1, and a proxy or tunnel can bring anyone here.
@@ -128,46 +132,6 @@ fn require_local(parts: &Parts) -> Result<(), Failure> {
     let error = Error::refused("this dashboard answers only its own machine, under a loopback address")
         .hint("to serve others or to run behind a proxy, start it with --shared");
     Err(Failure::new(StatusCode::FORBIDDEN, error))
-}
-
-fn presented_token(headers: &HeaderMap) -> Option<&str> {
-    let texts = |name| headers.get_all(name).into_iter().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
-    let mut credentials = texts(AUTHORIZATION).filter_map(|value| value.split_once(' '));
-    let mut cookies = texts(COOKIE).flat_map(|line| line.split(';')).filter_map(|cookie| cookie.split_once('='));
-    let bearer = credentials.find(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    bearer.or_else(|| cookies.find(|(name, _)| name.trim() == COOKIE_NAME)).map(|(_, token)| token.trim())
-}
-
-fn needs_link() -> Failure {
-    let error = Error::refused("this dashboard needs a share link")
-        .hint("ask whoever runs it for one; they make it with `fairway share create`");
-    Failure::new(StatusCode::UNAUTHORIZED, error)
-}
-
-/// While the database is away a revocation could go unseen, so no link is honoured.
-fn valid_link<'p>(picture: &'p Picture, hash: &str) -> Result<&'p Share, Failure> {
-    picture.require_current()?;
-    picture.links.get(hash).ok_or_else(|| {
-        let error = Error::refused("this share link has expired, was revoked or is mistyped").hint("ask for a new one");
-        Failure::new(StatusCode::UNAUTHORIZED, error)
-    })
-}
-
-/// Moves the token from the address, where histories and screenshots would keep it, into a cookie.
-async fn open_link(app: &App, token: &str) -> Result<Response, Failure> {
-    if !app.shared {
-        let error = Error::not_found("this dashboard is not shared, so links do not apply");
-        return Err(error.hint("start it with `fairway dashboard --shared`").into());
-    }
-    let picture = app.feed.fresh().await;
-    let share = valid_link(&picture, &Share::hash(token))?;
-    let (prefix, lifetime) = (&picture.prefix, share.expires_at.since(picture.now).duration().as_secs() + 1);
-    let public_url = picture.project.config.dashboard.public_url.as_deref();
-    let secure = if public_url.is_some_and(|url| url.starts_with("https:")) { "; Secure" } else { "" };
-    let cookie = format!("{COOKIE_NAME}={token}; Path={prefix}/; Max-Age={lifetime}; HttpOnly; SameSite=Lax{secure}");
-    let root = if prefix.is_empty() { ".." } else { prefix };
-    let landing = format!("{root}/{}", Audience::of(share).home());
-    Ok((StatusCode::SEE_OTHER, [(SET_COOKIE, cookie), (LOCATION, landing)]).into_response())
 }
 
 fn explain(app: &App, path: &str, visit: Option<&Visit>, failure: &Failure) -> Response {

@@ -1,34 +1,31 @@
-//! A view as one audience may see it. Rows are projected from the whole truth, then filtered and veiled.
+//! A view as one audience may see it: which subjects, and what of the text that people typed.
 
-use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use fairway_shared::coordinator::PlanAction;
 use fairway_shared::tasks::Task;
-use fairway_shared::waits::Wait;
-use fairway_shared::{Event, Fact, Subject, TaskId, TrackId, View, text};
-use serde::Serialize;
-use serde_json::Value;
+use fairway_shared::waits::{Action, Wait};
+use fairway_shared::{Result, Subject, TaskId, TrackId, View, text};
 
-use super::secrets::is_private_field;
-use super::{Audience, HIDDEN, Secrets};
+use super::{Audience, Secrets};
+use crate::catalog;
+use crate::feed::Picture;
 
-/// Fields that hold the id of a task, or several.
-const TASK_FIELDS: [&str; 6] = ["task_id", "task_ids", "parent_id", "dependencies", "unmet_dependencies", "reset_task"];
-const OTHER_TASK: &str = "[not shared]";
-pub const BEYOND_SCOPE: &str = "it waits for work that this link does not cover";
+const HIDDEN: &str = "[not shared]";
 
 #[derive(Clone, Copy)]
 pub struct Lens<'a> {
     pub view: View<'a>,
     pub audience: &'a Audience,
+    picture: &'a Picture,
     /// Those of `view`, found when first needed.
     secrets: &'a OnceLock<Secrets>,
 }
 
 impl<'a> Lens<'a> {
-    pub fn new(view: View<'a>, audience: &'a Audience, secrets: &'a OnceLock<Secrets>) -> Self {
-        Self { view, audience, secrets }
+    pub fn new(view: View<'a>, audience: &'a Audience, picture: &'a Picture, secrets: &'a OnceLock<Secrets>) -> Self {
+        Self { view, audience, picture, secrets }
     }
 
     pub fn is_local(&self) -> bool {
@@ -36,20 +33,14 @@ impl<'a> Lens<'a> {
     }
 
     pub fn sees(&self, id: &TaskId) -> bool {
-        match self.audience {
-            Audience::Local | Audience::Project => true,
-            Audience::Task(own) => own == id,
-            Audience::Track(track) => self.view.task(id).is_ok_and(|task| self.view.tracks_of(task).contains(track)),
-        }
+        let Audience::Part { tasks, tracks } = self.audience else { return true };
+        let in_track = |task| self.view.tracks_of(task).iter().any(|track| tracks.contains(track));
+        tasks.contains(id) || !tracks.is_empty() && self.view.task(id).is_ok_and(in_track)
     }
 
     pub fn sees_track(&self, id: &TrackId) -> bool {
-        !self.audience.is_scoped() || matches!(self.audience, Audience::Track(own) if own == id)
-    }
-
-    /// Advice is drawn from a task's neighbours too, and can rank or count them.
-    pub fn sees_advice(&self) -> bool {
-        !self.audience.is_scoped()
+        let Audience::Part { tracks, .. } = self.audience else { return true };
+        tracks.contains(id)
     }
 
     pub fn sees_subject(&self, subject: &Subject) -> bool {
@@ -66,6 +57,7 @@ impl<'a> Lens<'a> {
 
     pub fn sees_action(&self, action: &PlanAction) -> bool {
         match (&action.wait, &action.task_id) {
+            _ if action.action == Action::StartWatcher => self.is_local(),
             _ if !self.audience.is_scoped() => true,
             (Some(wait), _) => self.sees_wait(wait),
             (None, task) => task.as_ref().is_some_and(|id| self.sees(id)) && !action.spans_tasks(),
@@ -81,113 +73,64 @@ impl<'a> Lens<'a> {
     }
 
     /// A value that only local viewers get.
-    pub fn private<'t>(&self, value: &'t str) -> &'t str {
-        if self.is_local() { value } else { HIDDEN }
+    pub fn inside<T: Clone>(&self, value: &Option<T>) -> Option<T> {
+        value.as_ref().filter(|_| self.is_local()).cloned()
     }
 
-    /// Stored or derived text, fit to be shown.
+    /// Text that is fit for a page.
     pub fn say(&self, text: impl AsRef<str>) -> String {
-        text::printable(&self.veil(text.as_ref()))
+        text::printable(&self.typed(text.as_ref()))
     }
 
     /// Like [`Lens::say`], as one line of limited length.
     pub fn brief(&self, text: impl AsRef<str>) -> String {
-        text::excerpt(&self.veil(text.as_ref()), 240)
+        text::excerpt(&self.typed(text.as_ref()), 240)
     }
 
-    fn veil<'t>(&self, text: &'t str) -> Cow<'t, str> {
+    /// What someone typed. A link gets it as it is, but for recorded secrets and the ids of tasks outside its scope.
+    pub fn typed(&self, text: &str) -> String {
         if self.is_local() {
             return text.into();
         }
-        let secrets = self.secrets.get_or_init(|| Secrets::of(self.view));
-        if secrets.holds(text) {
-            return HIDDEN.into();
-        }
-        let is_break = |c: char| c.is_whitespace() || "\"'`()[]{}<>,;=*|".contains(c);
-        let piece = |piece: &str| match piece.parse::<TaskId>() {
-            _ if secrets.holds(piece) => HIDDEN.to_owned(),
-            Ok(id) if self.view.world.status_of(&id).is_some() && !self.sees(&id) => OTHER_TASK.to_owned(),
-            Ok(_) | Err(_) => piece.to_owned(),
-        };
-        let word = |word: &str| match word {
-            _ if word.starts_with("session:") => format!("session:{HIDDEN}"),
-            _ if secrets.covers(word) => HIDDEN.to_owned(),
-            _ => each_word(word, |c| "/:#@".contains(c), piece),
-        };
-        let veiled = each_word(text, is_break, word);
-        // With their names gone, a list of dependencies would still count them.
-        let counts_others = veiled.contains(OTHER_TASK) || self.audience.is_scoped() && veiled.ends_with(" more");
-        if veiled.starts_with("it depends on ") && counts_others { BEYOND_SCOPE.into() } else { veiled.into() }
+        let secrets = self.secrets.get_or_init(|| Secrets::of(self.view, &self.picture.project));
+        let Ok(foreign) = self.foreign_tasks_in(text) else { return HIDDEN.into() };
+        let hidden = |word: &str| secrets.holds(word) || foreign.contains(word);
+        let piece = |piece: &str| if hidden(piece) { HIDDEN.into() } else { piece.into() };
+        each_word(text, ends_word, |word| if hidden(word) { HIDDEN.into() } else { each_word(word, ends_id, piece) })
     }
 
-    pub fn json(&self, value: &impl Serialize) -> String {
-        if self.is_local() {
-            serde_json::to_string(value).expect("rows are JSON")
-        } else {
-            self.value(value).to_string()
+    /// The database is asked, because finished tasks are not in the picture.
+    fn foreign_tasks_in(&self, text: &str) -> Result<BTreeSet<TaskId>> {
+        let words = text.split(|c| ends_word(c) || ends_id(c)).map(|word| word.trim_end_matches(ends_sentence));
+        let unseen = words.filter(|_| self.audience.is_scoped()).filter_map(|word| word.parse().ok());
+        let unseen: BTreeSet<TaskId> = unseen.filter(|id| !self.sees(id)).collect();
+        if unseen.is_empty() {
+            return Ok(unseen);
         }
-    }
-
-    pub fn value(&self, value: &impl Serialize) -> Value {
-        let mut value = serde_json::to_value(value).expect("rows are JSON");
-        if !self.is_local() {
-            self.veil_value(&mut value);
-        }
-        value
-    }
-
-    /// A fact in one line. It is veiled before it is summed up, because a summary can quote any part of it.
-    pub fn summary(&self, fact: &Fact) -> String {
-        if self.is_local() {
-            return self.brief(fact.summary());
-        }
-        match serde_json::from_value::<Fact>(self.value(fact)) {
-            Ok(veiled) if self.sees_advice() || !matches!(veiled.event, Event::Advice(_)) => {
-                self.brief(veiled.summary())
-            }
-            Ok(_) | Err(_) => fact.event.name().replace('_', " "),
-        }
-    }
-
-    fn veil_value(&self, value: &mut Value) {
-        let is_foreign = |id: &Value| id.as_str().and_then(|id| id.parse().ok()).is_some_and(|id| !self.sees(&id));
-        match value {
-            Value::String(text) => *text = self.veil(text).into_owned(),
-            Value::Array(items) => {
-                items.retain(|item| !is_foreign(&item["task_id"]));
-                items.iter_mut().for_each(|item| self.veil_value(item));
-            }
-            Value::Object(fields) => {
-                // In the plan `actor` is a role. Beside a time of recording, it is a session or an account.
-                let is_record = fields.contains_key("created_at") || fields.contains_key("at");
-                // What a transport said can quote any address or program.
-                let is_delivery =
-                    fields.contains_key("signature") || fields.get("automatic") == Some(&Value::Bool(true));
-                let is_private_field = |name: &str| {
-                    is_private_field(name) || is_record && name == "actor" || is_delivery && name == "reason"
-                };
-                for (name, field) in fields {
-                    match field {
-                        Value::String(text) if is_private_field(name) => *text = HIDDEN.into(),
-                        Value::Array(items) if is_private_field(name) || name == "advice" && !self.sees_advice() => {
-                            items.clear()
-                        }
-                        _ if is_private_field(name) => *field = Value::Null,
-                        Value::Array(ids) if TASK_FIELDS.contains(&name.as_str()) => ids.retain(|id| !is_foreign(id)),
-                        _ if TASK_FIELDS.contains(&name.as_str()) && is_foreign(field) => *field = Value::Null,
-                        _ => self.veil_value(field),
-                    }
-                }
-            }
-            Value::Null | Value::Bool(_) | Value::Number(_) => {}
-        }
+        self.picture.archive.read(self.picture, |reader| {
+            let named: BTreeSet<_> = reader.records_of(&unseen)?.iter().map(|task| task.id.clone()).collect();
+            let members = if named.is_empty() { None } else { catalog::members(self.audience, reader)? };
+            Ok(&named - &members.unwrap_or_default())
+        })
     }
 }
 
+fn ends_word(c: char) -> bool {
+    c.is_whitespace() || "\"'`()[]{}<>,;=*|".contains(c)
+}
+
+fn ends_id(c: char) -> bool {
+    !c.is_ascii_alphanumeric() && !"-_.".contains(c)
+}
+
+fn ends_sentence(c: char) -> bool {
+    ".:!?".contains(c)
+}
+
 /// Rewrites each word of `text`, keeping what is between words and the punctuation that ends a sentence.
-fn each_word(text: &str, is_break: impl Fn(char) -> bool + Copy, rewrite: impl Fn(&str) -> String) -> String {
+fn each_word(text: &str, is_break: fn(char) -> bool, rewrite: impl Fn(&str) -> String) -> String {
     let rewritten = text.split_inclusive(is_break).map(|part| {
-        let word = part.trim_end_matches(|c| is_break(c) || ".:!?".contains(c));
+        let word = part.trim_end_matches(|c| is_break(c) || ends_sentence(c));
         rewrite(word) + &part[word.len()..]
     });
     rewritten.collect()

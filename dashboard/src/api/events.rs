@@ -25,9 +25,12 @@ pub const PARAMETERS: [Parameter; 2] = [
 
 struct Stream {
     feed: Arc<Feed>,
+    /// Whose events it reads.
     audience: Audience,
-    /// The hash of the link that it was opened with.
-    link: Option<String>,
+    /// A page shows all that its links cover, so it is refreshed for the events of its other links too.
+    others: Vec<(Audience, Cursor)>,
+    /// The hashes of the links that it was opened with.
+    links: Vec<String>,
     refresh_only: bool,
     cursor: Cursor,
     beats: watch::Receiver<u64>,
@@ -47,12 +50,15 @@ impl Stream {
         while !self.ended {
             let beat = *self.beats.borrow_and_update();
             let unread = self.feed.hub.read(&self.audience, &mut self.cursor);
+            let is_news = |(audience, cursor): &mut (_, _)| self.feed.hub.read(audience, cursor) != Unread::Nothing;
+            let others_with_news = self.others.iter_mut().map(is_news).filter(|&news| news).count();
             // Checked after reading: a picture is published before its events, so none can outrun a revocation.
-            if self.link.as_ref().is_some_and(|link| !self.feed.picture().links.contains_key(link)) {
+            if self.links.iter().any(|link| !self.feed.picture().links.contains_key(link)) {
                 self.ended = true;
                 return Some("event: closed\ndata: {\"reason\":\"the link has expired or was revoked\"}\n\n".into());
             }
             match unread {
+                _ if others_with_news > 0 => return Some(REFRESH.into()),
                 Unread::Events(_) | Unread::TooMuch if self.refresh_only => return Some(REFRESH.into()),
                 Unread::Events(frames) if frames.is_empty() => {}
                 Unread::Events(frames) => return Some(frames),
@@ -81,8 +87,12 @@ pub async fn open(Extension(visit): Extension<Arc<Visit>>, headers: HeaderMap) -
     let last_seen = header.as_deref().unwrap_or(query.text("last_event_id"));
     let resumed = (!last_seen.is_empty()).then(|| feed.hub.cursor_of(last_seen));
     let cursor = resumed.flatten().unwrap_or_else(|| feed.hub.now());
-    let (audience, link, last_beat) = (visit.audience.clone(), visit.link.clone(), *beats.borrow());
-    let stream = Stream { feed, audience, link, refresh_only, cursor, beats, last_beat, ended: false, _seat: seat };
+    let mut audiences: Vec<_> = visit.links.iter().map(|link| Audience::of(&visit.picture.links[link])).collect();
+    let audience = audiences.pop().unwrap_or(Audience::Local);
+    let others = audiences.into_iter().filter(|_| refresh_only).map(|audience| (audience, cursor)).collect();
+    let (links, last_beat) = (visit.links.clone(), *beats.borrow());
+    let stream =
+        Stream { feed, audience, others, links, refresh_only, cursor, beats, last_beat, ended: false, _seat: seat };
 
     let greeting = match resumed {
         // Whatever changed between the page and its stream is picked up this way.

@@ -5,6 +5,7 @@ use fairway_shared::coordinator::Plan;
 use fairway_shared::review::ReviewWait;
 use fairway_shared::tasks::{TaskDetail, TaskRecord};
 use fairway_shared::waits::Wait;
+use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
@@ -14,6 +15,7 @@ use crate::access::Visit;
 use crate::query::Parameter;
 use crate::reply::{Content, Reply};
 use crate::routes;
+use crate::shown::Shown;
 
 fn operation(id: &str, summary: &str, parameters: &[Parameter], (media, schema): (&str, Value)) -> Value {
     let parameter = |(name, kind, meaning): &Parameter| json!({ "name": name, "in": "query", "description": meaning, "schema": { "type": kind } });
@@ -30,20 +32,26 @@ fn operation(id: &str, summary: &str, parameters: &[Parameter], (media, schema):
     } })
 }
 
+/// Of what this visitor is given.
+fn schema<T: Shown>(visit: &Visit, types: &mut SchemaGenerator) -> Value {
+    if visit.lens().is_local() { types.subschema_for::<T>() } else { types.subschema_for::<T::Row>() }.to_value()
+}
+
 pub fn openapi(visit: &Visit) -> Reply {
     let settings = SchemaSettings::draft2020_12().for_serialize();
     let mut types = settings.with(|settings| settings.definitions_path = "/components/schemas".into()).into_generator();
-    let rows = |schema: schemars::Schema| ("application/json", schema.to_value());
+    let rows = |schema| ("application/json", json!({ "type": "array", "items": schema }));
+    let row = |schema| ("application/json", schema);
     let text = |media| (media, json!({ "type": "string" }));
     let mut task =
-        operation("getTask", "The JSON of `fairway task-detail`.", &[], rows(types.subschema_for::<TaskDetail>()));
+        operation("getTask", "The JSON of `fairway task-detail`.", &[], row(schema::<TaskDetail>(visit, &mut types)));
     task["parameters"] = json!([{ "name": "id", "in": "path", "required": true, "schema": { "type": "string" } }]);
     let paths = json!({
-        "/api/v1/review-waits": operation("listReviewWaits", "The rows of `fairway review-waits list`.", &REVIEW_WAIT_PARAMETERS, rows(types.subschema_for::<Vec<ReviewWait>>())),
-        "/api/v1/waits": operation("listWaits", "The rows of `fairway wait list`.", &WAIT_PARAMETERS, rows(types.subschema_for::<Vec<Wait>>())),
-        "/api/v1/tasks": operation("listTasks", "The rows of `fairway list`.", &TASK_PARAMETERS, rows(types.subschema_for::<Vec<TaskRecord>>())),
+        "/api/v1/review-waits": operation("listReviewWaits", "The rows of `fairway review-waits list`.", &REVIEW_WAIT_PARAMETERS, rows(schema::<ReviewWait>(visit, &mut types))),
+        "/api/v1/waits": operation("listWaits", "The rows of `fairway wait list`.", &WAIT_PARAMETERS, rows(schema::<Wait>(visit, &mut types))),
+        "/api/v1/tasks": operation("listTasks", "The rows of `fairway list`.", &TASK_PARAMETERS, rows(schema::<TaskRecord>(visit, &mut types))),
         "/api/v1/tasks/{id}": task,
-        "/api/v1/plan": operation("getPlan", "The JSON of `fairway coordinator plan`.", &PLAN_PARAMETERS, rows(types.subschema_for::<Plan>())),
+        "/api/v1/plan": operation("getPlan", "The JSON of `fairway coordinator plan`.", &PLAN_PARAMETERS, row(schema::<Plan>(visit, &mut types))),
         "/events": operation("followEvents", "`review_wait.*`, `wait.*` and `task.*` with their rows; `resync`; `closed`.", &events::PARAMETERS, text("text/event-stream")),
         "/metrics": operation("getMetrics", "Prometheus metrics.", &[], text("text/plain")),
         "/healthz": operation("getHealth", "Liveness.", &[], ("application/json", json!({ "type": "object" }))),

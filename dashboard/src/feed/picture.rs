@@ -10,6 +10,7 @@ use fairway_shared::store::{Lease, Share, WatcherHealth};
 use fairway_shared::{Error, Project, Result, Span, Time, View, World};
 
 use crate::access::{Audience, Lens, Secrets};
+use crate::archive::Archive;
 use crate::reply::{Content, Failure};
 
 /// A poll that takes this long is taken for a database that is away.
@@ -37,6 +38,9 @@ pub struct Picture {
     pub watcher: WatcherHealth,
     /// The share links that are valid now, by their tokens' hashes.
     pub links: HashMap<String, Share>,
+    /// Those that have expired or were revoked.
+    pub ended_links: Arc<HashMap<String, Share>>,
+    pub archive: Arc<Archive>,
     pub polls: u64,
     /// Statements that the poller has run.
     pub queries: u64,
@@ -74,7 +78,7 @@ impl Picture {
     }
 
     pub fn lens<'a>(&'a self, audience: &'a Audience) -> Lens<'a> {
-        Lens::new(self.view(), audience, &self.derived.secrets)
+        Lens::new(self.view(), audience, self, &self.derived.secrets)
     }
 
     /// The coordinator's plan, with nothing left out.

@@ -50,6 +50,8 @@ impl Poller {
             config_error: None,
             watcher: Default::default(),
             links: HashMap::new(),
+            ended_links: Arc::default(),
+            archive: Arc::default(),
             polls: 0,
             queries: 0,
             projections: 0,
@@ -113,8 +115,9 @@ impl Poller {
     /// After the log, so that a link never gets what was written after its revocation.
     fn read_links(&mut self, picture: &mut Picture) -> Result<()> {
         if self.shared {
-            picture.links =
-                self.follower.store.shares()?.into_iter().filter(|(_, share)| share.is_valid(picture.now)).collect();
+            let shares = self.follower.store.shares()?;
+            let (valid, ended) = shares.into_iter().partition(|(_, share)| share.is_valid(picture.now));
+            (picture.links, picture.ended_links) = (valid, Arc::new(ended));
         }
         Ok(())
     }
@@ -159,21 +162,39 @@ impl Poller {
         };
         let world = &self.picture.world;
         // Subjects are also reported for a neighbour's sake, and a scoped link is not told when its neighbours move.
-        let has_new_facts = |subject: &&Subject| match subject {
+        let has_new_facts = |subject: &Subject| match subject {
             Subject::Task(id) => {
                 world.tasks.get(id).and_then(|task| task.facts.last()).is_some_and(|fact| fact.seq > changes.since)
             }
-            Subject::Track(_) | Subject::Party(_) | Subject::Project => false,
+            Subject::Track(id) => {
+                let refreshed = world.tracks.get(id).and_then(|track| track.refreshed);
+                refreshed.is_some_and(|stamp| stamp.seq > changes.since)
+            }
+            Subject::Party(_) | Subject::Project => false,
         };
-        let was_due = |subject: &&Subject| {
+        let was_due = |subject: &Subject| {
             self.picture.view().has_passed(before.agenda.entry(subject).and_then(|entry| entry.changes_at))
+        };
+        let standing = |picture: &Picture, subject: &Subject| {
+            let view = picture.view();
+            let task = view.task(subject.task_id()?).ok()?;
+            let steps: Vec<_> = view.actions_on(task).iter().map(|step| (step.action, step.classification)).collect();
+            Some((view.unmet_dependencies(&task.dependencies).is_empty(), steps))
         };
         let news = audiences.into_iter().filter_map(|audience| {
             let lens = self.picture.lens(&audience);
             let seen = transitions.iter().filter(|transition| lens.sees_subject(&transition.subject));
-            let notices: Vec<_> = seen.map(|seen| Notice { name: seen.name(), data: lens.json(&seen.row) }).collect();
-            let moved = changes.subjects.iter().filter(|subject| has_new_facts(subject) || was_due(subject));
-            let touched = || moved.into_iter().any(|subject| lens.sees_subject(subject));
+            let notices: Vec<_> = seen.map(|seen| Notice { name: seen.name(), data: seen.json(lens) }).collect();
+            let earlier = before.lens(&audience);
+            let has_moved = |subject: &Subject| match (earlier.sees_subject(subject), lens.sees_subject(subject)) {
+                (true, true) => {
+                    has_new_facts(subject)
+                        || was_due(subject)
+                        || standing(before, subject) != standing(&self.picture, subject)
+                }
+                (was_seen, is_seen) => was_seen != is_seen,
+            };
+            let touched = || changes.subjects.iter().any(has_moved);
             let concerned = everyone || changes.everything || !audience.is_scoped() || !notices.is_empty() || touched();
             concerned.then_some((audience, notices))
         });

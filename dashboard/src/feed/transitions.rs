@@ -8,13 +8,12 @@ use fairway_shared::store::Changes;
 use fairway_shared::tasks::{Task, TaskRecord};
 use fairway_shared::waits::{Wait, WaitKind, WaitState};
 use fairway_shared::{Domain, Seq, Status, Subject, Time, View};
-use serde::Serialize;
+
+use crate::access::Lens;
 
 /// How many of one task's writes are stepped through when several land between two polls.
 const MOST_STEPS: usize = 64;
 
-#[derive(Serialize)]
-#[serde(untagged)]
 pub enum Row {
     Task(TaskRecord),
     Review(Box<ReviewWait>),
@@ -29,6 +28,14 @@ pub struct Transition {
 }
 
 impl Transition {
+    pub fn json(&self, lens: Lens<'_>) -> String {
+        match &self.row {
+            Row::Task(task) => lens.json(task),
+            Row::Review(wait) => lens.json(&**wait),
+            Row::Wait(wait) => lens.json(&**wait),
+        }
+    }
+
     pub fn name(&self) -> String {
         match &self.row {
             Row::Task(task) => format!("task.{}", task.status),

@@ -106,9 +106,8 @@ pub fn attention(visit: &Visit) -> Reply {
     });
     let standing = &visit.picture.plan().tasks;
     let [active, ready] = [&standing.active, &standing.ready].map(|ids| ids.iter().filter(|id| p.sees(id)).count());
-    let has_no_tasks = !visit.audience.is_scoped()
-        && p.view.world.tasks.is_empty()
-        && visit.archive(|reader| reader.is_empty()) == Ok(true);
+    let has_no_tasks =
+        p.is_local() && p.view.world.tasks.is_empty() && visit.archive(|reader| reader.is_empty()) == Ok(true);
     visit.framed(
         Section::Attention,
         "Attention",

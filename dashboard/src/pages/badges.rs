@@ -6,12 +6,13 @@ use fairway_shared::config::Config;
 use fairway_shared::coordinator::Class;
 use fairway_shared::review::{NotificationState, ReviewStatus, Verdict};
 use fairway_shared::sessions::SessionState;
-use fairway_shared::tasks::{EvidenceResult, Gate};
+use fairway_shared::tasks::EvidenceResult;
 use fairway_shared::waits::{Action, Wait, WaitState};
 use fairway_shared::wakes::WakeState;
 use fairway_shared::{Event, Status};
 
 use super::widgets::{Icon, words};
+use crate::shown::GateRow;
 
 /// A class of the stylesheet, and a symbol.
 pub type Look = (&'static str, &'static str);
@@ -149,7 +150,7 @@ impl Badge {
         Self::new(look, words(result.as_str()))
     }
 
-    pub fn gate(gate: &Gate) -> Self {
+    pub fn gate(gate: &GateRow) -> Self {
         match (gate.ok, gate.blocking) {
             (true, _) => Self::new(GOOD, "Met"),
             (false, true) => Self::new(("stale", "circle"), "Not met"),

@@ -10,20 +10,21 @@ use fairway_shared::waits::WaitState;
 use fairway_shared::{Result, Role, Status, TaskId, text};
 
 use super::badges::{Badge, GOOD};
+use super::board_export::{COLUMNS, TaskRows};
 use super::frame::Section;
 use super::rows::action_badge;
 use super::widgets::{Icon, Page, words};
-use crate::access::Visit;
+use crate::access::{Lens, Visit};
 use crate::catalog;
-
 use crate::reply::Reply;
+use crate::shown::{Shown, TaskRow};
 use crate::tables::{self, Order, Select, Table};
 
 const FILTERS: [&str; 4] = ["status", "role", "kind", "view"];
 const LANE_CARDS: usize = 12;
 const RECENT_CARDS: usize = 8;
 
-const ORDERS: [Order<TaskRecord>; 6] = [
+pub const ORDERS: [Order<TaskRecord>; 6] = [
     ("status", |a, b| a.status.cmp(&b.status)),
     ("id", |a, b| tables::natural(&a.id).cmp(&tables::natural(&b.id))),
     ("title", |a, b| a.title.cmp(&b.title)),
@@ -32,22 +33,22 @@ const ORDERS: [Order<TaskRecord>; 6] = [
     ("updated", |a, b| a.updated_at.cmp(&b.updated_at)),
 ];
 
-const COLUMNS: [&str; 14] = [
-    "id",
-    "title",
-    "status",
-    "role",
-    "owner",
-    "kind",
-    "priority",
-    "parent_id",
-    "dependencies",
-    "review_domains",
-    "tags",
-    "created_at",
-    "updated_at",
-    "completed_at",
-];
+/// Which tasks a request asks for, but for their statuses.
+#[derive(Clone)]
+pub struct Wanted {
+    role: Option<Role>,
+    pub table: Table,
+}
+
+impl Wanted {
+    pub fn fits(&self, lens: Lens<'_>, task: &TaskRecord) -> bool {
+        let kind = self.table.query.text("kind");
+        let words = || format!("{} {} {} {} {}", task.id, task.title, task.owner, task.kind, text::listed(&task.tags));
+        self.role.as_ref().is_none_or(|role| catalog::is_of(task, role))
+            && (kind.is_empty() || task.kind.eq_ignore_ascii_case(kind))
+            && self.table.finds(|| lens.say(words()))
+    }
+}
 
 struct Lane {
     heading: Badge,
@@ -55,7 +56,7 @@ struct Lane {
     link: String,
     /// Finished tasks are not counted, because that would cost what history costs.
     total: Option<usize>,
-    cards: Vec<TaskRecord>,
+    cards: Vec<TaskRow>,
 }
 
 #[derive(Template)]
@@ -66,7 +67,7 @@ struct Board<'a> {
     selects: [Select; 2],
     /// With none, the page is a list.
     lanes: Vec<Lane>,
-    rows: Vec<&'a TaskRecord>,
+    rows: Vec<TaskRow>,
     open_statuses: Vec<Status>,
     /// Counts of open tasks, in the order of `open_statuses`.
     by_role: BTreeMap<Role, Vec<usize>>,
@@ -75,7 +76,7 @@ struct Board<'a> {
 }
 
 impl Board<'_> {
-    fn flag(&self, task: &TaskRecord) -> Option<Badge> {
+    fn flag(&self, task: &TaskRow) -> Option<Badge> {
         let action = self.next.get(&task.id)?;
         let untold = action
             .wait
@@ -85,7 +86,7 @@ impl Board<'_> {
         Some(untold.unwrap_or_else(|| action_badge(action)))
     }
 
-    fn priority(&self, task: &TaskRecord) -> String {
+    fn priority(&self, task: &TaskRow) -> String {
         let levels = &self.p.view.config.task_priorities.levels;
         let label = levels.iter().find(|level| Some(level.rank) == task.priority).and_then(|level| level.label.clone());
         label.or(task.priority.map(|rank| format!("P{rank}"))).unwrap_or_default()
@@ -119,21 +120,20 @@ pub fn board(visit: &Visit) -> Reply {
     let (p, query) = (Page::new(visit, visit.lens()), table.query.clone());
     let open: Vec<_> = p.open_tasks().map(|task| &task.record).collect();
     let open_statuses = open_statuses(&p, &open);
-    let (statuses, role, kind) =
-        (chosen_statuses(&p, &table, &open_statuses)?, query.get::<Role>("role")?, query.text("kind"));
+    let statuses = chosen_statuses(&p, &table, &open_statuses)?;
+    let wanted = Wanted { role: query.get("role")?, table: table.clone() };
     let narrowed = ["status", "q", "sort", "page", "format"].iter().any(|name| !query.text(name).is_empty());
     let as_list = query.choice("view", &[("lanes", false), ("list", true)])?.unwrap_or(false) || narrowed;
 
-    let fits = |task: &TaskRecord| {
-        role.as_ref().is_none_or(|role| catalog::is_of(task, role))
-            && (kind.is_empty() || task.kind.eq_ignore_ascii_case(kind))
-            && table.finds(|| {
-                p.say(format!("{} {} {} {} {}", task.id, task.title, task.owner, task.kind, text::listed(&task.tags)))
-            })
-    };
+    let fits = |task: &TaskRecord| wanted.fits(p.lens, task);
     let mut tasks: Vec<_> = open.iter().copied().filter(|task| statuses.contains(&task.status) && fits(task)).collect();
     tasks.sort_by_cached_key(|task| task.rank());
     let finished: Vec<_> = statuses.into_iter().filter(|status| !open_statuses.contains(status)).collect();
+    if let Some(format) = table.format {
+        visit.picture.require_current()?;
+        table.sort(&mut tasks, &ORDERS)?;
+        return Ok(format.export(visit, "tasks", &COLUMNS, TaskRows::new(&tasks, finished, wanted)));
+    }
     let done = visit.latest(&finished, &table.words, table.rows_needed(), fits)?;
     tasks.extend(&done);
     let mut lanes = Vec::new();
@@ -141,11 +141,16 @@ pub fn board(visit: &Visit) -> Reply {
         lanes.extend(open_statuses.iter().map(|status| {
             let own = || tasks.iter().copied().filter(|task| task.status == *status);
             let (heading, link) = (p.status(status), query.link("status", status));
-            Lane { heading, link, total: Some(own().count()), cards: own().take(LANE_CARDS).cloned().collect() }
+            Lane {
+                heading,
+                link,
+                total: Some(own().count()),
+                cards: own().take(LANE_CARDS).map(|task| task.row(p.lens)).collect(),
+            }
         }));
         // The banner says why this lane is empty while the database is away.
         let recent = if visit.picture.is_current() { visit.recently_finished(4 * RECENT_CARDS)? } else { Vec::new() };
-        let cards = recent.into_iter().filter(fits).take(RECENT_CARDS).collect();
+        let cards = recent.into_iter().filter(fits).take(RECENT_CARDS).map(|task| task.row(p.lens)).collect();
         lanes.push(Lane {
             heading: Badge::new(GOOD, "Just finished"),
             link: query.link("status", "finished"),
@@ -154,10 +159,6 @@ pub fn board(visit: &Visit) -> Reply {
         });
     }
     table.sort(&mut tasks, &ORDERS)?;
-    if let Some(format) = table.format {
-        visit.picture.require_current()?;
-        return Ok(format.export("tasks", &COLUMNS, tasks.iter().map(|task| p.value(task))));
-    }
 
     table.unfinished = done.len() == table.rows_needed();
     let mut by_role = BTreeMap::new();
@@ -175,7 +176,10 @@ pub fn board(visit: &Visit) -> Reply {
         table.select("role", "Any role", by_role.keys().map(|role: &Role| (role.to_string(), role.to_string()))),
     ];
     let flagged = visit.picture.plan().actions.iter().rev().filter(|action| action.classification <= Class::Reconcile);
-    let next = flagged.filter_map(|action| Some((action.task_id.as_ref()?, action.as_ref()))).collect();
-    let rows = table.cut(tasks);
+    let next = flagged
+        .filter(|action| p.sees_action(action))
+        .filter_map(|action| Some((action.task_id.as_ref()?, action.as_ref())))
+        .collect();
+    let rows = table.cut(tasks).into_iter().map(|task| task.row(p.lens)).collect();
     visit.framed(Section::Board, "Board", &Board { p, table, selects, lanes, rows, open_statuses, by_role, next })
 }

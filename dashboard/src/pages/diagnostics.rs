@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use askama::Template;
 use fairway_shared::review::Route;
-use fairway_shared::sessions::SessionRow;
 use fairway_shared::wakes::{Address, WakeFilter, WakeRow};
 use fairway_shared::{Domain, TaskId, text};
 
@@ -15,6 +14,7 @@ use super::widgets::{Page, words};
 use crate::access::Visit;
 use crate::query::Query;
 use crate::reply::Reply;
+use crate::shown::{SessionRow, Shown};
 
 const MOST_LISTED: usize = 20;
 
@@ -34,7 +34,7 @@ struct Diagnostics<'a> {
     remarks: Vec<String>,
     routing: Vec<Routing>,
     deliveries: Vec<WakeRow>,
-    sessions: &'a [SessionRow],
+    sessions: Vec<SessionRow>,
     plan: Vec<Row>,
     actions: usize,
 }
@@ -108,14 +108,15 @@ pub fn diagnostics(visit: &Visit) -> Reply {
     let (p, plan) = (Page::new(visit, visit.lens()), visit.picture.plan());
     let mut deliveries = p.view.list_wakes(&WakeFilter::default());
     deliveries.truncate(MOST_LISTED);
+    let actions: Vec<_> = plan.actions.iter().filter(|action| p.sees_action(action)).collect();
     let page = Diagnostics {
         health: health(visit),
         remarks: if p.is_local() { p.view.config.advice() } else { Vec::new() },
         routing: routing(&p),
         deliveries,
-        sessions: &plan.sessions,
-        plan: plan.actions.iter().take(MOST_LISTED).map(|action| p.action_row(action)).collect(),
-        actions: plan.actions.len(),
+        sessions: plan.sessions.iter().map(|session| session.row(p.lens)).collect(),
+        plan: actions.iter().take(MOST_LISTED).map(|action| p.action_row(action)).collect(),
+        actions: actions.len(),
         p,
     };
     visit.framed(Section::Diagnostics, "Diagnostics", &page)

@@ -43,8 +43,8 @@ struct Banner {
 /// What only an admitted visitor sees of the frame.
 struct Inside {
     project: String,
-    /// What a share link covers, and when it ends.
-    link: Option<(String, Moment)>,
+    /// What each share link covers, and when it ends.
+    links: Vec<(String, Moment)>,
     sections: Vec<(Section, &'static str, &'static str)>,
     urgent: usize,
     banners: Vec<Banner>,
@@ -71,9 +71,12 @@ impl Frame<'_> {
 
 fn banners(visit: &Visit) -> Vec<Banner> {
     let (picture, lens, mut banners) = (&visit.picture, visit.lens(), Vec::new());
+    // They are for whoever runs the project.
+    if !lens.is_local() {
+        return banners;
+    }
     let mut add = |id, look, headline: &str, since: Option<Time>, detail: String, command: &str| {
-        let (since, command) =
-            (since.map(|time| Moment::relative(time, picture.clock())), if lens.is_local() { command } else { "" });
+        let since = since.map(|time| Moment::relative(time, picture.clock()));
         banners.push(Banner {
             id,
             headline: Badge::new(look, headline),
@@ -82,9 +85,8 @@ fn banners(visit: &Visit) -> Vec<Banner> {
             command: Command::new(command),
         });
     };
-    let cause = |error: Option<&fairway_shared::Error>| {
-        error.filter(|_| lens.is_local()).map_or_else(String::new, |error| lens.brief(&error.message))
-    };
+    let cause =
+        |error: Option<&fairway_shared::Error>| error.map_or_else(String::new, |error| lens.brief(&error.message));
     if !picture.is_current() {
         let detail = format!(
             "This is how things stood then; the page recovers by itself. {}",
@@ -110,7 +112,7 @@ fn banners(visit: &Visit) -> Vec<Banner> {
     if let Some(end) = lens.view.muted_until(None) {
         add("muted", STALE, "Wakes are muted, and resume", Some(end), String::new(), "");
     }
-    if lens.is_local() && !watcher.notes.is_empty() {
+    if !watcher.notes.is_empty() {
         add("watcher-notes", STALE, "The watcher says", None, lens.brief(watcher.notes.join(" ")), "");
     }
     banners
@@ -121,13 +123,13 @@ impl Inside {
         let (picture, audience) = (&visit.picture, &visit.audience);
         let offered = |(section, ..): &(Section, _, _)| match section {
             Section::Attention | Section::Waits | Section::Board | Section::Live => true,
-            Section::Tracks => !matches!(audience, Audience::Task(_)),
+            Section::Tracks => !matches!(audience, Audience::Part { tracks, .. } if tracks.is_empty()),
             Section::Reports | Section::Diagnostics => !audience.is_scoped(),
         };
-        let share = visit.link.as_ref().and_then(|hash| picture.links.get(hash));
+        let shares = visit.links.iter().filter_map(|hash| picture.links.get(hash));
         Self {
             project: text::excerpt(&picture.project.name(), 80),
-            link: share.map(|share| (share.covers(), Moment::relative(share.expires_at, picture.now))),
+            links: shares.map(|share| (share.covers(), Moment::relative(share.expires_at, picture.now))).collect(),
             sections: SECTIONS.into_iter().filter(offered).collect(),
             urgent: attention::urgent_count(visit),
             banners: banners(visit),

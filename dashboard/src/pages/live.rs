@@ -1,15 +1,15 @@
 //! `/live`: the control room for live operations. It shows them, and can start nothing.
 
 use askama::Template;
-use fairway_shared::failures::Finding;
-use fairway_shared::live::{AuthorizationState, BudgetStatus, LiveFilter, LiveWindow, Phase};
+use fairway_shared::live::{AuthorizationState, BudgetStatus, LiveFilter, Phase};
 
 use super::badges::{ACT, BLOCKED, Badge, CLOSED, FAILED, GOOD, IDLE, PERSON, STALE, WAITING};
 use super::frame::Section;
-use super::widgets::{Command, Icon, Page, words};
+use super::widgets::{Icon, Page, words};
 use crate::access::Visit;
 
 use crate::reply::Reply;
+use crate::shown::{FailureRow, WindowRow};
 use crate::tables::Table;
 
 const MOST_LISTED: usize = 25;
@@ -18,13 +18,13 @@ const MOST_LISTED: usize = 25;
 #[template(path = "live.html")]
 struct ControlRoom<'a> {
     p: Page<'a>,
-    windows: Vec<LiveWindow>,
+    windows: Vec<WindowRow>,
     table: Table,
     budgets: Vec<BudgetStatus>,
-    findings: Vec<&'a Finding>,
+    findings: Vec<FailureRow>,
 }
 
-fn standing(window: &LiveWindow) -> Badge {
+fn standing(window: &WindowRow) -> Badge {
     match window.phase {
         _ if window.missed => Badge::new(FAILED, "Deadline missed"),
         Phase::Blocked => Badge::new(BLOCKED, "Blocked"),
@@ -35,14 +35,14 @@ fn standing(window: &LiveWindow) -> Badge {
 }
 
 /// Every phase in order: those that were passed, the current one, and those to come.
-fn steps(window: &LiveWindow) -> Vec<(Badge, bool)> {
+fn steps(window: &WindowRow) -> Vec<(Badge, bool)> {
     let last = if window.phase == Phase::Blocked { Phase::Blocked } else { Phase::Done };
     let phases = Phase::ALL.iter().filter(|phase| phase.is_open() || **phase == last);
     let step = |&phase: &Phase| {
         let look = match phase {
             Phase::Blocked => BLOCKED,
             _ if phase == window.phase && phase.is_open() => ACT,
-            _ if phase <= window.phase && window.steps.iter().any(|step| step.phase == phase) => GOOD,
+            _ if phase <= window.phase && window.passed.contains(&phase) => GOOD,
             _ => IDLE,
         };
         (Badge::new(look, words(phase.as_str())), phase == window.phase)
@@ -50,7 +50,7 @@ fn steps(window: &LiveWindow) -> Vec<(Badge, bool)> {
     phases.map(step).collect()
 }
 
-fn authorization(window: &LiveWindow) -> Badge {
+fn authorization(window: &WindowRow) -> Badge {
     let look = match window.authorization_state {
         AuthorizationState::NotReady => IDLE,
         AuthorizationState::AwaitingAuthorization => PERSON,
@@ -77,7 +77,9 @@ pub fn live(visit: &Visit) -> Reply {
     let (p, mut table) = (Page::new(visit, visit.lens()), Table::paged(visit)?);
     let (view, filter) = (p.view, LiveFilter::default());
     let windows = table.cut(view.live_windows(&filter).into_iter().filter(|window| p.sees(&window.task_id)).collect());
+    let windows = windows.into_iter().map(|window| WindowRow::of(window, p.lens)).collect();
     let budgets = view.retry_budgets(&filter).into_iter().filter(|budget| p.sees(&budget.task_id)).collect();
-    let findings = visit.picture.plan().failures.iter().filter(|finding| p.sees(&finding.task_id)).collect();
+    let findings = visit.picture.plan().failures.iter().filter(|finding| p.sees(&finding.task_id));
+    let findings = findings.map(|finding| FailureRow::of(finding, p.lens)).collect();
     visit.framed(Section::Live, "Control room", &ControlRoom { p, windows, table, budgets, findings })
 }

@@ -2,15 +2,14 @@
 
 use askama::Template;
 use fairway_shared::reports::{
-    AutomationReport, CandidateKind, Cell, DEFAULT_THRESHOLD, DeliveryReport, Dimension, Durations, Period, Report,
-    Table, UsageReport,
+    AutomationReport, Cell, DEFAULT_THRESHOLD, DeliveryReport, Dimension, Durations, Period, Report, Table, UsageReport,
 };
 use fairway_shared::{Error, Span, text};
 
 use super::charts::{Bars, Columns, Figure};
 use super::frame::Section;
 use super::widgets::{Page, words};
-use crate::access::{HIDDEN, Lens, Visit};
+use crate::access::{Lens, Visit};
 use crate::query::Query;
 use crate::reply::{Content, Reply};
 
@@ -85,15 +84,7 @@ fn tokens(count: f64) -> String {
 }
 
 fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
-    let mut report: DeliveryReport = lens.view.delivery_report(period, None);
-    if !lens.is_local() {
-        report
-            .loops
-            .iter_mut()
-            .filter_map(|row| row.command_text.as_mut())
-            .for_each(|command| *command = HIDDEN.into());
-        report.overrides.iter_mut().for_each(|row| row.actor = HIDDEN.into());
-    }
+    let report: DeliveryReport = lens.view.delivery_report(period, None);
     let (summary, latency) = (&report.summary, &report.wake_latency);
     let median = |name, lengths: Durations| {
         let tail = lengths.p90_seconds.map(|p90| format!("median; 90% within {}", duration(Some(p90))));
@@ -180,11 +171,10 @@ fn usage(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
 }
 
 fn automation(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
-    let mut report: AutomationReport = lens.view.automation_candidates(period, DEFAULT_THRESHOLD);
-    let commands = report.candidates.iter_mut().filter(|row| row.kind == CandidateKind::Command && !lens.is_local());
-    commands.for_each(|row| row.pattern = HIDDEN.into());
+    let report: AutomationReport = lens.view.automation_candidates(period, DEFAULT_THRESHOLD);
     let repeats = report.candidates.iter().map(|row| {
-        (text::excerpt(&lens.say(&row.pattern), 40), (row.frequency as f64, format!("{} times", row.frequency)), None)
+        let pattern = if lens.is_local() { text::excerpt(&row.pattern, 40) } else { words(row.kind.as_str()) };
+        (pattern, (row.frequency as f64, format!("{} times", row.frequency)), None)
     });
     let shares = vec![("Repeated by hand", "work that a script or the watcher could do", Bars::new(repeats))];
     (Figures { shares, ..Figures::default() }, Box::new(report))
@@ -208,13 +198,7 @@ pub fn reports(visit: &Visit) -> Reply {
             Kind::Usage => usage(lens, period),
             Kind::Automation => automation(lens, period),
         };
-        let mut tables = report.tables();
-        let shown = if as_csv { usize::MAX } else { MOST_LISTED };
-        for cell in tables.iter_mut().flat_map(|table| table.rows.iter_mut().take(shown).flatten()) {
-            if let Cell::Text(text) = cell {
-                *text = lens.say(&text);
-            }
-        }
+        let tables: Vec<_> = report.tables().into_iter().map(|table| lens.table(table)).collect();
         if as_csv {
             return Ok(Content::csv("report", Table::csv(&tables)));
         }

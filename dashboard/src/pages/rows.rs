@@ -8,6 +8,7 @@ use fairway_shared::waits::{Action, Wait, WaitKind, WaitState};
 
 use super::badges::{Badge, MERGE};
 use super::widgets::{Command, Link, Moment, Page, Sentence, element_id, words};
+use crate::shown::Shown;
 
 #[derive(Template)]
 #[template(path = "parts/row.html")]
@@ -42,7 +43,7 @@ pub fn began(wait: &Wait) -> Time {
 
 impl Page<'_> {
     pub fn wait_row(&self, wait: &Wait) -> Row {
-        let view = self.view;
+        let (view, shown) = (self.view, wait.row(self.lens));
         let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
         // A review is asked of its reviewer, while its wakes go to the coordinator.
         let review = task.zip(wait.domain.as_ref()).filter(|_| wait.kind == WaitKind::Review);
@@ -60,14 +61,18 @@ impl Page<'_> {
         // What has arrived is no longer due. Only a handback is ready with its deadline still to meet.
         let waits = open && (wait.state != WaitState::Ready || wait.action == Action::DeliverHandback);
         Row {
-            id: element_id(&wait.wait_id),
+            id: element_id(&shown.wait_id),
             state: Badge::wait(wait),
-            subject: task.map(|task| self.task(task.id())).or_else(|| wait.track_id.as_ref().map(|id| self.track(id))),
+            subject: shown
+                .task_id
+                .as_ref()
+                .map(|id| self.task(id))
+                .or_else(|| shown.track_id.as_ref().map(|id| self.track(id))),
             kind: words(wait.kind.as_str()),
-            reason: self.sentence(&wait.reason),
-            command: self.command(wait.suggested_command.as_deref().unwrap_or_default()),
-            actor: if open { self.party(&wait.next_actor) } else { String::new() },
-            waiting_on: self.party(&wait.waiting_on),
+            reason: self.sentence(&shown.reason),
+            command: self.command(shown.suggested_command.as_deref().unwrap_or_default()),
+            actor: if open { self.brief(&shown.next_actor) } else { String::new() },
+            waiting_on: self.brief(&shown.waiting_on),
             target: target.unwrap_or_default(),
             wake_target: if open && own_turn {
                 self.address(&wait.wake_target_provider, &wait.wake_target_id)
@@ -83,7 +88,7 @@ impl Page<'_> {
             last_wake: attempt.map(|wake| {
                 let outcome = Badge::delivery(&wake.state);
                 // Without its recipient, "Sent" could be read as sent to the reviewer.
-                let label = format!("{} to {}", outcome.label, self.party(wake.recipient.name()));
+                let label = format!("{} to {}", outcome.label, self.brief(self.party(&wake.recipient)));
                 (self.when(&wake.created_at), Badge { label, ..outcome })
             }),
             is_wait: true,
@@ -94,14 +99,16 @@ impl Page<'_> {
         if let Some(wait) = &action.wait {
             return self.wait_row(wait);
         }
+        let (id, state) = (element_id((&action.task_id, &action.session_id, action.action)), action_badge(action));
+        let action = action.row(self.lens);
         Row {
-            id: element_id((&action.task_id, &action.session_id, action.action)),
-            state: action_badge(action),
+            id,
+            state,
             subject: action.task_id.as_ref().map(|id| self.task(id)),
             kind: words(action.action.as_str()),
             reason: self.sentence(&action.reason),
             command: self.command(action.suggested_command.as_deref().unwrap_or_default()),
-            actor: self.party(&action.actor),
+            actor: self.brief(&action.actor),
             waiting_on: String::new(),
             target: String::new(),
             wake_target: String::new(),

@@ -2,19 +2,19 @@
 
 use askama::Template;
 use fairway_shared::advisory::AdviceRow;
-use fairway_shared::coordinator::{PlanAction, Why};
-use fairway_shared::review::{PolicyStatus, ReviewWait};
-use fairway_shared::tasks::{Evidence, Gate, Task, TaskRecord};
-use fairway_shared::{Fact, Recorded, Result, TrackId, text};
+use fairway_shared::coordinator::PlanAction;
+use fairway_shared::review::PolicyStatus;
+use fairway_shared::tasks::Task;
+use fairway_shared::{Domain, Recorded, Result, TrackId, text};
 
 use super::badges::Badge;
 use super::charts::Rounds;
 use super::frame::Section;
 use super::rows::{Row, action_badge};
 use super::widgets::{Icon, Page, words};
-use crate::access::{Audience, BEYOND_SCOPE, Visit};
-
+use crate::access::Visit;
 use crate::reply::Reply;
+use crate::shown::{EvidenceRow, FactRow, GateRow, ReviewWaitRow, Shown, TaskRow, WhyRow};
 use crate::tables::Table;
 
 const MOST_LISTED: usize = 25;
@@ -24,7 +24,7 @@ const NOTE_CHARACTERS: usize = 20_000;
 
 struct Relatives {
     heading: &'static str,
-    tasks: Vec<TaskRecord>,
+    tasks: Vec<TaskRow>,
     more: usize,
 }
 
@@ -32,21 +32,22 @@ struct Relatives {
 #[template(path = "task.html")]
 struct TaskPage<'a> {
     p: Page<'a>,
-    task: &'a Task,
-    why: Why,
+    task: TaskRow,
+    reviewers: Vec<Domain>,
+    why: WhyRow,
     lead: Badge,
     /// The wait that `why` leads with.
     first: Option<Row>,
     rows: Vec<Row>,
-    gates: Vec<Gate>,
+    gates: Vec<GateRow>,
     rounds: Option<Rounds>,
     /// Reviews that were waived, inherited, deferred or dropped.
-    excused: Vec<ReviewWait>,
-    evidence: Vec<Recorded<&'a Evidence>>,
+    excused: Vec<ReviewWaitRow>,
+    evidence: Vec<EvidenceRow>,
     advice: Vec<AdviceRow>,
     relatives: Vec<Relatives>,
     tracks: Vec<TrackId>,
-    timeline: Vec<&'a Fact>,
+    timeline: Vec<(Badge, FactRow)>,
     table: Table,
 }
 
@@ -58,32 +59,26 @@ impl TaskPage<'_> {
     }
 
     fn properties(&self) -> Vec<(&'static str, String)> {
-        let (task, p) = (self.task, &self.p);
-        let domains = p.view.policy(task);
+        let (task, p) = (&self.task, &self.p);
         let given = [
             ("Role", Some(task.owner.to_string())),
-            ("Held by", task.claimant.as_deref().filter(|_| p.is_local()).map(Into::into)),
+            ("Held by", task.claimant.clone()),
             ("Kind", Some(task.kind.clone())),
             ("Priority", task.priority.map(|rank| rank.to_string())),
             ("Risk", task.risk_level.clone()),
             ("Profile", task.profile.clone()),
-            ("Reviews", Some(text::listed(domains.required_domains()))),
+            ("Reviews", Some(text::listed(&self.reviewers))),
             ("Tags", Some(text::listed(&task.tags))),
             ("Branch", task.branch.clone()),
             ("Commit", task.commit_sha.as_ref().map(|commit| commit.chars().take(12).collect())),
         ];
         given.into_iter().filter_map(|(name, value)| Some((name, p.brief(text::given(value)?)))).collect()
     }
-
-    fn recorder(&self, fact: &Fact) -> String {
-        let actor = self.p.is_local().then(|| self.p.brief(&fact.actor));
-        fact.role.as_ref().map(ToString::to_string).or(actor).unwrap_or_default()
-    }
 }
 
 fn relatives(visit: &Visit, task: &Task) -> Result<Vec<Relatives>> {
     // The banner says why they are missing while the database is away.
-    if matches!(visit.audience, Audience::Task(_)) || !visit.picture.is_current() {
+    if !visit.picture.is_current() {
         return Ok(Vec::new());
     }
     visit.archive(|reader| {
@@ -106,30 +101,19 @@ fn relatives(visit: &Visit, task: &Task) -> Result<Vec<Relatives>> {
             });
             let mut tasks = reader.records_of(ids.iter().take(MOST_LISTED))?;
             tasks.sort_by_cached_key(|task| (task.completed_at.is_some(), task.rank()));
+            let tasks: Vec<_> = tasks.iter().map(|task| task.row(visit.lens())).collect();
             relatives.extend((!ids.is_empty()).then(|| Relatives { heading, more: ids.len() - tasks.len(), tasks }));
         }
         Ok(relatives)
     })
 }
 
-/// A root cause outside a link's scope is not the viewer's to know. They are told this task's own next step.
-fn why_within_scope(p: &Page<'_>, task: &Task) -> Why {
-    let mut why = p.view.why(task);
-    if why.chain.iter().any(|link| !p.sees(&link.task_id)) {
-        why.actions = p.view.actions_on(task);
-        (why.reason, why.since) = (BEYOND_SCOPE.into(), task.status_since.at);
-        (why.actor, why.suggested_command, why.chain) = (None, None, Vec::new());
-    }
-    why.actions.retain(|action| p.sees_action(action));
-    why
-}
-
 pub fn task(visit: &Visit) -> Reply {
     let mut table = Table::paged(visit)?;
     visit.with_task(&visit.id, |lens, task| {
         let (p, view) = (Page::new(visit, lens), lens.view);
-        let why = why_within_scope(&p, task);
-        let top = why.actions.first().filter(|_| !why.finished);
+        let (why, actions) = WhyRow::of(task, lens);
+        let top = actions.first().filter(|_| !why.finished);
         let lead = top.map_or_else(|| p.status(&task.status), action_badge);
         let first = top.and_then(|action| action.wait.as_ref()).map(|wait| p.wait_row(wait));
         let row = |action: &PlanAction| {
@@ -138,20 +122,34 @@ pub fn task(visit: &Visit) -> Reply {
             row
         };
         let reviews = view.review_waits(task);
+        let facts = table.cut(task.facts.iter().rev().collect());
         let page = TaskPage {
-            rows: why.actions.iter().skip(top.iter().len()).take(MOST_LISTED).map(row).collect(),
+            rows: actions.iter().skip(top.iter().len()).take(MOST_LISTED).map(row).collect(),
             first,
-            gates: view.gates(task),
+            gates: view.gates(task).iter().map(|gate| gate.row(lens)).collect(),
             rounds: Rounds::new(&task.round_spans(), &reviews, view.now),
-            excused: reviews.into_iter().filter(|wait| wait.policy_status != PolicyStatus::Required).collect(),
-            evidence: task.evidence().rev().take(MOST_EVIDENCE).collect(),
-            advice: if p.sees_advice() { view.advice_on(task) } else { Vec::new() },
+            excused: reviews
+                .iter()
+                .filter(|wait| wait.policy_status != PolicyStatus::Required)
+                .map(|wait| wait.row(lens))
+                .collect(),
+            evidence: task
+                .evidence()
+                .rev()
+                .take(MOST_EVIDENCE)
+                .map(|evidence| Recorded::cloned(evidence).row(lens))
+                .collect(),
+            advice: if p.is_local() { view.advice_on(task) } else { Vec::new() },
             relatives: relatives(visit, task)?,
             tracks: view.tracks_of(task).into_iter().filter(|id| p.sees_track(id)).collect(),
-            timeline: table.cut(task.facts.iter().rev().collect()),
+            timeline: facts
+                .iter()
+                .map(|fact| (Badge::event(view.config, &fact.event), FactRow::of(fact, lens)))
+                .collect(),
             table,
             p,
-            task,
+            task: task.record.row(lens),
+            reviewers: view.policy(task).required_domains().cloned().collect(),
             why,
             lead,
         };

@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use fairway_shared::memory::{Disposition, EntryRow, Section as Part, TrackReport};
+use fairway_shared::memory::Section as Part;
 use fairway_shared::{Error, TrackId, text};
 
 use super::badges::{Badge, CLOSED, GOOD, IDLE, STALE};
 use super::frame::Section;
 use super::rows::Row;
-use super::widgets::{Command, Icon, Page};
+use super::widgets::{Icon, Page};
 use crate::access::{Lens, Visit};
 use crate::query::Query;
 use crate::reply::Reply;
+use crate::shown::{EntryRow, TrackRow};
 use crate::tables::Table;
 
 const MOST_LISTED: usize = 25;
@@ -26,46 +27,27 @@ const PARTS: [(Part, &str); 6] = [
     (Part::HandoffPromptRef, "Handoff references"),
 ];
 
-fn freshness(track: &TrackReport) -> Badge {
-    match (track.last_refreshed_at, track.stale_at) {
-        (None, _) => Badge::new(IDLE, "No memory yet"),
+fn freshness(track: &TrackRow) -> Badge {
+    match track.last_refreshed_at {
+        None => Badge::new(IDLE, "No memory yet"),
         _ if track.stale => Badge::new(STALE, "Stale"),
-        (_, None) if track.profile.disposition.is_some_and(|kept| kept >= Disposition::Archived) => {
-            Badge::new(CLOSED, "Retired")
-        }
+        _ if track.retired => Badge::new(CLOSED, "Retired"),
         _ => Badge::new(GOOD, "Fresh"),
     }
 }
 
-/// A track's memory can cite tasks that have left it, and `--from-checkpoints` quotes them.
-fn within_scope(lens: Lens<'_>, mut report: TrackReport) -> TrackReport {
-    report.entries.retain(|row| {
-        row.entry
-            .content
-            .task_ids
-            .iter()
-            .all(|id| lens.sees(id) || lens.view.world.tracks[&report.track_id].tasks.contains(id))
-    });
-    report
-}
-
 /// Newest first, and those that are out of date last.
-fn entries<'t>(track: &'t TrackReport, part: &Part) -> Vec<&'t EntryRow> {
-    let mut rows: Vec<_> = track.entries.iter().rev().filter(|row| row.entry.content.section == *part).collect();
+fn entries<'t>(track: &'t TrackRow, part: &Part) -> Vec<&'t EntryRow> {
+    let mut rows: Vec<_> = track.entries.iter().rev().filter(|row| row.section == *part).collect();
     rows.sort_by_key(|row| row.outdated);
     rows
 }
 
-fn current(track: &TrackReport, part: Part) -> Vec<&str> {
-    entries(track, &part)
-        .into_iter()
-        .filter(|row| !row.outdated)
-        .take(3)
-        .map(|row| row.entry.content.text.as_str())
-        .collect()
+fn current(track: &TrackRow, part: Part) -> Vec<&str> {
+    entries(track, &part).into_iter().filter(|row| !row.outdated).take(3).map(|row| row.text.as_str()).collect()
 }
 
-fn refresh_command(track: &TrackReport) -> String {
+fn refresh_command(track: &TrackRow) -> String {
     format!("fairway memory update --track {} --from-checkpoints", track.track_id)
 }
 
@@ -73,23 +55,23 @@ fn refresh_command(track: &TrackReport) -> String {
 #[template(path = "tracks.html")]
 struct Tracks<'a> {
     p: Page<'a>,
-    tracks: Vec<TrackReport>,
+    tracks: Vec<TrackRow>,
     /// How many unfinished tasks each has, and how many open waits those have.
     work: HashMap<TrackId, (usize, usize)>,
     table: Table,
 }
 
 impl Tracks<'_> {
-    fn extent(&self, track: &TrackReport) -> String {
+    fn extent(&self, track: &TrackRow) -> String {
         let (tasks, waits) = self.work.get(&track.track_id).copied().unwrap_or_default();
-        format!("{}, {}", text::counted(tasks, "open task"), text::counted(waits + track.waits.len(), "wait"))
+        format!("{}, {}", text::counted(tasks, "open task"), text::counted(waits + track.waits, "wait"))
     }
 }
 
 pub fn tracks(visit: &Visit) -> Reply {
     let (p, mut table) = (Page::new(visit, visit.lens()), Table::paged(visit)?);
     let ids = table.cut(p.view.track_ids().into_iter().filter(|id| p.sees_track(id)).collect());
-    let mut tracks: Vec<_> = ids.iter().map(|id| within_scope(p.lens, p.view.track_memory(id))).collect();
+    let mut tracks: Vec<_> = ids.iter().map(|id| TrackRow::of(&p.view.track_memory(id), p.lens)).collect();
     tracks.sort_by_key(|track| !track.stale);
     let mut work: HashMap<_, (usize, usize)> = HashMap::new();
     for task in p.view.open_tasks() {
@@ -106,21 +88,8 @@ pub fn tracks(visit: &Visit) -> Reply {
 #[template(path = "track.html")]
 struct Track<'a> {
     p: Page<'a>,
-    track: TrackReport,
+    track: TrackRow,
     rows: Vec<Row>,
-}
-
-impl Track<'_> {
-    fn properties(&self) -> Vec<(&'static str, String)> {
-        let profile = &self.track.profile;
-        let given = [
-            ("Purpose", &profile.purpose),
-            ("Scope", &profile.active_scope),
-            ("Mode", &profile.operating_mode),
-            ("Owner", &profile.owner),
-        ];
-        given.into_iter().filter_map(|(name, value)| Some((name, self.p.brief(value.as_ref()?)))).collect()
-    }
 }
 
 pub fn track(visit: &Visit) -> Reply {
@@ -133,11 +102,12 @@ pub fn track(visit: &Visit) -> Reply {
         .filter(|id| open.sees_track(id))
         .ok_or_else(|| Error::not_found("there is no such track"))?;
     let show = |lens: Lens<'_>| {
-        let (p, track) = (Page::new(visit, lens), within_scope(lens, lens.view.track_report(&id)));
-        let mut waits: Vec<_> = track.review_waits.iter().chain(&track.waits).collect();
+        let (p, track) = (Page::new(visit, lens), lens.view.track_report(&id));
+        let mut waits: Vec<_> =
+            track.review_waits.iter().chain(&track.waits).filter(|wait| lens.sees_wait(wait)).collect();
         waits.sort_by_cached_key(|wait| wait.urgency());
         let rows = waits.into_iter().take(MOST_LISTED).map(|wait| p.wait_row(wait)).collect();
-        visit.framed(Section::Tracks, id.as_str(), &Track { p, track, rows })
+        visit.framed(Section::Tracks, id.as_str(), &Track { p, track: TrackRow::of(&track, lens), rows })
     };
     if open.view.world.tracks.contains_key(&id) {
         return show(open);

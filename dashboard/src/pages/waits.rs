@@ -1,17 +1,21 @@
 //! `/waits`: the rows of `fairway wait list`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use askama::Template;
+use fairway_shared::coordinator::Agenda;
 use fairway_shared::waits::{Wait, WaitFilter, WaitKind, WaitState};
-use fairway_shared::{Domain, TaskId, text};
+use fairway_shared::{Domain, Result, Subject, TaskId, text};
+use serde_json::Value;
 
 use super::frame::Section;
 use super::rows::{Row, began};
 use super::widgets::{Icon, Page, words};
-use crate::access::Visit;
-
+use crate::access::{Lens, Visit};
+use crate::export::{Format, Rows};
 use crate::reply::Reply;
+use crate::shown::Shown;
 use crate::tables::{self, Order, Select, Table};
 
 const FILTERS: [&str; 7] = ["state", "kind", "domain", "actor", "task", "track", "all"];
@@ -53,6 +57,33 @@ struct Waits {
     rows: Vec<Row>,
 }
 
+fn title<'a>(lens: Lens<'a>, wait: &Wait) -> &'a str {
+    wait.task_id.as_ref().and_then(|id| lens.view.world.tasks.get(id)).map_or("", |task| &task.title)
+}
+
+#[derive(Clone)]
+struct WaitRows {
+    agenda: Arc<Agenda>,
+    /// Those that are yet to be written.
+    ids: VecDeque<(Subject, String)>,
+    with_titles: bool,
+}
+
+impl Rows for WaitRows {
+    fn next(&mut self, visit: &Visit, count: usize) -> Result<Option<Vec<Value>>> {
+        let (lens, count) = (visit.lens(), count.min(self.ids.len()));
+        let rows = self.ids.drain(..count).filter_map(|(subject, id)| {
+            let wait = self.agenda.entry(&subject)?.waits.iter().find(|wait| wait.wait_id == id)?;
+            let mut row = lens.value(&Wait { last_checked_at: lens.view.now, ..wait.clone() });
+            if self.with_titles {
+                row["title"] = lens.say(title(lens, wait)).into();
+            }
+            Some(row)
+        });
+        Ok((count > 0).then(|| rows.collect()))
+    }
+}
+
 pub fn waits(visit: &Visit) -> Reply {
     let mut table = Table::with_filters(visit, &FILTERS)?;
     let (p, query) = (Page::new(visit, visit.lens()), &table.query);
@@ -62,36 +93,29 @@ pub fn waits(visit: &Visit) -> Reply {
     let mut waits = visit.picture.agenda.list_waits(p.view, &WaitFilter { all: filter.all, ..WaitFilter::default() });
     waits.retain(|wait| p.sees_wait(wait));
     let domains: BTreeSet<_> = waits.iter().filter_map(|wait| wait.domain.as_ref().map(Domain::to_string)).collect();
-    let actors: BTreeSet<_> = waits.iter().map(|wait| &wait.next_actor).collect();
-    let actors: BTreeSet<_> = actors.into_iter().map(|actor| p.party(actor)).collect();
-    let title = |wait: &Wait| wait.task_id.as_ref().and_then(|id| p.view.task(id).ok()).map_or("", |task| &task.title);
+    let actors: BTreeSet<_> = waits.iter().map(|wait| p.turn(wait)).collect();
     waits.retain(|wait| {
         let id = wait.task_id.as_ref().map_or("", TaskId::as_str);
         p.view.wait_matches(wait, &filter)
             && (domain.is_none() || domain == wait.domain)
-            && (actor.is_empty() || p.party(&wait.next_actor) == actor)
+            && (actor.is_empty() || p.turn(wait) == actor)
             && table.finds(|| {
-                p.say(format!(
-                    "{id} {} {} {} {} {}",
-                    wait.wait_id,
-                    title(wait),
-                    wait.next_actor,
-                    wait.waiting_on,
-                    wait.reason
-                ))
+                let row = wait.row(p.lens);
+                let title = p.typed(title(p.lens, wait));
+                format!("{id} {} {title} {} {} {}", row.wait_id, row.next_actor, row.waiting_on, row.reason)
             })
     });
     table.sort(&mut waits, &ORDERS)?;
     if let Some(format) = table.format {
         visit.picture.require_current()?;
-        let row = |wait: &Wait| {
-            let mut row = p.value(&Wait { last_checked_at: p.view.now, ..wait.clone() });
-            if format == tables::Format::Csv {
-                row["title"] = p.say(title(wait)).into();
-            }
-            row
-        };
-        return Ok(format.export("waits", &COLUMNS, waits.into_iter().map(row)));
+        let (agenda, ids) =
+            (visit.picture.agenda.clone(), waits.iter().map(|wait| (wait.subject.clone(), wait.wait_id.clone())));
+        return Ok(format.export(
+            visit,
+            "waits",
+            &COLUMNS,
+            WaitRows { agenda, ids: ids.collect(), with_titles: format == Format::Csv },
+        ));
     }
     let named = |name: &str| (name.to_owned(), words(name));
     let selects = [

@@ -1,14 +1,14 @@
-//! The small parts that all pages are made of. Templates reach stored text only through [`Page`], which veils it.
+//! The small parts that all pages are made of.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
 use fairway_shared::review::Route;
-use fairway_shared::{Domain, Party, Status, TaskId, Time, TrackId};
+use fairway_shared::{Domain, Status, TaskId, Time, TrackId, text};
 
 use super::badges::Badge;
-use crate::access::{HIDDEN, Lens, Visit};
+use crate::access::{Lens, Visit};
 use crate::routes;
 
 #[derive(Clone)]
@@ -80,10 +80,9 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// A command that Fairway suggests. One that would name something hidden is of no use, and is left out.
+    /// A command that Fairway suggests. Whoever reads through a link cannot run it.
     pub fn command(&self, line: impl AsRef<str>) -> Command {
-        let line = line.as_ref();
-        Command::new(if self.is_local() || self.say(line) == line { self.say(line) } else { String::new() })
+        Command::new(if self.is_local() { self.say(line) } else { String::new() })
     }
 
     pub fn task_link(&self, id: &TaskId, title: &str) -> Link {
@@ -108,19 +107,9 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// A role, or a session. To shared viewers a session is its role.
-    pub fn party(&self, name: impl AsRef<str>) -> String {
-        let presence = name.as_ref().parse().ok().and_then(|id| self.view.world.parties.get(&Party::Session(id)));
-        match presence.and_then(|presence| presence.role()) {
-            Some(role) if !self.is_local() => role.to_string(),
-            Some(_) | None => self.brief(name),
-        }
-    }
-
-    /// Where something is sent.
+    /// Where something is sent, which no link is told.
     pub fn address(&self, provider: &Option<String>, target: &Option<String>) -> String {
-        let target = target.as_deref().map(|target| self.private(target)).filter(|&target| target != HIDDEN);
-        self.brief(provider.as_deref().into_iter().chain(target).collect::<Vec<_>>().join(" · "))
+        self.brief(text::joined([provider, target].into_iter().filter_map(|part| self.inside(part)), " · "))
     }
 }
 
