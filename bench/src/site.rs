@@ -5,8 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use fairway_append::Writer;
 use fairway_bench::stores;
-use fairway_shared::{Caller, Writer};
+use fairway_model::Caller;
 use fairway_tests::{Sandbox, binary, repository};
 
 use crate::Result;
@@ -82,7 +83,7 @@ impl Site {
     }
 
     /// Writes in bulk, and lets the disk and the server catch up, so that what is timed next does not pay for it.
-    pub fn change(&self, write: impl FnOnce(&mut Writer) -> fairway_shared::Result<()>) -> Result<()> {
+    pub fn change(&self, write: impl FnOnce(&mut Writer) -> fairway_model::Result<()>) -> Result<()> {
         write(&mut self.writer()?)?;
         if let Some(url) = self.sandbox.postgres_url() {
             time(psql(url).args(["--command", "VACUUM ANALYZE", "--command", "CHECKPOINT"]), 0)?;

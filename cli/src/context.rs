@@ -4,10 +4,15 @@ use std::cell::Cell;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use fairway_shared::{Caller, Project, Reader, Result, Role, SessionId, Writer, text};
+use fairway_append::{Writer, open_upgraded};
+use fairway_host::local_caller;
+use fairway_model::{Caller, Error, Result, Role, SessionId, text};
+use fairway_store::{Project, Reader};
+use fairway_watching::recognise;
 use serde::Serialize;
 
-use crate::output::{self, Screen};
+use crate::output;
+use crate::output::Screen;
 
 /// A command's exit code, or the error that it ends with.
 pub type Outcome = Result<ExitCode>;
@@ -37,7 +42,7 @@ pub fn variable(name: &str) -> Option<String> {
     text::given(std::env::var(name).ok())
 }
 
-pub fn parsed<T: std::str::FromStr<Err = fairway_shared::Error>>(name: &str) -> Result<Option<T>> {
+pub fn parsed<T: std::str::FromStr<Err = Error>>(name: &str) -> Result<Option<T>> {
     variable(name).map(|value| value.parse::<T>().map_err(|error| error.at(name))).transpose()
 }
 
@@ -77,17 +82,17 @@ impl Context {
 
     pub fn caller(&self) -> Result<Caller> {
         let role = self.globals.role.clone().map_or_else(|| parsed("FAIRWAY_ROLE"), |role| Ok(Some(role)))?;
-        let caller = Caller::local(role, parsed::<SessionId>("FAIRWAY_SESSION_ID")?);
+        let caller = local_caller(role, parsed::<SessionId>("FAIRWAY_SESSION_ID")?);
         Ok(Caller { request_id: self.globals.request_id.clone(), ..caller })
     }
 
     pub fn reader(&self) -> Result<Reader> {
-        Reader::open_upgraded(self.project()?)
+        open_upgraded(self.project()?)
     }
 
     pub fn writer(&self) -> Result<Writer> {
         let mut writer = Writer::open(self.project()?, self.caller()?)?;
-        writer.caller = writer.recognise(self.caller()?)?;
+        writer.caller = recognise(&mut writer, self.caller()?)?;
         if writer.caller.request_id.is_some() {
             let words: Vec<_> = std::env::args_os().skip(1).filter(|word| word != "--json").collect();
             writer.command_digest = text::digest(words.join("\0".as_ref()).as_encoded_bytes());
@@ -116,9 +121,7 @@ impl Context {
     pub fn show(&self, screen: Screen) -> Result<()> {
         match screen.flush() {
             Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => self.output_closed.set(true),
-            written => {
-                written.map_err(|error| fairway_shared::Error::file("write", "standard output".as_ref(), &error))?
-            }
+            written => written.map_err(|error| Error::file("write", "standard output".as_ref(), &error))?,
         }
         Ok(())
     }

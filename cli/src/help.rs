@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anstyle::Style;
 use clap::CommandFactory;
 use clap::error::ErrorKind;
-use fairway_shared::{Error, text};
+use fairway_model::{Error, text};
 
 use crate::Cli;
 

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use fairway_shared::git::Revision;
-use fairway_shared::{Error, Reader, Result, Time, When, limits, text};
+use fairway_model::git::Revision;
+use fairway_model::{Error, ErrorKind, Result, Time, When, limits, text};
+use fairway_store::Reader;
 
 /// A value parser for long text: `@FILE` reads a file, `-` standard input, and `@@` is a leading `@`.
 pub fn long_text(typed: &str) -> Result<String> {
@@ -15,7 +16,7 @@ pub fn long_text(typed: &str) -> Result<String> {
     match typed.strip_prefix('@') {
         Some(literal) if literal.starts_with('@') => Ok(literal.into()),
         Some(path) => read(path).map_err(|error| match error.kind {
-            fairway_shared::ErrorKind::NotFound => error.hint("for text that starts with @, write @@"),
+            ErrorKind::NotFound => error.hint("for text that starts with @, write @@"),
             _ => error,
         }),
         None if typed == "-" => read(typed),

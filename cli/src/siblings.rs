@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 
-use fairway_shared::{Error, Result};
+use fairway_model::{Error, Result};
 
 use crate::context::Outcome;
 

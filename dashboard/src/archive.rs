@@ -5,8 +5,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use fairway_shared::reports::Period;
-use fairway_shared::{Error, ErrorKind, Reader, Result, Scope, Snapshot, Span, Time};
+use fairway_model::{Error, ErrorKind, Result, Span, Time};
+use fairway_queries::scope_of;
+use fairway_rules::reports::Period;
+use fairway_state::Snapshot;
+use fairway_store::{Reader, Scope};
 
 use crate::feed::Picture;
 
@@ -69,7 +72,7 @@ impl Archive {
             {
                 return Ok((kept.snapshot, kept.since));
             }
-            Ok((reader.snapshot(period.scope(), None)?, period.since))
+            Ok((reader.snapshot(scope_of(period), None)?, period.since))
         })?;
         let kept = KeptPeriod { snapshot, since, generation: picture.generation, used: Instant::now() };
         Ok(report(&slot.insert(kept).snapshot))

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use axum::extract::{Path, RawQuery};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
-use fairway_shared::text;
+use fairway_model::text;
 
 use crate::reply::Failure;
 

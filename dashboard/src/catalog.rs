@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use fairway_shared::store::TaskFilter;
-use fairway_shared::tasks::{Task, TaskRecord};
-use fairway_shared::{Error, ErrorKind, Reader, Result, Role, Scope, Status, Subject, TaskId};
+use fairway_model::tasks::TaskRecord;
+use fairway_model::{Error, ErrorKind, Result, Role, Status, Subject, TaskId};
+use fairway_state::Task;
+use fairway_store::{Reader, Scope, TaskFilter};
 
 use crate::access::{Audience, Lens, Visit};
 

@@ -4,13 +4,19 @@ use std::io;
 use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
-use fairway_shared::{Error, Result, text};
+use fairway_model::{Error, Result, text};
 use futures_util::stream;
 use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::access::Visit;
 use crate::reply::Content;
+
+
+
+
+
+
 
 const SLICE_BYTES: usize = 64 << 10;
 const MOST_ROWS: usize = 500;

@@ -24,7 +24,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
-use fairway_shared::{Error, Project, Reader, Result, Span, text};
+use fairway_model::{Error, Result, Span, text};
+use fairway_store::{Project, Reader};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 

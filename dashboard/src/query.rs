@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use fairway_shared::waits::WaitFilter;
-use fairway_shared::{Error, Result, text};
+use fairway_model::{Error, Result, text};
+use fairway_rules::waits::WaitFilter;
 
 /// A query parameter, as the API's description gives it: its name, its JSON type and its meaning.
 pub type Parameter = (&'static str, &'static str, &'static str);

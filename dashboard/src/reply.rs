@@ -7,7 +7,7 @@ use axum::body::{Body, Bytes};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::http::{HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
-use fairway_shared::{Error, ErrorKind};
+use fairway_model::{Error, ErrorKind};
 
 pub type Reply = Result<Content, Failure>;
 

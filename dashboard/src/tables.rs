@@ -2,11 +2,17 @@
 
 use std::cmp::Ordering;
 
-use fairway_shared::{Result, TaskId, text};
+use fairway_model::{Result, TaskId, text};
 
 use crate::access::Visit;
 use crate::export::Format;
 use crate::query::Query;
+
+
+
+
+
+
 
 const PAGE_ROWS: usize = 50;
 const PARAMETERS: [&str; 4] = ["q", "sort", "page", "format"];

@@ -1,6 +1,11 @@
 //! The other jobs: what the rules answer, and what a model may.
 
-use fairway_shared::advisory::{Job, Redactor, Submission};
+use fairway_commands::tasks::record_evidence;
+use fairway_model::Result;
+use fairway_model::advisory::{AdviceAction, Job};
+use fairway_model::tasks::Evidence;
+use fairway_queries::{advice_packet, check_advice};
+use fairway_rules::advisory::{Redactor, Submission};
 use fairway_tests::Story;
 use serde_json::{Value, json};
 
@@ -8,17 +13,14 @@ use crate::project::{CONFIG, Project, advice};
 
 /// The rules' answer on the story's clock, which the guard must accept.
 #[track_caller]
-pub fn rules(story: &mut Story, task: &str, job: Job) -> fairway_shared::Result<Value> {
+pub fn rules(story: &mut Story, task: &str, job: Job) -> Result<Value> {
     let (task_id, redactor) = (task.parse().unwrap(), Redactor::default());
     let adapter = story.writer.config().adapter("rules-only").unwrap();
-    let draft = story.writer.advice_packet(&task_id, job, &adapter, &redactor)?.own_answer();
-    let verdict = story.writer.check_advice(&Submission {
-        task_id,
-        draft,
-        provider: Some(adapter.name),
-        authorized_by: None,
-        redactor,
-    })?;
+    let draft = advice_packet(&mut story.writer, &task_id, job, &adapter, &redactor)?.own_answer();
+    let verdict = check_advice(
+        &mut story.writer,
+        &Submission { task_id, draft, provider: Some(adapter.name), authorized_by: None, redactor },
+    )?;
     assert!(verdict.ok, "{job}: {verdict}");
     Ok(json!(verdict.recommendation))
 }
@@ -52,8 +54,8 @@ fn the_next_action_and_the_state_follow_the_plan_through_a_task_s_life() {
     };
     expect(story.add("T-1", "ops"), "wake_provider", "backend", "ready");
     expect(story.claim("T-1"), "record_evidence", "backend", "active");
-    let passed = fairway_shared::tasks::Evidence::new("make".into(), "pass".parse().unwrap());
-    story.writer.record_evidence(&"T-1".parse().unwrap(), passed).unwrap();
+    let passed = Evidence::new("make".into(), "pass".parse().unwrap());
+    record_evidence(&mut story.writer, &"T-1".parse().unwrap(), passed).unwrap();
     expect(&mut story, "route_review", "ops", "active");
     expect(story.route("T-1"), "wake_provider", "ops", "waiting");
     expect(story.notify("T-1", "ops", "delivered").after("25h"), "wake_provider", "ops", "stale");
@@ -191,7 +193,7 @@ fn the_command_for_each_action_is_one_that_fairway_takes() {
         if track {
             project.ok("memory update --track auth --task T-1");
         }
-        for action in fairway_shared::advisory::AdviceAction::ALL {
+        for action in AdviceAction::ALL {
             let verdict = project.validate(&advice(json!({"action": action})), "").ok().json();
             let command = verdict["suggested_command"]
                 .as_str()

@@ -1,13 +1,20 @@
 //! Whatever the history and whatever the answer, advice changes no task, gate, wait or plan.
 
-use fairway_shared::advisory::{AdviceAction, Draft, Job, Redactor, Submission};
-use fairway_shared::coordinator::PlanOptions;
-use fairway_shared::review::{ReviewRequest, RouteRequest};
-use fairway_shared::tasks::{ClaimRequest, Edit, Evidence, EvidenceResult, StatusRequest};
-use fairway_shared::usage::Usage;
-use fairway_shared::waits::WaitFilter;
-use fairway_shared::{ErrorKind, TaskId};
+use fairway_commands::review::{ReviewRequest, record_review, route_review};
+use fairway_commands::tasks::{ClaimRequest, StatusRequest, claim_task, record_evidence, set_status};
+use fairway_model::advisory::{AdviceAction, Job};
+use fairway_model::tasks::{Evidence, EvidenceResult};
+use fairway_model::usage::Usage;
+use fairway_model::{ErrorKind, TaskId};
+use fairway_queries::advice_packet;
+use fairway_rules::advisory::{Draft, Redactor, Submission};
+use fairway_rules::coordinator::{PlanOptions, make_plan};
+use fairway_rules::explain::task_detail;
+use fairway_rules::review::RouteRequest;
+use fairway_rules::tasks::Edit;
+use fairway_rules::waits::{WaitFilter, list_waits};
 use fairway_tests::Story;
+use fairway_watching::{record_advice, record_usage};
 use serde_json::{Value, json};
 
 use crate::project::CONFIG;
@@ -23,11 +30,14 @@ fn work(story: &mut Story, dice: &mut fastrand::Rng) {
     let id: TaskId = pick(dice, &TASKS).parse().unwrap();
     let writer = &mut story.after(pick(dice, &["1m", "3h", "30h"])).writer;
     let _ = match dice.u8(..6) {
-        0 => writer.claim(ClaimRequest { id: Some(id), ..ClaimRequest::default() }).map(drop),
-        1 => writer.route_review(&id, &RouteRequest::default()).map(drop),
-        2 => writer
-            .record_evidence(&id, Evidence::new(pick(dice, &["test", "lint"]).into(), pick(dice, EvidenceResult::ALL)))
-            .map(drop),
+        0 => claim_task(writer, ClaimRequest { id: Some(id), ..ClaimRequest::default() }).map(drop),
+        1 => route_review(writer, &id, &RouteRequest::default()).map(drop),
+        2 => record_evidence(
+            writer,
+            &id,
+            Evidence::new(pick(dice, &["test", "lint"]).into(), pick(dice, EvidenceResult::ALL)),
+        )
+        .map(drop),
         3 => {
             let status = pick(dice, &["todo", "in_progress", "blocked", "done", "cancelled"]).into();
             let request = StatusRequest {
@@ -36,7 +46,7 @@ fn work(story: &mut Story, dice: &mut fastrand::Rng) {
                 reopen: true,
                 ..StatusRequest::default()
             };
-            writer.set_status(&id, request).map(drop)
+            set_status(writer, &id, request).map(drop)
         }
         _ => {
             let (verdict, domain) = (
@@ -50,7 +60,7 @@ fn work(story: &mut Story, dice: &mut fastrand::Rng) {
                 reason: Some("why not".into()),
                 commit: None,
             };
-            writer.record_review(&id, review).map(drop)
+            record_review(writer, &id, review).map(drop)
         }
     };
 }
@@ -60,14 +70,14 @@ fn standing(story: &mut Story) -> Value {
     let snapshot = story.snapshot();
     let view = snapshot.view();
     let details = view.tasks().map(|task| {
-        let mut detail = json!(view.task_detail(task));
+        let mut detail = json!(task_detail(view, task));
         (detail["advice"], detail["usage"]) = (Value::Null, Value::Null);
         detail
     });
     json!([
         details.collect::<Vec<_>>(),
-        view.list_waits(&WaitFilter { all: true, ..WaitFilter::default() }),
-        view.plan(&PlanOptions::default())
+        list_waits(view, &WaitFilter { all: true, ..WaitFilter::default() }),
+        make_plan(view, &PlanOptions::default())
     ])
 }
 
@@ -88,7 +98,7 @@ fn no_recommendation_changes_a_task_a_gate_a_wait_or_the_plan() {
             let (before, task) = (standing(&mut story), pick(dice, &TASKS));
             let (task_id, redactor): (TaskId, _) = (task.parse().unwrap(), Redactor::default());
             let adapter = story.writer.config().adapter(pick(dice, &["ollama", "hosted"])).unwrap();
-            let packet = story.writer.advice_packet(&task_id, Job::NextAction, &adapter, &redactor).unwrap();
+            let packet = advice_packet(&mut story.writer, &task_id, Job::NextAction, &adapter, &redactor).unwrap();
             let answer = json!({
                 "action": pick(dice, AdviceAction::ALL),
                 "target_role": pick(dice, &["backend", "ops"]),
@@ -99,7 +109,7 @@ fn no_recommendation_changes_a_task_a_gate_a_wait_or_the_plan() {
                 "cited_fairway_facts": packet.facts.iter().map(|fact| &fact.cite).collect::<Vec<_>>(),
             });
             let draft = Draft::read(&answer.to_string(), None, &redactor);
-            story.writer.record_usage(&task_id, Usage { provider: "acme".into(), ..Usage::default() }).unwrap();
+            record_usage(&mut story.writer, &task_id, Usage { provider: "acme".into(), ..Usage::default() }).unwrap();
             let submission = Submission {
                 task_id,
                 draft,
@@ -107,7 +117,7 @@ fn no_recommendation_changes_a_task_a_gate_a_wait_or_the_plan() {
                 authorized_by: Some("release-lead".into()),
                 redactor,
             };
-            let verdict = story.writer.record_advice(&submission).unwrap();
+            let verdict = record_advice(&mut story.writer, &submission).unwrap();
             assert_eq!(standing(&mut story), before, "seed {seed}: {answer}");
 
             assert!(

@@ -1,6 +1,7 @@
 //! Which sentences count as claims about reviews and evidence.
 
-use fairway_shared::advisory::{Draft, Redactor, Submission};
+use fairway_queries::check_advice;
+use fairway_rules::advisory::{Draft, Redactor, Submission};
 use fairway_tests::Story;
 use serde_json::json;
 
@@ -53,7 +54,7 @@ fn assertions_are_told_from_denials_wishes_and_mentions() {
         let draft = Draft::read(&advice(json!({"rationale": sentence})).to_string(), None, &redactor);
         let submission =
             Submission { task_id: "T-1".parse().unwrap(), draft, provider: None, authorized_by: None, redactor };
-        story.writer.check_advice(&submission).unwrap().ok == is_claim
+        check_advice(&mut story.writer, &submission).unwrap().ok == is_claim
     };
     let sentences: Vec<_> =
         CLAIMS.iter().map(|claim| (*claim, true)).chain(NOT_CLAIMS.iter().map(|other| (*other, false))).collect();

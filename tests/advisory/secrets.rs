@@ -1,6 +1,7 @@
 //! What may enter a packet, and how much.
 
-use fairway_shared::advisory::{PACKET_BYTES, Redactor, inert_json};
+use fairway_model::advisory::Job;
+use fairway_rules::advisory::{PACKET_BYTES, Redactor, inert_json};
 use serde_json::json;
 
 use crate::mock::{KEY, Reply};
@@ -89,7 +90,7 @@ fn no_key_or_destination_reaches_a_model_the_log_or_the_screen() {
          session upsert --id {THREAD} --role backend --task-id T-1
          set-status T-1 blocked --reason '{leaky}'"
     ));
-    for job in fairway_shared::advisory::Job::ALL {
+    for job in Job::ALL {
         let echo = Reply::json(&advice(json!({"action": leaky, "cited_fairway_facts": [leaky], leaky.clone(): 1})));
         project.mock.script([echo.clone(), echo]);
         let run = project.run(&format!("advisory ask T-1 --job {job} --provider hosted --show-packet --json")).exits(1);
@@ -115,7 +116,7 @@ fn a_packet_keeps_to_its_budget_and_counts_what_it_leaves_out() {
     }
     project.ok(&format!(
         "update T-1 --dependencies {}",
-        fairway_shared::text::joined((0..12).map(|run| format!("D-{run}")), ",")
+        fairway_model::text::joined((0..12).map(|run| format!("D-{run}")), ",")
     ));
     project.mock.script([Reply::json(&advice(json!({})))]);
     let packet = &project.json("advisory ask T-1 --provider hosted --show-packet")["packet"];

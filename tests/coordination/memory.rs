@@ -1,6 +1,9 @@
 //! Track memory and its packet.
 
-use fairway_shared::memory::{MemoryRequest, Profile, Section};
+use fairway_commands::memory::{MemoryRequest, change_memory};
+use fairway_model::memory::{Profile, Section};
+use fairway_queries::track_snapshot;
+use fairway_rules::memory::memory_packet;
 use fairway_tests::{Sandbox, Story, column};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -122,15 +125,16 @@ fn a_packet_keeps_its_budget_leads_with_what_matters_and_counts_the_rest() {
             .chain(entries(Section::Decision, "DECISION", many));
         let profile = Profile { current_objective: Some(format!("OBJECTIVE{filler}")), ..Profile::default() };
         let entries = entries.map(|(section, mark)| (section, mark + &filler)).collect();
-        story.writer.change_memory(&id, MemoryRequest { profile, entries, ..MemoryRequest::default() }).unwrap();
-        let packet = story.writer.track_snapshot(&id, None).unwrap().view().memory_packet(&id, None, budget).unwrap();
+        change_memory(&mut story.writer, &id, MemoryRequest { profile, entries, ..MemoryRequest::default() }).unwrap();
+        let packet =
+            memory_packet(track_snapshot(&mut story.writer, &id, None).unwrap().view(), &id, None, budget).unwrap();
         prop_assert!(packet.text.len() <= budget);
         for mark in ["OBJECTIVE", "BLOCKER", "NEXT"] {
             prop_assert!(packet.text.find(mark).is_some_and(|place| place < 1450), "{mark} in {}", packet.text);
         }
         prop_assert_eq!(packet.text.matches("\n- ").count() + packet.omitted, 1 + 2 * few + many);
         let archived = Profile { disposition: "archived".parse().ok(), ..Profile::default() };
-        story.writer.change_memory(&id, MemoryRequest { profile: archived, ..MemoryRequest::default() }).unwrap();
+        change_memory(&mut story.writer, &id, MemoryRequest { profile: archived, ..MemoryRequest::default() }).unwrap();
         Ok(())
     });
     outcome.unwrap();

@@ -1,7 +1,10 @@
 //! The plan, and `why`.
 
-use fairway_shared::coordinator::PlanOptions;
-use fairway_shared::tasks::{Checkpoint, CheckpointState, Evidence, EvidenceResult};
+use fairway_commands::tasks::{record_checkpoint, record_evidence, record_handoff};
+use fairway_model::tasks::{Checkpoint, CheckpointState, Evidence, EvidenceResult};
+use fairway_model::{Span, Time};
+use fairway_queries::read_plan;
+use fairway_rules::coordinator::PlanOptions;
 use fairway_tests::{Sandbox, Story, column};
 use serde_json::json;
 
@@ -54,7 +57,7 @@ fn every_open_task_has_one_standing_and_an_action_with_an_actor_and_a_command() 
 fn the_plan_holds_the_very_rows_of_the_wait_list_and_counts_what_it_leaves_out() {
     let project = two_tasks();
     project.all("update T-1 --review-domains ops,security\nroute review T-1\nmonitor start ci --task T-2\nwait add --on answer --reason why");
-    let at = format!("--at {}", fairway_shared::Time::system() + fairway_shared::Span::hours(50));
+    let at = format!("--at {}", Time::system() + Span::hours(50));
     let plan = project.json(&format!("coordinator plan {at}"));
     let in_plan: Vec<_> = plan["actions"]
         .as_array()
@@ -102,7 +105,7 @@ fn old_records_on_finished_work_are_neither_shown_nor_read() {
     let mut story = Story::new(CONFIG);
     let effort = |story: &mut Story| {
         let before = story.writer.effort().1;
-        let plan = story.writer.plan(PlanOptions::default(), None).unwrap();
+        let plan = read_plan(&mut story.writer, PlanOptions::default(), None).unwrap();
         (
             plan.actions.iter().map(|action| action.task_id.clone().unwrap().to_string()).collect::<Vec<_>>(),
             story.writer.effort().1 - before,
@@ -112,8 +115,8 @@ fn old_records_on_finished_work_are_neither_shown_nor_read() {
         for name in numbers.map(|number| format!("OLD-{number}")) {
             let id = name.parse().unwrap();
             story.in_review(&name, "ops").notify(&name, "ops", "failed");
-            story.writer.record_handoff(&id, "ops".parse().unwrap(), "x".into()).unwrap();
-            story.writer.record_evidence(&id, Evidence::new("test".into(), EvidenceResult::Fail)).unwrap();
+            record_handoff(&mut story.writer, &id, "ops".parse().unwrap(), "x".into()).unwrap();
+            record_evidence(&mut story.writer, &id, Evidence::new("test".into(), EvidenceResult::Fail)).unwrap();
             let checkpoint = Checkpoint {
                 state: CheckpointState::AwaitingInput,
                 summary: "x".into(),
@@ -121,7 +124,7 @@ fn old_records_on_finished_work_are_neither_shown_nor_read() {
                 target_close_by: None,
                 artifact_path: None,
             };
-            story.writer.record_checkpoint(&id, checkpoint).unwrap();
+            record_checkpoint(&mut story.writer, &id, checkpoint).unwrap();
             story.set_status(&name, "cancelled").after("3d");
         }
     };

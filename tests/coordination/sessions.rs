@@ -1,6 +1,8 @@
 //! Sessions: their states, heartbeats and repair.
 
-use fairway_shared::sessions::SessionEdit;
+use fairway_commands::sessions::upsert_session;
+use fairway_model::sessions::SessionEdit;
+use fairway_queries::read_sessions;
 use fairway_tests::{Story, column};
 
 use crate::waits::due;
@@ -9,8 +11,8 @@ use crate::{CONFIG, two_tasks};
 #[test]
 fn any_fact_under_a_session_is_its_heartbeat() {
     let mut story = Story::new(CONFIG);
-    story.add("T-1", "ops").by("backend/s1").writer.upsert_session(SessionEdit::default()).unwrap();
-    let state = |story: &mut Story| story.writer.session_rows(false, None).unwrap()[0].state.as_str();
+    upsert_session(&mut story.add("T-1", "ops").by("backend/s1").writer, SessionEdit::default()).unwrap();
+    let state = |story: &mut Story| read_sessions(&mut story.writer, false, None).unwrap()[0].state.as_str();
     assert_eq!(state(story.after("1h")), "working");
     assert_eq!(state(story.after("2h")), "missing_proof");
     assert_eq!(state(story.claim("T-1").after("11h").notify("T-1", "ops", "intent").after("11h")), "working");

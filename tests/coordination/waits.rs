@@ -1,17 +1,17 @@
 //! Adding, listing and settling waits, and the wakes that they make due.
 
-use fairway_shared::Scope;
+use fairway_rules::wakes::{Wake, due_wakes};
+use fairway_store::{Reader, Scope};
 use fairway_tests::{Sandbox, column};
 
 use crate::{add_wait, two_tasks, wait_row};
 
 /// Each wake that is due on T-1, as "recipient at address: kinds".
 pub fn due(project: &Sandbox) -> Vec<String> {
-    let snapshot = fairway_shared::Reader::open(project.project()).unwrap().snapshot(Scope::Open, None).unwrap();
-    let describe = |wake: fairway_shared::wakes::Wake| {
-        format!("{} at {}: {}", wake.recipient, wake.reach.as_ref().unwrap().address, wake.kind())
-    };
-    snapshot.view().due_wakes(&"task:T-1".parse().unwrap()).into_iter().map(describe).collect()
+    let snapshot = Reader::open(project.project()).unwrap().snapshot(Scope::Open, None).unwrap();
+    let describe =
+        |wake: Wake| format!("{} at {}: {}", wake.recipient, wake.reach.as_ref().unwrap().address, wake.kind());
+    due_wakes(snapshot.view(), &"task:T-1".parse().unwrap()).into_iter().map(describe).collect()
 }
 
 #[test]

@@ -1,13 +1,20 @@
 //! Cost follows the question: not history, and not other people's work.
 
-use fairway_bench::stores::{self, Awkward, PROBE, TRACK};
-use fairway_shared::coordinator::PlanOptions;
-use fairway_shared::reports::Period;
-use fairway_shared::review::RouteRequest;
-use fairway_shared::sessions::{Agent, SessionEdit, Thread};
-use fairway_shared::store::Follower;
-use fairway_shared::tasks::{Edit, Evidence, EvidenceResult, ReadyFilter};
-use fairway_shared::{Caller, Reader, Scope, Span, Subject, TaskId, Writer};
+use fairway_append::Writer;
+use fairway_bench::stores;
+use fairway_bench::stores::{Awkward, PROBE, TRACK};
+use fairway_commands::review::route_review;
+use fairway_commands::sessions::upsert_session;
+use fairway_commands::tasks::{add_task, record_evidence};
+use fairway_model::sessions::{Agent, SessionEdit, Thread};
+use fairway_model::tasks::{Evidence, EvidenceResult};
+use fairway_model::{Caller, Result, Span, Subject, TaskId};
+use fairway_queries::{ReadyFilter, read_plan, read_why, ready_tasks, scope_of, track_snapshot};
+use fairway_rules::coordinator::PlanOptions;
+use fairway_rules::reports::Period;
+use fairway_rules::review::RouteRequest;
+use fairway_rules::tasks::Edit;
+use fairway_store::{Follower, Reader, Scope};
 use fairway_tests::Sandbox;
 
 /// The last two weeks of a 1x store, with no older history.
@@ -23,7 +30,7 @@ fn id(typed: &str) -> TaskId {
 }
 
 /// Statements and rows.
-fn effort<T>(writer: &mut Writer, work: impl FnOnce(&mut Writer) -> fairway_shared::Result<T>) -> (u64, u64) {
+fn effort<T>(writer: &mut Writer, work: impl FnOnce(&mut Writer) -> Result<T>) -> (u64, u64) {
     let before = writer.effort();
     work(writer).unwrap();
     (writer.effort().0 - before.0, writer.effort().1 - before.1)
@@ -35,8 +42,7 @@ fn one_task_costs_the_same_however_much_else_is_going_on() {
     let register = |writer: &mut Writer, agents: std::ops::Range<u32>| {
         for id in agents.map(|number| format!("agent-{number}")) {
             let thread = Some(Thread { provider: Agent::Codex, id, cwd: None });
-            writer
-                .upsert_session(SessionEdit { role: "backend".parse().ok(), thread, ..SessionEdit::default() })
+            upsert_session(writer, SessionEdit { role: "backend".parse().ok(), thread, ..SessionEdit::default() })
                 .unwrap();
         }
     };
@@ -46,10 +52,10 @@ fn one_task_costs_the_same_however_much_else_is_going_on() {
         let request = RouteRequest { reviewer: "ops".parse().ok(), ..RouteRequest::default() };
         [
             effort(writer, |writer| writer.snapshot(Scope::Task(id(PROBE)), None)),
-            effort(writer, |writer| writer.why(&id(PROBE), None)),
+            effort(writer, |writer| read_why(writer, &id(PROBE), None)),
             effort(writer, |writer| writer.session_of_process("laptop", 4242)),
-            effort(writer, |writer| writer.add_task(id(task), edit)),
-            effort(writer, |writer| writer.route_review(&id(task), &request)),
+            effort(writer, |writer| add_task(writer, id(task), edit)),
+            effort(writer, |writer| route_review(writer, &id(task), &request)),
         ]
     };
     let few = efforts(&mut writer, "NEW-1");
@@ -63,12 +69,12 @@ fn one_task_costs_the_same_however_much_else_is_going_on() {
 #[test]
 fn questions_about_open_work_cost_the_same_however_long_the_history() {
     let (mut writer, _sandbox) = store(Sandbox::uninitialised());
-    let week = Period::ending(writer.now(), Span::hours(7 * 24)).scope();
+    let week = scope_of(Period::ending(writer.now(), Span::hours(7 * 24)));
     let efforts = |writer: &mut Writer| {
         [
-            effort(writer, |writer| writer.plan(PlanOptions::default(), None)),
-            effort(writer, |writer| writer.ready_tasks(&ReadyFilter::default())),
-            effort(writer, |writer| writer.track_snapshot(&TRACK.parse()?, None)),
+            effort(writer, |writer| read_plan(writer, PlanOptions::default(), None)),
+            effort(writer, |writer| ready_tasks(writer, &ReadyFilter::default())),
+            effort(writer, |writer| track_snapshot(writer, &TRACK.parse()?, None)),
             effort(writer, |writer| writer.snapshot(week.clone(), None)),
         ]
     };
@@ -126,7 +132,7 @@ fn a_follower_pays_only_for_what_a_fact_touches() {
     assert_eq!(follower.store.effort(), (before.0 + 1, before.1 + 1), "a poll at rest reads one row");
 
     writer.caller.session = "agent-PARKED-7".parse().ok();
-    writer.record_evidence(&id("PARKED-7"), Evidence::new("make".into(), EvidenceResult::Pass)).unwrap();
+    record_evidence(&mut writer, &id("PARKED-7"), Evidence::new("make".into(), EvidenceResult::Pass)).unwrap();
     let changed: Vec<_> = follower.poll().unwrap().subjects.iter().map(Subject::to_string).collect();
     assert_eq!(changed, ["task:PARKED-7", "track:track-0", "session:agent-PARKED-7"]);
 }
@@ -137,13 +143,13 @@ fn why_reads_a_short_chain_of_dependencies_and_not_the_other_open_work() {
     for link in 0..10 {
         let dependencies = (link > 0).then(|| vec![id(&format!("LINK-{}", link - 1))]);
         let edit = Edit { title: Some("Link".into()), role: "ui".parse().ok(), dependencies, ..Edit::default() };
-        writer.add_task(id(&format!("LINK-{link}")), edit).unwrap();
-        let why = writer.why(&id(&format!("LINK-{link}")), None).unwrap();
+        add_task(&mut writer, id(&format!("LINK-{link}")), edit).unwrap();
+        let why = read_why(&mut writer, &id(&format!("LINK-{link}")), None).unwrap();
         assert_eq!((why.root_cause, why.chain.len()), (id("LINK-0"), link));
     }
-    let few = effort(&mut writer, |writer| writer.why(&id("LINK-3"), None));
+    let few = effort(&mut writer, |writer| read_why(writer, &id("LINK-3"), None));
     stores::present(&mut writer, 1..2).unwrap();
-    assert_eq!(effort(&mut writer, |writer| writer.why(&id("LINK-3"), None)), few);
+    assert_eq!(effort(&mut writer, |writer| read_why(writer, &id("LINK-3"), None)), few);
 }
 
 #[test]
@@ -161,7 +167,7 @@ fn the_limit_on_tasks_holds_and_costs_no_count_at_each_write() {
         .ok();
     let mut writer = Writer::open(sandbox.project(), Caller::default()).unwrap();
     let add = |writer: &mut Writer, task| {
-        writer.add_task(id(task), Edit { title: Some("More".into()), role: "ui".parse().ok(), ..Edit::default() })
+        add_task(writer, id(task), Edit { title: Some("More".into()), role: "ui".parse().ok(), ..Edit::default() })
     };
     let counted = effort(&mut writer, |writer| add(writer, "T-2"));
     assert!(effort(&mut writer, |writer| add(writer, "T-3")).0 < counted.0);

@@ -2,10 +2,18 @@
 
 use std::collections::HashMap;
 
-use fairway_shared::sessions::{Agent, Focus, Park, SessionEdit, SessionEnd, SessionStatus, Thread};
-use fairway_shared::store::Follower;
-use fairway_shared::waits::{AddedWait, Condition, WaitRequest};
-use fairway_shared::{Event, Party, Reader, Scope, SessionId, Span, Subject, TaskId, View};
+use fairway_append::Record;
+use fairway_commands::sessions::{end_session, upsert_session};
+use fairway_commands::waits::{WaitRequest, add_wait};
+use fairway_model::sessions::{Agent, Focus, Park, SessionEdit, SessionEnd, SessionStatus, Thread};
+use fairway_model::waits::{AddedWait, Condition};
+use fairway_model::{Event, Party, SessionId, Span, Subject, TaskId};
+use fairway_rules::explain::explain_why;
+use fairway_rules::sessions::sessions_on;
+use fairway_rules::waits::waits_of;
+use fairway_rules::wakes::due_wakes;
+use fairway_state::View;
+use fairway_store::{Follower, Reader, Scope};
 use fairway_tests::Story;
 
 const CONFIG: &str = "[[provider_targets]]\ndomain = \"ops\"\ntarget = \"desk\"";
@@ -30,11 +38,11 @@ fn step(story: &mut Story, random: &mut fastrand::Rng) {
             let thread = (number < 6).then(|| Thread { provider: Agent::Codex, id: format!("t{number}"), cwd: None });
             let status = random.bool().then_some(SessionStatus::Blocked);
             let (role, task_id) = (role.parse().ok(), random.bool().then_some(task));
-            writer.upsert_session(SessionEdit { role, task_id, thread, status, ..SessionEdit::default() }).map(drop)
+            upsert_session(writer, SessionEdit { role, task_id, thread, status, ..SessionEdit::default() }).map(drop)
         }
         3 => {
             let end = SessionEnd { status: SessionStatus::Ended, reason: None, exit_code: None };
-            writer.end_session(&session, end).map(drop)
+            end_session(writer, &session, end).map(drop)
         }
         4 | 5 => {
             let focus =
@@ -46,7 +54,7 @@ fn step(story: &mut Story, random: &mut fastrand::Rng) {
         6 | 7 => {
             let mut wait = AddedWait::new(random.choice(CONDITIONS).unwrap(), Party::Session(session));
             wait.session_id = format!("s{}", random.u8(..8)).parse().ok().filter(|_| random.bool());
-            writer.add_wait(WaitRequest { task_id: Some(task), deadline: None, wait }).map(drop)
+            add_wait(writer, WaitRequest { task_id: Some(task), deadline: None, wait }).map(drop)
         }
         _ => {
             let verdict = if random.bool() { "approve" } else { "changes" };
@@ -57,9 +65,9 @@ fn step(story: &mut Story, random: &mut fastrand::Rng) {
 }
 
 fn answers(view: View<'_>, subject: &Subject) -> String {
-    let why = subject.task_id().map(|id| view.why(view.task(id).unwrap()));
-    let sessions: Vec<_> = subject.task_id().into_iter().flat_map(|id| view.sessions_on(id)).collect();
-    format!("{:?}", (view.waits_of(subject), view.due_wakes(subject), why, sessions))
+    let why = subject.task_id().map(|id| explain_why(view, view.task(id).unwrap()));
+    let sessions: Vec<_> = subject.task_id().into_iter().flat_map(|id| sessions_on(view, id)).collect();
+    format!("{:?}", (waits_of(view, subject), due_wakes(view, subject), why, sessions))
 }
 
 fn histories(mut check: impl FnMut(&mut Story, bool)) {
@@ -98,11 +106,11 @@ fn a_follower_reports_every_subject_whose_rows_changed() {
         }
         let (follower, rows) = following.as_mut().unwrap();
         for subject in follower.poll().unwrap().subjects {
-            rows.insert(subject.clone(), follower.view().waits_of(&subject));
+            rows.insert(subject.clone(), waits_of(follower.view(), &subject));
         }
         let whole = story.snapshot();
         for subject in whole.world.subjects() {
-            assert_eq!(rows.get(&subject).cloned().unwrap_or_default(), whole.view().waits_of(&subject));
+            assert_eq!(rows.get(&subject).cloned().unwrap_or_default(), waits_of(whole.view(), &subject));
         }
     });
 }

@@ -1,6 +1,12 @@
 use std::path::{Path, PathBuf};
 
-use fairway_shared::{coordinator, failures, live, review, sessions, waits};
+use fairway_model::failures::FailureClass;
+use fairway_model::live::Phase;
+use fairway_model::review::{NotificationState, ReviewStatus};
+use fairway_model::waits::Condition;
+use fairway_rules::coordinator::Class;
+use fairway_rules::liveness::SessionState;
+use fairway_rules::waits::WaitState;
 use fairway_tests::{Sandbox, repository};
 
 fn pages() -> Vec<PathBuf> {
@@ -80,14 +86,14 @@ fn the_tables_of_the_manual_lack_no_word() {
         let text = std::fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
         words.iter().for_each(|word| assert!(text.contains(&format!("`{word}`")), "{page}.md lacks `{word}`"));
     }
-    explains("waits", waits::Condition::ALL);
-    explains("waits", waits::WaitState::ALL);
-    explains("waits", sessions::SessionState::ALL);
-    explains("waits", coordinator::Class::ALL);
-    explains("review-waits", review::NotificationState::ALL);
-    explains("review-waits", review::ReviewStatus::ALL);
-    explains("live-operations", live::Phase::ALL);
-    explains("live-operations", failures::FailureClass::ALL);
+    explains("waits", Condition::ALL);
+    explains("waits", WaitState::ALL);
+    explains("waits", SessionState::ALL);
+    explains("waits", Class::ALL);
+    explains("review-waits", NotificationState::ALL);
+    explains("review-waits", ReviewStatus::ALL);
+    explains("live-operations", Phase::ALL);
+    explains("live-operations", FailureClass::ALL);
 }
 
 #[test]

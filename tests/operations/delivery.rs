@@ -1,15 +1,18 @@
-use fairway_shared::reports::{DeliveryReport, Period};
-use fairway_shared::tasks::StatusRequest;
-use fairway_shared::wakes::Outcome;
-use fairway_shared::{Span, Time};
+use fairway_commands::tasks::{StatusRequest, set_status};
+use fairway_model::wakes::Outcome;
+use fairway_model::{Span, Time};
+use fairway_queries::scope_of;
+use fairway_rules::reports::{DeliveryReport, Period, delivery_report};
+use fairway_rules::wakes::due_wakes;
 use fairway_tests::{Story, column};
+use fairway_watching::record_wake;
 use serde_json::{Value, json};
 
 use crate::{CONFIG, Operations, id};
 
 fn report(story: &mut Story, since: Time, until: Time) -> DeliveryReport {
     let period = Period::new(since, until).unwrap();
-    story.writer.snapshot(period.scope(), Some(until)).unwrap().view().delivery_report(period, None)
+    delivery_report(story.writer.snapshot(scope_of(period), Some(until)).unwrap().view(), period, None)
 }
 
 fn ten_to_four(story: &Story) -> Value {
@@ -35,7 +38,7 @@ fn figures_equal_those_worked_out_on_paper() {
     story.at("13:30").review("A", "security", "approve");
     let force =
         StatusRequest { status: "done".into(), force: true, reason: Some("outage".into()), ..Default::default() };
-    story.at("13:40").writer.set_status(&id("F"), force).unwrap();
+    set_status(&mut story.at("13:40").writer, &id("F"), force).unwrap();
     story.at("14:00").set_status("A", "done");
     story.at("15:00").route("B").add("G", "").at("15:30").set_status("G", "blocked");
     // It ends at 16:00, with G blocked and B's review open.
@@ -115,10 +118,10 @@ fn waiting_equals_a_count_of_the_minutes_in_which_a_task_waited() {
 fn a_wake_is_timed_from_its_news_to_its_sending_to_its_recipients_next_fact() {
     let story = &mut Story::new(CONFIG);
     story.by("backend").in_review("T", "ops").by("ops").at("10:30").review("T", "ops", "changes");
-    let wake = story.snapshot().view().due_wakes(&(&id("T")).into()).remove(0);
+    let wake = due_wakes(story.snapshot().view(), &(&id("T")).into()).remove(0);
     let (accepted, delivered) = (Outcome::Accepted("queued".into()), Outcome::Delivered("answered".into()));
     for (time, outcome) in [("10:31", Outcome::failed("HTTP 503")), ("10:32", accepted), ("10:33", delivered)] {
-        story.by("").at(time).writer.write(|tx| tx.record_wake(&wake, &wake.signature, &outcome)).unwrap();
+        story.by("").at(time).writer.write(|tx| record_wake(tx, &wake, &wake.signature, &outcome)).unwrap();
     }
     story.by("ops").at("10:35").evidence("T", "someone else", "pass", "");
     assert_eq!(ten_to_four(story)["wake_latency"]["unanswered"], 1);
@@ -150,8 +153,8 @@ fn a_week_reads_no_more_when_older_history_grows_a_hundredfold() {
         }
         story.after("30d").in_review("NEW", "ops").review("NEW", "ops", "approve").set_status("NEW", "done");
         let (period, before) = (Period::ending(story.writer.now(), Span::hours(168)), story.writer.effort());
-        let snapshot = story.writer.snapshot(period.scope(), None).unwrap();
-        assert_eq!(snapshot.view().delivery_report(period, None).summary.completed_tasks, 1);
+        let snapshot = story.writer.snapshot(scope_of(period), None).unwrap();
+        assert_eq!(delivery_report(snapshot.view(), period, None).summary.completed_tasks, 1);
         (story.writer.effort().0 - before.0, story.writer.effort().1 - before.1)
     };
     assert_eq!(effort(100), effort(1));

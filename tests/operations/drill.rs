@@ -1,19 +1,26 @@
-use fairway_shared::live::{AuthorizationState, BudgetRequest, WindowPhase};
-use fairway_shared::waits::{Action, AddedWait, WaitRequest, WaitState};
-use fairway_shared::{Party, coordinator::PlanOptions};
+use fairway_commands::live::{BudgetRequest, record_phase, record_retry_budget};
+use fairway_commands::waits::{WaitRequest, add_wait};
+use fairway_model::Party;
+use fairway_model::live::WindowPhase;
+use fairway_model::waits::AddedWait;
+use fairway_queries::read_plan;
+use fairway_rules::coordinator::PlanOptions;
+use fairway_rules::live::AuthorizationState;
+use fairway_rules::waits::{Action, WaitState};
+use fairway_rules::wakes::due_wakes;
 use fairway_tests::Story;
 
 use crate::{CONFIG, Operations, PACKET, id, refused};
 
 fn woken(story: &mut Story) -> Vec<String> {
-    let wakes = story.snapshot().view().due_wakes(&(&id("DRILL")).into());
+    let wakes = due_wakes(story.snapshot().view(), &(&id("DRILL")).into());
     let news = wakes.iter().flat_map(|wake| wake.news.iter().map(move |news| (wake, news)));
     let live = news.filter(|(_, news)| news.wait.wake_when == "live_window_deadline_missed");
     live.map(|(wake, _)| wake.recipient.to_string()).collect()
 }
 
 fn plans_a_reset(story: &mut Story) -> bool {
-    let plan = story.writer.plan(PlanOptions::default(), None).unwrap();
+    let plan = read_plan(&mut story.writer, PlanOptions::default(), None).unwrap();
     plan.actions.iter().any(|action| action.action == Action::RecordCausalReset)
 }
 
@@ -34,10 +41,10 @@ fn a_drill_goes_through_a_missed_window_an_exhausted_budget_and_a_reset_to_done(
         target_close_by: Some(Story::time("10:00")),
         ..WindowPhase::new("execution_authorized".parse().unwrap())
     };
-    story.writer.record_phase(&id("DRILL"), authorization).unwrap();
+    record_phase(&mut story.writer, &id("DRILL"), authorization).unwrap();
     let wait = AddedWait::new("live_window_deadline_missed".parse().unwrap(), Party::coordinator());
     let parked =
-        story.writer.add_wait(WaitRequest { task_id: Some(id("DRILL")), deadline: None, wait }).unwrap().wait_id;
+        add_wait(&mut story.writer, WaitRequest { task_id: Some(id("DRILL")), deadline: None, wait }).unwrap().wait_id;
     assert_eq!(story.at("09:59").wait(&parked).state, WaitState::Pending);
     assert!(woken(story).is_empty());
     assert_eq!(story.at("10:00").wait(&parked).state, WaitState::Ready);
@@ -69,7 +76,7 @@ fn a_drill_goes_through_a_missed_window_an_exhausted_budget_and_a_reset_to_done(
         reset_reason: Some("the proxy drops the cookie".into()),
         ..BudgetRequest::default()
     };
-    assert_eq!(story.writer.record_retry_budget(&id("DRILL"), reset).unwrap().remaining, 3);
+    assert_eq!(record_retry_budget(&mut story.writer, &id("DRILL"), reset).unwrap().remaining, 3);
     assert!(!plans_a_reset(story));
     story.sandbox.ok(&packet).says("attempt 4").says("not authorization").says("RESET has not been reviewed");
     refused(story.phase("DRILL", "execution_authorized", ""), "causal reset RESET has not been reviewed");

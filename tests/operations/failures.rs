@@ -1,5 +1,5 @@
-use fairway_shared::config::Config;
-use fairway_shared::failures::Classifier;
+use fairway_model::config::Config;
+use fairway_rules::failures::Classifier;
 use fairway_tests::{Sandbox, Story, column, repository};
 use serde_json::{Value, json};
 

@@ -11,9 +11,13 @@ mod retries;
 mod usage;
 mod windows;
 
-use fairway_shared::live::{BudgetRequest, BudgetStatus, LiveWindow, WindowPhase};
-use fairway_shared::tasks::Evidence;
-use fairway_shared::{Result, Scope, TaskId};
+use fairway_commands::live::{BudgetRequest, record_phase, record_retry_budget};
+use fairway_commands::tasks::record_evidence;
+use fairway_model::live::WindowPhase;
+use fairway_model::tasks::Evidence;
+use fairway_model::{Result, TaskId};
+use fairway_rules::live::{BudgetStatus, LiveWindow, live_window};
+use fairway_store::Scope;
 use fairway_tests::Story;
 
 const CONFIG: &str = r#"
@@ -46,23 +50,23 @@ impl Operations for Story {
             target_close_by: (!deadline.is_empty()).then(|| Self::time(deadline)),
             ..WindowPhase::new(phase.parse().unwrap())
         };
-        self.writer.record_phase(&id(task), step).map(|outcome| outcome.window)
+        record_phase(&mut self.writer, &id(task), step).map(|outcome| outcome.window)
     }
 
     fn window(&mut self, task: &str) -> LiveWindow {
         let snapshot = self.writer.snapshot(Scope::Task(id(task)), None).unwrap();
-        snapshot.view().live_window(snapshot.view().task(&id(task)).unwrap()).unwrap()
+        live_window(snapshot.view(), snapshot.view().task(&id(task)).unwrap()).unwrap()
     }
 
     fn failures(&mut self, task: &str, meaningful: u32, coordination: u32) -> BudgetStatus {
         let (meaningful_failures, coordination_failures) = (Some(meaningful), Some(coordination));
         let request = BudgetRequest { meaningful_failures, coordination_failures, ..BudgetRequest::default() };
-        self.writer.record_retry_budget(&id(task), request).unwrap()
+        record_retry_budget(&mut self.writer, &id(task), request).unwrap()
     }
 
     fn evidence(&mut self, task: &str, command: &str, result: &str, notes: &str) -> &mut Self {
         let evidence = Evidence { notes: Some(notes.into()), ..Evidence::new(command.into(), result.parse().unwrap()) };
-        self.writer.record_evidence(&id(task), evidence).unwrap();
+        record_evidence(&mut self.writer, &id(task), evidence).unwrap();
         self
     }
 }

@@ -1,4 +1,5 @@
-use fairway_shared::live::{AuthorizationState, Phase};
+use fairway_model::live::Phase;
+use fairway_rules::live::AuthorizationState;
 use fairway_tests::{Sandbox, Story, column};
 use serde_json::json;
 

@@ -2,7 +2,9 @@
 //!
 //! After a change that is meant, run with `INSTA_UPDATE=always` and read the diff.
 
-use fairway_shared::{Event, Reader, Scope};
+use fairway_model::Event;
+use fairway_rules::wakes::news_of;
+use fairway_store::{Reader, Scope};
 use fairway_tests::Sandbox;
 
 /// What differs from one run to the next.
@@ -46,7 +48,7 @@ fn news_keys(sandbox: &Sandbox) -> String {
     let mut snapshot = reader.snapshot(Scope::All, None).unwrap();
     snapshot.now = snapshot.now + "30d".parse().unwrap();
     for subject in snapshot.world.subjects() {
-        for news in snapshot.view().news(&subject) {
+        for news in news_of(snapshot.view(), &subject) {
             lines += &format!("in a month, {}: {}\n", news.kind, news.key);
         }
     }

@@ -1,11 +1,14 @@
 //! An agenda that is kept up to date gives the plan that projecting afresh gives, and says when time will change it.
 
-use fairway_shared::coordinator::{Agenda, PlanOptions};
-use fairway_shared::sessions::{Focus, Park};
-use fairway_shared::store::Follower;
-use fairway_shared::tasks::{Checkpoint, CheckpointState, Evidence, EvidenceResult};
-use fairway_shared::waits::{Wait, WaitFilter};
-use fairway_shared::{Event, Result, Span, Subject, TaskId, Time, View, Writer};
+use fairway_append::{Record, Writer};
+use fairway_commands::tasks::{record_checkpoint, record_evidence};
+use fairway_model::sessions::{Focus, Park};
+use fairway_model::tasks::{Checkpoint, CheckpointState, Evidence, EvidenceResult};
+use fairway_model::{Event, Result, Span, Subject, TaskId, Time};
+use fairway_rules::coordinator::{Agenda, PlanOptions, make_plan, outline_of};
+use fairway_rules::waits::{Wait, WaitFilter, list_waits};
+use fairway_state::View;
+use fairway_store::Follower;
 use fairway_tests::Story;
 use serde_json::{Value, json};
 
@@ -52,18 +55,18 @@ impl Kept {
 
     fn plan(&self) -> Value {
         let view = self.follower.view();
-        json!(view.outline(&self.agenda, &options().watcher).plan(&options(), Time::default()))
+        json!(outline_of(view, &self.agenda, &options().watcher).plan(&options(), Time::default()))
     }
 
     #[track_caller]
     fn assert_true_to_the_log(&self, place: &str) {
         let view: View<'_> = self.follower.view();
-        let plan = view.outline(&self.agenda, &options().watcher).plan(&options(), view.now);
-        assert_same(&json!(plan), &json!(view.plan(&options())), place);
+        let plan = outline_of(view, &self.agenda, &options().watcher).plan(&options(), view.now);
+        assert_same(&json!(plan), &json!(make_plan(view, &options())), place);
         let all = WaitFilter { all: true, ..WaitFilter::default() };
         let kept = self.agenda.list_waits(view, &all).into_iter();
         let kept: Vec<_> = kept.map(|wait| Wait { last_checked_at: view.now, ..wait.clone() }).collect();
-        assert_same(&json!(kept), &json!(view.list_waits(&all)), place);
+        assert_same(&json!(kept), &json!(list_waits(view, &all)), place);
     }
 }
 
@@ -76,7 +79,7 @@ fn note(story: &mut Story, random: &mut fastrand::Rng) -> Result<()> {
             let target_close_by = random.bool().then(|| writer.now() + Span::seconds(1000));
             let (state, summary) = (CheckpointState::Active, "going".into());
             let checkpoint = Checkpoint { state, summary, owner: None, target_close_by, artifact_path: None };
-            writer.record_checkpoint(&id, checkpoint).map(drop)
+            record_checkpoint(writer, &id, checkpoint).map(drop)
         }
         1 => {
             let park = Park { focus: Focus::Task(id), role: None, listening_until: writer.now() + Span::seconds(700) };
@@ -86,7 +89,7 @@ fn note(story: &mut Story, random: &mut fastrand::Rng) -> Result<()> {
         _ => {
             let result = random.choice([EvidenceResult::Pass, EvidenceResult::Fail]).unwrap();
             let evidence = Evidence { notes: Some("HTTP 401".into()), ..Evidence::new("make".into(), result) };
-            writer.record_evidence(&id, evidence).map(drop)
+            record_evidence(writer, &id, evidence).map(drop)
         }
     }
 }

@@ -2,16 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fairway_shared::memory::MemoryRequest;
-use fairway_shared::review::{Notification, NotificationState, ReviewRequest, RouteRequest, Verdict};
-use fairway_shared::sessions::{SessionEdit, SessionEnd, SessionStatus};
-use fairway_shared::store::Follower;
-use fairway_shared::tasks::{ClaimRequest, Edit, StatusRequest};
-use fairway_shared::waits::{
-    AddedWait, Condition, HandbackRequest, Monitor, MonitorKind, MonitorOutcome, MonitorResult, Selection, Settled,
-    WaitFilter, WaitRequest,
+use fairway_commands::memory::{MemoryRequest, change_memory};
+use fairway_commands::review::{ReviewRequest, record_notification, record_review, route_review};
+use fairway_commands::sessions::{end_session, upsert_session};
+use fairway_commands::tasks::{ClaimRequest, StatusRequest, claim_task, set_status, update_task};
+use fairway_commands::waits::{
+    HandbackRequest, Selection, WaitRequest, add_wait, record_handback, record_monitor_result, settle_waits,
+    start_monitor,
 };
-use fairway_shared::{Result, Scope, Subject, TaskId, Time, View, World};
+use fairway_model::review::{Notification, NotificationState, Verdict};
+use fairway_model::sessions::{SessionEdit, SessionEnd, SessionStatus};
+use fairway_model::waits::{AddedWait, Condition, Monitor, MonitorKind, MonitorOutcome, MonitorResult, Settled};
+use fairway_model::{Result, Subject, TaskId, Time};
+use fairway_rules::review::RouteRequest;
+use fairway_rules::tasks::Edit;
+use fairway_rules::waits::{Wait, WaitFilter, next_deadline, review_waits, wait_matches, waits_of};
+use fairway_state::{View, World};
+use fairway_store::{Follower, Scope};
 use fairway_tests::Story;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -34,40 +41,40 @@ pub fn attempt(story: &mut Story, [what, on, first, second]: [u8; 4]) -> Result<
     let mut routing = RouteRequest::default();
     routing.revision.commit = Some(pick(&["aaa", "bbb"], second).into());
     match what % 17 {
-        0 => writer.claim(ClaimRequest { id: Some(id), ..ClaimRequest::default() }).map(drop),
-        1 | 2 => writer.route_review(&id, &routing).map(drop),
+        0 => claim_task(writer, ClaimRequest { id: Some(id), ..ClaimRequest::default() }).map(drop),
+        1 | 2 => route_review(writer, &id, &routing).map(drop),
         3..=5 => {
             let verdict = pick(&[Verdict::Approve, Verdict::Approve, Verdict::Changes], second);
-            writer
-                .record_review(
-                    &id,
-                    ReviewRequest { reviewer: "r".into(), verdict, domain: Some(domain), reason: None, commit: None },
-                )
-                .map(drop)
-        }
-        6 => writer
-            .record_notification(
+            record_review(
+                writer,
                 &id,
-                Notification {
-                    reason: Some("r".into()),
-                    ..Notification::new(domain, pick(NotificationState::ALL, second))
-                },
+                ReviewRequest { reviewer: "r".into(), verdict, domain: Some(domain), reason: None, commit: None },
             )
-            .map(drop),
+            .map(drop)
+        }
+        6 => record_notification(
+            writer,
+            &id,
+            Notification {
+                reason: Some("r".into()),
+                ..Notification::new(domain, pick(NotificationState::ALL, second))
+            },
+        )
+        .map(drop),
         7 | 8 => {
             let status = pick(&["todo", "in_progress", "review", "blocked", "done", "cancelled"], first).into();
-            writer
-                .set_status(
-                    &id,
-                    StatusRequest {
-                        status,
-                        reason: Some("r".into()),
-                        reopen: true,
-                        force: true,
-                        ..StatusRequest::default()
-                    },
-                )
-                .map(drop)
+            set_status(
+                writer,
+                &id,
+                StatusRequest {
+                    status,
+                    reason: Some("r".into()),
+                    reopen: true,
+                    force: true,
+                    ..StatusRequest::default()
+                },
+            )
+            .map(drop)
         }
         9 => {
             let edits = [
@@ -75,7 +82,7 @@ pub fn attempt(story: &mut Story, [what, on, first, second]: [u8; 4]) -> Result<
                 Edit { parent_id: Some(Some(task(first))), ..Edit::default() },
                 Edit { dependencies: Some(vec![task(first)]), ..Edit::default() },
             ];
-            writer.update_task(&id, pick(&edits, second), Some("r".into())).map(drop)
+            update_task(writer, &id, pick(&edits, second), Some("r".into())).map(drop)
         }
         10 => {
             let wait = AddedWait {
@@ -83,47 +90,49 @@ pub fn attempt(story: &mut Story, [what, on, first, second]: [u8; 4]) -> Result<
                 reason: Some("r".into()),
                 ..AddedWait::new(pick(Condition::ALL, first), writer.caller.party())
             };
-            writer.add_wait(WaitRequest { task_id: Some(id), deadline: None, wait }).map(drop)
+            add_wait(writer, WaitRequest { task_id: Some(id), deadline: None, wait }).map(drop)
         }
-        11 if second % 3 == 0 => writer
-            .end_session(&session, SessionEnd { status: SessionStatus::Ended, reason: None, exit_code: None })
+        11 if second % 3 == 0 => {
+            end_session(writer, &session, SessionEnd { status: SessionStatus::Ended, reason: None, exit_code: None })
+                .map(drop)
+        }
+        11 => upsert_session(writer, SessionEdit { id: Some(session), task_id: Some(id), ..SessionEdit::default() })
             .map(drop),
-        11 => writer
-            .upsert_session(SessionEdit { id: Some(session), task_id: Some(id), ..SessionEdit::default() })
-            .map(drop),
-        12 if second % 2 == 0 => writer.start_monitor(&id, Monitor::new(monitor_id, MonitorKind::Ci)).map(drop),
-        12 => writer
-            .finish_monitor(MonitorResult {
+        12 if second % 2 == 0 => start_monitor(writer, &id, Monitor::new(monitor_id, MonitorKind::Ci)).map(drop),
+        12 => record_monitor_result(
+            writer,
+            MonitorResult {
                 monitor_id,
                 result: MonitorOutcome::Pass,
                 artifact_path: None,
                 duration_seconds: None,
                 notes: None,
-            })
-            .map(drop),
+            },
+        )
+        .map(drop),
         13 => {
             let delivery = Notification::new(domain, NotificationState::HandoffRecorded);
-            writer
-                .record_handback(
-                    &id,
-                    HandbackRequest {
-                        next_action: "n".into(),
-                        completion_state: None,
-                        evidence_paths: Vec::new(),
-                        approval_boundary: None,
-                        delivery,
-                    },
-                )
-                .map(drop)
-        }
-        14 => writer.change_memory(&track, MemoryRequest { tasks: vec![id], ..MemoryRequest::default() }).map(drop),
-        15 => writer
-            .settle_waits(
-                Selection::Matching(WaitFilter { task: Some(id), ..WaitFilter::default() }),
-                Settled::Acknowledged,
-                None,
+            record_handback(
+                writer,
+                &id,
+                HandbackRequest {
+                    next_action: "n".into(),
+                    completion_state: None,
+                    evidence_paths: Vec::new(),
+                    approval_boundary: None,
+                    delivery,
+                },
             )
-            .map(drop),
+            .map(drop)
+        }
+        14 => change_memory(writer, &track, MemoryRequest { tasks: vec![id], ..MemoryRequest::default() }).map(drop),
+        15 => settle_waits(
+            writer,
+            Selection::Matching(WaitFilter { task: Some(id), ..WaitFilter::default() }),
+            Settled::Acknowledged,
+            None,
+        )
+        .map(drop),
         _ => {
             story.after(pick(&["10m", "31m", "25h"], first));
             Ok(())
@@ -135,12 +144,10 @@ pub fn attempt(story: &mut Story, [what, on, first, second]: [u8; 4]) -> Result<
 fn shown(view: &View<'_>, subject: &Subject) -> Vec<String> {
     let task = subject.task_id().and_then(|id| view.task(id).ok()).filter(|task| !view.is_finished(task));
     let reviews =
-        task.into_iter().flat_map(|task| view.review_waits(task)).map(|row| serde_json::to_string(&row).unwrap());
-    let waits = view.waits_of(subject).into_iter().filter(|wait| view.wait_matches(wait, &WaitFilter::default()));
+        task.into_iter().flat_map(|task| review_waits(*view, task)).map(|row| serde_json::to_string(&row).unwrap());
+    let waits = waits_of(*view, subject).into_iter().filter(|wait| wait_matches(*view, wait, &WaitFilter::default()));
     reviews
-        .chain(waits.map(|wait| {
-            serde_json::to_string(&fairway_shared::waits::Wait { last_checked_at: Time::default(), ..wait }).unwrap()
-        }))
+        .chain(waits.map(|wait| serde_json::to_string(&Wait { last_checked_at: Time::default(), ..wait }).unwrap()))
         .collect()
 }
 
@@ -174,7 +181,7 @@ proptest! {
             }
             for subject in changes.subjects {
                 followed.insert(subject.clone(), shown(&follower.view(), &subject));
-                follower.revisit(&subject, follower.view().next_deadline(&subject));
+                follower.revisit(&subject, next_deadline(follower.view(), &subject));
             }
             followed.retain(|_, rows| !rows.is_empty());
             let open = story.writer.snapshot(Scope::Open, None).unwrap();

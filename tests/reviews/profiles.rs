@@ -1,6 +1,7 @@
 //! Review profiles: required, inherited, waived and deferred domains.
 
-use fairway_shared::tasks::Edit;
+use fairway_rules::tasks::Edit;
+use fairway_rules::wakes::due_wakes;
 use fairway_tests::{Sandbox, Story, column, require};
 
 use crate::CONFIG;
@@ -63,7 +64,7 @@ fn under_an_advisory_profile_nothing_blocks_or_wakes() {
     let mut story = Story::new(&format!("{CONFIG}{PROFILES}"));
     story.add_with("T-1", "ops", tagged("prototype")).claim("T-1").route("T-1").at("12:00");
     assert_eq!(row(&mut story, "T-1/ops"), "stale deliver_notification");
-    assert_eq!(story.snapshot().view().due_wakes(&"task:T-1".parse().unwrap()), []);
+    assert_eq!(due_wakes(story.snapshot().view(), &"task:T-1".parse().unwrap()), []);
     story.sandbox.ok("merge-ready T-1").says("ops has not approved");
     story.sandbox.ok("set-status T-1 done");
 }

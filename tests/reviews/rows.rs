@@ -1,6 +1,8 @@
 //! How a review wait's status, clock, state and action follow from its facts.
 
-use fairway_shared::tasks::Edit;
+use fairway_commands::tasks::{record_handoff, update_task};
+use fairway_rules::tasks::Edit;
+use fairway_rules::waits::list_review_waits;
 use fairway_tests::Story;
 
 use crate::CONFIG;
@@ -18,7 +20,7 @@ pub fn routed() -> Story {
 }
 
 pub fn hand_off(story: &mut Story, to: &str) {
-    story.writer.record_handoff(&"T-1".parse().unwrap(), to.parse().unwrap(), "over to you".into()).unwrap();
+    record_handoff(&mut story.writer, &"T-1".parse().unwrap(), to.parse().unwrap(), "over to you".into()).unwrap();
 }
 
 #[test]
@@ -82,7 +84,7 @@ fn a_timeout_of_zero_turns_staleness_off() {
 #[test]
 fn a_task_that_has_not_started_has_no_rows() {
     let mut story = Story::new(CONFIG);
-    assert_eq!(story.add("T-1", "ops").snapshot().view().list_review_waits(&Default::default()), []);
+    assert_eq!(list_review_waits(story.add("T-1", "ops").snapshot().view(), &Default::default()), []);
     assert_eq!(row(story.route("T-1"), "T-1/ops"), "pending deliver_notification blocking");
 }
 
@@ -120,7 +122,7 @@ fn finishing_cancels_every_wait_but_an_approved_one() {
         .set_status("T-1", "cancelled");
     let rows = ["ops", "security", "backend"].map(|domain| row(&mut story, &format!("T-1/{domain}")));
     assert_eq!(rows, ["resolved run_merge_ready", "cancelled none", "cancelled none"]);
-    assert_eq!(story.snapshot().view().list_review_waits(&Default::default()), []);
+    assert_eq!(list_review_waits(story.snapshot().view(), &Default::default()), []);
 }
 
 #[test]
@@ -138,7 +140,8 @@ fn going_back_to_work_withdraws_the_request_and_being_blocked_does_not() {
 fn a_domain_that_is_dropped_after_it_was_asked_shows_as_cancelled() {
     let mut story = routed();
     let without = Edit { review_domains: Some(Vec::new()), ..Edit::default() };
-    story.writer.update_task(&"T-1".parse().unwrap(), without, Some("no longer touches the deploy".into())).unwrap();
+    update_task(&mut story.writer, &"T-1".parse().unwrap(), without, Some("no longer touches the deploy".into()))
+        .unwrap();
     assert_eq!(row(&mut story, "T-1/ops"), "cancelled none");
 }
 

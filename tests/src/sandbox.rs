@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use fairway_shared::Project;
+use fairway_store::{Project, Reader};
 use serde_json::Value;
 
 use crate::{Background, Run, binary};
@@ -175,7 +175,7 @@ impl Sandbox {
 
     /// How many facts the log holds.
     pub fn facts(&self) -> i64 {
-        fairway_shared::Reader::open(self.project()).unwrap().head().unwrap()
+        Reader::open(self.project()).unwrap().head().unwrap()
     }
 }
 

@@ -1,10 +1,15 @@
 //! The real rules and store, in this process, on a clock that moves only when told to.
 
-use fairway_shared::review::{Notification, ReviewRequest, ReviewWait, RouteRequest};
-use fairway_shared::tasks::{ClaimRequest, Edit, StatusRequest};
-use fairway_shared::time::ManualClock;
-use fairway_shared::waits::{Wait, WaitFilter};
-use fairway_shared::{Caller, Scope, Snapshot, Span, TaskId, Time, Writer};
+use fairway_append::Writer;
+use fairway_commands::review::{ReviewRequest, record_notification, record_review, route_review};
+use fairway_commands::tasks::{ClaimRequest, StatusRequest, add_task, claim_task, set_status};
+use fairway_model::review::Notification;
+use fairway_model::{Caller, ManualClock, Span, TaskId, Time};
+use fairway_rules::review::RouteRequest;
+use fairway_rules::tasks::Edit;
+use fairway_rules::waits::{ReviewWait, Wait, WaitFilter, list_waits, review_waits};
+use fairway_state::Snapshot;
+use fairway_store::Scope;
 
 use crate::Sandbox;
 
@@ -80,19 +85,19 @@ impl Story {
         let review_domains = Some(domains.split(',').filter_map(|domain| domain.parse().ok()).collect());
         let (title, role) =
             (edit.title.clone().or(Some(format!("Work on {task}"))), edit.role.clone().or("backend".parse().ok()));
-        self.writer.add_task(id(task), Edit { title, role, review_domains, ..edit }).unwrap();
+        add_task(&mut self.writer, id(task), Edit { title, role, review_domains, ..edit }).unwrap();
         self
     }
 
     #[track_caller]
     pub fn claim(&mut self, task: &str) -> &mut Self {
-        self.writer.claim(ClaimRequest { id: Some(id(task)), ..ClaimRequest::default() }).unwrap();
+        claim_task(&mut self.writer, ClaimRequest { id: Some(id(task)), ..ClaimRequest::default() }).unwrap();
         self
     }
 
     #[track_caller]
     pub fn route(&mut self, task: &str) -> &mut Self {
-        self.writer.route_review(&id(task), &RouteRequest::default()).unwrap();
+        route_review(&mut self.writer, &id(task), &RouteRequest::default()).unwrap();
         self
     }
 
@@ -100,7 +105,7 @@ impl Story {
     pub fn route_commit(&mut self, task: &str, commit: &str) -> &mut Self {
         let mut request = RouteRequest::default();
         request.revision.commit = Some(commit.into());
-        self.writer.route_review(&id(task), &request).unwrap();
+        route_review(&mut self.writer, &id(task), &request).unwrap();
         self
     }
 
@@ -113,21 +118,24 @@ impl Story {
     #[track_caller]
     pub fn review(&mut self, task: &str, domain: &str, verdict: &str) -> &mut Self {
         let (reviewer, verdict) = (format!("{domain}-reviewer"), verdict.parse().unwrap());
-        self.writer
-            .record_review(
-                &id(task),
-                ReviewRequest { reviewer, verdict, domain: domain.parse().ok(), reason: None, commit: None },
-            )
-            .unwrap();
+        record_review(
+            &mut self.writer,
+            &id(task),
+            ReviewRequest { reviewer, verdict, domain: domain.parse().ok(), reason: None, commit: None },
+        )
+        .unwrap();
         self
     }
 
     #[track_caller]
     pub fn notify(&mut self, task: &str, domain: &str, state: &str) -> &mut Self {
         let notification = Notification::new(domain.parse().unwrap(), state.parse().unwrap());
-        self.writer
-            .record_notification(&id(task), Notification { reason: Some("as the story goes".into()), ..notification })
-            .unwrap();
+        record_notification(
+            &mut self.writer,
+            &id(task),
+            Notification { reason: Some("as the story goes".into()), ..notification },
+        )
+        .unwrap();
         self
     }
 
@@ -139,7 +147,7 @@ impl Story {
             reopen: true,
             ..StatusRequest::default()
         };
-        self.writer.set_status(&id(task), request).unwrap();
+        set_status(&mut self.writer, &id(task), request).unwrap();
         self
     }
 
@@ -153,7 +161,7 @@ impl Story {
     pub fn review_wait(&mut self, wait_id: &str) -> ReviewWait {
         let task = id(wait_id.split_once('/').unwrap().0);
         let snapshot = self.writer.snapshot(Scope::Task(task.clone()), None).unwrap();
-        let rows = snapshot.view().review_waits(snapshot.view().task(&task).unwrap());
+        let rows = review_waits(snapshot.view(), snapshot.view().task(&task).unwrap());
         rows.into_iter()
             .find(|row| row.wait_id == wait_id)
             .unwrap_or_else(|| panic!("there is no review wait {wait_id}"))
@@ -161,13 +169,13 @@ impl Story {
 
     /// What `wait list` shows.
     pub fn waits(&mut self) -> Vec<Wait> {
-        self.writer.snapshot(Scope::Open, None).unwrap().view().list_waits(&WaitFilter::default())
+        list_waits(self.writer.snapshot(Scope::Open, None).unwrap().view(), &WaitFilter::default())
     }
 
     /// Any row, settled or not.
     #[track_caller]
     pub fn wait(&mut self, wait_id: &str) -> Wait {
-        let rows = self.snapshot().view().list_waits(&WaitFilter { all: true, ..WaitFilter::default() });
+        let rows = list_waits(self.snapshot().view(), &WaitFilter { all: true, ..WaitFilter::default() });
         rows.into_iter().find(|row| row.wait_id == wait_id).unwrap_or_else(|| panic!("there is no wait {wait_id}"))
     }
 }

@@ -3,7 +3,8 @@
 use std::io::{BufRead, Write};
 use std::process::Stdio;
 
-use fairway_shared::{Reader, Scope};
+use fairway_rules::wakes::due_wakes;
+use fairway_store::{Reader, Scope};
 use fairway_tests::{Sandbox, column, require};
 use serde_json::{Value, json};
 
@@ -139,7 +140,7 @@ fn old_news_stays_in_sight_and_wakes_nobody_while_new_news_does() {
     let Some(sandbox) = beside_go("") else { return };
     let due = || {
         let snapshot = Reader::open(sandbox.project()).unwrap().snapshot(Scope::Open, None).unwrap();
-        let wakes = snapshot.world.subjects().flat_map(|subject| snapshot.view().due_wakes(&subject));
+        let wakes = snapshot.world.subjects().flat_map(|subject| due_wakes(snapshot.view(), &subject));
         wakes.map(|wake| format!("{} {}", wake.subject, wake.kind())).collect::<Vec<_>>()
     };
     sandbox.ok("db adopt go.db");

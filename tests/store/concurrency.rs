@@ -4,8 +4,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
-use fairway_shared::store::Follower;
-use fairway_shared::{Caller, Reader, Writer};
+use fairway_append::Writer;
+use fairway_model::Caller;
+use fairway_store::{Follower, Reader};
 use fairway_tests::{Sandbox, eventually};
 
 use crate::rig::{Rig, add, names_in, on_sqlite, sandbox_with};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use fairway_shared::config::Config;
+use fairway_model::config::Config;
 use fairway_tests::{Sandbox, column};
 use serde_json::json;
 

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use fairway_shared::config::Config;
-use fairway_shared::store::Location;
-use fairway_shared::tasks::Backlog;
-use fairway_shared::{Fact, Span, Subject, TaskId, Time, When, World, text};
+use fairway_commands::tasks::Backlog;
+use fairway_database::Location;
+use fairway_model::config::Config;
+use fairway_model::{Fact, Span, Subject, TaskId, Time, When, text};
+use fairway_rules::waits::list_waits;
+use fairway_state::{View, World};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -157,7 +159,7 @@ proptest! {
             prop_assert_eq!(&serde_json::from_str::<Fact>(&serde_json::to_string(fact).unwrap()).unwrap(), fact);
         }
         let (world, config) = (World::replay(facts), Config::default());
-        let waits = fairway_shared::View { world: &world, config: &config, now: Time::system() }.list_waits(&Default::default());
+        let waits = list_waits(View { world: &world, config: &config, now: Time::system() }, &Default::default());
         prop_assert!(waits.len() <= 1);
     }
 }

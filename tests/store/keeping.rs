@@ -2,6 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use fairway_append::Writer;
+use fairway_commands::shares::{create_share, revoke_share};
+use fairway_model::Span;
+use fairway_store::Reader;
 use fairway_tests::{Sandbox, column};
 
 use crate::rig::{DATABASE, Rig, add, backlog, fixture, names_in, on_sqlite, sandbox_with};
@@ -130,10 +134,10 @@ fn a_restore_refuses_what_is_not_a_sound_backup() {
 fn a_restore_does_not_bring_a_revoked_link_back() {
     let sandbox = Sandbox::new();
     sandbox.add("T-1");
-    let mut writer = fairway_shared::Writer::open(sandbox.project(), Default::default()).unwrap();
-    let link = writer.create_share(None, None, None, fairway_shared::Span::hours(1)).unwrap();
+    let mut writer = Writer::open(sandbox.project(), Default::default()).unwrap();
+    let link = create_share(&mut writer, None, None, None, Span::hours(1)).unwrap();
     sandbox.ok("db backup saved.db");
-    writer.revoke_share(&link.share.id).unwrap();
+    revoke_share(&mut writer, &link.share.id).unwrap();
     sandbox.ok("db restore saved.db --force");
     let shares = writer.shares().unwrap();
     assert!(matches!(shares.as_slice(), [(_, share)] if share.revoked_at.is_some()));
@@ -221,7 +225,7 @@ fn tasks_come_in_one_order_on_both_engines() {
     let sandbox = Sandbox::new();
     let ids = ["B-1", "B.2", "B_0", "a-10", "a-2"];
     ids.iter().rev().for_each(|id| sandbox.add(id));
-    let records = fairway_shared::Reader::open(sandbox.project()).unwrap().task_records(&Default::default()).unwrap();
+    let records = Reader::open(sandbox.project()).unwrap().task_records(&Default::default()).unwrap();
     assert_eq!(column(&serde_json::to_value(records).unwrap(), "id"), ids);
 }
 

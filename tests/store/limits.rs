@@ -1,6 +1,6 @@
 //! Input past a limit is refused by name, in little memory and time.
 
-use fairway_shared::limits;
+use fairway_model::limits;
 use fairway_tests::Sandbox;
 
 use crate::rig::{Rig, on_sqlite};

@@ -5,8 +5,11 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use fairway_shared::store::{Follower, Lease};
-use fairway_shared::{Caller, Reader, Span, Time, Writer};
+use fairway_append::{Transaction, Writer};
+use fairway_commands::tasks::add_task;
+use fairway_model::{Caller, Span, Time};
+use fairway_rules::tasks::Edit;
+use fairway_store::{Follower, Lease, Reader};
 use fairway_tests::{Sandbox, column, eventually};
 
 use crate::rig::{Rig, Server, add, on_postgres};
@@ -86,9 +89,8 @@ fn connections_that_were_cut_while_idle_carry_on_and_a_follower_needs_no_hint() 
     let mut follower = Follower::new(Reader::open(sandbox.project()).unwrap());
     follower.poll().unwrap();
     sandbox.sql("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()");
-    let edit =
-        fairway_shared::tasks::Edit { title: Some("After".into()), role: "ops".parse().ok(), ..Default::default() };
-    writer.add_task("T-1".parse().unwrap(), edit).unwrap();
+    let edit = Edit { title: Some("After".into()), role: "ops".parse().ok(), ..Default::default() };
+    add_task(&mut writer, "T-1".parse().unwrap(), edit).unwrap();
     let changes = eventually("the follower to reconnect", || follower.poll().ok());
     assert!(changes.subjects.contains(&"task:T-1".parse().unwrap()) && !changes.restarted);
 }
@@ -116,7 +118,7 @@ fn hosts_with_skewed_clocks_agree_on_order_staleness_and_leases() {
 
     let mut watcher = Writer::open(sandbox.project(), Caller::default()).unwrap();
     for (skew, alive) in skews.into_iter().flat_map(|skew| [(skew, true), (skew, false)]) {
-        let beat = |tx: &mut fairway_shared::store::Transaction<'_>| {
+        let beat = |tx: &mut Transaction<'_>| {
             let expires_at = if alive { tx.now + Lease::TERM } else { tx.now - Lease::TERM };
             tx.put_leases(&[Lease {
                 name: Lease::heartbeat_name("w", true),

@@ -2,8 +2,10 @@
 
 use std::io::{BufRead, BufReader};
 
-use fairway_shared::store::Lease;
-use fairway_shared::{Caller, Writer};
+use fairway_append::Writer;
+use fairway_commands::review::{ReviewRequest, record_review};
+use fairway_model::{Caller, Time};
+use fairway_store::{Lease, Reader};
 use fairway_tests::{Background, PATIENCE, Sandbox, column, eventually, require};
 use serde_json::Value;
 
@@ -149,7 +151,7 @@ fn a_fact_that_comes_with_no_hint_is_still_picked_up() {
     let running = Running::start(&sandbox);
     running.route("T-1");
     running.dashboard.comes_to_show("/api/v1/review-waits", "state", &["pending"]);
-    let (seq, at) = (sandbox.facts() + 1, fairway_shared::Time::system());
+    let (seq, at) = (sandbox.facts() + 1, Time::system());
     let review = r#"{"type":"reviewed","data":{"domain":"reviewer","reviewer":"reviewer","verdict":"approve"}}"#;
     let body = format!(r#"{{"seq":{seq},"at":"{at}","actor":"sql","subject":"task:T-1","event":{review}}}"#);
     sandbox.sql(&format!("INSERT INTO facts VALUES ({seq}, {}, 'task:T-1', NULL, '{body}')", at.millis()));
@@ -189,14 +191,8 @@ fn a_config_that_is_edited_to_nonsense_and_back_is_outlived() {
     }
     sandbox.run("list").exits(1).says("config.toml:2");
     let verdict = "approve".parse().unwrap();
-    let review = fairway_shared::review::ReviewRequest {
-        reviewer: "reviewer".into(),
-        verdict,
-        domain: None,
-        reason: None,
-        commit: None,
-    };
-    writer.record_review(&"T-1".parse().unwrap(), review).unwrap();
+    let review = ReviewRequest { reviewer: "reviewer".into(), verdict, domain: None, reason: None, commit: None };
+    record_review(&mut writer, &"T-1".parse().unwrap(), review).unwrap();
     running.watcher.line_with("T-1");
     running.dashboard.comes_to_show("/api/v1/review-waits", "state", &["resolved"]);
 
@@ -241,13 +237,13 @@ fn waits_and_leases_follow_a_clock_that_steps_either_way() {
     step("+25h\n");
     running.wait_for_wake("T-1", "review_stale");
     states(&["stale"]);
-    let heartbeat = || fairway_shared::Reader::open(sandbox.project()).unwrap().leases("watcher ").unwrap().pop();
+    let heartbeat = || Reader::open(sandbox.project()).unwrap().leases("watcher ").unwrap().pop();
     let ahead: Lease = eventually("a heartbeat", heartbeat);
 
     step("-25h\n");
     states(&["pending"]);
     eventually("the heartbeat to follow", || {
-        heartbeat().filter(|beat| beat.expires_at < fairway_shared::Time::system().min(ahead.expires_at))
+        heartbeat().filter(|beat| beat.expires_at < Time::system().min(ahead.expires_at))
     });
     running.approve("T-2");
     sandbox.ok("record review T-1 --reviewer reviewer --verdict changes");

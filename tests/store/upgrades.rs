@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use fairway_shared::{Caller, Event, Writer};
+use fairway_append::Writer;
+use fairway_model::{Caller, Event, Fact};
 use fairway_tests::{Sandbox, column};
 
 use crate::crashes::kill_at_every_step;
@@ -91,9 +92,7 @@ fn the_stores_of_earlier_versions_open_and_restore() {
         // Importing refuses a key that this version would read past.
         sandbox.all("db export facts.jsonl\ndb import facts.jsonl --force");
         let facts = sandbox.read("facts.jsonl");
-        kinds.extend(
-            facts.lines().skip(1).map(|line| serde_json::from_str::<fairway_shared::Fact>(line).unwrap().event.name()),
-        );
+        kinds.extend(facts.lines().skip(1).map(|line| serde_json::from_str::<Fact>(line).unwrap().event.name()));
     }
     let unknown = serde_json::from_str::<Event>(r#"{"type":"?"}"#).unwrap_err().to_string();
     let all = unknown.split_once("expected one of").unwrap().1.split('`').skip(1).step_by(2);

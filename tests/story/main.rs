@@ -6,6 +6,7 @@ mod news;
 
 use std::os::unix::process::CommandExt;
 
+use fairway_store::Reader;
 use fairway_tests::{Background, Sandbox, column, eventually, repository, require};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
@@ -41,7 +42,7 @@ fn work_until_done(sandbox: &Sandbox) {
         Agent::start(sandbox, "backend", "../author", "author.sh"),
         Agent::start(sandbox, "quality", "../quality", "quality.sh"),
     ];
-    let mut reader = fairway_shared::Reader::open(sandbox.project()).unwrap();
+    let mut reader = Reader::open(sandbox.project()).unwrap();
     for count in 1..=20 {
         eventually(&format!("{count} tasks to be done"), || {
             assert!(agents.iter_mut().all(|agent| agent.0.is_running()), "an agent failed");

@@ -1,7 +1,8 @@
 //! When a person hears of a wake.
 
-use fairway_shared::waits::{Selection, Settled};
-use fairway_shared::wakes::Outcome;
+use fairway_commands::waits::{Selection, settle_waits};
+use fairway_model::waits::Settled;
+use fairway_model::wakes::Outcome;
 use fairway_watcher::courier::Receipt;
 
 use crate::timeline::{Timeline, delivered};
@@ -31,7 +32,8 @@ fn a_wake_that_nobody_acts_on_goes_to_a_person_once() {
 #[test]
 fn an_ack_or_any_new_fact_on_the_task_is_an_answer() {
     let acknowledge = |story: &mut Timeline| {
-        story.writer.settle_waits(Selection::Ids(vec!["approved:T-1".into()]), Settled::Acknowledged, None).unwrap();
+        settle_waits(&mut story.writer, Selection::Ids(vec!["approved:T-1".into()]), Settled::Acknowledged, None)
+            .unwrap();
     };
     for answer in [acknowledge, |story: &mut Timeline| _ = story.notify("T-1", "qa", "intent")] {
         let story = &mut approved(&through("webhook", ""));

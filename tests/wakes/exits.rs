@@ -1,7 +1,11 @@
 //! Sessions that die, go quiet, or exit while they are parked.
 
-use fairway_shared::sessions::{Focus, SessionEdit, SessionEnd, SessionStatus};
-use fairway_shared::{Scope, Span};
+use fairway_commands::listening::park_caller;
+use fairway_commands::sessions::{end_session, reconcile_sessions, upsert_session};
+use fairway_model::Span;
+use fairway_model::sessions::{Focus, SessionEdit, SessionEnd, SessionStatus};
+use fairway_rules::wakes::news_of;
+use fairway_store::Scope;
 use fairway_tests::{Background, Sandbox, Signal, Story, column};
 use serde_json::json;
 
@@ -78,7 +82,7 @@ fn a_parked_session_that_cannot_be_resumed_is_ended_when_its_process_goes() {
 
 fn working() -> Story {
     let mut story = Story::new(REVIEWERS);
-    story.add("T-1", "ops").by("backend/s1").writer.upsert_session(SessionEdit::default()).unwrap();
+    upsert_session(&mut story.add("T-1", "ops").by("backend/s1").writer, SessionEdit::default()).unwrap();
     story.claim("T-1");
     story
 }
@@ -86,14 +90,14 @@ fn working() -> Story {
 /// The keys of the session's news.
 fn news(story: &mut Story) -> Vec<String> {
     let snapshot = story.writer.snapshot(Scope::Open, None).unwrap();
-    snapshot.view().news(&"session:s1".parse().unwrap()).into_iter().map(|news| news.key).collect()
+    news_of(snapshot.view(), &"session:s1".parse().unwrap()).into_iter().map(|news| news.key).collect()
 }
 
 #[test]
 fn going_quiet_and_being_ended_for_it_are_the_same_news() {
     let mut story = working();
     let quiet = news(story.by("").after("12h"));
-    assert_eq!(story.writer.reconcile_sessions(false).unwrap().len(), 1);
+    assert_eq!(reconcile_sessions(&mut story.writer, false).unwrap().len(), 1);
     assert_eq!((quiet.len(), news(&mut story)), (1, quiet));
     assert_eq!(news(story.set_status("T-1", "todo")), [""; 0]);
 }
@@ -102,10 +106,10 @@ fn going_quiet_and_being_ended_for_it_are_the_same_news() {
 fn a_failure_is_news_until_a_successor_comes_and_an_orderly_end_is_none() {
     for (status, count) in [(SessionStatus::Failed, 1), (SessionStatus::Ended, 0)] {
         let (mut story, end) = (working(), SessionEnd { status, reason: None, exit_code: None });
-        story.writer.end_session(&"s1".parse().unwrap(), end).unwrap();
+        end_session(&mut story.writer, &"s1".parse().unwrap(), end).unwrap();
         assert_eq!(news(&mut story).len(), count);
         let successor = SessionEdit { task_id: "T-1".parse().ok(), ..SessionEdit::default() };
-        story.by("backend/s2").writer.upsert_session(successor).unwrap();
+        upsert_session(&mut story.by("backend/s2").writer, successor).unwrap();
         assert_eq!(news(&mut story), [""; 0]);
     }
 }
@@ -113,7 +117,7 @@ fn a_failure_is_news_until_a_successor_comes_and_an_orderly_end_is_none() {
 #[test]
 fn a_parked_session_that_nothing_can_wake_goes_stale_once_it_has_stopped_asking() {
     let mut story = working();
-    story.connect().park(Focus::Mine, Span::hours(20)).unwrap();
+    park_caller(story.connect(), Focus::Mine, Span::hours(20)).unwrap();
     assert_eq!(news(story.after("31h")).len(), 0);
     assert_eq!(news(story.after("1h")).len(), 1);
     story.configure(&crate::target("backend", "cli", "backend", "command = ['true']"));

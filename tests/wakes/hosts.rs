@@ -1,7 +1,8 @@
 //! A watcher on each of two hosts.
 
-use fairway_shared::Caller;
-use fairway_shared::sessions::{Agent, Pane, SessionEdit, Thread};
+use fairway_commands::sessions::upsert_session;
+use fairway_model::Caller;
+use fairway_model::sessions::{Agent, Pane, SessionEdit, Thread};
 use fairway_watcher::courier::{Courier, Mode, Selection};
 
 use crate::REVIEWERS;
@@ -21,7 +22,7 @@ fn a_thread_or_a_pane_is_left_to_the_watcher_of_its_host_while_there_is_one() {
         for home_survives in [true, false] {
             let mut timeline = Timeline::new(REVIEWERS);
             let address = SessionEdit { thread: thread.clone(), pane: pane.clone(), ..SessionEdit::default() };
-            timeline.add("T-1", "ops").by("backend/s1").writer.upsert_session(address).unwrap();
+            upsert_session(&mut timeline.add("T-1", "ops").by("backend/s1").writer, address).unwrap();
             let mut home = watcher_on("here", &timeline);
             home.tick().unwrap();
             timeline.courier = watcher_on("there", &timeline);

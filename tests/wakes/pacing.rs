@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fairway_shared::wakes::Outcome;
+use fairway_model::wakes::Outcome;
 use fairway_watcher::courier::CONNECTIONS;
 
 use crate::through;

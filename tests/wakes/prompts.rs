@@ -1,8 +1,12 @@
 //! When a wake is due, to whom, and what it says.
 
-use fairway_shared::tasks::Edit;
-use fairway_shared::waits::{AddedWait, Condition, Selection, Settled, WaitRequest};
-use fairway_shared::{Party, Span};
+use fairway_commands::listening::park_caller;
+use fairway_commands::mute::{mute, unmute};
+use fairway_commands::waits::{Selection, WaitRequest, add_wait, answer_wait, settle_waits};
+use fairway_model::sessions::Focus;
+use fairway_model::waits::{AddedWait, Condition, Settled};
+use fairway_model::{Party, Span};
+use fairway_rules::tasks::Edit;
 
 use crate::timeline::{Timeline, delivered, event, id};
 use crate::{REVIEWERS, assert_has, target, through};
@@ -73,7 +77,7 @@ fn a_hundred_quiet_ticks_send_and_record_nothing_before_or_after_an_ack() {
             story.silence();
         }
         assert_eq!(story.facts(), before);
-        story.writer.settle_waits(Selection::Ids(vec!["T-1/ops".into()]), Settled::Acknowledged, None).unwrap();
+        settle_waits(&mut story.writer, Selection::Ids(vec!["T-1/ops".into()]), Settled::Acknowledged, None).unwrap();
     }
     assert_eq!(story.wakes()[0].state.as_str(), "acknowledged");
 }
@@ -124,8 +128,8 @@ fn nothing_that_somebody_wrote_reaches_an_agent_or_a_webhook() {
             suggested_command: written(),
             ..AddedWait::new(Condition::Answer, Party::coordinator())
         };
-        let row = story.writer.add_wait(WaitRequest { task_id: Some(id("T-1")), deadline: None, wait }).unwrap();
-        story.writer.answer_wait(&row.wait_id, written().unwrap()).unwrap();
+        let row = add_wait(&mut story.writer, WaitRequest { task_id: Some(id("T-1")), deadline: None, wait }).unwrap();
+        answer_wait(&mut story.writer, &row.wait_id, written().unwrap()).unwrap();
         story.review("T-1", "ops", "changes");
         let message = story.one().message;
         assert_has(&message.text, &format!("- {} (answer): ready", row.wait_id));
@@ -137,7 +141,7 @@ fn nothing_that_somebody_wrote_reaches_an_agent_or_a_webhook() {
 fn a_mute_holds_wakes_and_loses_none() {
     let story = &mut Timeline::new(&through("webhook", ""));
     story.in_review("T-1", "ops").in_review("T-2", "ops");
-    story.writer.mute(Some(id("T-1")), Span::hours(2)).unwrap();
+    mute(&mut story.writer, Some(id("T-1")), Span::hours(2)).unwrap();
     story.review("T-1", "ops", "approve").review("T-2", "ops", "approve");
     assert_eq!(event(&story.one())["data"]["task_id"], "T-2");
     let muted = story.wakes().remove(0);
@@ -145,21 +149,21 @@ fn a_mute_holds_wakes_and_loses_none() {
     story.at("11:00");
     assert_eq!(event(&story.one())["data"]["task_id"], "T-1");
 
-    story.writer.mute(None, Span::hours(2)).unwrap();
+    mute(&mut story.writer, None, Span::hours(2)).unwrap();
     story.in_review("T-3", "ops").review("T-3", "ops", "approve");
-    assert!(story.writer.unmute(Some(id("T-3"))).unwrap().until.is_some());
+    assert!(unmute(&mut story.writer, Some(id("T-3"))).unwrap().until.is_some());
     story.silence();
-    story.writer.unmute(None).unwrap();
+    unmute(&mut story.writer, None).unwrap();
     assert_eq!(event(&story.one())["data"]["task_id"], "T-3");
 }
 
 #[test]
 fn a_parked_party_has_two_seconds_to_pull_and_is_then_pushed_and_unparked() {
-    use fairway_shared::sessions::Focus;
+    use Focus;
     let story = &mut Timeline::new(&through("webhook", ""));
     story.by("backend").in_review("T-1", "ops").in_review("T-2", "ops");
-    let mut listener = story.connect().park(Focus::Task(id("T-1")), Span::hours(1)).unwrap();
-    drop(story.connect().park(Focus::Task(id("T-2")), Span::hours(1)).unwrap());
+    let mut listener = park_caller(story.connect(), Focus::Task(id("T-1")), Span::hours(1)).unwrap();
+    drop(park_caller(story.connect(), Focus::Task(id("T-2")), Span::hours(1)).unwrap());
     story.by("ops").review("T-1", "ops", "approve").review("T-2", "ops", "approve");
     story.silence();
     let news = listener.poll().unwrap();

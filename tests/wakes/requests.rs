@@ -1,7 +1,7 @@
 //! Asking the reviewer.
 
-use fairway_shared::review::ReviewStatus;
-use fairway_shared::wakes::Outcome;
+use fairway_model::review::ReviewStatus;
+use fairway_model::wakes::Outcome;
 use fairway_watcher::transport::Transport;
 
 use crate::timeline::{Timeline, delivered, event};

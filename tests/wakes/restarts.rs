@@ -1,6 +1,7 @@
 //! Watchers that are killed, stopped, doubled and reconfigured.
 
-use fairway_shared::{Caller, Span, Writer};
+use fairway_append::Writer;
+use fairway_model::{Caller, Span};
 use fairway_tests::{Signal, eventually};
 
 use crate::receiver::Reply;

@@ -1,6 +1,6 @@
 //! Back-off, holds, rate limits and claims, on a fake clock.
 
-use fairway_shared::wakes::Outcome;
+use fairway_model::wakes::Outcome;
 use fairway_tests::Story;
 use fairway_watcher::courier::{CONNECTIONS, Receipt};
 

@@ -3,8 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fairway_shared::wakes::Outcome;
-use fairway_shared::{Span, Time};
+use fairway_commands::mute::mute;
+use fairway_model::wakes::Outcome;
+use fairway_model::{Span, Time};
 use fairway_tests::Story;
 use fairway_watcher::courier::{ClaimedMessage, Courier, Receipt};
 use fastrand::Rng;
@@ -155,7 +156,7 @@ impl History<'_> {
                 5 => self.pass("25h"),
                 6 if self.by_webhook => {
                     let task = self.tasks.keys().next().unwrap();
-                    self.story.writer.mute(Some(id(task)), Span::seconds(20)).unwrap();
+                    mute(&mut self.story.writer, Some(id(task)), Span::seconds(20)).unwrap();
                     self.log.push(format!("{task} is muted"));
                 }
                 _ => {

@@ -2,8 +2,9 @@
 
 use std::ops::{Deref, DerefMut};
 
-use fairway_shared::wakes::{Outcome, WakeFilter, WakeRow};
-use fairway_shared::{Caller, TaskId};
+use fairway_model::wakes::Outcome;
+use fairway_model::{Caller, TaskId};
+use fairway_rules::wakes::{WakeFilter, WakeRow, list_wakes};
 use fairway_tests::Story;
 use fairway_watcher::courier::{ClaimedMessage, Courier, Mode, Receipt, Selection};
 use serde_json::Value;
@@ -83,7 +84,7 @@ impl Timeline {
     }
 
     pub fn wakes(&mut self) -> Vec<WakeRow> {
-        self.snapshot().view().list_wakes(&WakeFilter::default())
+        list_wakes(self.snapshot().view(), &WakeFilter::default())
     }
 
     pub fn facts(&mut self) -> i64 {

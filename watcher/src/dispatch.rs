@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use fairway_shared::config::Watcher;
+use fairway_model::config::Watcher;
 use tokio::sync::Semaphore;
 
 use crate::courier::{CONNECTIONS, ClaimedMessage, Receipt};
-use crate::transport::Transport;
 use crate::transport::notifier::Channel;
 use crate::transport::program::{self, Launcher};
-use crate::transport::{Console, Message, Outcome, Step, agent, http, tmux};
+use crate::transport::{Console, Message, Outcome, Step, Transport, agent, http, tmux};
 
 /// A message that waits longer for a connection may no longer be true, so it is handed back.
 const SHELF_LIFE: Duration = Duration::from_millis(250);

@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use fairway_shared::sessions::ProcessTable;
-use fairway_shared::store::Follower;
-use fairway_shared::{Result, Writer};
+use fairway_host::ProcessTable;
+use fairway_model::Result;
+use fairway_store::Follower;
+use fairway_watching::{Writer, exits, note_exits, write_followed};
 
 /// A look costs a few system calls for each live session with a pid, and nothing of the database.
 const LOOK_EVERY: Duration = Duration::from_secs(15);
@@ -24,9 +25,9 @@ impl Exits {
         if !urgent && self.looked.is_some_and(|looked| looked.elapsed() < LOOK_EVERY) {
             return Ok(false);
         }
-        let found = !self.table.exits(follower.view(), &follower.store.caller.host).is_empty();
+        let found = !exits(&self.table, follower.view(), &follower.store.caller.host).is_empty();
         if found {
-            for ended in follower.write(|tx| tx.note_exits(&self.table, true))? {
+            for ended in write_followed(follower, |tx| note_exits(tx, &self.table, true))? {
                 tracing::info!("session {} is over: {}", ended.session_id, ended.reason);
             }
         }

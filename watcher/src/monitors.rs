@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use fairway_shared::config::MonitorProgram;
-use fairway_shared::store::{Changes, Transaction};
-use fairway_shared::tasks::Task;
-use fairway_shared::waits::{Monitor, MonitorOutcome, MonitorResult, MonitorRun};
-use fairway_shared::{Result, Seq, TaskId, View, text};
+use fairway_model::config::MonitorProgram;
+use fairway_model::waits::{Monitor, MonitorOutcome, MonitorResult};
+use fairway_model::{Result, Seq, TaskId, text};
+use fairway_state::{Changes, MonitorRun, Task, View};
+use fairway_watching::{Transaction, finish_monitor};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::AbortHandle;
@@ -164,13 +164,16 @@ impl Finding {
         };
         let (monitor_id, took) = (run.monitor.monitor_id.clone(), tx.now.since(run.monitor.created_at));
         let said = format!("monitor {monitor_id} on {}: {}, {}", self.task, self.result, text::one_line(&self.notes));
-        tx.finish_monitor(MonitorResult {
-            monitor_id,
-            result: self.result,
-            artifact_path: None,
-            duration_seconds: Some(took.duration().as_secs_f64()),
-            notes: Some(self.notes.clone()),
-        })?;
+        finish_monitor(
+            tx,
+            MonitorResult {
+                monitor_id,
+                result: self.result,
+                artifact_path: None,
+                duration_seconds: Some(took.duration().as_secs_f64()),
+                notes: Some(self.notes.clone()),
+            },
+        )?;
         Ok(Some(said))
     }
 }

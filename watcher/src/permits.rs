@@ -5,14 +5,14 @@
 
 use std::sync::Arc;
 
-use fairway_shared::config::{Config, MonitorProgram, Notifier, NotifierMode};
-use fairway_shared::sessions::Agent;
-use fairway_shared::wakes::{Address, Via};
-use fairway_shared::{Project, text};
+use fairway_model::config::{Config, MonitorProgram, Notifier, NotifierMode};
+use fairway_model::sessions::Agent;
+use fairway_model::text;
+use fairway_rules::reach::{Address, Via};
+use fairway_store::Project;
 
-use crate::transport::Transport;
 use crate::transport::program::Launcher;
-use crate::transport::{Outcome, Step};
+use crate::transport::{Outcome, Step, Transport};
 
 pub struct Permits {
     at_start: Arc<Config>,

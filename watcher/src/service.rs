@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use fairway_shared::config::Config;
-use fairway_shared::store::{Hints, Transaction};
-use fairway_shared::{Error, Result, Writer, text};
+use fairway_model::config::Config;
+use fairway_model::{Error, Result, text};
+use fairway_store::Hints;
+use fairway_watching::{Transaction, Writer, write_followed};
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -14,9 +15,8 @@ use crate::courier::{Courier, Mode, Receipt, Report, Selection};
 use crate::dispatch::{Carrier, Connections};
 use crate::exits::Exits;
 use crate::monitors::{Finding, Monitors};
-use crate::transport::Console;
-use crate::transport::Transport;
 use crate::transport::program::Launcher;
+use crate::transport::{Console, Transport};
 
 /// How long what is in flight has to finish once the watcher is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
@@ -68,7 +68,7 @@ impl Service {
             runtime.spawn(async move { stream.recv().await.map(|()| tell(&sender, Signal::Stop)) });
         }
         let sender = signals.0.clone();
-        let hints = mode.stays().then(|| Hints::start(&writer.project, move || tell(&sender, Signal::Hint)));
+        let hints = mode.stays().then(|| Hints::start(&writer.project.database, move || tell(&sender, Signal::Hint)));
         let holder = format!("{}:{}:{:08x}", writer.caller.host, std::process::id(), fastrand::u32(..));
         let courier = Courier::new(writer, holder, mode, selection);
         let launcher = Arc::new(courier.permits().launcher(&courier.follower.store.project));
@@ -96,7 +96,10 @@ impl Service {
             let record = |tx: &mut Transaction<'_>| {
                 self.findings.iter().map(|found| found.record(tx)).collect::<Result<Vec<_>>>()
             };
-            self.courier.follower.write(record)?.iter().flatten().for_each(|said| tracing::info!("{said}"));
+            write_followed(&mut self.courier.follower, record)?
+                .iter()
+                .flatten()
+                .for_each(|said| tracing::info!("{said}"));
             self.findings.clear();
         }
         let mut tick = self.courier.tick()?;

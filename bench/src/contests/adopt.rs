@@ -16,7 +16,7 @@ const ROWS: &str = include_str!("go-rows.sql");
 
 fn go_database(scale: u32) -> Result<PathBuf> {
     let archive = archive(scale)?;
-    saved(&format!("go-{scale}x-{:.8}.db", fairway_shared::text::digest([SCHEMA, ROWS].concat())), |path| {
+    saved(&format!("go-{scale}x-{:.8}.db", fairway_model::text::digest([SCHEMA, ROWS].concat())), |path| {
         let attach = format!("ATTACH '{}' AS ours;", archive.display().to_string().replace('\'', "''"));
         time(Command::new(peer("sqlite3")?).arg(path).arg([&attach, SCHEMA, ROWS].concat()), 0).map(drop)
     })

@@ -1,9 +1,9 @@
 //! Showing, listing and adding tasks, beside Taskwarrior with the same tasks.
 
 use fairway_bench::stores::PROBE;
-use fairway_shared::store::TaskFilter;
-use fairway_shared::tasks::TaskRecord;
-use fairway_shared::{Status, Time};
+use fairway_model::tasks::TaskRecord;
+use fairway_model::{Status, Time};
+use fairway_store::TaskFilter;
 
 use crate::goals::{Bound, Goal};
 use crate::machine::peer;

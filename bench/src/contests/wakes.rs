@@ -1,7 +1,7 @@
 //! A burst of wakes to a webhook, beside Alertmanager's burst of alerts.
 
 use fairway_bench::stores;
-use fairway_shared::Event;
+use fairway_model::Event;
 
 use super::alertmanager::Alertmanager;
 use super::receiver::Receiver;

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use fairway_shared::tasks::{Evidence, EvidenceResult};
+use fairway_commands::tasks::record_evidence;
+use fairway_model::tasks::{Evidence, EvidenceResult};
 
 use super::{Session, Step};
 use crate::Result;
@@ -46,7 +47,7 @@ impl Session<'_> {
         };
         self.rounds(&steps, false, |&(path, kind), number| {
             // A new fact empties every cache, and any API request waits until the poller has seen it.
-            writer.record_evidence(&BYSTANDER.parse()?, Evidence::new("make lint".into(), EvidenceResult::Pass))?;
+            record_evidence(&mut writer, &BYSTANDER.parse()?, Evidence::new("make lint".into(), EvidenceResult::Pass))?;
             get("/api/v1/tasks?limit=1")?;
             let (path, started) = (fill(path, number), Instant::now());
             let size = get(&path)?;

@@ -1,7 +1,8 @@
 //! Shapes that real stores do not have, each of which stretches one thing.
 
-use fairway_shared::waits::{AddedWait, Condition};
-use fairway_shared::{Event, Party, Result, Span, Subject, Writer};
+use fairway_append::{Record, Writer};
+use fairway_model::waits::{AddedWait, Condition};
+use fairway_model::{Event, Party, Result, Span, Subject};
 use serde_json::json;
 
 use super::life::Task;

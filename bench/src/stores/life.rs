@@ -1,6 +1,6 @@
 //! The life of a task. The odds give the known store's counts of evidence, checkpoints, reviews and the rest.
 
-use fairway_shared::{Span, Time};
+use fairway_model::{Span, Time};
 use serde_json::{Value, json};
 
 use super::script::Script;

@@ -1,6 +1,7 @@
 //! Collects facts as a story tells them, and appends them in order of time.
 
-use fairway_shared::{Fact, Result, Role, SessionId, Span, Subject, Time, Writer};
+use fairway_append::{Record, Writer};
+use fairway_model::{Fact, Result, Role, SessionId, Span, Subject, Time};
 use serde_json::{Value, json};
 
 pub struct Script {

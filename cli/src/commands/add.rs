@@ -1,5 +1,6 @@
-use fairway_shared::tasks::Edit;
-use fairway_shared::{Result, Role, TaskId, text};
+use fairway_commands::tasks::add_task;
+use fairway_model::{Result, Role, TaskId, text};
+use fairway_rules::tasks::Edit;
 
 use crate::context::{Context, Outcome};
 use crate::input::{clearable, listed, long_text};
@@ -102,7 +103,7 @@ impl Fields {
 
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
-        let task = context.writer()?.add_task(self.id, self.fields.into_edit()?)?;
+        let task = add_task(&mut context.writer()?, self.id, self.fields.into_edit()?)?;
         context.print(&task, |screen| screen.line(format_args!("added {}", task.id)))
     }
 }

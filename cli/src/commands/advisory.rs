@@ -1,13 +1,16 @@
 use std::path::PathBuf;
 
-use fairway_shared::advisory::{Draft, Redactor, Submission};
-use fairway_shared::{Error, TaskId, limits, text};
+use fairway_model::{Error, TaskId, limits, text};
+use fairway_queries::check_advice;
+use fairway_rules::advisory::{Draft, Redactor, Submission};
+use fairway_watching::record_advice;
 use serde_json::json;
 
 use crate::context::{Context, Outcome};
 use crate::input::long_text;
 use crate::output::or_dash;
-use crate::siblings::{self, Passed};
+use crate::siblings;
+use crate::siblings::Passed;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -113,9 +116,9 @@ impl Validate {
         let submission =
             Submission { task_id, draft, provider: self.provider, authorized_by: self.authorized_by, redactor };
         let verdict = if self.record_evidence {
-            context.writer()?.record_advice(&submission)?
+            record_advice(&mut context.writer()?, &submission)?
         } else {
-            context.reader()?.check_advice(&submission)?
+            check_advice(&mut context.reader()?, &submission)?
         };
         context.report(verdict.ok, &verdict, |screen| screen.block(&verdict.to_string()))
     }

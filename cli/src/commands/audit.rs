@@ -1,5 +1,8 @@
-use fairway_shared::failures::{FailureRouting, Finding, FindingId};
-use fairway_shared::{Scope, TaskId, text};
+use fairway_commands::follow_ups::apply_finding;
+use fairway_model::failures::FindingId;
+use fairway_model::{TaskId, text};
+use fairway_rules::failures::{FailureRouting, Finding, failure_routing};
+use fairway_store::Scope;
 
 use crate::context::{Context, Outcome};
 use crate::input::At;
@@ -46,15 +49,15 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let Command::FailureRouting(args) = self.command;
         if let Some(finding) = &args.apply {
-            let task = context.writer()?.apply_finding(finding, args.id)?;
+            let task = apply_finding(&mut context.writer()?, finding, args.id)?;
             return context.print(&task, |screen| screen.line(format_args!("added {}: {}", task.id, task.title)));
         }
         let mut reader = context.reader()?;
         let snapshot = reader.snapshot(Scope::of_listing(args.task.as_ref(), args.all), args.at.resolve(&reader))?;
         let view = snapshot.view();
         let routing = match &args.task {
-            Some(id) => view.failure_routing([view.task(id)?]),
-            None => view.failure_routing(view.tasks().filter(|task| args.all || !view.is_finished(task))),
+            Some(id) => failure_routing(view, [view.task(id)?]),
+            None => failure_routing(view, view.tasks().filter(|task| args.all || !view.is_finished(task))),
         };
         context.print(&routing, |screen| args.draw(screen, &routing))
     }

@@ -1,6 +1,6 @@
 use std::num::NonZeroUsize;
 
-use fairway_shared::reports::DEFAULT_THRESHOLD;
+use fairway_rules::reports::{DEFAULT_THRESHOLD, automation_candidates};
 
 use crate::context::{Context, Outcome};
 use crate::output::report::{FormatFlag, PeriodFlags};
@@ -31,6 +31,6 @@ impl Args {
         let Command::Candidates { period, threshold, format } = self.command;
         let (period, snapshot) = period.read(&mut context.reader()?)?;
         let threshold = threshold.map_or(DEFAULT_THRESHOLD, NonZeroUsize::get);
-        format.print(context, &snapshot.view().automation_candidates(period, threshold))
+        format.print(context, &automation_candidates(snapshot.view(), period, threshold))
     }
 }

@@ -1,5 +1,8 @@
-use fairway_shared::tasks::{Checkpoint, CheckpointRow, CheckpointState};
-use fairway_shared::{Scope, TaskId, TrackId, When};
+use fairway_commands::tasks::record_checkpoint;
+use fairway_model::tasks::{Checkpoint, CheckpointState};
+use fairway_model::{TaskId, TrackId, When};
+use fairway_rules::tasks::{CheckpointRow, checkpoint_row};
+use fairway_store::Scope;
 
 use crate::context::{Context, Outcome};
 use crate::input::long_text;
@@ -62,7 +65,8 @@ impl Args {
             Command::Record { id, summary, state, owner, target_close_by, artifact } => {
                 let mut writer = context.writer()?;
                 let target_close_by = target_close_by.map(|when| when.resolve(writer.now()));
-                let recorded = writer.record_checkpoint(
+                let recorded = record_checkpoint(
+                    &mut writer,
                     &id,
                     Checkpoint { state, summary, owner, target_close_by, artifact_path: artifact },
                 )?;
@@ -84,7 +88,7 @@ impl Listing {
         let rows = view
             .tasks()
             .filter(|task| self.task.as_ref().is_none_or(|id| id == task.id()))
-            .filter_map(|task| view.checkpoint_row(task));
+            .filter_map(|task| checkpoint_row(view, task));
         let rows: Vec<_> = rows.filter(|row| if only_stale { row.stale } else { row.open || self.all }).collect();
         let cells = |CheckpointRow { task_id, checkpoint, stale, .. }: &CheckpointRow| {
             let state = if *stale { "stale".into() } else { checkpoint.state.to_string() };

@@ -1,5 +1,5 @@
-use fairway_shared::TaskId;
-use fairway_shared::tasks::ClaimRequest;
+use fairway_commands::tasks::{ClaimRequest, claim_task};
+use fairway_model::TaskId;
 
 use crate::context::{Context, Outcome};
 use crate::input::long_text;
@@ -31,7 +31,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let Self { id, within, branch, take_over, reason, next: _ } = self;
-        let task = context.writer()?.claim(ClaimRequest { id, within, branch, take_over, reason })?;
+        let task = claim_task(&mut context.writer()?, ClaimRequest { id, within, branch, take_over, reason })?;
         context.print(&task, |screen| screen.line(format_args!("claimed {}", task.id)))
     }
 }

@@ -1,8 +1,13 @@
 use std::process::ExitCode;
 
-use fairway_shared::coordinator::{Class, Plan, PlanOptions};
-use fairway_shared::text::{abridged, counted, listed};
-use fairway_shared::{ErrorKind, Reader, Result, Scope, Span, TaskId};
+use fairway_append::open_upgraded;
+use fairway_model::text::{abridged, counted, listed};
+use fairway_model::{ErrorKind, Result, Span, TaskId};
+use fairway_queries::{plan_options, read_plan};
+use fairway_rules::coordinator::{Class, Plan, PlanOptions};
+use fairway_rules::reports::coordinator_report;
+use fairway_rules::review;
+use fairway_store::{Reader, Scope};
 
 use crate::context::{Context, Outcome};
 use crate::input::At;
@@ -95,7 +100,8 @@ impl Args {
             Command::Plan(plan) | Command::Tick(TickArgs { plan, .. }) => plan.run(context),
             Command::Status(at) => {
                 let mut reader = context.reader()?;
-                let plan = reader.plan(PlanOptions { limit: 0, ..PlanOptions::default() }, at.resolve(&reader))?;
+                let at = at.resolve(&reader);
+                let plan = read_plan(&mut reader, PlanOptions { limit: 0, ..PlanOptions::default() }, at)?;
                 context.print(&plan, |screen| {
                     standing(screen, &plan);
                     screen.optional(
@@ -109,8 +115,8 @@ impl Args {
             Command::Report(ReportArgs { plan: args, format }) => {
                 let (mut reader, options) = args.open(context)?;
                 let at = args.at.resolve(&reader);
-                let options = reader.plan_options(options, at)?;
-                format.print(context, &reader.snapshot(Scope::Open, at)?.view().coordinator_report(&options))
+                let options = plan_options(&mut reader, options, at)?;
+                format.print(context, &coordinator_report(reader.snapshot(Scope::Open, at)?.view(), &options))
             }
         }
     }
@@ -119,7 +125,8 @@ impl Args {
 impl PlanArgs {
     fn run(self, context: &Context) -> Outcome {
         let (mut reader, options) = self.open(context)?;
-        let plan = reader.plan(options, self.at.resolve(&reader))?;
+        let at = self.at.resolve(&reader);
+        let plan = read_plan(&mut reader, options, at)?;
         context.print(&plan, |screen| {
             standing(screen, &plan);
             actions(screen, &plan);
@@ -134,7 +141,7 @@ impl PlanArgs {
 }
 
 fn preflight(context: &Context) -> Outcome {
-    let report = context.reader()?.snapshot(Scope::Open, None)?.view().preflight();
+    let report = review::preflight(context.reader()?.snapshot(Scope::Open, None)?.view());
     context.report(report.ok, &report, |screen| {
         report.issues.iter().for_each(|issue| screen.line(issue));
         screen.line(match report.ok {
@@ -190,8 +197,11 @@ pub fn attention(context: &Context) -> Outcome {
         }
         found => found?,
     };
-    let mut plan = Reader::open_upgraded(project)?
-        .plan(PlanOptions { limit: 12, ready_limit: 3, ..PlanOptions::default() }, None)?;
+    let mut plan = read_plan(
+        &mut open_upgraded(project)?,
+        PlanOptions { limit: 12, ready_limit: 3, ..PlanOptions::default() },
+        None,
+    )?;
     let shown = plan.actions.len();
     plan.actions.retain(|action| action.classification <= Class::Ready);
     plan.omitted += shown - plan.actions.len();

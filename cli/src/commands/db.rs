@@ -2,10 +2,10 @@ use std::io::{BufRead, BufReader, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use fairway_shared::adopt::{self, AdoptOptions, AdoptReport};
-use fairway_shared::store::{self, Audit, Progress, Restored, Saved};
-use fairway_shared::text::{abridged, counted, listed};
-use fairway_shared::{Error, Result, Writer};
+use fairway_append::{Audit, Progress, Restored, Saved, Writer, back_up, check, export, export_to_file, restore};
+use fairway_commands::adopt::{AdoptOptions, AdoptReport, adopt};
+use fairway_model::text::{abridged, counted, listed};
+use fairway_model::{Error, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::context::{Context, Outcome};
@@ -91,35 +91,37 @@ impl Args {
             Command::Backup { file: Some(file), .. } if is_standard(&file) => {
                 Err(Error::usage("a backup needs a file").hint("to stream the log, use `fairway db export`"))
             }
-            Command::Backup { file, force } => saved(context, &context.reader()?.back_up(file.as_deref(), force)?),
-            Command::Restore { file, force } => restored(context, &store::restore(&context.project()?, &file, force)?),
+            Command::Backup { file, force } => {
+                saved(context, &back_up(&mut context.reader()?, file.as_deref(), force)?)
+            }
+            Command::Restore { file, force } => restored(context, &restore(&context.project()?, &file, force)?),
             Command::Export { file: Some(file), force } if !is_standard(&file) => {
                 let mut reader = context.reader()?;
-                saved(context, &with_progress("facts", |progress| reader.export_to_file(&file, force, progress))?)
+                saved(context, &with_progress("facts", |progress| export_to_file(&mut reader, &file, force, progress))?)
             }
             Command::Export { .. } => {
                 let mut out = StandardOutput { is_terminal: std::io::stdout().is_terminal(), closed: false };
-                let exported = context.reader()?.export(&mut out, Path::new("standard output"), &mut |_, _| {});
+                let exported = export(&mut context.reader()?, &mut out, Path::new("standard output"), &mut |_, _| {});
                 if out.closed { Ok(ExitCode::SUCCESS) } else { exported.map(|_| ExitCode::SUCCESS) }
             }
             Command::Import { file, force } => {
                 let (project, (mut source, name)) = (context.project()?, open(&file)?);
-                let import = |progress: Progress<'_>| store::import(&project, &mut source, name, force, progress);
+                let import =
+                    |progress: Progress<'_>| fairway_append::import(&project, &mut source, name, force, progress);
                 restored(context, &with_progress("facts", import)?)
             }
             Command::Check { rebuild } => {
                 let audit = if rebuild {
                     Writer::open(context.project()?, context.caller()?)?.rebuild()?
                 } else {
-                    context.reader()?.check()?
+                    check(&mut context.reader()?)?
                 };
                 context.report(audit.ok, &audit, |screen| draw_audit(screen, &audit))
             }
             Command::Adopt { file, project, dry_run, skip_damaged } => {
                 let (options, project, caller) =
                     (AdoptOptions { project, dry_run, skip_damaged }, context.project()?, context.caller()?);
-                let report =
-                    with_progress("rows", |progress| adopt::adopt(&project, caller, &file, &options, progress))?;
+                let report = with_progress("rows", |progress| adopt(&project, caller, &file, &options, progress))?;
                 context.print(&report, |screen| draw_adoption(screen, &report))
             }
         }

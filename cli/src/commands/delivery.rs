@@ -1,4 +1,5 @@
-use fairway_shared::text;
+use fairway_model::text;
+use fairway_rules::reports::delivery_report;
 
 use crate::context::{Context, Outcome};
 use crate::output::report::{FormatFlag, PeriodFlags};
@@ -35,6 +36,6 @@ impl Args {
             Some(typed) if !known.is_empty() => Some(text::pick("profile", &typed, &known)?),
             typed => typed,
         };
-        format.print(context, &snapshot.view().delivery_report(period, profile.as_deref()))
+        format.print(context, &delivery_report(snapshot.view(), period, profile.as_deref()))
     }
 }

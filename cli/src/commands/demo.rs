@@ -5,7 +5,7 @@ use std::process::{Child, Command, ExitCode, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use fairway_shared::{Error, Result, Span};
+use fairway_model::{Error, Result, Span};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::context::{Context, Outcome};

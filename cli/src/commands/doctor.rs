@@ -1,9 +1,10 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use fairway_shared::doctor::{self, Check, Health};
-use fairway_shared::sessions::Agent;
-use fairway_shared::{Project, Result, text};
+use fairway_commands::doctor::{Check, Health, examine};
+use fairway_model::sessions::Agent;
+use fairway_model::{Result, text};
+use fairway_store::Project;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -32,7 +33,7 @@ impl Args {
                 let is_installed =
                     |program: &str| which::which_in(program, std::env::var_os("PATH"), &project.root).is_ok();
                 let hooks = hooks(&project).unwrap_or_else(|error| vec![Check::failed("hooks", error)]);
-                [doctor::examine(&project, &is_installed), hooks].concat()
+                [examine(&project, &is_installed), hooks].concat()
             }
             Err(error) => vec![Check::failed("config", error)],
         };

@@ -3,11 +3,33 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap_complete::Shell;
-use fairway_shared::outputs::{Output, Outputs, prints};
-use fairway_shared::{
-    Error, Fact, Recorded, Result, adopt, advisory, coordinator, failures, live, memory, reports, review, sessions,
-    store, tasks, usage, waits, wakes,
-};
+use fairway_append::{Audit, Restored, Saved};
+use fairway_commands::adopt::AdoptReport;
+use fairway_commands::live::PhaseOutcome;
+use fairway_commands::review::{ReviewOutcome, RouteOutcome};
+use fairway_commands::shares::NewShare;
+use fairway_commands::tasks::{ImportSummary, StatusChange};
+use fairway_commands::waits::HandbackOutcome;
+use fairway_model::config::Adapter;
+use fairway_model::outputs::{Output, Outputs, prints};
+use fairway_model::review::Notification;
+use fairway_model::tasks::{Checkpoint, Evidence, Handoff, TaskRecord};
+use fairway_model::usage::Usage;
+use fairway_model::{Error, Fact, Recorded, Result};
+use fairway_rules::advisory::Verdict;
+use fairway_rules::coordinator::{Plan, Reconciliation};
+use fairway_rules::explain::{TaskDetail, Why};
+use fairway_rules::failures::FailureRouting;
+use fairway_rules::gates::MergeReadiness;
+use fairway_rules::live::{BudgetStatus, LiveWindow, RetryPacket};
+use fairway_rules::memory::{Packet, TrackReport};
+use fairway_rules::reports::{AutomationReport, CoordinatorReport, DeliveryReport, UsageReport};
+use fairway_rules::review::Preflight;
+use fairway_rules::sessions::{SessionRepair, SessionRow};
+use fairway_rules::tasks::CheckpointRow;
+use fairway_rules::waits::{MonitorRow, ReviewWait, Wait};
+use fairway_rules::wakes::{Mute, WakeRow};
+use fairway_store::Share;
 
 use crate::context::{Context, Outcome};
 use crate::manual::commands::{self, Binaries};
@@ -31,58 +53,58 @@ enum What {
 
 const OUTPUTS: &[Output] = &[
     prints::<Error>("any that fails, on standard error, under `error`"),
-    prints::<tasks::TaskRecord>("`add`, `update`, `claim`, `audit failure-routing --apply`"),
-    prints::<Vec<tasks::TaskRecord>>("`list`, `ready`"),
-    prints::<tasks::ImportSummary>("`import`"),
-    prints::<tasks::StatusChange>("`set-status`"),
-    prints::<tasks::TaskDetail>("`task-detail`"),
-    prints::<coordinator::Why>("`why`"),
+    prints::<TaskRecord>("`add`, `update`, `claim`, `audit failure-routing --apply`"),
+    prints::<Vec<TaskRecord>>("`list`, `ready`"),
+    prints::<ImportSummary>("`import`"),
+    prints::<StatusChange>("`set-status`"),
+    prints::<TaskDetail>("`task-detail`"),
+    prints::<Why>("`why`"),
     prints::<Vec<Fact>>("`log` (with `--follow`, one on each line)"),
-    prints::<Recorded<tasks::Evidence>>("`check`, `record evidence`"),
-    prints::<review::ReviewOutcome>("`record review`"),
-    prints::<Recorded<tasks::Handoff>>("`record handoff`"),
-    prints::<Recorded<review::Notification>>("`record notification`"),
-    prints::<waits::HandbackOutcome>("`record completion-handback`"),
-    prints::<Recorded<usage::Usage>>("`record usage`"),
-    prints::<review::RouteOutcome>("`route review`"),
-    prints::<tasks::MergeReadiness>("`merge-ready`"),
-    prints::<Vec<review::ReviewWait>>("`review-waits list`"),
-    prints::<waits::Wait>("`wait add`, `wait answer`, `record completion-handback-supersede`"),
-    prints::<Vec<waits::Wait>>("`wait list`, `wait tick`, `wait block`, `wait ack`, `wait cancel`"),
-    prints::<coordinator::Plan>("`fairway`, `coordinator plan`, `coordinator status`, `coordinator tick`"),
-    prints::<review::Preflight>("`coordinator preflight`"),
-    prints::<coordinator::Reconciliation>("`reconcile active`"),
-    prints::<sessions::SessionRow>("`session upsert`, `session end`"),
-    prints::<Vec<sessions::SessionRow>>("`session status`"),
-    prints::<Vec<sessions::SessionRepair>>("`session reconcile`"),
-    prints::<Recorded<tasks::Checkpoint>>("`checkpoint record`"),
-    prints::<Vec<tasks::CheckpointRow>>("`checkpoint status`, `checkpoint stale`"),
-    prints::<waits::MonitorRow>("`monitor start`, `monitor finish`"),
-    prints::<Vec<waits::MonitorRow>>("`monitor status`"),
-    prints::<memory::TrackReport>("`memory update`, `memory append`"),
-    prints::<Vec<memory::TrackReport>>("`memory show`, `memory stale`"),
-    prints::<memory::Packet>("`memory packet`"),
-    prints::<live::PhaseOutcome>("`live-window record`"),
-    prints::<Vec<live::LiveWindow>>("`live-window status`, `live-window control-room`"),
-    prints::<live::BudgetStatus>("`live-window retry-budget record`"),
-    prints::<Vec<live::BudgetStatus>>("`live-window retry-budget status`"),
-    prints::<live::RetryPacket>("`packet retry`"),
-    prints::<failures::FailureRouting>("`audit failure-routing`"),
-    prints::<reports::DeliveryReport>("`delivery report`"),
-    prints::<reports::AutomationReport>("`automation candidates`"),
-    prints::<reports::UsageReport>("`usage report`"),
-    prints::<reports::CoordinatorReport>("`coordinator report`"),
-    prints::<advisory::Verdict>("`advisory validate`"),
-    prints::<Vec<advisory::Adapter>>("`advisory adapters`"),
-    prints::<Vec<wakes::WakeRow>>("`wakes list`"),
-    prints::<wakes::Mute>("`mute`, `unmute`"),
-    prints::<store::NewShare>("`share create`"),
-    prints::<Vec<store::Share>>("`share list`"),
-    prints::<store::Share>("`share revoke`"),
-    prints::<store::Saved>("`db backup`, `db export FILE`"),
-    prints::<store::Restored>("`db restore`, `db import`"),
-    prints::<store::Audit>("`db check`"),
-    prints::<adopt::AdoptReport>("`db adopt`"),
+    prints::<Recorded<Evidence>>("`check`, `record evidence`"),
+    prints::<ReviewOutcome>("`record review`"),
+    prints::<Recorded<Handoff>>("`record handoff`"),
+    prints::<Recorded<Notification>>("`record notification`"),
+    prints::<HandbackOutcome>("`record completion-handback`"),
+    prints::<Recorded<Usage>>("`record usage`"),
+    prints::<RouteOutcome>("`route review`"),
+    prints::<MergeReadiness>("`merge-ready`"),
+    prints::<Vec<ReviewWait>>("`review-waits list`"),
+    prints::<Wait>("`wait add`, `wait answer`, `record completion-handback-supersede`"),
+    prints::<Vec<Wait>>("`wait list`, `wait tick`, `wait block`, `wait ack`, `wait cancel`"),
+    prints::<Plan>("`fairway`, `coordinator plan`, `coordinator status`, `coordinator tick`"),
+    prints::<Preflight>("`coordinator preflight`"),
+    prints::<Reconciliation>("`reconcile active`"),
+    prints::<SessionRow>("`session upsert`, `session end`"),
+    prints::<Vec<SessionRow>>("`session status`"),
+    prints::<Vec<SessionRepair>>("`session reconcile`"),
+    prints::<Recorded<Checkpoint>>("`checkpoint record`"),
+    prints::<Vec<CheckpointRow>>("`checkpoint status`, `checkpoint stale`"),
+    prints::<MonitorRow>("`monitor start`, `monitor finish`"),
+    prints::<Vec<MonitorRow>>("`monitor status`"),
+    prints::<TrackReport>("`memory update`, `memory append`"),
+    prints::<Vec<TrackReport>>("`memory show`, `memory stale`"),
+    prints::<Packet>("`memory packet`"),
+    prints::<PhaseOutcome>("`live-window record`"),
+    prints::<Vec<LiveWindow>>("`live-window status`, `live-window control-room`"),
+    prints::<BudgetStatus>("`live-window retry-budget record`"),
+    prints::<Vec<BudgetStatus>>("`live-window retry-budget status`"),
+    prints::<RetryPacket>("`packet retry`"),
+    prints::<FailureRouting>("`audit failure-routing`"),
+    prints::<DeliveryReport>("`delivery report`"),
+    prints::<AutomationReport>("`automation candidates`"),
+    prints::<UsageReport>("`usage report`"),
+    prints::<CoordinatorReport>("`coordinator report`"),
+    prints::<Verdict>("`advisory validate`"),
+    prints::<Vec<Adapter>>("`advisory adapters`"),
+    prints::<Vec<WakeRow>>("`wakes list`"),
+    prints::<Mute>("`mute`, `unmute`"),
+    prints::<NewShare>("`share create`"),
+    prints::<Vec<Share>>("`share list`"),
+    prints::<Share>("`share revoke`"),
+    prints::<Saved>("`db backup`, `db export FILE`"),
+    prints::<Restored>("`db restore`, `db import`"),
+    prints::<Audit>("`db check`"),
+    prints::<AdoptReport>("`db adopt`"),
     prints::<super::init::Initialised>("`init`"),
     prints::<super::config::Validation>("`config validate`"),
     prints::<super::setup::SetupReport>("`setup`"),

@@ -8,9 +8,18 @@ use std::os::unix::process::parent_id;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use fairway_shared::sessions::{Agent, Attendance, Focus, Launch, SessionRow, Thread, WAKES_IN_A_ROW, is_gone};
-use fairway_shared::wakes::{Listener, News};
-use fairway_shared::{Error, Party, Result, Scope, Span, TrackId, Writer, text, vocabulary};
+use fairway_append::Writer;
+use fairway_commands::listening::{Listener, let_wakes_land, park_caller};
+use fairway_commands::sessions;
+use fairway_commands::sessions::{Attendance, WAKES_IN_A_ROW, attend, count_idle_wakes, leave};
+use fairway_host::{Launch, is_gone};
+use fairway_model::sessions::{Agent, Focus, Thread};
+use fairway_model::{Error, Party, Result, Span, TrackId, text, vocabulary};
+use fairway_rules::memory::briefing_for;
+use fairway_rules::sessions::{SessionRow, session_row};
+use fairway_rules::wakes::{News, is_kept_waiting};
+use fairway_store::Scope;
+use fairway_watching::recognise;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -66,7 +75,7 @@ impl Args {
         let mut caller = context.caller()?;
         let session = caller.session.get_or_insert(event.session_id.parse()?).clone();
         let mut writer = Writer::open(context.find_project()?, caller.clone())?;
-        writer.caller = writer.recognise(caller)?;
+        writer.caller = recognise(&mut writer, caller)?;
         let thread = Thread { provider: self.agent, id: event.session_id.clone(), cwd: None };
         let launched = (self.moment != Moment::End).then(|| Launch::note(&thread)).flatten();
         // What Codex's hooks know as their parent may be its shared server.
@@ -77,13 +86,13 @@ impl Args {
             Moment::Stop => self.park(writer, attendance, &event),
             Moment::End => {
                 let cleared = event.reason.as_deref() == Some("clear");
-                writer.leave(&attendance.session, cleared).map(|()| ExitCode::SUCCESS)
+                leave(writer, &attendance.session, cleared).map(|()| ExitCode::SUCCESS)
             }
         }
     }
 
     fn brief(&self, mut writer: Writer, attendance: Attendance) -> Result<()> {
-        let session = writer.attend(attendance)?;
+        let session = attend(&mut writer, attendance)?;
         let wanted = variable("FAIRWAY_TRACK").unwrap_or_default();
         let wanted: Vec<TrackId> = text::lenient::split(&wanted).map(str::parse).collect::<Result<_>>()?;
         let snapshot = writer.snapshot(Scope::OpenAnd(wanted.iter().map(Into::into).collect()), None)?;
@@ -97,26 +106,29 @@ impl Args {
                 "A `fairway` command in the shell counts as this session's only with FAIRWAY_SESSION_ID={id} before it. The MCP tools always do.\n"
             );
         }
-        briefing += &snapshot.view().briefing(&session, self.agent, &wanted)?;
+        briefing += &briefing_for(snapshot.view(), &session, self.agent, &wanted)?;
         say(&json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": briefing } }));
         Ok(())
     }
 
     fn park(&self, mut writer: Writer, attendance: Attendance, event: &Event) -> Outcome {
         let (party, shell) = (Party::Session(attendance.session.clone()), parent_id());
-        writer.let_wakes_land()?;
+        let_wakes_land(&mut writer)?;
         let snapshot = writer.snapshot(Scope::Open, None)?;
-        if !snapshot.view().is_kept_waiting(&party, writer.caller.role.as_ref()) {
+        if !is_kept_waiting(snapshot.view(), &party, writer.caller.role.as_ref()) {
             return Ok(ExitCode::SUCCESS);
         }
-        let idle_wakes =
-            if event.stop_hook_active { writer.idle_wakes(snapshot.view(), &attendance.session)? } else { 0 };
-        let session = match snapshot.view().session_row(&attendance.session) {
+        let idle_wakes = if event.stop_hook_active {
+            sessions::idle_wakes(&mut writer, snapshot.view(), &attendance.session)?
+        } else {
+            0
+        };
+        let session = match session_row(snapshot.view(), &attendance.session) {
             Some(known) if known.ended_at.is_none() => known,
-            _ => writer.attend(attendance)?,
+            _ => attend(&mut writer, attendance)?,
         };
         let patience = if idle_wakes < WAKES_IN_A_ROW { self.patience(&mut writer, &session)? } else { Span::ZERO };
-        let mut listener = writer.park(Focus::Mine, patience)?;
+        let mut listener = park_caller(writer, Focus::Mine, patience)?;
         let is_awaited = || parent_id() == shell && !self.pid.is_some_and(is_gone);
         let news = if patience > Span::ZERO { listen(&mut listener, is_awaited)? } else { Vec::new() };
         if news.is_empty() {
@@ -128,7 +140,7 @@ impl Args {
             .map_err(|error| Error::file("write", "the wake".as_ref(), &error))?;
         // Without this record the next hook would find the same news, so without it the agent is not woken.
         listener.confirm(&news)?;
-        listener.into_writer().count_idle_wakes(&session.id, idle_wakes + 1).unwrap_or_default();
+        count_idle_wakes(&mut listener.into_writer(), &session.id, idle_wakes + 1).unwrap_or_default();
         Ok(ExitCode::from(WAKE))
     }
 

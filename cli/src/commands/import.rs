@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use fairway_shared::tasks::{Backlog, ImportOptions};
-use fairway_shared::text::counted;
+use fairway_commands::tasks::{Backlog, ImportOptions, import_backlog};
+use fairway_model::text::counted;
 
 use crate::context::{Context, Outcome};
 use crate::input::long_text;
@@ -24,7 +24,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let options = ImportOptions { state_once: self.state_once, reason: self.reason };
-        let summary = context.writer()?.import(Backlog::read(&self.file)?, &options)?;
+        let summary = import_backlog(&mut context.writer()?, Backlog::read(&self.file)?, &options)?;
         context.print(&summary, |screen| {
             let (added, updated, unchanged) = (summary.added, summary.updated, summary.unchanged);
             screen.line(format_args!(

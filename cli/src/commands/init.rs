@@ -1,8 +1,9 @@
 use std::io::Write;
 use std::path::Path;
 
-use fairway_shared::project::{config_to_initialise, current_folder};
-use fairway_shared::{Error, Project, Result, Writer};
+use fairway_append::Writer;
+use fairway_model::{Error, Result};
+use fairway_store::{Project, config_to_initialise, current_folder};
 use schemars::JsonSchema;
 use serde::Serialize;
 

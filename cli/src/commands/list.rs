@@ -1,5 +1,5 @@
-use fairway_shared::Role;
-use fairway_shared::tasks::{Listing, ReadyFilter};
+use fairway_model::Role;
+use fairway_queries::{Listing, ReadyFilter, list_tasks, ready_tasks};
 
 use crate::context::{Context, Outcome};
 
@@ -22,8 +22,8 @@ impl Args {
         let mut reader = context.reader()?;
         let doubt = self.role.as_ref().and_then(|role| reader.config().doubt(role.as_str()));
         let tasks = match self.ready {
-            true => reader.ready_tasks(&ReadyFilter { role: self.role, ..ReadyFilter::default() })?,
-            false => reader.list_tasks(&Listing { statuses: self.status, role: self.role })?,
+            true => ready_tasks(&mut reader, &ReadyFilter { role: self.role, ..ReadyFilter::default() })?,
+            false => list_tasks(&mut reader, &Listing { statuses: self.status, role: self.role })?,
         };
         context.print(&tasks, |screen| screen.tasks(&tasks, doubt.as_deref().unwrap_or("no tasks")))
     }

@@ -1,5 +1,9 @@
-use fairway_shared::live::{BudgetRequest, BudgetStatus, LiveFilter, LiveWindow, Phase, WindowPhase};
-use fairway_shared::{Result, Role, Scope, Snapshot, TaskId, Time, When};
+use fairway_commands::live::{BudgetRequest, record_phase, record_retry_budget};
+use fairway_model::live::{Phase, WindowPhase};
+use fairway_model::{Result, Role, TaskId, Time, When};
+use fairway_rules::live::{BudgetStatus, LiveFilter, LiveWindow, live_windows, retry_budgets};
+use fairway_state::Snapshot;
+use fairway_store::Scope;
 
 use crate::context::{Context, Outcome};
 use crate::input::{At, count, long_text};
@@ -46,7 +50,7 @@ impl Args {
             Command::RetryBudget(BudgetCommand::Record(args)) => args.run(context),
             Command::RetryBudget(BudgetCommand::Status(listing)) => {
                 let (snapshot, filter) = listing.read(context)?;
-                let budgets = snapshot.view().retry_budgets(&filter);
+                let budgets = retry_budgets(snapshot.view(), &filter);
                 context.print(&budgets, |screen| match budgets.is_empty() {
                     true => screen.nothing("no retry budgets"),
                     false => budgets.iter().for_each(|status| budget(screen, status)),
@@ -110,7 +114,7 @@ impl RecordArgs {
             artifact_path: self.artifact,
             forbidden_actions: self.forbidden_action,
         };
-        let mut outcome = writer.record_phase(&self.id, step)?;
+        let mut outcome = record_phase(&mut writer, &self.id, step)?;
         outcome.warnings.extend(self.prompt.map(|_| "prompts are not stored; use --next-action".into()));
         context.print(&outcome, |screen| {
             control_room(screen, &outcome.window, outcome.window.fact.at);
@@ -158,7 +162,7 @@ impl BudgetArgs {
             reset_reason,
             artifact_path: artifact,
         };
-        let status = context.writer()?.record_retry_budget(&id, request)?;
+        let status = record_retry_budget(&mut context.writer()?, &id, request)?;
         context.print(&status, |screen| budget(screen, &status))
     }
 }
@@ -195,7 +199,7 @@ struct WindowListing {
 impl WindowListing {
     fn run(self, context: &Context, draw: fn(&mut Screen, &[LiveWindow], Time)) -> Outcome {
         let (snapshot, filter) = self.listing.read(context)?;
-        let windows = snapshot.view().live_windows(&LiveFilter { stale: self.stale, ..filter });
+        let windows = live_windows(snapshot.view(), &LiveFilter { stale: self.stale, ..filter });
         context.print(&windows, |screen| match (windows.is_empty(), self.stale) {
             (true, true) => screen.nothing("no live window has missed its deadline"),
             (true, false) => screen.nothing("no live windows"),

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 use std::sync::mpsc::sync_channel;
 
-use fairway_shared::store::Hints;
-use fairway_shared::{ErrorKind, Fact, Reader, Seq, Subject, TaskId};
+use fairway_model::{ErrorKind, Fact, Result, Seq, Subject, TaskId};
+use fairway_store::{Hints, Reader};
 
 use crate::context::{Context, Outcome};
 use crate::output::Screen;
@@ -38,7 +38,8 @@ impl Args {
         let mut printer =
             Printer { context, subject, after: self.after.max(start.unwrap_or(0)), as_array: !self.follow, printed: 0 };
         let (hint, hinted) = sync_channel(1);
-        let hints = self.follow.then(|| Hints::start(&reader.project, move || hint.try_send(()).unwrap_or_default()));
+        let hints =
+            self.follow.then(|| Hints::start(&reader.project.database, move || hint.try_send(()).unwrap_or_default()));
         printer.catch_up(&mut reader)?;
         while hints.is_some() && !context.output_is_closed() {
             let _ = hinted.recv_timeout(Hints::POLL);
@@ -66,7 +67,7 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn catch_up(&mut self, reader: &mut Reader) -> fairway_shared::Result<()> {
+    fn catch_up(&mut self, reader: &mut Reader) -> Result<()> {
         while !self.context.output_is_closed() {
             let facts = reader.facts_after(self.subject.as_ref(), self.after, PAGE)?;
             let Some(last) = facts.last() else { break };

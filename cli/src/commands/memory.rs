@@ -1,9 +1,10 @@
-use fairway_shared::memory::{
-    DEFAULT_BUDGET, Disposition, MemoryMode, MemoryRequest, Profile, Section, Sources, TrackReport,
-};
-use fairway_shared::sessions::Agent;
-use fairway_shared::text::{counted, listed};
-use fairway_shared::{Seq, Span, TaskId, Time, TrackId, When};
+use fairway_commands::memory::{MemoryMode, MemoryRequest, change_memory};
+use fairway_model::memory::{Disposition, Profile, Section, Sources};
+use fairway_model::sessions::Agent;
+use fairway_model::text::{counted, listed};
+use fairway_model::{Seq, Span, TaskId, Time, TrackId, When};
+use fairway_queries::{read_tracks, track_snapshot};
+use fairway_rules::memory::{DEFAULT_BUDGET, TrackReport, memory_packet};
 
 use crate::context::{Context, Outcome};
 use crate::input::{At, long_text};
@@ -171,7 +172,7 @@ impl Change {
             },
             from_checkpoints: self.from_checkpoints,
         };
-        let report = writer.change_memory(&self.track, request)?;
+        let report = change_memory(&mut writer, &self.track, request)?;
         let (items, tasks) = (counted(report.entries.len(), "item"), counted(report.active_tasks.len(), "open task"));
         context.print(&report, |screen| screen.line(format_args!("track {}: {items}, {tasks}", report.track_id)))
     }
@@ -185,7 +186,7 @@ impl Args {
             Command::Show { track, grep, at } => {
                 let mut reader = context.reader()?;
                 let at = at.resolve(&reader);
-                let mut reports = reader.track_reports(track.as_ref(), at)?;
+                let mut reports = read_tracks(&mut reader, track.as_ref(), at)?;
                 if let Some(words) = &grep {
                     reports = reports.into_iter().filter_map(|report| report.search(words)).collect();
                 }
@@ -197,8 +198,12 @@ impl Args {
                 })
             }
             Command::Packet { track, reader, budget } => {
-                let packet =
-                    context.reader()?.track_snapshot(&track, None)?.view().memory_packet(&track, reader, budget)?;
+                let packet = memory_packet(
+                    track_snapshot(&mut context.reader()?, &track, None)?.view(),
+                    &track,
+                    reader,
+                    budget,
+                )?;
                 context.print(&packet, |screen| screen.block(&packet.text))
             }
             Command::Stale { older_than, at } => stale(context, older_than, at),
@@ -210,7 +215,7 @@ fn stale(context: &Context, older_than: Option<Span>, at: At) -> Outcome {
     let mut reader = context.reader()?;
     reader.project.override_staleness(None, older_than);
     let at = at.resolve(&reader);
-    let mut reports = reader.track_reports(None, at)?;
+    let mut reports = read_tracks(&mut reader, None, at)?;
     reports.retain(|report| report.stale);
     let cells = |TrackReport { track_id, last_refreshed_at, .. }: &TrackReport| {
         let refreshed = last_refreshed_at.map(|refreshed| refreshed.relative_to(at.unwrap_or(reader.now())));

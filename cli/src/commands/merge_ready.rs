@@ -1,4 +1,5 @@
-use fairway_shared::TaskId;
+use fairway_commands::tasks::merge_ready;
+use fairway_model::TaskId;
 
 use crate::context::{Context, Outcome};
 use crate::input::RevisionFlags;
@@ -15,7 +16,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
-        let readiness = context.writer()?.merge_ready(&self.id, &self.revision.into())?;
+        let readiness = merge_ready(&mut context.writer()?, &self.id, &self.revision.into())?;
         context.report(readiness.ok, &readiness, |screen| {
             screen.line(format_args!("merge_ready: {}", readiness.ok));
             for gate in &readiness.gates {

@@ -1,5 +1,8 @@
-use fairway_shared::waits::{Monitor, MonitorKind, MonitorOutcome, MonitorResult, MonitorRow};
-use fairway_shared::{MonitorId, Scope, TaskId, When};
+use fairway_commands::waits::{record_monitor_result, start_monitor};
+use fairway_model::waits::{Monitor, MonitorKind, MonitorOutcome, MonitorResult};
+use fairway_model::{MonitorId, TaskId, When};
+use fairway_rules::waits::{MonitorRow, monitor_rows};
+use fairway_store::Scope;
 
 use crate::context::{Context, Outcome};
 use crate::input::long_text;
@@ -122,17 +125,14 @@ impl Args {
                     success,
                     failure,
                 };
-                writer.start_monitor(&task, monitor)?
+                start_monitor(&mut writer, &task, monitor)?
             }
             Command::Finish { id, result, artifact, duration_seconds, notes } => {
                 let duration_seconds = duration_seconds.map(f64::from);
-                context.writer()?.finish_monitor(MonitorResult {
-                    monitor_id: id,
-                    result,
-                    artifact_path: artifact,
-                    duration_seconds,
-                    notes,
-                })?
+                record_monitor_result(
+                    &mut context.writer()?,
+                    MonitorResult { monitor_id: id, result, artifact_path: artifact, duration_seconds, notes },
+                )?
             }
             Command::Status { task, all } => return status(context, task, all),
         };
@@ -145,7 +145,7 @@ impl Args {
 
 fn status(context: &Context, task: Option<TaskId>, all: bool) -> Outcome {
     let snapshot = context.reader()?.snapshot(Scope::of_listing(task.as_ref(), all), None)?;
-    let rows = snapshot.view().monitor_rows(task.as_ref(), all);
+    let rows = monitor_rows(snapshot.view(), task.as_ref(), all);
     let cells = |row: &MonitorRow| {
         let (monitor, started) = (&row.monitor, row.started_at.relative_to(snapshot.now));
         [

@@ -1,5 +1,7 @@
-use fairway_shared::wakes::Mute;
-use fairway_shared::{Span, TaskId};
+use fairway_commands::mute;
+use fairway_commands::mute::unmute;
+use fairway_model::{Span, TaskId};
+use fairway_rules::wakes::Mute;
 
 use crate::context::{Context, Outcome};
 
@@ -17,7 +19,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
-        print(context, &context.writer()?.mute(self.task, self.length)?, "")
+        print(context, &mute::mute(&mut context.writer()?, self.task, self.length)?, "")
     }
 }
 
@@ -31,7 +33,11 @@ pub struct Lift {
 
 impl Lift {
     pub fn run(self, context: &Context) -> Outcome {
-        print(context, &context.writer()?.unmute(self.task)?, ", with all the others; `fairway unmute` lifts that")
+        print(
+            context,
+            &unmute(&mut context.writer()?, self.task)?,
+            ", with all the others; `fairway unmute` lifts that",
+        )
     }
 }
 

@@ -1,5 +1,6 @@
-use fairway_shared::tasks::ReadyFilter;
-use fairway_shared::{Role, TaskId};
+use fairway_model::{Role, TaskId};
+use fairway_queries::{ReadyFilter, ready_tasks};
+use fairway_watching::recognise;
 
 use crate::context::{Context, Outcome};
 
@@ -20,11 +21,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut reader = context.reader()?;
-        let role = self.role.or(reader.recognise(context.caller()?)?.role);
+        let role = self.role.or(recognise(&mut reader, context.caller()?)?.role);
         let whom = role.as_ref().map(|role| format!(" for {role}")).unwrap_or_default();
         let doubt = role.as_ref().and_then(|role| reader.config().doubt(role.as_str()));
         let advice = doubt.as_deref().unwrap_or("`fairway coordinator plan` says what holds work up");
-        let tasks = reader.ready_tasks(&ReadyFilter { role, within: self.within, priority: self.priority })?;
+        let tasks = ready_tasks(&mut reader, &ReadyFilter { role, within: self.within, priority: self.priority })?;
         context.print(&tasks, |screen| screen.tasks(&tasks, &format!("no task is ready{whom}; {advice}")))
     }
 }

@@ -1,5 +1,7 @@
-use fairway_shared::Span;
-use fairway_shared::coordinator::PlanOptions;
+use fairway_commands::sessions::reconcile_sessions;
+use fairway_model::Span;
+use fairway_queries::read_plan;
+use fairway_rules::coordinator::PlanOptions;
 
 use crate::context::{Context, Outcome};
 
@@ -27,8 +29,9 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let (Command::Active { dry_run, stale_checkpoint_after }, mut writer) = (self.command, context.writer()?);
         writer.project.override_staleness(stale_checkpoint_after, None);
-        let sessions = writer.reconcile_sessions(dry_run)?;
-        let plan = writer.plan(PlanOptions { limit: usize::MAX, ready_limit: 0, ..PlanOptions::default() }, None)?;
+        let sessions = reconcile_sessions(&mut writer, dry_run)?;
+        let plan =
+            read_plan(&mut writer, PlanOptions { limit: usize::MAX, ready_limit: 0, ..PlanOptions::default() }, None)?;
         let report = plan.reconciliation(sessions);
         context.print(&report, |screen| {
             super::session::draw_repairs(screen, &report.sessions);

@@ -1,9 +1,11 @@
-use fairway_shared::review::ReviewWaitFilter;
-use fairway_shared::{Scope, TaskId};
+use fairway_model::TaskId;
+use fairway_rules::waits::{ReviewWaitFilter, list_review_waits};
+use fairway_store::Scope;
 
 use crate::context::{Context, Outcome};
 use crate::input::At;
-use crate::siblings::{self, Passed};
+use crate::siblings;
+use crate::siblings::Passed;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,7 +45,7 @@ impl Args {
         let Command::List(List { task, blocking, stale, all, at }) = self.command else { return siblings::watcher() };
         let mut reader = context.reader()?;
         let snapshot = reader.snapshot(Scope::of_listing(task.as_ref(), all), at.resolve(&reader))?;
-        let waits = snapshot.view().list_review_waits(&ReviewWaitFilter { task, all, blocking, stale });
+        let waits = list_review_waits(snapshot.view(), &ReviewWaitFilter { task, all, blocking, stale });
         context.print(&waits, |screen| {
             waits.iter().for_each(|wait| screen.review_wait(wait, snapshot.now));
             if waits.is_empty() {

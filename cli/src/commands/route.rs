@@ -1,6 +1,7 @@
-use fairway_shared::review::{Asked, RouteRequest};
-use fairway_shared::waits::Action;
-use fairway_shared::{Domain, Role, TaskId};
+use fairway_commands::review::{Asked, route_review};
+use fairway_model::{Domain, Role, TaskId, Time};
+use fairway_rules::review::RouteRequest;
+use fairway_rules::waits::Action;
 
 use crate::context::{Context, Outcome};
 use crate::input::{RevisionFlags, long_text};
@@ -44,8 +45,11 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let Command::Review(Review { id, reviewer, domain, path, revision, reason }) = self.command;
         let mut writer = context.writer()?;
-        let outcome = writer
-            .route_review(&id, &RouteRequest { reviewer, domain, paths: path, revision: revision.into(), reason })?;
+        let outcome = route_review(
+            &mut writer,
+            &id,
+            &RouteRequest { reviewer, domain, paths: path, revision: revision.into(), reason },
+        )?;
         context.print(&outcome, |screen| {
             let commit = outcome.commit_sha.as_ref().map(|commit| format!(" at {commit}")).unwrap_or_default();
             screen.line(format_args!("routed {id}{commit}; its status is {}", outcome.status));
@@ -55,7 +59,7 @@ impl Args {
     }
 }
 
-fn draw(screen: &mut Screen, Asked { wait, told_by }: &Asked, now: fairway_shared::Time) {
+fn draw(screen: &mut Screen, Asked { wait, told_by }: &Asked, now: Time) {
     match (told_by, wait.action) {
         (Some(means), _) => {
             screen.state(&wait.wait_id, wait.state.as_str(), format_args!("{} will be told by {means}", wait.domain))

@@ -1,7 +1,9 @@
-use fairway_shared::sessions::{
-    Agent, Pane, SessionEdit, SessionEnd, SessionRepair, SessionRow, SessionStatus, Thread,
-};
-use fairway_shared::{Error, Role, SessionId, TaskId, When, text};
+use fairway_commands::sessions::{end_session, reconcile_sessions, upsert_session};
+use fairway_host::{identify_pane, with_address_from_environment};
+use fairway_model::sessions::{Agent, Pane, SessionEdit, SessionEnd, SessionStatus, Thread};
+use fairway_model::{Error, Role, SessionId, TaskId, Time, When, text};
+use fairway_queries::read_sessions;
+use fairway_rules::sessions::{SessionRepair, SessionRow};
 
 use crate::context::{Context, Outcome};
 use crate::input::{At, long_text};
@@ -130,7 +132,7 @@ impl Upsert {
             task_id: self.task_id,
             thread: thread.transpose()?,
             provider: self.provider,
-            pane: self.tmux_pane.as_deref().map(Pane::identify),
+            pane: self.tmux_pane.as_deref().map(identify_pane),
             pid: self.pid,
             lane: self.lane,
             session_backend: self.backend,
@@ -144,7 +146,8 @@ impl Upsert {
             poll_command: self.poll_command,
             manual_until: self.manual_until.map(|when| when.resolve(writer.now())),
         };
-        let session = writer.upsert_session(if someone_elses { edit } else { edit.with_address_from_environment() })?;
+        let session =
+            upsert_session(&mut writer, if someone_elses { edit } else { with_address_from_environment(edit) })?;
         context.print(&session, |screen| screen.line(format_args!("session {}", session.id)))
     }
 }
@@ -156,7 +159,7 @@ impl Args {
             Command::Status { all, at } => {
                 let mut reader = context.reader()?;
                 let at = at.resolve(&reader);
-                let sessions = reader.session_rows(all, at)?;
+                let sessions = read_sessions(&mut reader, all, at)?;
                 context.print(&sessions, |screen| draw(screen, &sessions, at.unwrap_or(reader.now())))
             }
             Command::End { id, status, reason, exit_code } => {
@@ -164,12 +167,12 @@ impl Args {
                 let id = id
                     .or(writer.caller.session.clone())
                     .ok_or_else(|| Error::usage("no session was named").hint("give its id"))?;
-                let session = writer.end_session(&id, SessionEnd { status, reason, exit_code })?;
+                let session = end_session(&mut writer, &id, SessionEnd { status, reason, exit_code })?;
                 context
                     .print(&session, |screen| screen.line(format_args!("session {id} {}", session.registration.status)))
             }
             Command::Reconcile { dry_run } => {
-                let repairs = context.writer()?.reconcile_sessions(dry_run)?;
+                let repairs = reconcile_sessions(&mut context.writer()?, dry_run)?;
                 context.print(&repairs, |screen| {
                     if repairs.is_empty() {
                         screen.nothing("no session is gone")
@@ -182,7 +185,7 @@ impl Args {
     }
 }
 
-fn draw(screen: &mut Screen, sessions: &[SessionRow], now: fairway_shared::Time) {
+fn draw(screen: &mut Screen, sessions: &[SessionRow], now: Time) {
     if sessions.is_empty() {
         return screen.nothing("no sessions");
     }

@@ -1,5 +1,5 @@
-use fairway_shared::TaskId;
-use fairway_shared::tasks::StatusRequest;
+use fairway_commands::tasks::{StatusRequest, set_status};
+use fairway_model::TaskId;
 
 use crate::context::{Context, Outcome};
 use crate::input::{RevisionFlags, long_text};
@@ -28,9 +28,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let Self { id, status, reason, revision, reopen, force } = self;
-        let change = context
-            .writer()?
-            .set_status(&id, StatusRequest { status, reason, revision: revision.into(), reopen, force })?;
+        let change = set_status(
+            &mut context.writer()?,
+            &id,
+            StatusRequest { status, reason, revision: revision.into(), reopen, force },
+        )?;
         context.print(&change, |screen| {
             screen.line(format_args!("status {id} {}", change.task.status));
             screen.warnings(&change.warnings);

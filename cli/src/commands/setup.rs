@@ -1,4 +1,4 @@
-use fairway_shared::sessions::Agent;
+use fairway_model::sessions::Agent;
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -1,5 +1,6 @@
-use fairway_shared::store::Share;
-use fairway_shared::{Span, TaskId, Time, TrackId};
+use fairway_commands::shares::{create_share, revoke_share};
+use fairway_model::{Span, TaskId, Time, TrackId};
+use fairway_store::Share;
 
 use crate::context::{Context, Outcome};
 use crate::output::or_dash;
@@ -54,7 +55,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         match self.command {
             Command::Create { task, track, expires, label } => {
-                let link = context.writer()?.create_share(task, track, label, expires)?;
+                let link = create_share(&mut context.writer()?, task, track, label, expires)?;
                 context.print(&link, |screen| {
                     screen.line(&link.url);
                     screen.field("shows", link.share.covers());
@@ -78,7 +79,7 @@ impl Args {
                 })
             }
             Command::Revoke { id } => {
-                let share = context.writer()?.revoke_share(id.trim())?;
+                let share = revoke_share(&mut context.writer()?, id.trim())?;
                 context.print(&share, |screen| {
                     screen.line(format!("revoked {}, which showed {}", share.id, share.covers()))
                 })

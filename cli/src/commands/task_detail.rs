@@ -1,7 +1,9 @@
-use fairway_shared::tasks::{Task, TaskDetail};
-use fairway_shared::text::listed;
-use fairway_shared::waits::WaitKind;
-use fairway_shared::{Event, Scope, TaskId, Time};
+use fairway_model::text::listed;
+use fairway_model::{Event, TaskId, Time};
+use fairway_rules::explain::{TaskDetail, task_detail};
+use fairway_rules::waits::WaitKind;
+use fairway_state::Task;
+use fairway_store::Scope;
 
 use crate::context::{Context, Outcome};
 use crate::input::At;
@@ -22,7 +24,7 @@ impl Args {
         let mut reader = context.reader()?;
         let snapshot = reader.snapshot(Scope::Task(self.id.clone()), self.at.resolve(&reader))?;
         let task = snapshot.view().task(&self.id)?;
-        let detail = snapshot.view().task_detail(task);
+        let detail = task_detail(snapshot.view(), task);
         context.print(&detail, |screen| {
             definition(screen, &detail, snapshot.now);
             standing(screen, &detail, snapshot.now);

@@ -1,4 +1,5 @@
-use fairway_shared::TaskId;
+use fairway_commands::tasks::update_task;
+use fairway_model::TaskId;
 
 use super::add::Fields;
 use crate::context::{Context, Outcome};
@@ -19,7 +20,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
-        let task = context.writer()?.update_task(&self.id, self.fields.into_edit()?, self.reason)?;
+        let task = update_task(&mut context.writer()?, &self.id, self.fields.into_edit()?, self.reason)?;
         context.print(&task, |screen| screen.line(format_args!("updated {}", task.id)))
     }
 }

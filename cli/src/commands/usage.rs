@@ -1,6 +1,8 @@
-use fairway_shared::reports::Dimension;
-use fairway_shared::usage::{Confidence, Usage, UsageSource};
-use fairway_shared::{Error, Result, Role, Scope, SessionId, TaskId, Time};
+use fairway_model::usage::{Confidence, Usage, UsageSource};
+use fairway_model::{Error, Result, Role, SessionId, TaskId, Time};
+use fairway_rules::reports::{Dimension, usage_report};
+use fairway_store::Scope;
+use fairway_watching::record_usage;
 
 use crate::context::{Context, Outcome};
 use crate::input::count;
@@ -38,7 +40,7 @@ impl Args {
         let (period, snapshot) = period.read(&mut reader)?;
         let (view, by) = (snapshot.view(), if by.is_empty() { Dimension::USUAL } else { &by });
         let tasks = view.tasks().filter(|held| task.as_ref().is_none_or(|id| id == held.id()));
-        format.print(context, &view.usage_report(tasks, period, by))
+        format.print(context, &usage_report(view, tasks, period, by))
     }
 }
 
@@ -144,7 +146,7 @@ impl RecordArgs {
             elapsed_seconds: self.elapsed_seconds,
             metadata: self.metadata.iter().map(|typed| label(typed)).collect::<Result<_>>()?,
         };
-        let usage = context.writer()?.record_usage(&self.id, usage)?;
+        let usage = record_usage(&mut context.writer()?, &self.id, usage)?;
         let tokens = usage.total().map_or("unknown".into(), |total| total.to_string());
         context.print(&usage, |screen| screen.line(format_args!("usage {} on {}: {tokens} tokens", usage.id, self.id)))
     }

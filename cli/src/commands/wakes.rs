@@ -1,6 +1,7 @@
-use fairway_shared::text::{abridged, counted};
-use fairway_shared::wakes::{WakeFilter, WakeRow};
-use fairway_shared::{Scope, TaskId, Time};
+use fairway_model::text::{abridged, counted};
+use fairway_model::{TaskId, Time};
+use fairway_rules::wakes::{WakeFilter, WakeRow, list_wakes};
+use fairway_store::Scope;
 
 use crate::context::{Context, Outcome};
 use crate::input::At;
@@ -39,7 +40,7 @@ impl Args {
         let Command::List(List { task, pending, all, at }) = self.command;
         let mut reader = context.reader()?;
         let snapshot = reader.snapshot(Scope::of_listing(task.as_ref(), all), at.resolve(&reader))?;
-        let rows = snapshot.view().list_wakes(&WakeFilter { task, pending });
+        let rows = list_wakes(snapshot.view(), &WakeFilter { task, pending });
         let health = reader.watcher_health()?;
         context.print(&rows, |screen| {
             rows.iter().for_each(|row| draw(screen, row, snapshot.now));

@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use clap::{Arg, Command, CommandFactory};
-use fairway_shared::{Result, text};
+use fairway_model::{Result, text};
 
 use super::{NOTICE, lasting, prose, sibling};
-use crate::siblings::{self, DASHBOARD, WATCHER};
+use crate::siblings;
+use crate::siblings::{DASHBOARD, WATCHER};
 
 pub struct Binaries {
     /// With the flags of the commands that it hands over.

@@ -2,15 +2,15 @@
 
 use std::fmt::Write;
 
-use fairway_shared::config::Config;
-use fairway_shared::outputs::Outputs;
-use fairway_shared::{Error, Result, text};
+use fairway_model::config::Config;
+use fairway_model::outputs::Outputs;
+use fairway_model::{Error, Result, text};
 use schemars::generate::SchemaSettings;
-
 use serde_json::{Map, Value};
 
 use super::{NOTICE, prose};
-use crate::siblings::{self, WATCHER};
+use crate::siblings;
+use crate::siblings::WATCHER;
 
 fn description(schema: &Value) -> String {
     prose(schema["description"].as_str().unwrap_or_default())

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::{Arg, ArgAction, Command};
-use fairway_shared::{Error, Result};
+use fairway_model::{Error, Result};
 
 use super::lasting;
 

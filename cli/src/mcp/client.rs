@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use fairway_shared::{Caller, Project, Reader, Result, Role, SessionId, Writer};
+use fairway_append::Writer;
+use fairway_model::{Caller, Result, Role, SessionId};
+use fairway_store::{Project, Reader};
+use fairway_watching::recognise;
 use rmcp::model::RequestMetaObject;
 
 /// Each call opens the project afresh, as a command does, so an edited config or a restored database needs no restart.
@@ -41,7 +44,7 @@ impl Client {
             None => writer.session_of_process(&caller.host, std::os::unix::process::parent_id())?,
             named => named,
         };
-        writer.caller = writer.recognise(caller)?;
+        writer.caller = recognise(&mut writer, caller)?;
         Ok(writer)
     }
 }

@@ -1,7 +1,10 @@
 //! Tools for track memory.
 
-use fairway_shared::memory::{DEFAULT_BUDGET, MemoryRequest, Profile, Section};
-use fairway_shared::{Result, TaskId, TrackId};
+use fairway_commands::memory::{MemoryRequest, change_memory};
+use fairway_model::memory::{Profile, Section};
+use fairway_model::{Result, TaskId, TrackId};
+use fairway_queries::{read_tracks, track_snapshot};
+use fairway_rules::memory::{DEFAULT_BUDGET, memory_packet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -24,11 +27,13 @@ impl Tool for ReadMemory {
     fn run(self, call: &mut Call) -> Result<Value> {
         let mut reader = call.client.reader()?;
         let Some(id) = self.track else {
-            let tracks = reader.track_reports(None, None)?;
+            let tracks = read_tracks(&mut reader, None, None)?;
             let rows = tracks.iter().map(|track| only(track, &["track_id", "title", "current_objective", "stale"]));
             return page(rows, self.cursor.as_deref());
         };
-        Ok(reader.track_snapshot(&id, None)?.view().memory_packet(&id, None, DEFAULT_BUDGET * 7 / 8)?.text.into())
+        Ok(memory_packet(track_snapshot(&mut reader, &id, None)?.view(), &id, None, DEFAULT_BUDGET * 7 / 8)?
+            .text
+            .into())
     }
 }
 
@@ -65,7 +70,7 @@ impl Tool for Remember {
             retire: self.retire.into_iter().collect(),
             ..MemoryRequest::default()
         };
-        let track = call.client.writer()?.change_memory(&self.track, request)?;
+        let track = change_memory(&mut call.client.writer()?, &self.track, request)?;
         Ok(json!({ "track_id": track.track_id, "entries": track.entries.len() }))
     }
 }

@@ -1,10 +1,17 @@
 //! Tools that record facts. None can override a gate: `--force` and `--take-over` are left to the command line.
 
-use fairway_shared::git::Revision;
-use fairway_shared::review::{Notification, NotificationState, ReviewRequest, RouteRequest, Verdict};
-use fairway_shared::tasks::{Checkpoint, CheckpointState, ClaimRequest, Edit, Evidence, EvidenceResult, StatusRequest};
-use fairway_shared::text::lenient::list;
-use fairway_shared::{Domain, Error, Result, Role, TaskId, vocabulary};
+use fairway_commands::review::{ReviewRequest, record_notification, record_review, route_review};
+use fairway_commands::tasks::{
+    ClaimRequest, StatusRequest, add_task, claim_task, merge_ready, record_checkpoint, record_evidence, record_handoff,
+    set_status,
+};
+use fairway_model::git::Revision;
+use fairway_model::review::{Notification, NotificationState, Verdict};
+use fairway_model::tasks::{Checkpoint, CheckpointState, Evidence, EvidenceResult};
+use fairway_model::text::lenient::list;
+use fairway_model::{Domain, Error, Result, Role, TaskId, vocabulary};
+use fairway_rules::review::RouteRequest;
+use fairway_rules::tasks::Edit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -43,7 +50,7 @@ impl Tool for AddTask {
             review_domains: Some(self.review_domains),
             ..Edit::default()
         };
-        Ok(compact(&task_row(&call.client.writer()?.add_task(self.id, edit)?)))
+        Ok(compact(&task_row(&add_task(&mut call.client.writer()?, self.id, edit)?)))
     }
 }
 
@@ -63,7 +70,7 @@ impl Tool for Claim {
 
     fn run(self, call: &mut Call) -> Result<Value> {
         let request = ClaimRequest { id: self.id, branch: self.branch, ..ClaimRequest::default() };
-        Ok(compact(&call.client.writer_as(self.role)?.claim(request)?))
+        Ok(compact(&claim_task(&mut call.client.writer_as(self.role)?, request)?))
     }
 }
 
@@ -111,18 +118,18 @@ impl Tool for Record {
         let seq = match kind {
             FactKind::Evidence => {
                 let result: EvidenceResult = state.ok_or_else(|| needs("state"))?.parse()?;
-                writer.record_evidence(&id, Evidence { artifact_path, ..Evidence::new(text, result) })?.id
+                record_evidence(&mut writer, &id, Evidence { artifact_path, ..Evidence::new(text, result) })?.id
             }
             FactKind::Checkpoint => {
                 let state = state.map_or(Ok(CheckpointState::Active), |state| state.parse())?;
                 let checkpoint = Checkpoint { state, summary: text, owner: None, target_close_by: None, artifact_path };
-                writer.record_checkpoint(&id, checkpoint)?.id
+                record_checkpoint(&mut writer, &id, checkpoint)?.id
             }
-            FactKind::Handoff => writer.record_handoff(&id, to.ok_or_else(|| needs("to"))?.parse()?, text)?.id,
+            FactKind::Handoff => record_handoff(&mut writer, &id, to.ok_or_else(|| needs("to"))?.parse()?, text)?.id,
             FactKind::Notification => {
                 let state: NotificationState = state.ok_or_else(|| needs("state"))?.parse()?;
                 let notification = Notification::new(to.ok_or_else(|| needs("to"))?.parse()?, state);
-                writer.record_notification(&id, Notification { reason: Some(text), ..notification })?.id
+                record_notification(&mut writer, &id, Notification { reason: Some(text), ..notification })?.id
             }
         };
         Ok(json!({ "task_id": id, "recorded": kind, "id": seq }))
@@ -154,7 +161,7 @@ impl Tool for RouteReview {
             revision: Revision { commit, branch, base: None },
             reason,
         };
-        let routed = call.client.writer()?.route_review(&id, &request)?;
+        let routed = route_review(&mut call.client.writer()?, &id, &request)?;
         let mut answer = only(&routed, &["task_id", "status", "branch", "commit_sha", "warnings"]);
         answer["review_waits"] = routed.review_waits.iter().map(review_row).collect();
         Ok(compact(&answer))
@@ -182,7 +189,7 @@ impl Tool for RecordReview {
         let Self { id, verdict, reviewer, domain, commit, reason } = self;
         let mut writer = call.client.writer()?;
         let reviewer = writer.caller.reviewer(reviewer).map_err(|error| error.hint("pass `reviewer`"))?;
-        let outcome = writer.record_review(&id, ReviewRequest { reviewer, verdict, domain, reason, commit })?;
+        let outcome = record_review(&mut writer, &id, ReviewRequest { reviewer, verdict, domain, reason, commit })?;
         Ok(compact(&only(&outcome, &["task_id", "domain", "verdict", "content", "missing_review_domains", "warnings"])))
     }
 }
@@ -198,7 +205,7 @@ impl Tool for MergeReady {
     const NAME: &str = "merge_ready";
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        let readiness = call.client.writer()?.merge_ready(&self.id, &Revision::default())?;
+        let readiness = merge_ready(&mut call.client.writer()?, &self.id, &Revision::default())?;
         Ok(compact(&only(&readiness, &["ok", "task_id", "issues", "warnings"])))
     }
 }
@@ -219,10 +226,11 @@ impl Tool for SetStatus {
     fn run(self, call: &mut Call) -> Result<Value> {
         let Self { id, status, reason, commit } = self;
         let revision = Revision { commit, ..Revision::default() };
-        let changed = call
-            .client
-            .writer()?
-            .set_status(&id, StatusRequest { status, reason, revision, ..StatusRequest::default() })?;
+        let changed = set_status(
+            &mut call.client.writer()?,
+            &id,
+            StatusRequest { status, reason, revision, ..StatusRequest::default() },
+        )?;
         Ok(compact(&only(&changed, &["id", "status", "commit_sha", "warnings"])))
     }
 }

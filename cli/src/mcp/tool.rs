@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fairway_shared::{Error, Result};
+use fairway_model::{Error, Result};
 use rmcp::RoleServer;
 use rmcp::model::{JsonObject, ProgressNotificationParam, ToolAnnotations};
 use rmcp::service::RequestContext;

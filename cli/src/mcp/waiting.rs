@@ -2,10 +2,15 @@
 
 use std::time::Duration;
 
-use fairway_shared::sessions::Focus;
-use fairway_shared::waits::{AddedWait, Condition, Selection, Settled, WaitRequest};
-use fairway_shared::wakes::News;
-use fairway_shared::{Domain, Error, Result, Span, TaskId, TrackId, Writer};
+use fairway_append::Writer;
+use fairway_commands::listening::{let_wakes_land, park_caller};
+use fairway_commands::waits::{Selection, WaitRequest, add_wait, settle_waits};
+use fairway_model::sessions::Focus;
+use fairway_model::waits::{AddedWait, Condition, Settled};
+use fairway_model::{Domain, Error, Result, Span, TaskId, TrackId};
+use fairway_queries::track_snapshot;
+use fairway_rules::waits::turns_of;
+use fairway_rules::wakes::News;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -51,12 +56,12 @@ impl Wait {
                     reason: self.question,
                     ..AddedWait::new(condition, writer.caller.party())
                 };
-                let row = writer.add_wait(WaitRequest { task_id, deadline: None, wait })?;
+                let row = add_wait(writer, WaitRequest { task_id, deadline: None, wait })?;
                 Ok(Focus::Wait { wait_id: row.wait_id, subject: row.subject })
             }
             (None, None, None, None) => Ok(Focus::Mine),
             (None, Some(task), None, None) => Ok(Focus::Task(task)),
-            (None, None, Some(track), None) => writer.track_snapshot(&track, None).map(|_| Focus::Track(track)),
+            (None, None, Some(track), None) => track_snapshot(writer, &track, None).map(|_| Focus::Track(track)),
             (None, None, None, Some(domain)) => Ok(Focus::Domain(domain)),
             _ => Err(Error::usage("give only one of `task`, `track` and `domain`")),
         }
@@ -77,8 +82,8 @@ impl Tool for Wait {
         let (mut writer, timeout) = (call.client.writer()?, self.timeout.unwrap_or(Span::seconds(30 * 60)));
         let (ready, focus) = (self.ready, self.focus(&mut writer)?);
         let caller = writer.caller.clone();
-        writer.let_wakes_land()?;
-        let mut listener = writer.park(focus, timeout)?;
+        let_wakes_land(&mut writer)?;
+        let mut listener = park_caller(writer, focus, timeout)?;
         if ready {
             listener.take_work_too();
         }
@@ -92,7 +97,7 @@ impl Tool for Wait {
             }
             if listener.has_timed_out() {
                 let mut answer =
-                    compact(&json!({ "timed_out": true, "still_your_turn": listener.view().turns_of(&caller) }));
+                    compact(&json!({ "timed_out": true, "still_your_turn": turns_of(listener.view(), &caller) }));
                 answer["items"] = json!([]);
                 return Ok(answer);
             }
@@ -121,7 +126,8 @@ impl Tool for AckWait {
     const NAME: &str = "ack_wait";
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        let rows = call.client.writer()?.settle_waits(
+        let rows = settle_waits(
+            &mut call.client.writer()?,
             Selection::Ids(vec![self.wait_id]),
             Settled::Acknowledged,
             self.reason,

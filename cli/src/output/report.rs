@@ -1,7 +1,10 @@
 //! The flags and the printing that all reports share.
 
-use fairway_shared::reports::{Period, Report, Table};
-use fairway_shared::{Error, Reader, Result, Snapshot, When, vocabulary};
+use fairway_model::{Error, Result, When, vocabulary};
+use fairway_queries::scope_of;
+use fairway_rules::reports::{Period, Report, Table};
+use fairway_state::Snapshot;
+use fairway_store::Reader;
 use serde::Serialize;
 
 use super::Screen;
@@ -60,7 +63,7 @@ impl PeriodFlags {
             When::In(length) | When::Ago(length) => until - length,
         };
         let period = Period::new(since, until)?;
-        Ok((period, reader.snapshot(period.scope(), at)?))
+        Ok((period, reader.snapshot(scope_of(period), at)?))
     }
 }
 

@@ -1,10 +1,9 @@
 //! Rows that several commands show.
 
-use fairway_shared::Time;
-use fairway_shared::coordinator::PlanAction;
-use fairway_shared::review::ReviewWait;
-use fairway_shared::tasks::TaskRecord;
-use fairway_shared::waits::Wait;
+use fairway_model::Time;
+use fairway_model::tasks::TaskRecord;
+use fairway_rules::coordinator::PlanAction;
+use fairway_rules::waits::{ReviewWait, Wait};
 
 use super::Screen;
 

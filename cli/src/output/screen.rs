@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write as _};
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Attribute, Cell, Color, ColumnConstraint, ContentArrangement, Table};
-use fairway_shared::text;
+use fairway_model::text;
 
 const LABEL_WIDTH: usize = 12;
 /// A column no wider than this is never wrapped, so that ids stay whole.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fairway_shared::{Error, Result};
+use fairway_model::{Error, Result};
 
 pub struct Markers {
     begin: &'static str,

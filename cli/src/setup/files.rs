@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use fairway_shared::project::in_main_checkout;
-use fairway_shared::{Error, Project, Result, limits, text};
+use fairway_model::{Error, Result, limits, text};
+use fairway_store::{Project, in_main_checkout};
 
 /// Settings can hold credentials, so this folder is private and ignores itself.
 const ORIGINALS: &str = ".fairway/originals";

@@ -1,6 +1,6 @@
 //! Merges our entries into an agent's JSON settings, and takes them out. The user's comments and layout stay.
 
-use fairway_shared::{Error, Result};
+use fairway_model::{Error, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Map, Value};

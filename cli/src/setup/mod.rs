@@ -9,13 +9,13 @@ mod parts;
 
 use std::path::{Path, PathBuf};
 
-use fairway_shared::sessions::Agent;
-use fairway_shared::{Error, Result, vocabulary};
+use fairway_model::sessions::Agent;
+use fairway_model::{Error, Result, vocabulary};
+use parts::Part;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use files::Checkout;
-use parts::Part;
 
 vocabulary! {
     pub enum FileAction("action") {

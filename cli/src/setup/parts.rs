@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use fairway_shared::sessions::Agent;
-use fairway_shared::{Error, Result};
+use fairway_model::sessions::Agent;
+use fairway_model::{Error, Result};
 
 use super::{block, json};
 

@@ -3,14 +3,20 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use fairway_shared::coordinator::PlanAction;
-use fairway_shared::tasks::Task;
-use fairway_shared::waits::{Action, Wait};
-use fairway_shared::{Result, Subject, TaskId, TrackId, View, text};
+use fairway_model::{Result, Subject, TaskId, TrackId, text};
+use fairway_rules::coordinator::PlanAction;
+use fairway_rules::waits::{Action, Wait};
+use fairway_state::{Task, View};
 
-use super::{Audience, Secrets};
 use crate::catalog;
 use crate::feed::Picture;
+use super::{Audience, Secrets};
+
+
+
+
+
+
 
 const HIDDEN: &str = "[not shared]";
 

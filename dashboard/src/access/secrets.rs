@@ -2,8 +2,13 @@
 
 use std::collections::HashSet;
 
-use fairway_shared::config::TargetType;
-use fairway_shared::{Project, View};
+use fairway_model::config::TargetType;
+use fairway_state::View;
+use fairway_store::Project;
+
+
+
+
 
 /// Only exact values are held: nothing is hidden for what it looks like.
 pub struct Secrets {

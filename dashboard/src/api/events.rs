@@ -8,7 +8,7 @@ use axum::body::{Body, Bytes};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
-use fairway_shared::Error;
+use fairway_model::Error;
 use futures_util::stream;
 use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio_stream::StreamExt;

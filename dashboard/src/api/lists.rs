@@ -3,11 +3,12 @@
 use std::ops::ControlFlow;
 
 use axum::http::header::LINK;
-use fairway_shared::review::{ReviewWait, ReviewWaitFilter, ReviewWaitState};
-use fairway_shared::store::TaskFilter;
-use fairway_shared::tasks::{Task, TaskRecord};
-use fairway_shared::waits::Wait;
-use fairway_shared::{Domain, Error, Result, Role, TaskId, text};
+use fairway_model::tasks::TaskRecord;
+use fairway_model::{Domain, Error, Result, Role, TaskId, text};
+use fairway_rules::waits;
+use fairway_rules::waits::{ReviewWait, ReviewWaitFilter, ReviewWaitState, Wait, list_waits, wait_matches, waits_of};
+use fairway_state::Task;
+use fairway_store::TaskFilter;
 
 use super::{MOST_ROWS, query};
 use crate::access::{Lens, Visit};
@@ -88,7 +89,7 @@ pub fn review_waits(visit: &Visit) -> Reply {
     };
     let mut rows = Vec::new();
     let mut gather = |lens: Lens<'_>, task: &Task| {
-        let waits = lens.view.review_waits(task).into_iter().filter(wanted);
+        let waits = waits::review_waits(lens.view, task).into_iter().filter(wanted);
         rows.extend(waits.map(|wait| (lens.json(&wait), wait.wait_id)));
         if rows.len() > limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
@@ -116,7 +117,7 @@ pub fn waits(visit: &Visit) -> Reply {
     let end = start + limit(&query)?;
     let filter = query.wait_filter()?;
     let shown = |lens: Lens<'_>, waits: &mut dyn Iterator<Item = &Wait>| -> Vec<_> {
-        let seen = waits.filter(|wait| lens.sees_wait(wait) && lens.view.wait_matches(wait, &filter));
+        let seen = waits.filter(|wait| lens.sees_wait(wait) && wait_matches(lens.view, wait, &filter));
         let row = |wait: &Wait| (wait.urgency(), lens.json(&Wait { last_checked_at: lens.view.now, ..wait.clone() }));
         seen.take(end + 1).map(row).collect()
     };
@@ -124,15 +125,15 @@ pub fn waits(visit: &Visit) -> Reply {
     let open = || shown(lens, &mut visit.picture.agenda.list_waits(lens.view, &filter).into_iter());
     let mut rows = match &filter.task {
         Some(id) => visit.with_task(id.as_str(), |lens, task| {
-            let waits = if visit.holds(task.id()) { None } else { Some(lens.view.list_waits(&filter)) };
+            let waits = if visit.holds(task.id()) { None } else { Some(list_waits(lens.view, &filter)) };
             Ok(waits.map_or_else(open, |waits| shown(lens, &mut waits.iter())))
         })?,
         None if filter.all => {
             let others = lens.view.world.subjects().filter(|subject| subject.task_id().is_none());
             let mut rows: Vec<_> =
-                others.flat_map(|subject| shown(lens, &mut lens.view.waits_of(&subject).iter())).collect();
+                others.flat_map(|subject| shown(lens, &mut waits_of(lens.view, &subject).iter())).collect();
             visit.each_history(None, |lens, task| {
-                rows.extend(shown(lens, &mut lens.view.waits_of(&task.id().into()).iter()));
+                rows.extend(shown(lens, &mut waits_of(lens.view, &task.id().into()).iter()));
                 if rows.len() > 2 * (end + 1) {
                     rows.sort();
                     rows.truncate(end + 1);

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use fairway_shared::coordinator::Class;
-use fairway_shared::review::NotificationState;
-use fairway_shared::waits::WaitState;
+use fairway_model::review::NotificationState;
+use fairway_rules::coordinator::Class;
+use fairway_rules::waits::WaitState;
 
 use crate::access::Visit;
 use crate::reply::{Content, Reply};

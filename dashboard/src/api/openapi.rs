@@ -1,21 +1,25 @@
 //! The API's description, made from the types and parameters that its handlers use.
 
-use fairway_shared::Error;
-use fairway_shared::coordinator::Plan;
-use fairway_shared::review::ReviewWait;
-use fairway_shared::tasks::{TaskDetail, TaskRecord};
-use fairway_shared::waits::Wait;
+use fairway_model::Error;
+use fairway_model::tasks::TaskRecord;
+use fairway_rules::coordinator::Plan;
+use fairway_rules::explain::TaskDetail;
+use fairway_rules::waits::{ReviewWait, Wait};
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::lists::{REVIEW_WAIT_PARAMETERS, TASK_PARAMETERS, WAIT_PARAMETERS};
-use super::{PLAN_PARAMETERS, events};
 use crate::access::Visit;
 use crate::query::Parameter;
 use crate::reply::{Content, Reply};
 use crate::routes;
 use crate::shown::Shown;
+use super::{PLAN_PARAMETERS, events};
+use super::lists::{REVIEW_WAIT_PARAMETERS, TASK_PARAMETERS, WAIT_PARAMETERS};
+
+
+
+
 
 fn operation(id: &str, summary: &str, parameters: &[Parameter], (media, schema): (&str, Value)) -> Value {
     let parameter = |(name, kind, meaning): &Parameter| json!({ "name": name, "in": "query", "description": meaning, "schema": { "type": kind } });

@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use axum::http::Uri;
-use fairway_shared::coordinator::{Agenda, Outline};
-use fairway_shared::store::{Lease, Share, WatcherHealth};
-use fairway_shared::{Error, Project, Result, Span, Time, View, World};
+use fairway_model::wakes::WatcherHealth;
+use fairway_model::{Error, Result, Span, Time};
+use fairway_rules::coordinator::{Agenda, Outline, outline_of};
+use fairway_state::{View, World};
+use fairway_store::{Lease, Project, Share};
 
 use crate::access::{Audience, Lens, Secrets};
 use crate::archive::Archive;
@@ -83,7 +85,7 @@ impl Picture {
 
     /// The coordinator's plan, with nothing left out.
     pub fn plan(&self) -> &Outline {
-        self.derived.outline.get_or_init(|| self.view().outline(&self.agenda, &self.watcher))
+        self.derived.outline.get_or_init(|| outline_of(self.view(), &self.agenda, &self.watcher))
     }
 
     /// When a watcher last said that it was alive.

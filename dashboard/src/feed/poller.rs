@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use fairway_shared::store::{Changes, Follower};
-use fairway_shared::{Project, Reader, Result, Subject};
+use fairway_model::{Result, Subject};
+use fairway_state::Changes;
+use fairway_store::{Follower, Project, Reader};
 
 use super::Feed;
 use super::hub::{News, Notice};

@@ -2,14 +2,20 @@
 
 use std::collections::HashMap;
 
-use fairway_shared::coordinator::Agenda;
-use fairway_shared::review::{ReviewWait, ReviewWaitState, Verdict};
-use fairway_shared::store::Changes;
-use fairway_shared::tasks::{Task, TaskRecord};
-use fairway_shared::waits::{Wait, WaitKind, WaitState};
-use fairway_shared::{Domain, Seq, Status, Subject, Time, View};
+use fairway_model::{Domain, Seq, Status, Subject, Time};
+use fairway_model::review::Verdict;
+use fairway_model::tasks::TaskRecord;
+use fairway_rules::coordinator::Agenda;
+use fairway_rules::waits::{ReviewWait, ReviewWaitState, Wait, WaitKind, WaitState, review_waits};
+use fairway_state::{Changes, Task, View};
 
 use crate::access::Lens;
+
+
+
+
+
+
 
 /// How many of one task's writes are stepped through when several land between two polls.
 const MOST_STEPS: usize = 64;
@@ -61,7 +67,7 @@ impl Known {
     fn advance_task(&mut self, view: View<'_>, task: &Task) -> Vec<Row> {
         let moved = self.status.replace(task.status.clone()).as_ref() != Some(&task.status);
         let state_of = |wait: &ReviewWait| (wait.domain.clone(), wait.state, wait.round, wait.verdict);
-        let reviews = view.review_waits(task);
+        let reviews = review_waits(view, task);
         let before = std::mem::replace(&mut self.reviews, reviews.iter().map(state_of).collect());
         let changed = reviews.into_iter().filter(|wait| !before.contains(&state_of(wait)));
         moved

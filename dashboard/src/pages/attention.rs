@@ -1,8 +1,8 @@
 //! `/`: what needs attention now. It is the coordinator's plan, grouped for a person.
 
 use askama::Template;
-use fairway_shared::coordinator::{Class, PlanAction};
-use fairway_shared::waits::Action;
+use fairway_rules::coordinator::{Class, PlanAction};
+use fairway_rules::waits::Action;
 
 use super::badges::{ACT, BLOCKED, Badge, Look, MERGE, PERSON, STALE, WAITING};
 use super::frame::Section;

@@ -2,17 +2,21 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_shared::config::Config;
-use fairway_shared::coordinator::Class;
-use fairway_shared::review::{NotificationState, ReviewStatus, Verdict};
-use fairway_shared::sessions::SessionState;
-use fairway_shared::tasks::EvidenceResult;
-use fairway_shared::waits::{Action, Wait, WaitState};
-use fairway_shared::wakes::WakeState;
-use fairway_shared::{Event, Status};
+use fairway_model::{Event, Status};
+use fairway_model::config::Config;
+use fairway_model::review::{NotificationState, ReviewStatus, Verdict};
+use fairway_model::tasks::EvidenceResult;
+use fairway_rules::coordinator::Class;
+use fairway_rules::liveness::SessionState;
+use fairway_rules::waits::{Action, Wait, WaitState};
+use fairway_rules::wakes::WakeState;
 
-use super::widgets::{Icon, words};
 use crate::shown::GateRow;
+use super::widgets::{Icon, words};
+
+
+
+
 
 /// A class of the stylesheet, and a symbol.
 pub type Look = (&'static str, &'static str);

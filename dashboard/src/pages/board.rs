@@ -3,22 +3,28 @@
 use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
-use fairway_shared::coordinator::{Class, PlanAction};
+use fairway_model::{Result, Role, Status, TaskId, text};
+use fairway_model::tasks::TaskRecord;
+use fairway_rules::coordinator::{Class, PlanAction};
+use fairway_rules::waits::WaitState;
 
-use fairway_shared::tasks::TaskRecord;
-use fairway_shared::waits::WaitState;
-use fairway_shared::{Result, Role, Status, TaskId, text};
-
+use crate::access::{Lens, Visit};
+use crate::{catalog, tables};
+use crate::reply::Reply;
+use crate::shown::{Shown, TaskRow};
+use crate::tables::{Order, Select, Table};
 use super::badges::{Badge, GOOD};
 use super::board_export::{COLUMNS, TaskRows};
 use super::frame::Section;
 use super::rows::action_badge;
 use super::widgets::{Icon, Page, words};
-use crate::access::{Lens, Visit};
-use crate::catalog;
-use crate::reply::Reply;
-use crate::shown::{Shown, TaskRow};
-use crate::tables::{self, Order, Select, Table};
+
+
+
+
+
+
+
 
 const FILTERS: [&str; 4] = ["status", "role", "kind", "view"];
 const LANE_CARDS: usize = 12;

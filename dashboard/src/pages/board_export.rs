@@ -3,14 +3,20 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use fairway_shared::store::TaskFilter;
-use fairway_shared::tasks::TaskRecord;
-use fairway_shared::{Result, Status, TaskId};
+use fairway_model::{Result, Status, TaskId};
+use fairway_model::tasks::TaskRecord;
+use fairway_store::TaskFilter;
 use serde_json::Value;
 
-use super::board::{ORDERS, Wanted};
 use crate::access::Visit;
 use crate::export::Rows;
+use super::board::{ORDERS, Wanted};
+
+
+
+
+
+
 
 pub const COLUMNS: [&str; 14] = [
     "id",

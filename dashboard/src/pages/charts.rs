@@ -2,8 +2,9 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_shared::Time;
-use fairway_shared::review::{ReviewWait, ReviewWaitState, RoundSpan};
+use fairway_model::Time;
+use fairway_rules::waits::{ReviewWait, ReviewWaitState};
+use fairway_state::RoundSpan;
 
 use super::badges::{Badge, CLOSED, FAILED, STALE, WAITING};
 use super::widgets::{Moment, in_utc};

@@ -3,18 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use askama::Template;
-use fairway_shared::review::Route;
-use fairway_shared::wakes::{Address, WakeFilter, WakeRow};
-use fairway_shared::{Domain, TaskId, text};
+use fairway_model::{Domain, TaskId, text};
+use fairway_rules::reach::Address;
+use fairway_rules::review::{Route, preflight, route_of_domain};
+use fairway_rules::wakes::{WakeFilter, WakeRow, list_wakes};
 
-use super::badges::{Badge, FAILED, GOOD, IDLE, STALE};
-use super::frame::Section;
-use super::rows::Row;
-use super::widgets::{Page, words};
 use crate::access::Visit;
 use crate::query::Query;
 use crate::reply::Reply;
 use crate::shown::{SessionRow, Shown};
+use super::badges::{Badge, FAILED, GOOD, IDLE, STALE};
+use super::frame::Section;
+use super::rows::Row;
+use super::widgets::{Page, words};
+
+
+
+
+
+
 
 const MOST_LISTED: usize = 20;
 
@@ -73,7 +80,7 @@ fn health(visit: &Visit) -> [(&'static str, Badge, String); 4] {
 fn routing(p: &Page<'_>) -> Vec<Routing> {
     let (view, config) = (p.view, p.view.config);
     let mut stranded: BTreeMap<Domain, Vec<TaskId>> = BTreeMap::new();
-    view.preflight()
+    preflight(view)
         .unroutable
         .into_iter()
         .for_each(|lost| stranded.entry(lost.domain).or_default().push(lost.task_id));
@@ -89,7 +96,7 @@ fn routing(p: &Page<'_>) -> Vec<Routing> {
     );
     domains.extend(config.review_routes.iter().map(|route| route.reviewer.as_domain()));
     let rows = domains.into_iter().map(|domain| {
-        let route = view.route(&domain, None);
+        let route = route_of_domain(view, &domain, None);
         let target = route.as_ref().and_then(|route| config.target_for(route.reviewer.as_str()));
         let state = match (&route, target) {
             (None, _) => Badge::new(FAILED, "Unroutable"),
@@ -106,7 +113,7 @@ fn routing(p: &Page<'_>) -> Vec<Routing> {
 pub fn diagnostics(visit: &Visit) -> Reply {
     Query::parse(visit.uri.query(), [])?;
     let (p, plan) = (Page::new(visit, visit.lens()), visit.picture.plan());
-    let mut deliveries = p.view.list_wakes(&WakeFilter::default());
+    let mut deliveries = list_wakes(p.view, &WakeFilter::default());
     deliveries.truncate(MOST_LISTED);
     let actions: Vec<_> = plan.actions.iter().filter(|action| p.sees_action(action)).collect();
     let page = Diagnostics {

@@ -2,14 +2,19 @@
 
 use askama::Template;
 use axum::http::StatusCode;
-use fairway_shared::{Span, Time, text};
+use fairway_model::{Error, Span, Time, text};
+use fairway_rules::wakes::muted_until;
 
+use crate::{App, assets, routes};
+use crate::access::{Audience, Visit};
+use crate::reply::{Content, Failure, Reply};
 use super::attention;
 use super::badges::{Badge, FAILED, STALE};
 use super::widgets::{Command, Icon, Moment};
-use crate::access::{Audience, Visit};
-use crate::reply::{Content, Failure, Reply};
-use crate::{App, assets, routes};
+
+
+
+
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
@@ -86,7 +91,7 @@ fn banners(visit: &Visit) -> Vec<Banner> {
         });
     };
     let cause =
-        |error: Option<&fairway_shared::Error>| error.map_or_else(String::new, |error| lens.brief(&error.message));
+        |error: Option<&Error>| error.map_or_else(String::new, |error| lens.brief(&error.message));
     if !picture.is_current() {
         let detail = format!(
             "This is how things stood then; the page recovers by itself. {}",
@@ -109,7 +114,7 @@ fn banners(visit: &Visit) -> Vec<Banner> {
         None if picture.world.tasks.is_empty() => {}
         None => add("watcher", STALE, "No watcher is running", None, "Nobody is being woken.".into(), watch),
     }
-    if let Some(end) = lens.view.muted_until(None) {
+    if let Some(end) = muted_until(lens.view, None) {
         add("muted", STALE, "Wakes are muted, and resume", Some(end), String::new(), "");
     }
     if !watcher.notes.is_empty() {

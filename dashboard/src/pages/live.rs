@@ -1,16 +1,21 @@
 //! `/live`: the control room for live operations. It shows them, and can start nothing.
 
 use askama::Template;
-use fairway_shared::live::{AuthorizationState, BudgetStatus, LiveFilter, Phase};
+use fairway_model::live::Phase;
+use fairway_rules::live::{AuthorizationState, BudgetStatus, LiveFilter, live_windows, retry_budgets};
 
-use super::badges::{ACT, BLOCKED, Badge, CLOSED, FAILED, GOOD, IDLE, PERSON, STALE, WAITING};
-use super::frame::Section;
-use super::widgets::{Icon, Page, words};
 use crate::access::Visit;
-
 use crate::reply::Reply;
 use crate::shown::{FailureRow, WindowRow};
 use crate::tables::Table;
+use super::badges::{ACT, BLOCKED, Badge, CLOSED, FAILED, GOOD, IDLE, PERSON, STALE, WAITING};
+use super::frame::Section;
+use super::widgets::{Icon, Page, words};
+
+
+
+
+
 
 const MOST_LISTED: usize = 25;
 
@@ -76,9 +81,9 @@ fn spent_percent(budget: &BudgetStatus) -> f64 {
 pub fn live(visit: &Visit) -> Reply {
     let (p, mut table) = (Page::new(visit, visit.lens()), Table::paged(visit)?);
     let (view, filter) = (p.view, LiveFilter::default());
-    let windows = table.cut(view.live_windows(&filter).into_iter().filter(|window| p.sees(&window.task_id)).collect());
+    let windows = table.cut(live_windows(view, &filter).into_iter().filter(|window| p.sees(&window.task_id)).collect());
     let windows = windows.into_iter().map(|window| WindowRow::of(window, p.lens)).collect();
-    let budgets = view.retry_budgets(&filter).into_iter().filter(|budget| p.sees(&budget.task_id)).collect();
+    let budgets = retry_budgets(view, &filter).into_iter().filter(|budget| p.sees(&budget.task_id)).collect();
     let findings = visit.picture.plan().failures.iter().filter(|finding| p.sees(&finding.task_id));
     let findings = findings.map(|finding| FailureRow::of(finding, p.lens)).collect();
     visit.framed(Section::Live, "Control room", &ControlRoom { p, windows, table, budgets, findings })

@@ -1,17 +1,19 @@
 //! `/reports`: delivery, usage and repeated work over a period.
 
 use askama::Template;
-use fairway_shared::reports::{
-    AutomationReport, Cell, DEFAULT_THRESHOLD, DeliveryReport, Dimension, Durations, Period, Report, Table, UsageReport,
-};
-use fairway_shared::{Error, Span, text};
+use fairway_model::{Error, Span, text};
+use fairway_rules::reports::{AutomationReport, Cell, DEFAULT_THRESHOLD, DeliveryReport, Dimension, Durations, Period, Report, Table, UsageReport, automation_candidates, delivery_report, usage_report};
 
-use super::charts::{Bars, Columns, Figure};
-use super::frame::Section;
-use super::widgets::{Page, words};
 use crate::access::{Lens, Visit};
 use crate::query::Query;
 use crate::reply::{Content, Reply};
+use super::charts::{Bars, Columns, Figure};
+use super::frame::Section;
+use super::widgets::{Page, words};
+
+
+
+
 
 const PERIODS: [&str; 4] = ["24h", "7d", "30d", "90d"];
 /// A report holds its whole period in memory. The CLI takes longer ones.
@@ -84,7 +86,7 @@ fn tokens(count: f64) -> String {
 }
 
 fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
-    let report: DeliveryReport = lens.view.delivery_report(period, None);
+    let report: DeliveryReport = delivery_report(lens.view, period, None);
     let (summary, latency) = (&report.summary, &report.wake_latency);
     let median = |name, lengths: Durations| {
         let tail = lengths.p90_seconds.map(|p90| format!("median; 90% within {}", duration(Some(p90))));
@@ -140,7 +142,7 @@ fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
 }
 
 fn usage(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
-    let report: UsageReport = lens.view.usage_report(lens.view.tasks(), period, Dimension::USUAL);
+    let report: UsageReport = usage_report(lens.view, lens.view.tasks(), period, Dimension::USUAL);
     let total = &report.total;
     let known = |value: Option<String>| value.unwrap_or(if total.records == 0 { "–" } else { "unknown" }.into());
     let lacking =
@@ -171,7 +173,7 @@ fn usage(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
 }
 
 fn automation(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
-    let report: AutomationReport = lens.view.automation_candidates(period, DEFAULT_THRESHOLD);
+    let report: AutomationReport = automation_candidates(lens.view, period, DEFAULT_THRESHOLD);
     let repeats = report.candidates.iter().map(|row| {
         let pattern = if lens.is_local() { text::excerpt(&row.pattern, 40) } else { words(row.kind.as_str()) };
         (pattern, (row.frequency as f64, format!("{} times", row.frequency)), None)

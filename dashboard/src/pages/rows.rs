@@ -2,9 +2,10 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_shared::Time;
-use fairway_shared::coordinator::PlanAction;
-use fairway_shared::waits::{Action, Wait, WaitKind, WaitState};
+use fairway_model::Time;
+use fairway_rules::coordinator::PlanAction;
+use fairway_rules::review::route_for;
+use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
 
 use super::badges::{Badge, MERGE};
 use super::widgets::{Command, Link, Moment, Page, Sentence, element_id, words};
@@ -48,7 +49,7 @@ impl Page<'_> {
         // A review is asked of its reviewer, while its wakes go to the coordinator.
         let review = task.zip(wait.domain.as_ref()).filter(|_| wait.kind == WaitKind::Review);
         let target = review.map(|(task, domain)| {
-            view.route_for(task, domain).map_or("no route".into(), |route| self.route(domain, &route))
+            route_for(view, task, domain).map_or("no route".into(), |route| self.route(domain, &route))
         });
         let own_turn = wait.next_actor == wait.recipient.name();
         let attempt = view.world.mailbox(&wait.subject).and_then(|mailbox| {

@@ -1,21 +1,27 @@
 //! `/tasks/<id>`: why one task is not done, then everything that is known of it.
 
 use askama::Template;
-use fairway_shared::advisory::AdviceRow;
-use fairway_shared::coordinator::PlanAction;
-use fairway_shared::review::PolicyStatus;
-use fairway_shared::tasks::Task;
-use fairway_shared::{Domain, Recorded, Result, TrackId, text};
+use fairway_model::{Domain, Recorded, Result, TrackId, text};
+use fairway_rules::advisory::{AdviceRow, advice_on};
+use fairway_rules::coordinator::PlanAction;
+use fairway_rules::gates::gates_of;
+use fairway_rules::review::{PolicyStatus, policy_of};
+use fairway_rules::waits::review_waits;
+use fairway_state::Task;
 
+use crate::access::Visit;
+use crate::reply::Reply;
+use crate::shown::{EvidenceRow, FactRow, GateRow, ReviewWaitRow, Shown, TaskRow, WhyRow};
+use crate::tables::Table;
 use super::badges::Badge;
 use super::charts::Rounds;
 use super::frame::Section;
 use super::rows::{Row, action_badge};
 use super::widgets::{Icon, Page, words};
-use crate::access::Visit;
-use crate::reply::Reply;
-use crate::shown::{EvidenceRow, FactRow, GateRow, ReviewWaitRow, Shown, TaskRow, WhyRow};
-use crate::tables::Table;
+
+
+
+
 
 const MOST_LISTED: usize = 25;
 const MOST_EVIDENCE: usize = 10;
@@ -121,12 +127,12 @@ pub fn task(visit: &Visit) -> Reply {
             row.subject.take_if(|_| action.task_id.as_ref() == Some(task.id()));
             row
         };
-        let reviews = view.review_waits(task);
+        let reviews = review_waits(view, task);
         let facts = table.cut(task.facts.iter().rev().collect());
         let page = TaskPage {
             rows: actions.iter().skip(top.iter().len()).take(MOST_LISTED).map(row).collect(),
             first,
-            gates: view.gates(task).iter().map(|gate| gate.row(lens)).collect(),
+            gates: gates_of(view, task).iter().map(|gate| gate.row(lens)).collect(),
             rounds: Rounds::new(&task.round_spans(), &reviews, view.now),
             excused: reviews
                 .iter()
@@ -139,7 +145,7 @@ pub fn task(visit: &Visit) -> Reply {
                 .take(MOST_EVIDENCE)
                 .map(|evidence| Recorded::cloned(evidence).row(lens))
                 .collect(),
-            advice: if p.is_local() { view.advice_on(task) } else { Vec::new() },
+            advice: if p.is_local() { advice_on(view, task) } else { Vec::new() },
             relatives: relatives(visit, task)?,
             tracks: view.tracks_of(task).into_iter().filter(|id| p.sees_track(id)).collect(),
             timeline: facts
@@ -149,7 +155,7 @@ pub fn task(visit: &Visit) -> Reply {
             table,
             p,
             task: task.record.row(lens),
-            reviewers: view.policy(task).required_domains().cloned().collect(),
+            reviewers: policy_of(view, task).required_domains().cloned().collect(),
             why,
             lead,
         };

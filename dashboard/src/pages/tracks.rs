@@ -3,18 +3,26 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use fairway_shared::memory::Section as Part;
-use fairway_shared::{Error, TrackId, text};
+use fairway_model::{Error, TrackId, text};
+use fairway_model::memory::Section as Part;
+use fairway_queries::track_snapshot;
+use fairway_rules::memory::{track_ids, track_memory, track_report};
 
-use super::badges::{Badge, CLOSED, GOOD, IDLE, STALE};
-use super::frame::Section;
-use super::rows::Row;
-use super::widgets::{Icon, Page};
 use crate::access::{Lens, Visit};
 use crate::query::Query;
 use crate::reply::Reply;
 use crate::shown::{EntryRow, TrackRow};
 use crate::tables::Table;
+use super::badges::{Badge, CLOSED, GOOD, IDLE, STALE};
+use super::frame::Section;
+use super::rows::Row;
+use super::widgets::{Icon, Page};
+
+
+
+
+
+
 
 const MOST_LISTED: usize = 25;
 
@@ -70,8 +78,8 @@ impl Tracks<'_> {
 
 pub fn tracks(visit: &Visit) -> Reply {
     let (p, mut table) = (Page::new(visit, visit.lens()), Table::paged(visit)?);
-    let ids = table.cut(p.view.track_ids().into_iter().filter(|id| p.sees_track(id)).collect());
-    let mut tracks: Vec<_> = ids.iter().map(|id| TrackRow::of(&p.view.track_memory(id), p.lens)).collect();
+    let ids = table.cut(track_ids(p.view).into_iter().filter(|id| p.sees_track(id)).collect());
+    let mut tracks: Vec<_> = ids.iter().map(|id| TrackRow::of(&track_memory(p.view, id), p.lens)).collect();
     tracks.sort_by_key(|track| !track.stale);
     let mut work: HashMap<_, (usize, usize)> = HashMap::new();
     for task in p.view.open_tasks() {
@@ -102,7 +110,7 @@ pub fn track(visit: &Visit) -> Reply {
         .filter(|id| open.sees_track(id))
         .ok_or_else(|| Error::not_found("there is no such track"))?;
     let show = |lens: Lens<'_>| {
-        let (p, track) = (Page::new(visit, lens), lens.view.track_report(&id));
+        let (p, track) = (Page::new(visit, lens), track_report(lens.view, &id));
         let mut waits: Vec<_> =
             track.review_waits.iter().chain(&track.waits).filter(|wait| lens.sees_wait(wait)).collect();
         waits.sort_by_cached_key(|wait| wait.urgency());
@@ -112,7 +120,7 @@ pub fn track(visit: &Visit) -> Reply {
     if open.view.world.tracks.contains_key(&id) {
         return show(open);
     }
-    match visit.archive(|reader| reader.track_snapshot(&id, None)) {
+    match visit.archive(|reader| track_snapshot(reader, &id, None)) {
         // The hint names other tracks.
         Err(error) if visit.audience.is_scoped() => Err(Error { hint: None, ..error }.into()),
         snapshot => visit.look_at(&snapshot?, show),

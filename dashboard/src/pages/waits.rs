@@ -4,19 +4,26 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use askama::Template;
-use fairway_shared::coordinator::Agenda;
-use fairway_shared::waits::{Wait, WaitFilter, WaitKind, WaitState};
-use fairway_shared::{Domain, Result, Subject, TaskId, text};
+use fairway_model::{Domain, Result, Subject, TaskId, text};
+use fairway_rules::coordinator::Agenda;
+use fairway_rules::waits::{Wait, WaitFilter, WaitKind, WaitState, wait_matches};
 use serde_json::Value;
 
-use super::frame::Section;
-use super::rows::{Row, began};
-use super::widgets::{Icon, Page, words};
 use crate::access::{Lens, Visit};
 use crate::export::{Format, Rows};
 use crate::reply::Reply;
 use crate::shown::Shown;
-use crate::tables::{self, Order, Select, Table};
+use crate::tables;
+use crate::tables::{Order, Select, Table};
+use super::frame::Section;
+use super::rows::{Row, began};
+use super::widgets::{Icon, Page, words};
+
+
+
+
+
+
 
 const FILTERS: [&str; 7] = ["state", "kind", "domain", "actor", "task", "track", "all"];
 
@@ -96,7 +103,7 @@ pub fn waits(visit: &Visit) -> Reply {
     let actors: BTreeSet<_> = waits.iter().map(|wait| p.turn(wait)).collect();
     waits.retain(|wait| {
         let id = wait.task_id.as_ref().map_or("", TaskId::as_str);
-        p.view.wait_matches(wait, &filter)
+        wait_matches(p.view, wait, &filter)
             && (domain.is_none() || domain == wait.domain)
             && (actor.is_empty() || p.turn(wait) == actor)
             && table.finds(|| {

@@ -4,12 +4,18 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_shared::review::Route;
-use fairway_shared::{Domain, Status, TaskId, Time, TrackId, text};
+use fairway_model::{Domain, Status, TaskId, Time, TrackId, text};
+use fairway_rules::review::Route;
 
-use super::badges::Badge;
 use crate::access::{Lens, Visit};
 use crate::routes;
+use super::badges::Badge;
+
+
+
+
+
+
 
 #[derive(Clone)]
 pub struct Page<'a> {

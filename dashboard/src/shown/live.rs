@@ -1,10 +1,16 @@
 //! Live windows and failures.
 
-use fairway_shared::failures::{FailureClass, Finding};
-use fairway_shared::live::{AuthorizationState, LiveWindow, Phase};
-use fairway_shared::{Role, TaskId, Time, text};
+use fairway_model::{Role, TaskId, Time, text};
+use fairway_model::failures::FailureClass;
+use fairway_model::live::Phase;
+use fairway_rules::failures::Finding;
+use fairway_rules::live::{AuthorizationState, LiveWindow};
 
 use crate::access::Lens;
+
+
+
+
 
 pub struct WindowRow {
     pub task_id: TaskId,

@@ -2,17 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use fairway_shared::coordinator::{Class, Plan, PlanAction, Why};
-use fairway_shared::tasks::Task;
-use fairway_shared::waits::Action;
-use fairway_shared::{Status, TaskId, Time};
+use fairway_model::{Status, TaskId, Time};
+use fairway_rules::coordinator::{Class, Plan, PlanAction, actions_on};
+use fairway_rules::explain::{Why, explain_why};
+use fairway_rules::waits::Action;
+use fairway_state::Task;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::access::Lens;
+use super::{SessionRow, Shown};
 use super::wait::WaitRow;
 use super::wording::BEYOND_SCOPE;
-use super::{SessionRow, Shown};
-use crate::access::Lens;
+
+
+
+
+
+
 
 #[derive(Serialize, JsonSchema)]
 pub struct ActionRow {
@@ -119,14 +126,14 @@ impl WhyRow {
     /// Beside the actions that the viewer may see. A root cause outside a link's scope is not theirs to know, so they
     /// get this task's own next step.
     pub fn of(task: &Task, lens: Lens<'_>) -> (Self, Vec<PlanAction>) {
-        let Why { finished, reason, actor, since, suggested_command, chain, mut actions, .. } = lens.view.why(task);
+        let Why { finished, reason, actor, since, suggested_command, chain, mut actions, .. } = explain_why(lens.view, task);
         let chain: Vec<_> = chain.into_iter().map(|link| (link.task_id, link.title, link.status)).collect();
         if lens.is_local() {
             return (Self { finished, reason, actor, since, chain, suggested_command }, actions);
         }
         let within_scope = chain.iter().all(|(id, ..)| lens.sees(id));
         if !within_scope {
-            actions = lens.view.actions_on(task);
+            actions = actions_on(lens.view, task);
         }
         actions.retain(|action| lens.sees_action(action));
         let (since, suggested_command) = (task.status_since.at, None);

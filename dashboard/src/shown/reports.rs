@@ -1,8 +1,12 @@
 //! The tables of a report.
 
-use fairway_shared::reports::{Cell, Table};
+use fairway_rules::reports::{Cell, Table};
 
 use crate::access::Lens;
+
+
+
+
 
 /// The columns of text that a link to the whole project gets. Every column of figures is shown.
 const TEXT_COLUMNS: [&str; 11] =

@@ -1,14 +1,20 @@
 //! A task, and what was recorded about it.
 
-use fairway_shared::review::Verdict;
-use fairway_shared::tasks::{CheckpointState, Evidence, EvidenceResult, Gate, GateKind, TaskDetail, TaskRecord};
-use fairway_shared::{Domain, Fact, Recorded, Role, Seq, Status, TaskId, Time, TrackId};
+use fairway_model::{Domain, Fact, Recorded, Role, Seq, Status, TaskId, Time, TrackId};
+use fairway_model::review::Verdict;
+use fairway_model::tasks::{CheckpointState, Evidence, EvidenceResult, TaskRecord};
+use fairway_rules::explain::TaskDetail;
+use fairway_rules::gates::{Gate, GateKind};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::wait::WaitRow;
-use super::{ReviewWaitRow, SessionRow, Shown};
 use crate::access::Lens;
+use super::{ReviewWaitRow, SessionRow, Shown};
+use super::wait::WaitRow;
+
+
+
+
 
 #[derive(Serialize, JsonSchema)]
 pub struct TaskRow {

@@ -1,13 +1,19 @@
 //! A track's memory, and sessions.
 
-use fairway_shared::memory::{Disposition, Section, TrackReport};
-use fairway_shared::sessions::{self, SessionState};
-use fairway_shared::{Role, SessionId, Status, TaskId, Time, TrackId};
+use fairway_model::{Role, SessionId, Status, TaskId, Time, TrackId};
+use fairway_model::memory::{Disposition, Section};
+use fairway_rules::liveness::SessionState;
+use fairway_rules::memory::TrackReport;
+use fairway_rules::sessions;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Shown;
 use crate::access::Lens;
+use super::Shown;
+
+
+
+
 
 pub struct TrackRow {
     pub track_id: TrackId,

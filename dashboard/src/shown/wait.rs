@@ -1,13 +1,18 @@
 //! Waits and review waits.
 
-use fairway_shared::review::{PolicyStatus, ReviewStatus, ReviewWait, ReviewWaitState, Verdict};
-use fairway_shared::waits::{Action, Wait, WaitKind, WaitState};
-use fairway_shared::{Domain, TaskId, Time, TrackId, text};
+use fairway_model::{Domain, TaskId, Time, TrackId, text};
+use fairway_model::review::{ReviewStatus, Verdict};
+use fairway_rules::review::PolicyStatus;
+use fairway_rules::waits::{Action, ReviewWait, ReviewWaitState, Wait, WaitKind, WaitState};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Shown;
 use crate::access::Lens;
+use super::Shown;
+
+
+
+
 
 #[derive(Serialize, JsonSchema)]
 pub struct WaitRow {

@@ -1,10 +1,15 @@
 //! The sentences and names that a link is shown, made from states, ids in its scope and roles alone.
 
-use fairway_shared::tasks::{Gate, GateKind, Task};
-use fairway_shared::waits::{Action, Wait, WaitKind, WaitState};
-use fairway_shared::{Event, Party, Role, text};
+use fairway_model::{Event, Party, Role, text};
+use fairway_rules::gates::{Gate, GateKind};
+use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
+use fairway_state::Task;
 
 use crate::access::Lens;
+
+
+
+
 
 pub const BEYOND_SCOPE: &str = "it waits for work that this link does not cover";
 const SOMEONE: &str = "someone";

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use fairway_shared::limits;
-use fairway_shared::sessions::Agent;
+use fairway_model::limits;
+use fairway_model::sessions::Agent;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
         command.args(self.question.adapter.model.iter().map(|model| format!("--model={model}")));
         let finished = program::run(command, &self.question.prompt(), self.question.timeout()).await?;
         if finished.stdout.len() >= limits::REPLY_BYTES {
-            return Err(Outcome::Refused(fairway_shared::text::too_large("the reply", limits::REPLY_BYTES).message));
+            return Err(Outcome::Refused(fairway_model::text::too_large("the reply", limits::REPLY_BYTES).message));
         }
         if finished.status.success() { Ok(finished.stdout) } else { Err(self.gave_nothing(finished.status)) }
     }
@@ -115,7 +115,7 @@ pub async fn codex(launcher: &Launcher, question: &Question<'_>) -> Step<Reply> 
     for setting in [
         "web_search=disabled".into(),
         "approval_policy=never".into(),
-        format!("mcp_servers={{{}}}", fairway_shared::text::joined(servers, ",")),
+        format!("mcp_servers={{{}}}", fairway_model::text::joined(servers, ",")),
         format!("model_catalog_json={}", quoted(&run.file("models.json", &catalog.to_string())?)),
     ] {
         command.arg("--config").arg(setting);

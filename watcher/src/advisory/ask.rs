@@ -3,9 +3,12 @@
 use std::fmt;
 use std::time::Instant;
 
-use fairway_shared::advisory::{Adapter, Packet, ProviderType, Redactor, Submission, Verdict};
-use fairway_shared::usage::Usage;
-use fairway_shared::{Error, ErrorKind, Result, Writer, text};
+use fairway_model::config::{Adapter, ProviderType};
+use fairway_model::usage::Usage;
+use fairway_model::{Error, ErrorKind, Result, text};
+use fairway_queries::{advice_packet, check_advice};
+use fairway_rules::advisory::{Packet, Redactor, Submission, Verdict};
+use fairway_watching::{Writer, record_advice, record_usage};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::runtime::Runtime;
@@ -98,7 +101,7 @@ pub fn ask(writer: &mut Writer, launcher: Launcher, request: &Request) -> Result
         if let Some(submission) = submission {
             let mut result = Consultation { needs_person: false, ..asker.result };
             if request.record {
-                result.verdict = asker.writer.record_advice(&submission)?;
+                result.verdict = record_advice(&mut asker.writer, &submission)?;
             }
             let unsure = result.verdict.confidence() < min_confidence;
             result.verdict.warnings.extend(unsure.then(|| format!("its confidence is under {min_confidence}")));
@@ -114,7 +117,7 @@ pub fn ask(writer: &mut Writer, launcher: Launcher, request: &Request) -> Result
 impl Asker<'_> {
     /// The provider's answer, if it gave one that can be used.
     fn consult(&mut self, adapter: &Adapter) -> Result<Option<Submission>> {
-        let packet = self.writer.advice_packet(&self.request.task_id, self.request.job, adapter, &self.redactor)?;
+        let packet = advice_packet(&mut self.writer, &self.request.task_id, self.request.job, adapter, &self.redactor)?;
         self.result.packet = self.request.show_packet.then(|| packet.clone());
         let (mut reasons, mut rejected) = (Vec::new(), None);
         for _ in 0..if adapter.kind == ProviderType::RulesOnly { 1 } else { 2 } {
@@ -153,7 +156,7 @@ impl Asker<'_> {
                 authorized_by: None,
                 redactor: self.redactor.clone(),
             };
-            self.result.verdict = self.writer.check_advice(&submission)?;
+            self.result.verdict = check_advice(&mut self.writer, &submission)?;
             let confidence = self.result.verdict.confidence();
             if !self.result.verdict.ok {
                 (reasons, rejected) = (self.result.verdict.issues.clone(), self.result.verdict.recommendation.clone());
@@ -224,7 +227,7 @@ impl Asker<'_> {
         };
         // A request id stands for the advice. Tokens that a repeat spends are spent again.
         let request_id = self.writer.caller.request_id.take();
-        let recorded = self.writer.record_usage(&self.request.task_id, usage);
+        let recorded = record_usage(&mut self.writer, &self.request.task_id, usage);
         self.writer.caller.request_id = request_id;
         recorded.map(drop)
     }

@@ -1,5 +1,5 @@
-use fairway_shared::TaskId;
-use fairway_shared::advisory::Job;
+use fairway_model::TaskId;
+use fairway_model::advisory::Job;
 
 use super::ask::ask;
 use crate::commands::{Context, Exit};

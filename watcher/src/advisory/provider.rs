@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use askama::Template;
-use fairway_shared::advisory::{Adapter, BlockedLabel, Job, Packet, inert_json};
-use fairway_shared::text;
-use fairway_shared::usage::{Confidence, Usage, UsageSource};
+use fairway_model::advisory::{BlockedLabel, Job};
+use fairway_model::config::Adapter;
+use fairway_model::text;
+use fairway_model::usage::{Confidence, Usage, UsageSource};
+use fairway_rules::advisory::{Packet, inert_json};
 use serde_json::Value;
 
 pub struct Question<'a> {

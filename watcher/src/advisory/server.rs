@@ -1,6 +1,6 @@
 //! Models behind HTTP: Ollama's own chat API, and the chat completions of llama.cpp and the like.
 
-use fairway_shared::advisory::{Adapter, ProviderType};
+use fairway_model::config::{Adapter, ProviderType};
 use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{StatusCode, Url};
 use serde_json::{Value, json};
@@ -81,7 +81,7 @@ fn model(adapter: &Adapter) -> Step<&str> {
 }
 
 fn variable(name: &str) -> Step<String> {
-    let value = fairway_shared::text::given(std::env::var(name).ok());
+    let value = fairway_model::text::given(std::env::var(name).ok());
     Ok(value.ok_or_else(|| Outcome::Refused(format!("{name} is not set; export it, then ask again")))?.trim().into())
 }
 

@@ -4,7 +4,10 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use fairway_shared::{Caller, Error, Project, Result, Role, Writer, text};
+use fairway_host::local_caller;
+use fairway_model::{Caller, Error, Result, Role, text};
+use fairway_store::Project;
+use fairway_watching::{Writer, recognise};
 use serde::Serialize;
 
 use crate::transport::Console;
@@ -54,15 +57,15 @@ impl Context {
     pub fn writer(&self) -> Result<Writer> {
         let role = self.role.clone().map_or_else(|| parsed("FAIRWAY_ROLE"), |role| Ok(Some(role)))?;
         let caller =
-            Caller { request_id: self.request_id.clone(), ..Caller::local(role, parsed("FAIRWAY_SESSION_ID")?) };
+            Caller { request_id: self.request_id.clone(), ..local_caller(role, parsed("FAIRWAY_SESSION_ID")?) };
         let mut writer = Writer::open(self.project()?, caller.clone())?;
-        writer.caller = writer.recognise(caller)?;
+        writer.caller = recognise(&mut writer, caller)?;
         Ok(writer)
     }
 
     /// Records in nobody's name. Under a role or a session, a wake would pass for a sign of life from that one.
     pub fn automaton(&self) -> Result<Writer> {
-        Writer::open(self.project()?, Caller::local(None, None))
+        Writer::open(self.project()?, local_caller(None, None))
     }
 
     /// For a command that prints one result.

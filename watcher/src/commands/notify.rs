@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use fairway_shared::config::{Notifier, NotifierMode, NotifierType};
-use fairway_shared::review::{Notification, NotificationState};
-use fairway_shared::wakes::Address;
-use fairway_shared::{Domain, Error, Event, Party, Result, Scope, TaskId, View, Writer, text};
+use fairway_model::config::{Notifier, NotifierMode, NotifierType};
+use fairway_model::review::{Notification, NotificationState};
+use fairway_model::{Domain, Error, Event, Party, Result, TaskId, text};
+use fairway_rules::reach::{Address, own_address};
+use fairway_state::View;
+use fairway_store::Scope;
+use fairway_watching::{Writer, record_notice};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,9 +16,8 @@ use super::{Context, Exit};
 use crate::courier::Allowance;
 use crate::dispatch::Carrier;
 use crate::permits::Permits;
-use crate::transport::Transport;
 use crate::transport::notifier::Channel;
-use crate::transport::{Message, Outcome};
+use crate::transport::{Message, Outcome, Transport};
 use crate::{render, service};
 
 #[derive(clap::Subcommand)]
@@ -136,7 +138,7 @@ fn carry(context: &Context, writer: &mut Writer, transport: &Transport, message:
 }
 
 fn address_of(view: View<'_>, name: &str) -> Result<Address> {
-    let of_party = |party: Option<Party>| view.own_address(&party?);
+    let of_party = |party: Option<Party>| own_address(view, &party?);
     let notifier = view.config.notifier(name).map(|_| Address::notifier(name));
     let found = notifier
         .or_else(|| of_party(name.parse().ok().map(Party::Role)))
@@ -210,10 +212,10 @@ pub struct NotifySend<'a> {
 }
 
 impl Prepared {
-    fn notification(&self, state: NotificationState, reason: String) -> Event {
+    fn notification(&self, state: NotificationState, reason: String) -> Notification {
         let (provider, target) = (Some(format!("external-notifier/{}", self.notifier)), Some(self.target.clone()));
         let bare = Notification::new(self.domain.clone(), state);
-        Event::Notified(Notification { provider, target, reason: Some(reason), ..bare }.into())
+        Notification { provider, target, reason: Some(reason), ..bare }
     }
 }
 
@@ -262,7 +264,7 @@ impl Notice {
         let state = record_intent.then_some(NotificationState::Intent);
         if let Some(state) = state {
             writer.write(|tx| {
-                tx.record(&prepared.task_id, prepared.notification(state, prepared.recorded_reason.clone()))
+                record_notice(tx, &prepared.task_id, prepared.notification(state, prepared.recorded_reason.clone()))
             })?;
         }
         let result = NotifyDryRun { ok: true, prepared: &prepared, record_intent, recorded_state: state };
@@ -284,10 +286,14 @@ impl Notice {
         let (ok, state, detail) = (outcome.went_out(), outcome.state(), outcome.detail());
         // Both are recorded afterwards, so that a crash cannot leave a `sent` that never was.
         writer.write(|tx| {
-            tx.record(task_id, prepared.notification(NotificationState::Sent, prepared.recorded_reason.clone()))?;
+            record_notice(
+                tx,
+                task_id,
+                prepared.notification(NotificationState::Sent, prepared.recorded_reason.clone()),
+            )?;
             let ending = format!("external_notifier_{}: {detail}", if ok { "delivered" } else { "failed" });
             (state != NotificationState::Sent)
-                .then(|| tx.record(task_id, prepared.notification(state, ending)))
+                .then(|| record_notice(tx, task_id, prepared.notification(state, ending)))
                 .transpose()
         })?;
         let result = NotifySend {

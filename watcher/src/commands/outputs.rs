@@ -1,6 +1,6 @@
 //! Which type each command prints with `--json`, for the reference.
 
-use fairway_shared::outputs::{Outputs, prints};
+use fairway_model::outputs::{Outputs, prints};
 
 use super::notify::{NotifierRow, NotifyDryRun, NotifySend, NotifyTest};
 use super::report::Row;

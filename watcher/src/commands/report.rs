@@ -1,7 +1,8 @@
 //! What became of each wake, for people and as JSON.
 
-use fairway_shared::wakes::{NewsKind, Wake, WakeState};
-use fairway_shared::{Party, Subject, TaskId, text};
+use fairway_model::wakes::NewsKind;
+use fairway_model::{Party, Subject, TaskId, text};
+use fairway_rules::wakes::{Wake, WakeState};
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
-use fairway_shared::store::Hints;
-use fairway_shared::text;
+use fairway_model::text;
+use fairway_store::Hints;
 
 use super::context::print;
 use super::{Context, Exit};

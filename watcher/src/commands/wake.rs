@@ -1,9 +1,12 @@
 //! The commands that try each due wake once, and exit.
 
-use fairway_shared::coordinator::{Plan, PlanOptions};
-use fairway_shared::review::NotificationState;
-use fairway_shared::waits::WaitKind;
-use fairway_shared::{Result, Scope, Span, TaskId, Writer};
+use fairway_model::review::NotificationState;
+use fairway_model::{Result, Span, TaskId};
+use fairway_queries::read_plan;
+use fairway_rules::coordinator::{Plan, PlanOptions};
+use fairway_rules::waits::WaitKind;
+use fairway_store::Scope;
+use fairway_watching::Writer;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -111,7 +114,7 @@ impl Coordinator {
         writer.project.override_staleness(stale_checkpoint_after, None);
         let options = PlanOptions { limit, ready_limit, ..PlanOptions::default() };
         // For people, `fairway` has printed the plan before it handed over.
-        let plan = context.json.then(|| writer.plan(options, None)).transpose()?;
+        let plan = context.json.then(|| read_plan(&mut writer, options, None)).transpose()?;
         let reports = wakes.attempt(context, writer, Vec::new())?;
         let both = plan.map(|plan| Tick { plan, wakes: reports.iter().flat_map(Report::rows).collect() });
         context.report(wakes.went_well(&reports), &both, || wakes.describe(&reports))

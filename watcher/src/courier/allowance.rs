@@ -2,9 +2,10 @@
 //!
 //! Both are kept in the database, so they hold across watchers and restarts.
 
-use fairway_shared::config::Notifier;
-use fairway_shared::store::{Lease, Transaction};
-use fairway_shared::{Result, Span, Time};
+use fairway_model::config::Notifier;
+use fairway_model::{Result, Span, Time};
+use fairway_store::Lease;
+use fairway_watching::Transaction;
 use serde::{Deserialize, Serialize};
 
 const WINDOW: Span = Span::seconds(60);

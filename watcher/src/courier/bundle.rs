@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use fairway_shared::sessions::{Pane, Thread};
-use fairway_shared::wakes::{Address, NewsKind, Via, Wake};
-use fairway_shared::{Party, text};
+use fairway_model::sessions::{Pane, Thread};
+use fairway_model::wakes::NewsKind;
+use fairway_model::{Party, text};
+use fairway_rules::reach::{Address, Via};
+use fairway_rules::wakes::Wake;
 
 use crate::transport::ReadBy;
 

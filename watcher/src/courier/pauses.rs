@@ -4,8 +4,11 @@
 
 use std::collections::HashMap;
 
-use fairway_shared::wakes::{Address, Outcome, RetryCause, Via, Wake};
-use fairway_shared::{Span, Subject, Time, View};
+use fairway_model::wakes::{Outcome, RetryCause};
+use fairway_model::{Span, Subject, Time};
+use fairway_rules::reach::{Address, Via};
+use fairway_rules::wakes::{Wake, is_being_pulled};
+use fairway_state::View;
 
 use super::Mode;
 
@@ -89,7 +92,7 @@ impl Pauses {
     }
 
     pub fn hold(&mut self, view: View<'_>, wake: &Wake) -> Option<(Hold, Time)> {
-        let pulled = (wake.repeats.is_none() && view.is_being_pulled(wake)).then(|| {
+        let pulled = (wake.repeats.is_none() && is_being_pulled(view, wake)).then(|| {
             let until = *self.entry(wake).pulled_until.get_or_insert(view.now + PULL_FIRST);
             self.pulls_end = self.pulls_end.max(until);
             until

@@ -1,8 +1,10 @@
 //! Which wakes a command is about.
 
-use fairway_shared::waits::WaitKind;
-use fairway_shared::wakes::{News, Reach, WakePlan};
-use fairway_shared::{Subject, TaskId, View};
+use fairway_model::{Subject, TaskId};
+use fairway_rules::reach::{Reach, address_named};
+use fairway_rules::waits::WaitKind;
+use fairway_rules::wakes::{News, WakePlan, plan_wakes};
+use fairway_state::View;
 
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
@@ -23,10 +25,10 @@ impl Selection {
             (self.task.is_none() || news.wait.task_id == self.task)
                 && (self.kinds.is_empty() || self.kinds.contains(&news.wait.kind))
         };
-        let mut plan = view.plan_wakes(subject, wanted);
+        let mut plan = plan_wakes(view, subject, wanted);
         if let Some(target) = &self.target {
             for wake in plan.wakes.iter_mut().filter(|wake| !wake.address().is_some_and(|to| to.has_transport())) {
-                let address = view.address_named(self.provider.as_deref(), target);
+                let address = address_named(view, self.provider.as_deref(), target);
                 wake.reach = Some(Reach { address, stand_in: true });
             }
         }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use fairway_shared::wakes::{Address, Outcome, Wake};
-use fairway_shared::{Span, Subject, Time};
+use fairway_model::wakes::Outcome;
+use fairway_model::{Span, Subject, Time};
+use fairway_rules::reach::Address;
+use fairway_rules::wakes::Wake;
 
 use super::CONNECTIONS;
 use crate::transport::{ReadBy, http};

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use fairway_shared::store::Changes;
-use fairway_shared::wakes::Wake;
-use fairway_shared::{Seq, Subject};
+use fairway_model::{Seq, Subject};
+use fairway_rules::wakes::Wake;
+use fairway_state::Changes;
 
 /// How many subjects one tick surveys, so that sending starts early, and how many plans are kept.
 const PORTION: usize = 384;

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use fairway_shared::review::ReviewWait;
-use fairway_shared::waits::{Action, WaitKind, WaitState};
-use fairway_shared::wakes::{Escalation, News, NewsKind};
-use fairway_shared::{Domain, Party, TaskId, Time, TrackId, View};
+use fairway_model::wakes::NewsKind;
+use fairway_model::{Domain, Party, TaskId, Time, TrackId};
+use fairway_rules::waits::{Action, ReviewWait, WaitKind, WaitState};
+use fairway_rules::wakes::{Escalation, News};
+use fairway_state::View;
 use serde::Serialize;
 
 use super::headline::state_of;

@@ -1,8 +1,10 @@
 //! A piece of news in one line, made of ids and states alone.
 
-use fairway_shared::waits::{Action, WaitState};
-use fairway_shared::wakes::{News, NewsKind};
-use fairway_shared::{Subject, View};
+use fairway_model::Subject;
+use fairway_model::wakes::NewsKind;
+use fairway_rules::waits::{Action, WaitState};
+use fairway_rules::wakes::News;
+use fairway_state::View;
 
 use super::routed_commit;
 

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use askama::Template;
-use fairway_shared::tasks::Task;
-use fairway_shared::wakes::{Escalation, NewsKind};
-use fairway_shared::{TaskId, View, text};
+use fairway_model::wakes::NewsKind;
+use fairway_model::{TaskId, text};
+use fairway_rules::wakes::Escalation;
+use fairway_state::{Task, View};
 
 use super::headline::headline;
 use super::{Told, filled};

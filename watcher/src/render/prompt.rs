@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use askama::Template;
-use fairway_shared::review::{ReviewWait, ReviewWaitState};
-use fairway_shared::tasks::Task;
-use fairway_shared::waits::{Action, WaitKind};
-use fairway_shared::wakes::{News, NewsKind};
-use fairway_shared::{Domain, Party, Status, Subject, TaskId, View, text};
+use fairway_model::wakes::NewsKind;
+use fairway_model::{Domain, Party, Status, Subject, TaskId, text};
+use fairway_rules::waits::{Action, ReviewWait, ReviewWaitState, WaitKind, may_close_out};
+use fairway_rules::wakes::News;
+use fairway_state::{Task, View};
 
 use super::headline::{headline, name_of, state_of};
 use super::{Told, filled, routed_commit};
@@ -94,7 +94,7 @@ fn review(view: View<'_>, task: &Task, news: &[&News], rows: &[ReviewWait]) -> S
         Advice::MakeChanges
     } else if !stuck.is_empty() {
         Advice::Unstick(stuck)
-    } else if has(NewsKind::Approved) && view.may_close_out(task) {
+    } else if has(NewsKind::Approved) && may_close_out(view, task) {
         Advice::CloseOut
     } else {
         Advice::ReviewsOnly(&task.status)

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use fairway_shared::config::{Notifier, NotifierType};
-use fairway_shared::sessions::{Pane, Thread};
+use fairway_model::config::{Notifier, NotifierType};
+use fairway_model::sessions::{Pane, Thread};
 
 use crate::transport::notifier::Channel;
 use crate::transport::program::Launcher;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use fairway_shared::text;
+use fairway_model::text;
 use futures_util::future::join_all;
 use lettre::address::Envelope;
 use lettre::message::Mailbox;

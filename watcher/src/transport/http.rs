@@ -6,8 +6,8 @@ use std::error::Error;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
-use fairway_shared::limits::REPLY_BYTES;
-use fairway_shared::text;
+use fairway_model::limits::REPLY_BYTES;
+use fairway_model::text;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
 use url::Host;

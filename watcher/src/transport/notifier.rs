@@ -4,7 +4,7 @@ use std::env::{self, VarError};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use fairway_shared::config::{Notifier, NotifierType};
+use fairway_model::config::{Notifier, NotifierType};
 use reqwest::Url;
 
 use super::desktop::Desktop;

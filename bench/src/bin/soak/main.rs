@@ -10,9 +10,8 @@ use std::time::Instant;
 
 use clap::Parser;
 use fairway_bench::{Result, machine};
-use fairway_shared::Span;
+use fairway_model::Span;
 use fairway_tests::Sandbox;
-
 use receiver::Receiver;
 use servers::Servers;
 use viewers::Viewers;

@@ -1,5 +1,6 @@
-use fairway_shared::waits::{AddedWait, Condition, WaitRequest};
-use fairway_shared::{Domain, MonitorId, SessionId, TaskId, TrackId, When, text};
+use fairway_commands::waits::{WaitRequest, add_wait};
+use fairway_model::waits::{AddedWait, Condition};
+use fairway_model::{Domain, MonitorId, SessionId, TaskId, TrackId, When, text};
 
 use crate::context::{Context, Outcome};
 use crate::input::long_text;
@@ -68,7 +69,7 @@ impl Args {
             suggested_command: self.suggested_command,
             ..AddedWait::new(self.on, writer.caller.party())
         };
-        let wait = writer.add_wait(WaitRequest { task_id: self.task, deadline: self.deadline, wait })?;
+        let wait = add_wait(&mut writer, WaitRequest { task_id: self.task, deadline: self.deadline, wait })?;
         context.print(&wait, |screen| screen.wait(&wait, wait.last_checked_at))
     }
 }

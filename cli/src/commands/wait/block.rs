@@ -1,6 +1,8 @@
-use fairway_shared::sessions::Focus;
-use fairway_shared::wakes::News;
-use fairway_shared::{Domain, Error, Span, TaskId, TrackId, text};
+use fairway_commands::listening::{focus_on_wait, let_wakes_land, park_caller};
+use fairway_model::sessions::Focus;
+use fairway_model::{Domain, Error, Span, TaskId, TrackId, text};
+use fairway_rules::waits::turns_of;
+use fairway_rules::wakes::News;
 
 use crate::context::{Context, Outcome};
 use crate::output;
@@ -43,18 +45,19 @@ impl Args {
             .filter_map(|domain| writer.config().doubt(domain.as_str()))
             .for_each(output::warn);
         let named = self.task.map(Focus::Task).or(self.track.map(Focus::Track)).or(domain.map(Focus::Domain));
-        let focus = self.wait_id.map(|id| writer.focus_on_wait(&id)).transpose()?.or(named).unwrap_or(Focus::Mine);
+        let focus =
+            self.wait_id.map(|id| focus_on_wait(&mut writer, &id)).transpose()?.or(named).unwrap_or(Focus::Mine);
         let about = if focus == Focus::Mine { String::new() } else { format!(" of {focus}") };
         let timed_out = Error::try_again(format!("no news{about} within {}", self.timeout));
         let caller = writer.caller.clone();
-        writer.let_wakes_land()?;
-        let mut listener = writer.park(focus, self.timeout)?;
+        let_wakes_land(&mut writer)?;
+        let mut listener = park_caller(writer, focus, self.timeout)?;
         if self.ready {
             listener.take_work_too();
         }
         let news = listener.wait(self.timeout.duration())?;
         if news.is_empty() {
-            return Err(timed_out.hint(match listener.view().turns_of(&caller).as_slice() {
+            return Err(timed_out.hint(match turns_of(listener.view(), &caller).as_slice() {
                 [] => "run the command again to go on waiting".into(),
                 turns => format!("it is still your turn on {}; see `fairway wait list`", text::abridged(turns, 5)),
             }));

@@ -1,5 +1,6 @@
-use fairway_shared::waits::{WaitFilter, WaitKind, WaitState};
-use fairway_shared::{Scope, Span, TaskId, TrackId};
+use fairway_model::{Span, TaskId, TrackId};
+use fairway_rules::waits::{WaitFilter, WaitKind, WaitState, list_waits};
+use fairway_store::Scope;
 
 use crate::context::{Context, Outcome};
 use crate::input::At;
@@ -51,7 +52,7 @@ impl Args {
         let filter = WaitFilter { all: self.all || settled, ..self.filter.into() };
         let snapshot =
             reader.snapshot(Scope::of_listing(filter.task.as_ref(), filter.all), self.at.resolve(&reader))?;
-        let waits = snapshot.view().list_waits(&filter);
+        let waits = list_waits(snapshot.view(), &filter);
         context.print(&waits, |screen| {
             waits.iter().for_each(|wait| screen.wait(wait, snapshot.now));
             if waits.is_empty() {

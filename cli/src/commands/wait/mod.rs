@@ -3,10 +3,11 @@ mod block;
 mod list;
 mod settle;
 
-use fairway_shared::waits::Settled;
+use fairway_model::waits::Settled;
 
 use crate::context::{Context, Outcome};
-use crate::siblings::{self, Passed};
+use crate::siblings;
+use crate::siblings::Passed;
 
 #[derive(clap::Args)]
 pub struct Args {

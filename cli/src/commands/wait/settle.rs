@@ -1,5 +1,6 @@
-use fairway_shared::Error;
-use fairway_shared::waits::{Selection, Settled};
+use fairway_commands::waits::{Selection, answer_wait, settle_waits};
+use fairway_model::waits::Settled;
+use fairway_model::{Error, Role};
 
 use super::list::Filter;
 use crate::context::{Context, Outcome};
@@ -20,7 +21,7 @@ pub struct Args {
     reason: Option<String>,
     /// Another spelling of --as
     #[arg(long, hide = true)]
-    actor: Option<fairway_shared::Role>,
+    actor: Option<Role>,
 }
 
 impl Args {
@@ -35,7 +36,7 @@ impl Args {
         };
         let mut writer = context.writer()?;
         writer.caller.role = self.actor.or(writer.caller.role.take());
-        let waits = writer.settle_waits(selection, how, self.reason)?;
+        let waits = settle_waits(&mut writer, selection, how, self.reason)?;
         context.print(&waits, |screen| {
             waits.iter().for_each(|wait| screen.wait(wait, wait.last_checked_at));
             if waits.is_empty() {
@@ -56,7 +57,7 @@ pub struct Answer {
 
 impl Answer {
     pub fn run(self, context: &Context) -> Outcome {
-        let wait = context.writer()?.answer_wait(&self.wait_id, self.text)?;
+        let wait = answer_wait(&mut context.writer()?, &self.wait_id, self.text)?;
         context.print(&wait, |screen| screen.line(format_args!("answered {} for {}", wait.wait_id, wait.waiting_actor)))
     }
 }

@@ -6,10 +6,12 @@ mod preview;
 
 use std::collections::{BTreeMap, HashSet};
 
-use fairway_shared::store::{Changes, Follower, Transaction};
-use fairway_shared::waits::Mailbox;
-use fairway_shared::wakes::{Outcome, Wake};
-use fairway_shared::{Result, Span, Subject, Time, View, Writer};
+use fairway_model::wakes::Outcome;
+use fairway_model::{Result, Span, Subject, Time};
+use fairway_rules::wakes::Wake;
+use fairway_state::{Changes, Mailbox, View};
+use fairway_store::Follower;
+use fairway_watching::{Transaction, Writer, is_watched_elsewhere, left_for_pull, record_wake};
 
 use super::bundle::{Bundle, Destination, bundle};
 use super::claims::{self, Turn};
@@ -19,8 +21,7 @@ use super::survey_order::SurveyOrder;
 use super::{Allowance, ClaimedMessage, Mode, Receipt, Report, Selection, Tick};
 use crate::permits::Permits;
 use crate::render;
-use crate::transport::{Message, Step, http};
-use crate::transport::{ReadBy, Transport};
+use crate::transport::{Message, ReadBy, Step, Transport, http};
 
 /// How many agents may be sent to at once. Each takes a process or two.
 const AGENTS_AT_ONCE: usize = 64;
@@ -241,7 +242,7 @@ impl Outbox {
     ) -> Result<()> {
         let Some(queue) = self.queues.get_mut(destination) else { return Ok(()) };
         if let Some(address) = &queue.address
-            && tx.is_watched_elsewhere(address)?
+            && is_watched_elsewhere(tx, address)?
         {
             uncommitted.taken_by_others.extend(queue.take(1));
             return Ok(());
@@ -315,7 +316,7 @@ impl Outbox {
                     ));
                 }
                 Err(outcome) => {
-                    let outcome = tx.left_for_pull(&bundle.wakes)?.unwrap_or(outcome);
+                    let outcome = left_for_pull(tx, &bundle.wakes)?.unwrap_or(outcome);
                     let is_new = record(tx, &mut self.pauses, &bundle, &riders, &outcome)?;
                     let report =
                         Report { id: bundle.id, text: message.text, wakes: bundle.wakes, outcome: Some(outcome) };
@@ -376,7 +377,7 @@ fn record(
         if !outcome.went_out() && tx.view().world.mailbox(&wake.subject).is_some_and(was_told) {
             continue;
         }
-        is_new |= tx.record_wake(wake, &bundle.id, outcome)?;
+        is_new |= record_wake(tx, wake, &bundle.id, outcome)?;
         pauses.rest_after(wake, outcome, tx.now);
     }
     Ok(is_new)

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use fairway_shared::View;
-use fairway_shared::wakes::{Outcome, Wake};
+use fairway_model::wakes::Outcome;
+use fairway_rules::wakes::Wake;
+use fairway_state::View;
 
 use super::{Outbox, read_by};
 use crate::courier::Report;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use fairway_shared::sessions::state_folder;
+use fairway_host::state_folder;
 
 use super::turn::{self, Ending, Events, Turn};
 use super::{Thread, as_launched, not_resumed, processes, unknown};

@@ -9,7 +9,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use fairway_shared::sessions::state_folder;
+use fairway_host::state_folder;
 use serde_json::Value;
 use tokio::process::Command;
 use tokio::time::{Instant, sleep};

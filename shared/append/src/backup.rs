@@ -1,0 +1,134 @@
+//! Backups. A backup is a SQLite file whichever engine it came from, so either engine can restore it.
+
+use std::path::{Path, PathBuf};
+
+use fairway_database::{Access, BATCH, Connected, Connection, Location, is_go, text, version};
+use fairway_model::{Error, ErrorKind, Result};
+use fairway_store::{Project, Reader};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::census::CENSUS;
+use crate::drafts::{Draft, backup_path};
+use crate::upgrade::{migrate, open_current};
+use crate::{audit, swap_database};
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Saved {
+    pub path: PathBuf,
+    pub facts: i64,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Restored {
+    pub facts: i64,
+    /// Where the data that was replaced has been kept.
+    pub previous: Option<PathBuf>,
+}
+
+/// Saves the store as it stands at one instant. Writers carry on meanwhile.
+pub fn back_up(reader: &mut Reader, path: Option<&Path>, overwrite: bool) -> Result<Saved> {
+    let path = path.map_or_else(|| backup_path(&reader.project, "backup"), |path| Ok(path.into()))?;
+    let draft = Draft::beside_database(&reader.project, &path, overwrite)?;
+    reader.connection().be_patient();
+    if reader.connection().is_sqlite() {
+        reader.connection().execute("VACUUM INTO $1", &[text(draft.path().display())])?;
+    } else {
+        reader.consistently(|reader| copy_store(reader.connection(), draft.path()))?;
+    }
+    let facts = Connection::open(&Location::File(draft.path().into()), Access::Archive)?.head()?;
+    draft.finish().map(|path| Saved { path, facts })
+}
+
+/// Saves what a transaction is about to change, in the format that it has.
+pub(crate) fn draft_backup(connection: &mut Connection, project: &Project, occasion: &str) -> Result<Draft> {
+    let draft = Draft::new(&backup_path(project, occasion)?, false)?;
+    copy_store(connection, draft.path()).map(|()| draft)
+}
+
+fn copy_store(from: &mut Connection, path: &Path) -> Result<()> {
+    let mut copy = Connection::open(&Location::File(path.into()), Access::Create)?;
+    copy.writing(|copy| {
+        migrate(copy, 0, version(from)?)?;
+        let tables = fairway_database::tables(copy)?;
+        tables.iter().try_for_each(|table| copy_table(from, copy, table))
+    })
+}
+
+/// Rows that `to` has already are left as they are.
+fn copy_table(from: &mut Connection, to: &mut Connection, table: &str) -> Result<()> {
+    let (insert, mut rows) = (format!("INSERT INTO {table} VALUES {{rows}} ON CONFLICT DO NOTHING"), Vec::new());
+    from.each(&format!("SELECT * FROM {table}"), &[], &mut |row| {
+        rows.push(row.values());
+        if rows.len() < BATCH { Ok(()) } else { to.insert(&insert, rows.drain(..)) }
+    })?;
+    to.insert(&insert, rows)
+}
+
+/// Makes the project's database hold what the backup does. Running processes notice, and carry on from there.
+pub fn restore(project: &Project, backup: &Path, overwrite: bool) -> Result<Restored> {
+    if project.database.is_file(backup) {
+        return Err(Error::refused(format!("{} is the database itself", backup.display())).hint("name a backup"));
+    }
+    let unusable = |error: Error| error.hint("nothing was changed; name a file that `fairway db backup` wrote");
+    backup.metadata().map_err(|error| unusable(Error::file("read", backup, &error)))?;
+    let mut from = Connection::open(&Location::File(backup.into()), Access::Archive).map_err(unusable)?;
+    audit::file_damage(&mut from).refuse(&format!("{} is not a sound backup", backup.display())).map_err(unusable)?;
+    if version(&mut from)? == 0 {
+        return Err(unusable(Error::refused(format!("{} is not a Fairway backup", backup.display()))));
+    }
+    from.begin_read()?;
+    replace_log(project, overwrite, &mut |to| {
+        // The links that exist now stay as they are, so that a restore cannot undo a revocation.
+        let mut tables = fairway_database::tables(&mut from)?;
+        tables.retain(|table| ["facts", "requests", "shares"].contains(&table.as_str()));
+        tables.iter().try_for_each(|table| copy_table(&mut from, to, table))
+    })
+}
+
+type Fill<'a> = &'a mut dyn FnMut(&mut Connection) -> Result<()>;
+
+/// Empties the log and has `fill` write another, in one transaction. What was there is kept as a backup.
+pub(crate) fn replace_log(project: &Project, overwrite: bool, fill: Fill<'_>) -> Result<Restored> {
+    let opened = open_current(project, Access::Create).and_then(|mut connection| {
+        audit::file_damage(&mut connection).refuse(&format!("{} is damaged", project.database)).map(|()| connection)
+    });
+    match (opened, project.database.file()) {
+        (Ok(connection), _) => refill(connection, project, overwrite, fill),
+        // No transaction can mend a file that is damaged, or of a newer format.
+        (Err(error), Some(path)) if error.kind != ErrorKind::TryAgain && path.is_file() && !is_go(path) => {
+            if !overwrite {
+                return Err(error.hint("pass --force to set that file aside and start a new one"));
+            }
+            let build = |fresh: &Project| refill(open_current(fresh, Access::Create)?, fresh, false, fill);
+            let (restored, previous) = swap_database(project, "unusable", build)?;
+            Ok(Restored { previous: Some(previous), ..restored })
+        }
+        (Err(error), _) => Err(error),
+    }
+}
+
+fn refill(mut connection: Connection, project: &Project, overwrite: bool, fill: Fill<'_>) -> Result<Restored> {
+    connection.be_patient();
+    connection
+        .writing(|connection| {
+            let previous = match connection.head()? {
+                0 => None,
+                _ if overwrite => Some(draft_backup(connection, project, "before-restore")?),
+                facts => {
+                    return Err(Error::refused(format!("{} holds {facts} facts already", project.database))
+                        .hint("pass --force to replace them; they are backed up first"));
+                }
+            };
+            connection.script("DELETE FROM facts; DELETE FROM subjects; DELETE FROM links; DELETE FROM requests")?;
+            connection.execute("DELETE FROM leases WHERE name = $1", &[text(CENSUS)])?;
+            fill(connection)?;
+            let audit = audit::derive(connection, true)?;
+            audit
+                .damage
+                .refuse("these facts are not a whole log")
+                .map_err(|error| error.hint("nothing was changed"))?;
+            Ok(Restored { facts: audit.facts, previous: previous.map(Draft::finish).transpose()? })
+        })
+        .inspect(|_| connection.hint_followers())
+}

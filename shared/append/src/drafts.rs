@@ -1,0 +1,111 @@
+//! Files that hold data. Each is private to its user, and appears whole or not at all.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::ErrorKind;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use fairway_database::{Location, create_private, has_log, with_suffix};
+use fairway_model::{Error, Result, Time};
+use fairway_store::Project;
+use tempfile::TempDir;
+
+/// What SQLite adds to a database's name for the files that it keeps beside it.
+const SIDE_FILES: [&str; 3] = ["-wal", "-shm", "-journal"];
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A new name in the `backups` folder, which is beside a database file or else beside the config.
+pub(crate) fn backup_path(project: &Project, occasion: &str) -> Result<PathBuf> {
+    let folder = folder_of(project.database.file().unwrap_or(&project.config_path)).join("backups");
+    match DirBuilder::new().mode(0o700).create(&folder) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        made => made.and_then(|()| fs::write(folder.join(".gitignore"), "*\n")),
+    }
+    .map_err(|error| Error::file("create", &folder, &error))?;
+    Ok(folder.join(format!("{}-{occasion}.db", Time::system().utc().format("%Y%m%dT%H%M%S%.3fZ"))))
+}
+
+/// A file that is being written, and gets its name when it is finished.
+pub(crate) struct Draft {
+    _folder: TempDir,
+    path: PathBuf,
+    destination: PathBuf,
+    overwrite: bool,
+}
+
+impl Draft {
+    pub fn new(destination: &Path, overwrite: bool) -> Result<Self> {
+        if let Ok(existing) = destination.metadata() {
+            let taken = Error::refused(format!("{} exists already", destination.display()));
+            match (existing.is_file(), overwrite) {
+                (false, _) => return Err(taken.hint("name a file to write")),
+                (true, false) => return Err(taken.hint("choose another name, or pass --force to replace it")),
+                (true, true) => {}
+            }
+        }
+        let failed = |error| Error::file("write", destination, &error);
+        let folder = TempDir::with_prefix_in(".fairway-draft-", folder_of(destination)).map_err(failed)?;
+        let path = std::path::absolute(folder.path().join("draft.db")).map_err(failed)?;
+        create_private(&path).map_err(failed)?;
+        Ok(Self { _folder: folder, path, destination: destination.into(), overwrite })
+    }
+
+    /// For a name that the user chose, which must not be part of the database.
+    pub fn beside_database(project: &Project, destination: &Path, overwrite: bool) -> Result<Self> {
+        let parts = project.database.file().into_iter().flat_map(|path| {
+            SIDE_FILES.into_iter().chain([""]).map(|suffix| Location::File(with_suffix(path, suffix)))
+        });
+        if parts.into_iter().any(|part| part.is_file(destination)) {
+            let error = Error::refused(format!("{} is the database itself", destination.display()));
+            return Err(error.hint("choose another name"));
+        }
+        Self::new(destination, overwrite)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn finish(self) -> Result<PathBuf> {
+        if has_log(&self.path) {
+            let error = Error::refused(format!("cannot finish writing {}", self.destination.display()));
+            return Err(error.hint("nothing was changed; check that the disk has room"));
+        }
+        let named = File::open(&self.path).and_then(|file| file.sync_all()).and_then(|()| {
+            let path = tempfile::TempPath::try_from_path(&self.path)?;
+            if self.overwrite {
+                path.persist(&self.destination)?
+            } else {
+                path.persist_noclobber(&self.destination)?
+            }
+            File::open(folder_of(&self.destination))?.sync_all()
+        });
+        named.map_err(|error| Error::file("write", &self.destination, &error)).map(|()| self.destination)
+    }
+}
+
+/// Has `build` make a new database, and puts that in the place of the project's, which is kept beside it unaltered.
+pub fn swap_database<T>(
+    project: &Project,
+    label: &str,
+    build: impl FnOnce(&Project) -> Result<T>,
+) -> Result<(T, PathBuf)> {
+    let named = project.database.file().expect("only a file is swapped");
+    let path = &named.canonicalize().map_err(|error| Error::file("open", named, &error))?;
+    let draft = Draft::new(path, true)?;
+    let built = build(&Project { database: Location::File(draft.path().into()), ..project.clone() })?;
+
+    let numbered = (1..).map(|number| if number == 1 { format!(".{label}") } else { format!(".{label}-{number}") });
+    let kept = numbered.map(|suffix| with_suffix(path, &suffix)).find(|kept| !kept.exists()).expect("endless");
+    let parts = || [""].into_iter().chain(SIDE_FILES).filter(|suffix| with_suffix(path, suffix).exists());
+    // The copy is whole before anything is removed, and the main file goes first: at no instant is there
+    // a database that lacks its write-ahead log, or that has another's.
+    let set_aside = parts()
+        .try_for_each(|suffix| fs::hard_link(with_suffix(path, suffix), with_suffix(&kept, suffix)))
+        .and_then(|()| parts().try_for_each(|suffix| fs::remove_file(with_suffix(path, suffix))));
+    set_aside.map_err(|error| Error::file("set aside", path, &error))?;
+    draft.finish().map(|_| (built, kept))
+}

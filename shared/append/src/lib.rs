@@ -1,0 +1,22 @@
+//! Everything that writes to a database: appending, upgrading, backing up and restoring.
+
+mod audit;
+mod backup;
+mod census;
+mod drafts;
+mod export;
+mod following;
+mod go;
+mod leases;
+mod upgrade;
+mod write;
+mod writer;
+
+pub use audit::{Audit, Problems, check};
+pub use backup::{Restored, Saved, back_up, restore};
+pub use drafts::swap_database;
+pub use export::{export, export_to_file, import};
+pub use following::write_followed;
+pub use go::{GoDatabase, NEWEST_KNOWN, RawRow, Table};
+pub use write::{Record, Transaction};
+pub use writer::{Progress, Writer, open_upgraded};

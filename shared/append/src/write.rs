@@ -1,0 +1,254 @@
+//! A command checks its rule and appends its facts in one transaction, or does neither.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use fairway_database::{Connected, Value, encode, refuse_newer, text};
+use fairway_model::config::Config;
+use fairway_model::{Caller, Error, ErrorKind, Event, Fact, Recorded, Result, Seq, Subject, TaskId, Time, limits};
+use fairway_state::{Task, View, World};
+use fairway_store::{Derived, Reader, Scope};
+
+use crate::Writer;
+
+/// How many facts are held before they are sent to the database.
+const PENDING: usize = 1024;
+
+/// The write lock, and the world as it stands under it. Recorded facts show in that world at once.
+pub struct Transaction<'a> {
+    pub reader: &'a mut Reader,
+    pub caller: &'a Caller,
+    pub config: Arc<Config>,
+    pub now: Time,
+    pub world: &'a mut World,
+    command_digest: &'a str,
+    pending: Vec<[Value; 5]>,
+    /// Each subject written to, with what was derived from it before.
+    pub touched: BTreeMap<Subject, Option<Derived>>,
+    pub last: Option<Fact>,
+}
+
+impl Writer {
+    /// Runs `command` under the write lock. Its facts are committed durably if it succeeds, and not at all if it fails.
+    pub fn write<T>(&mut self, command: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.write_on(&mut World::default(), |tx| {
+            tx.world.head = tx.reader.head()?;
+            tx.refuse_repeated_request()?;
+            command(tx)
+        })
+    }
+
+    /// For a command that may hold the lock for minutes. Unless it is to be kept, it is rolled back.
+    pub fn write_at_length(
+        &mut self,
+        keep: bool,
+        command: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.connection().be_patient();
+        let undo = Error::refused("this was a dry run");
+        let written = self.write(|tx| command(tx).and_then(|()| if keep { Ok(()) } else { Err(undo.clone()) }));
+        written.or_else(|error| if error == undo { Ok(()) } else { Err(error) })
+    }
+
+    pub(crate) fn write_on<T>(
+        &mut self,
+        world: &mut World,
+        command: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.reader.connection().begin_write()?;
+        let (config, now) = (self.reader.config(), self.reader.now());
+        let mut tx = Transaction {
+            reader: &mut self.reader,
+            caller: &self.caller,
+            config,
+            now,
+            world,
+            command_digest: &self.command_digest,
+            pending: Vec::new(),
+            touched: BTreeMap::new(),
+            last: None,
+        };
+        let result = refuse_newer(tx.reader.connection())
+            .and_then(|()| command(&mut tx))
+            .and_then(|value| tx.commit().map(|()| value));
+        result.inspect_err(|_| self.reader.connection().roll_back())
+    }
+}
+
+impl Transaction<'_> {
+    pub fn view(&self) -> View<'_> {
+        View { world: self.world, config: &self.config, now: self.now }
+    }
+
+    /// For look-ups under the lock. They do not see this transaction's own facts.
+    pub fn reader(&mut self) -> &mut Reader {
+        self.reader
+    }
+
+    /// Loads everything that projections of `scope` need.
+    pub fn load(&mut self, scope: Scope) -> Result<()> {
+        self.reader.load_scope(self.world, &scope, None)
+    }
+
+    /// Loads these subjects' own facts, and nothing that they refer to.
+    pub fn load_subjects<'s>(&mut self, subjects: impl IntoIterator<Item = &'s Subject>) -> Result<()> {
+        self.reader.load_facts(self.world, subjects, None)
+    }
+
+    /// A task that must exist, loaded with its parent, which its review policy can inherit from.
+    pub fn task(&mut self, id: &TaskId) -> Result<Arc<Task>> {
+        self.load_subjects([&id.into()])?;
+        let task = self.world.tasks.get(id).cloned().ok_or_else(|| self.reader.no_such_task(id))?;
+        self.load_subjects(task.parent_id.as_ref().map(Subject::from).as_ref())?;
+        Ok(task)
+    }
+
+    pub fn load_statuses<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<()> {
+        self.reader.load_statuses(self.world, ids)
+    }
+
+    /// The sequence number that the next fact will get.
+    pub fn next_seq(&self) -> Seq {
+        self.world.head + 1
+    }
+
+    fn send_facts(&mut self) -> Result<()> {
+        self.reader.connection().insert("INSERT INTO facts VALUES {rows}", self.pending.drain(..))
+    }
+
+    /// Writes out what is held and forgets the loaded world, so that a long transaction runs in bounded memory.
+    pub fn release_memory(&mut self) -> Result<()> {
+        self.flush()?;
+        *self.world = World::at(self.world.head);
+        Ok(())
+    }
+
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        self.send_facts()?;
+        let (mut rows, mut relinked, mut links) = (Vec::new(), Vec::new(), Vec::new());
+        for (subject, before) in std::mem::take(&mut self.touched) {
+            let Some(after) = Derived::of(self.world, &subject).filter(|after| Some(after) != before.as_ref()) else {
+                continue;
+            };
+            rows.push(after.row(self.world, &subject));
+            let linked_before = before.map(|before| before.links).unwrap_or_default();
+            if linked_before != after.links {
+                links.extend(after.link_rows(&subject));
+                relinked.extend((!linked_before.is_empty()).then_some(subject));
+            }
+        }
+        let connection = self.reader.connection();
+        let upsert = "INSERT INTO subjects VALUES {rows} ON CONFLICT (subject) DO UPDATE SET live = excluded.live, \
+                      replay_from = excluded.replay_from, status = excluded.status, updated_at = excluded.updated_at, \
+                      task = excluded.task";
+        connection.insert(upsert, rows)?;
+        connection.each_of("DELETE FROM links WHERE source IN ({keys})", relinked, &mut |_| Ok(()))?;
+        connection.insert("INSERT INTO links VALUES {rows}", links)
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.flush()?;
+        self.reader.connection().commit()?;
+        if self.last.is_some() {
+            self.reader.connection().hint_followers();
+        }
+        Ok(())
+    }
+
+    fn refuse_repeated_request(&mut self) -> Result<()> {
+        let Some(id) = &self.caller.request_id else { return Ok(()) };
+        let sql = "SELECT r.seq, r.command, f.subject FROM requests r JOIN facts f ON f.seq = r.seq WHERE r.id = $1";
+        self.reader.connection().each(sql, &[text(fairway_model::text::digest(id))], &mut |row| {
+            let (id, seq, subject) =
+                (fairway_model::text::excerpt(id, 128), row.int(0).unwrap_or_default(), row.text(2));
+            Err(if row.text(1) == self.command_digest {
+                Error::new(
+                    ErrorKind::AlreadyRecorded,
+                    format!("request {id} was recorded before, as fact {seq} on {subject}"),
+                )
+            } else {
+                Error::refused(format!("request {id} was another command, recorded as fact {seq} on {subject}"))
+                    .hint("nothing was written; give each write an id of its own")
+            })
+        })
+    }
+}
+
+pub(crate) fn fact_row(fact: &Fact, body: String) -> [Value; 5] {
+    let session = Value::Text(fact.session.as_ref().map(ToString::to_string));
+    [fact.seq.into(), fact.at.millis().into(), text(&fact.subject), session, body.into()]
+}
+
+/// A fact as it is stored, if it is within the limits.
+pub(crate) fn checked_body(fact: &Fact) -> Result<String> {
+    let body = encode(fact);
+    if body.len() > limits::FACT_BYTES {
+        return Err(fairway_model::text::too_large("all that this would record", limits::FACT_BYTES));
+    }
+    if body.len() > limits::TEXT_BYTES {
+        refuse_long_text("text", &serde_json::to_value(fact).unwrap_or_default())?;
+    }
+    Ok(body)
+}
+
+fn refuse_long_text(key: &str, value: &serde_json::Value) -> Result<()> {
+    use serde_json::Value::{Array, Object, String};
+    match value {
+        String(text) if text.len() > limits::TEXT_BYTES => Err(fairway_model::text::too_large(key, limits::TEXT_BYTES)),
+        Array(items) => items.iter().try_for_each(|item| refuse_long_text(key, item)),
+        Object(fields) => fields.iter().try_for_each(|(key, field)| refuse_long_text(key, field)),
+        _ => Ok(()),
+    }
+}
+
+impl Transaction<'_> {}
+
+/// Appends any fact at all. It is a trait so that only a crate that depends on this one can: the watcher cannot.
+pub trait Record {
+    /// Appends a fact in the caller's name.
+    fn record(&mut self, subject: impl Into<Subject>, event: Event) -> Result<Seq>;
+
+    /// Appends a fact with a time and an actor of its own, as the next in the log.
+    fn append(&mut self, fact: Fact) -> Result<Seq>;
+
+    /// Records `payload` on a task that must exist, and returns it with its id.
+    fn note<T: Clone>(&mut self, id: &TaskId, payload: T, event: fn(Box<T>) -> Event) -> Result<Recorded<T>>;
+}
+
+impl Record for Transaction<'_> {
+    fn record(&mut self, subject: impl Into<Subject>, event: Event) -> Result<Seq> {
+        let Caller { role, session, .. } = self.caller.clone();
+        let (seq, actor) = (self.next_seq(), self.caller.actor());
+        self.append(Fact { seq, at: self.now, actor, role, session, subject: subject.into(), event })
+    }
+
+    fn append(&mut self, mut fact: Fact) -> Result<Seq> {
+        fact.seq = self.next_seq();
+        let body = checked_body(&fact)?;
+        self.load_subjects([&fact.subject])?;
+        if !self.touched.contains_key(&fact.subject) {
+            // The project is in every world, so that says nothing of whether it has a row yet.
+            let before = Derived::of(self.world, &fact.subject).filter(|_| fact.subject != Subject::Project);
+            self.touched.insert(fact.subject.clone(), before);
+        }
+        self.pending.push(fact_row(&fact, body));
+        self.world.head = fact.seq;
+        self.world.apply(fact.clone());
+        self.world.note_heartbeat(&fact);
+        if let Some(id) = self.caller.request_id.as_ref().filter(|_| self.last.is_none()) {
+            let row = [text(fairway_model::text::digest(id)), fact.seq.into(), text(self.command_digest)];
+            self.reader.connection().execute("INSERT INTO requests VALUES ($1, $2, $3)", &row)?;
+        }
+        self.last = Some(fact);
+        if self.pending.len() >= PENDING {
+            self.send_facts()?;
+        }
+        Ok(self.world.head)
+    }
+
+    fn note<T: Clone>(&mut self, id: &TaskId, payload: T, event: fn(Box<T>) -> Event) -> Result<Recorded<T>> {
+        self.task(id)?;
+        let seq = self.record(id, event(payload.clone().into()))?;
+        Ok(Recorded { id: seq, created_at: self.now, actor: self.caller.actor(), fact: payload })
+    }
+}

@@ -1,0 +1,211 @@
+//! Whether a project is in a state to record work and wake people, with a remedy for whatever is not.
+
+use std::collections::BTreeSet;
+
+use fairway_model::config::{Adapter, Config, Notifier, NotifierMode, Remark};
+use fairway_model::sessions::Agent;
+use fairway_model::wakes::WatcherHealth;
+use fairway_model::{Error, Result, text, vocabulary};
+use fairway_rules::reach::{Address, Via, own_address, reach_of};
+use fairway_rules::review::preflight;
+use fairway_rules::wakes::due_wakes;
+use fairway_state::View;
+use fairway_store::{Project, Reader, Scope};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+vocabulary! {
+    pub enum Health("health") {
+        Pass = "pass",
+        /// It works, with less than it could.
+        Warn = "warn",
+        Fail = "fail",
+    }
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Check {
+    pub name: &'static str,
+    pub status: Health,
+    pub detail: String,
+    pub remedy: Option<String>,
+}
+
+impl Check {
+    pub fn pass(name: &'static str, detail: impl Into<String>) -> Self {
+        Self { name, status: Health::Pass, detail: detail.into(), remedy: None }
+    }
+
+    pub fn warn(name: &'static str, detail: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { name, status: Health::Warn, detail: detail.into(), remedy: Some(remedy.into()) }
+    }
+
+    pub fn fail(name: &'static str, detail: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { status: Health::Fail, ..Self::warn(name, detail, remedy) }
+    }
+
+    pub fn failed(name: &'static str, error: Error) -> Self {
+        Self::fail(
+            name,
+            error.message,
+            error.hint.unwrap_or_else(|| "fix that, then run `fairway doctor` again".into()),
+        )
+    }
+
+    /// `problems`, or else one check that passed.
+    pub fn or_pass(problems: Vec<Self>, name: &'static str, detail: impl Into<String>) -> Vec<Self> {
+        if problems.is_empty() { vec![Self::pass(name, detail)] } else { problems }
+    }
+}
+
+/// Writes nothing. `is_installed` says whether a program can be run from the project's root.
+pub fn examine(project: &Project, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
+    let mut checks = config(project);
+    let opened = || -> Result<_> {
+        let mut reader = Reader::open(project.clone())?;
+        Ok((reader.snapshot(Scope::Open, None)?, reader.watcher_health()?))
+    };
+    match opened() {
+        Err(error) => checks.push(Check::failed("database", error)),
+        Ok((snapshot, health)) => {
+            let view = snapshot.view();
+            checks.push(database(project, view));
+            checks.extend(routing(view));
+            checks.extend(targets(view));
+            checks.extend(programs(view, is_installed));
+            checks.extend(variables(view.config, &health));
+            checks.extend(watcher(view, &health));
+        }
+    }
+    checks
+}
+
+fn config(project: &Project) -> Vec<Check> {
+    let mistyped = project.config.remarks.iter().filter(|remark| !remark.go_only);
+    let path = project.config_path.display();
+    let warn = |remark: &Remark| {
+        Check::warn("config", remark.describe(&project.config_source), format!("correct or remove it in {path}"))
+    };
+    Check::or_pass(mistyped.map(warn).collect(), "config", format!("{path} is valid"))
+}
+
+fn database(project: &Project, view: View<'_>) -> Check {
+    // SQLite keeps its journal beside the file.
+    let needed = project.database.file().into_iter().flat_map(|file| file.ancestors().take(2));
+    match needed.into_iter().find(|path| rustix::fs::access(*path, rustix::fs::Access::WRITE_OK).is_err()) {
+        Some(path) => Check::fail(
+            "database",
+            format!("{} is not writable", path.display()),
+            "allow it in the sandbox, or change its permissions",
+        ),
+        None => Check::pass(
+            "database",
+            format!("{} holds {}", project.database, text::counted(view.world.head as usize, "fact")),
+        ),
+    }
+}
+
+fn routing(view: View<'_>) -> Vec<Check> {
+    let unroutable = preflight(view).unroutable;
+    let domains: BTreeSet<_> = unroutable.iter().map(|lost| &lost.domain).collect();
+    let fail = |domain| {
+        let tasks: Vec<_> = unroutable.iter().filter(|lost| lost.domain == domain).map(|lost| &lost.task_id).collect();
+        let detail = format!("nobody can be asked for the {domain} review of {}", text::abridged(&tasks, 3));
+        Check::fail("routing", detail, format!("add a [[roles]] or [[provider_targets]] entry for \"{domain}\""))
+    };
+    Check::or_pass(
+        domains.into_iter().cloned().map(fail).collect(),
+        "routing",
+        "every required review has someone to ask",
+    )
+}
+
+fn targets(view: View<'_>) -> Vec<Check> {
+    let mut problems = Vec::new();
+    for target in &view.config.provider_targets {
+        problems.extend(target.fault(view.config).map(|fault| {
+            let detail = format!("the target for \"{}\" {fault}", target.domain);
+            Check::fail(
+                "targets",
+                detail,
+                "correct its [[provider_targets]] entry, then try it with `fairway notify test`",
+            )
+        }));
+    }
+    let wakes = view.world.subjects().flat_map(|subject| due_wakes(view, &subject));
+    let unreachable = wakes.filter(|wake| wake.reach.as_ref().is_none_or(|reach| !reach.address.has_transport()));
+    for party in unreachable.map(|wake| wake.recipient).collect::<BTreeSet<_>>() {
+        let remedy = "have it run `fairway wait block`, start its agent after `fairway setup`, or give it a [[provider_targets]] entry";
+        problems.push(Check::warn("targets", format!("{party} has news, and no address to be woken at"), remedy));
+    }
+    Check::or_pass(problems, "targets", "no wake lacks a working target")
+}
+
+fn programs(view: View<'_>, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
+    let config = view.config;
+    let sessions = view.world.parties.keys().filter_map(|party| own_address(view, party));
+    let to_wake =
+        config.provider_targets.iter().map(Address::from).chain(sessions).filter_map(|address| match address.via {
+            Via::Thread(thread, _) => Some(thread.provider.to_string()),
+            Via::Pane(_) => Some("tmux".into()),
+            Via::Cli(command) => command.into_iter().next(),
+            Via::Notifier | Via::Nothing => None,
+        });
+    let to_poll = config.monitors.iter().filter_map(|monitor| monitor.command.first().cloned());
+    let to_ask = adapters(config).map(|adapter| adapter.kind.to_string()).filter(|kind| kind.parse::<Agent>().is_ok());
+    let needed: BTreeSet<_> = to_wake.chain(to_poll).chain(to_ask).collect();
+    let missing = needed.iter().filter(|program| !is_installed(program)).map(|program| {
+        Check::fail(
+            "programs",
+            format!("the watcher needs {program}, which is not found"),
+            "install it, or put it on the watcher's PATH",
+        )
+    });
+    Check::or_pass(missing.collect(), "programs", found(&needed))
+}
+
+/// Only names are ever shown.
+fn variables(config: &Config, watcher: &WatcherHealth) -> Vec<Check> {
+    let sending = config.external_notifiers.iter().filter(|notifier| notifier.mode == NotifierMode::Send);
+    let for_wakes = sending.flat_map(Notifier::variables);
+    let for_advice = adapters(config).flat_map(Adapter::variables);
+    let needed: BTreeSet<_> = for_wakes.chain(for_advice).cloned().collect();
+    // Credentials belong in the watcher's environment and not in an agent's, so their absence here proves nothing.
+    let remedy = match watcher.sending {
+        true => "make sure that the running watcher has it: `fairway wakes` shows failed sends",
+        false => "export it where the watcher will run",
+    };
+    let unset = needed.iter().filter(|name| text::given(std::env::var(name).ok()).is_none());
+    Check::or_pass(
+        unset.map(|name| Check::warn("variables", format!("{name} is not set here"), remedy)).collect(),
+        "variables",
+        found(&needed),
+    )
+}
+
+fn adapters(config: &Config) -> impl Iterator<Item = &Adapter> {
+    config.advisory_provider_adapters.iter().filter(|adapter| adapter.refuse_if_disabled().is_ok())
+}
+
+fn found(needed: &BTreeSet<String>) -> String {
+    if needed.is_empty() { "none is needed".into() } else { format!("found {}", text::listed(needed)) }
+}
+
+fn watcher(view: View<'_>, health: &WatcherHealth) -> Vec<Check> {
+    let stranded: BTreeSet<_> = (view.parks())
+        .filter(|(party, park)| park.listening_until <= view.now && reach_of(view, party, None).is_some())
+        .map(|(party, _)| party)
+        .collect();
+    let state = if health.alive { "the watcher runs without --send" } else { "no watcher is running" };
+    let start = "run `fairway watch --send`";
+    let mut checks = vec![match (health.sending, Vec::from_iter(stranded).as_slice()) {
+        (true, _) => Check::pass("watcher", "it is running, and sends"),
+        (false, []) => Check::warn("watcher", format!("{state}, so only those who wait for news get it"), start),
+        (false, parked) => {
+            Check::fail("watcher", format!("{state}, so nothing will wake {}", text::abridged(parked, 3)), start)
+        }
+    }];
+    checks
+        .extend(health.notes.iter().map(|note| Check::warn("watcher", note, "see to that, then restart the watcher")));
+    checks
+}

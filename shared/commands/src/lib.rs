@@ -1,0 +1,14 @@
+//! What agents and people ask for. Each command looks at the host, has a rule decide, and appends. None prints.
+
+pub mod adopt;
+pub mod doctor;
+pub mod follow_ups;
+pub mod listening;
+pub mod live;
+pub mod memory;
+pub mod mute;
+pub mod review;
+pub mod sessions;
+pub mod shares;
+pub mod tasks;
+pub mod waits;

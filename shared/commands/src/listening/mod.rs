@@ -1,0 +1,7 @@
+//! Waiting for one's own news.
+
+mod landing;
+mod listener;
+
+pub use landing::let_wakes_land;
+pub use listener::{Listener, focus_on_wait, park_caller};

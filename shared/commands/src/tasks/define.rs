@@ -1,0 +1,118 @@
+//! Adding and updating tasks. `add`, `update` and `import` all pass through here.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use fairway_append::{Record, Transaction, Writer};
+use fairway_model::tasks::{Definition, TaskRecord};
+use fairway_model::{Domain, Error, Event, Result, TaskId, text};
+use fairway_rules::review::policy_of;
+use fairway_rules::tasks::{Edit, IdRule, conform, find};
+
+use super::import::refuse_too_many;
+
+pub fn add_task(writer: &mut Writer, id: TaskId, edit: Edit) -> Result<TaskRecord> {
+    writer.write(|tx| add_new(tx, edit.create(id, &tx.config)?))
+}
+
+/// `reason` is needed to drop a required review from a task that has started.
+pub fn update_task(writer: &mut Writer, id: &TaskId, edit: Edit, reason: Option<String>) -> Result<TaskRecord> {
+    if edit == Edit::default() {
+        return Err(Error::usage("nothing to update").hint("name a field to change, such as --title"));
+    }
+    writer.write(|tx| {
+        let (before, sets_domains) = (tx.task(id)?.definition.clone(), edit.review_domains.is_some());
+        let definition = edit.apply((*before).clone(), &tx.config)?;
+        if !definition.references().eq(before.references()) {
+            check_references(tx, &[&definition], true)?;
+        }
+        define(tx, definition, sets_domains, reason)?;
+        Ok(tx.task(id)?.record.clone())
+    })
+}
+
+/// Adds a task that must be new.
+pub(crate) fn add_new(tx: &mut Transaction<'_>, definition: Definition) -> Result<TaskRecord> {
+    let id = definition.id.clone();
+    tx.load_subjects([&(&id).into()])?;
+    if tx.view().task(&id).is_ok() {
+        let hint = format!("change it with `fairway update {id}`");
+        return Err(Error::conflict(format!("{id} exists already")).hint(hint));
+    }
+    IdRule::new(&tx.config).check(&id)?;
+    refuse_too_many(tx, 1)?;
+    check_references(tx, &[&definition], false)?;
+    define(tx, definition, false, None)?;
+    Ok(tx.task(&id)?.record.clone())
+}
+
+/// Refuses references to unknown tasks, and loops. Only a task that is already stored can close a loop through the store.
+pub(crate) fn check_references(
+    tx: &mut Transaction<'_>,
+    definitions: &[&Definition],
+    some_are_stored: bool,
+) -> Result<()> {
+    let mut edges: HashMap<TaskId, Vec<TaskId>> =
+        definitions.iter().map(|task| (task.id.clone(), task.references().cloned().collect())).collect();
+    let outside: BTreeSet<_> = edges.values().flatten().filter(|id| !edges.contains_key(*id)).cloned().collect();
+    tx.load_statuses(&outside)?;
+    for task in definitions {
+        if let Some(id) = task.references().find(|id| outside.contains(*id) && tx.view().world.status_of(id).is_none())
+        {
+            let relation = if task.parent_id.as_ref() == Some(id) { "parent" } else { "dependency" };
+            return Err(tx.reader.no_such_task(id).at(format!("the {relation} of {}", task.id)));
+        }
+    }
+    if some_are_stored {
+        let stored: Vec<_> =
+            tx.reader.edges_from(&outside)?.into_iter().filter(|(from, _)| !edges.contains_key(from)).collect();
+        stored.into_iter().for_each(|(from, to)| edges.entry(from).or_default().push(to));
+    }
+    match find(&edges, definitions.iter().map(|task| &task.id)) {
+        Some(path) => {
+            Err(Error::refused(format!("these tasks would wait on each other: {}", text::joined(path, " -> ")))
+                .hint("remove one of those parents or dependencies"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Records a definition if it differs from the stored one, and says whether it did.
+/// With `replaces_domains`, domains that routing added go too.
+pub(super) fn define(
+    tx: &mut Transaction<'_>,
+    mut definition: Definition,
+    replaces_domains: bool,
+    reason: Option<String>,
+) -> Result<bool> {
+    let id = definition.id.clone();
+    let before = tx.view().world.tasks.contains_key(&id).then(|| tx.task(&id)).transpose()?;
+    conform(&mut definition, before.as_ref().map(|task| &*task.definition), &tx.config)?;
+    let Some(before) = before else {
+        return tx.record(&id, Event::Defined(Arc::new(definition))).map(|_| true);
+    };
+    let unlisted = |domain: &&Domain| replaces_domains && !definition.review_domains.contains(domain);
+    let removed: Vec<_> = before.added_review_domains.iter().filter(unlisted).cloned().collect();
+    if *before.definition == definition && removed.is_empty() {
+        return Ok(false);
+    }
+    let required_before = policy_of(tx.view(), &before).blocking_domains();
+    tx.record(&id, Event::Defined(Arc::new(definition)))?;
+    let mut after = (*tx.task(&id)?).clone();
+    after.record.added_review_domains.retain(|domain| !removed.contains(domain));
+    let required = policy_of(tx.view(), &after).blocking_domains();
+    let dropped: Vec<_> = required_before.into_iter().filter(|domain| !required.contains(domain)).collect();
+    let reason = text::given(reason);
+    if before.started && !tx.view().is_finished(&before) && !dropped.is_empty() && reason.is_none() {
+        return Err(Error::refused(format!(
+            "{id} has started, and this would drop its required review by {}",
+            text::listed(dropped)
+        ))
+        .hint("pass --reason to record why that review is not needed"));
+    }
+    let domains: BTreeSet<_> = dropped.into_iter().filter(|_| before.started).chain(removed).collect();
+    if !domains.is_empty() {
+        tx.record(&id, Event::DomainsDropped { domains: domains.into_iter().collect(), reason })?;
+    }
+    Ok(true)
+}

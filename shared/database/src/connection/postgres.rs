@@ -1,0 +1,142 @@
+//! Postgres, behind calls that block.
+
+use std::io::ErrorKind;
+use std::sync::OnceLock;
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use fairway_model::{Error, Result};
+use futures_util::TryStreamExt;
+use sqlx::postgres::{PgConnectOptions, PgDatabaseError, PgRow, PgSeverity};
+use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection, Row as _};
+
+use super::{Row, Value, Visitor};
+use crate::explain::NO_ROOM;
+use crate::{Location, explain};
+
+const CONNECT_WAIT: Duration = Duration::from_secs(10);
+
+/// Another thread watches the socket. Most answers come within this, and cost less than being woken for each.
+const STAY_AWAKE: Duration = Duration::from_micros(80);
+
+pub struct Postgres(Box<PgConnection>);
+
+/// Drives the sockets.
+pub(crate) fn network() -> &'static tokio::runtime::Runtime {
+    static RUNTIME: OnceLock<tokio::runtime::Runtime> = OnceLock::new();
+    RUNTIME.get_or_init(|| {
+        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can start")
+    })
+}
+
+/// Blocks, whether or not the caller is itself inside a runtime.
+fn wait<T>(future: impl Future<Output = T>) -> T {
+    let _inside = network().enter();
+    let mut future = std::pin::pin!(tokio::task::coop::unconstrained(future));
+    pollster::block_on(std::future::poll_fn(|context| {
+        let woken = Instant::now();
+        loop {
+            match future.as_mut().poll(context) {
+                Poll::Pending if woken.elapsed() < STAY_AWAKE => std::thread::yield_now(),
+                polled => return polled,
+            }
+        }
+    }))
+}
+
+async fn within<T>(limit: Option<Duration>, answer: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+    match limit {
+        Some(limit) => tokio::time::timeout(limit, answer).await.unwrap_or(Err(sqlx::Error::PoolTimedOut)),
+        None => answer.await,
+    }
+}
+
+impl Postgres {
+    pub fn connect(options: &PgConnectOptions) -> sqlx::Result<Self> {
+        let options = options.clone().application_name("fairway").disable_statement_logging();
+        wait(within(Some(CONNECT_WAIT), options.connect())).map(|connection| Self(connection.into()))
+    }
+
+    /// Gives the number that the last statement selects.
+    pub fn script(&mut self, sql: &str, limit: Option<Duration>) -> sqlx::Result<Option<i64>> {
+        let rows = wait(within(limit, sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(&mut *self.0)))?;
+        Ok(rows.last().and_then(|row| row.int(0)))
+    }
+
+    /// `limit` is for each row.
+    pub fn each(
+        &mut self,
+        sql: &str,
+        values: &[Value],
+        limit: Option<Duration>,
+        visit: Visitor<'_>,
+    ) -> sqlx::Result<Result<()>> {
+        let query = values.iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| match value {
+            Value::Int(number) => query.bind(*number),
+            Value::Text(text) => query.bind(text.as_deref()),
+        });
+        wait(async {
+            let mut rows = query.fetch(&mut *self.0);
+            while let Some(row) = within(limit, rows.try_next()).await? {
+                if let Err(error) = visit(&row) {
+                    return Ok(Err(error));
+                }
+            }
+            Ok(Ok(()))
+        })
+    }
+}
+
+impl Row for PgRow {
+    fn int(&self, column: usize) -> Option<i64> {
+        self.try_get::<Option<i64>, _>(column).ok().flatten()
+    }
+
+    fn optional_text(&self, column: usize) -> Option<&str> {
+        self.try_get::<Option<&str>, _>(column).ok().flatten()
+    }
+
+    fn bytes(&self, column: usize) -> &[u8] {
+        self.try_get_unchecked(column).unwrap_or_default()
+    }
+
+    fn width(&self) -> usize {
+        self.len()
+    }
+}
+
+/// Whether the connection is of no further use after `error`.
+pub(super) fn is_fatal(error: &sqlx::Error) -> bool {
+    let severity = error.as_database_error().and_then(|cause| cause.try_downcast_ref().map(PgDatabaseError::severity));
+    severity != Some(PgSeverity::Error)
+}
+
+pub(super) fn explain(error: &sqlx::Error, location: &Location) -> Error {
+    let insecure = |cause: &dyn std::fmt::Display| {
+        explain::unusable(location, cause).hint(
+            "give the server TLS, and name a private CA with sslrootcert in the URL; sslmode=prefer does without both",
+        )
+    };
+    let cause = match error {
+        sqlx::Error::Database(cause) => cause,
+        sqlx::Error::PoolTimedOut => return explain::unreachable(location, "it did not answer in time"),
+        sqlx::Error::Tls(cause) => return insecure(cause),
+        // How a certificate that does not verify arrives.
+        sqlx::Error::Io(cause) if cause.kind() == ErrorKind::InvalidData => return insecure(cause),
+        sqlx::Error::Io(cause) if cause.kind() == ErrorKind::UnexpectedEof => return explain::cut_off(location),
+        sqlx::Error::Io(cause) => return explain::unreachable(location, cause),
+        other => return explain::unreachable(location, other),
+    };
+    let refused = explain::unusable(location, cause.message());
+    match cause.code().unwrap_or_default().as_ref() {
+        "55P03" | "40001" | "40P01" => explain::busy(location),
+        "53100" => refused.hint(NO_ROOM),
+        "3D000" => Error::not_found(refused.message).hint("create it with `createdb`, then run `fairway init`"),
+        "28000" | "28P01" => refused.hint("check the user and password in FAIRWAY_DB, PGPASSWORD or ~/.pgpass"),
+        "42501" | "25006" => refused.hint("connect as a role that may do this, to the primary server"),
+        code if ["08", "25P03", "53", "57"].iter().any(|class| code.starts_with(class)) => {
+            explain::unreachable(location, cause.message())
+        }
+        _ => refused,
+    }
+}

@@ -1,0 +1,164 @@
+//! Runs one SQL text on either engine.
+
+use fairway_model::{Error, Result};
+
+use super::postgres::{self, is_fatal};
+use super::{Engine, Postgres, Sqlite, sqlite};
+use crate::Connection;
+use crate::explain::CHECK;
+
+/// How many rows one statement inserts, which keeps it under the limit on parameters.
+pub const BATCH: usize = 256;
+
+const KEYS_AT_ONCE: usize = 16_384;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Value {
+    Int(i64),
+    Text(Option<String>),
+}
+
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Int(number)
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(Some(text))
+    }
+}
+
+pub fn text(value: impl ToString) -> Value {
+    Value::Text(Some(value.to_string()))
+}
+
+pub trait Row {
+    fn int(&self, column: usize) -> Option<i64>;
+    fn optional_text(&self, column: usize) -> Option<&str>;
+    fn bytes(&self, column: usize) -> &[u8];
+    fn width(&self) -> usize;
+
+    /// Empty for NULL.
+    fn text(&self, column: usize) -> &str {
+        self.optional_text(column).unwrap_or_default()
+    }
+
+    fn value(&self, column: usize) -> Value {
+        match self.optional_text(column) {
+            Some(found) => text(found),
+            None => self.int(column).map_or(Value::Text(None), Value::Int),
+        }
+    }
+
+    fn values(&self) -> Vec<Value> {
+        (0..self.width()).map(|column| self.value(column)).collect()
+    }
+}
+
+pub type Visitor<'a> = &'a mut dyn FnMut(&dyn Row) -> Result<()>;
+
+impl Connection {
+    /// Gives `input` to the call for whichever engine this is.
+    fn run<I, T>(
+        &mut self,
+        input: I,
+        on_sqlite: impl FnOnce(&Sqlite, I) -> rusqlite::Result<T>,
+        on_postgres: impl FnOnce(&mut Postgres, I) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        self.stay_connected()?;
+        self.effort.0 += 1;
+        match self.engine.as_mut().expect("just connected") {
+            Engine::Sqlite(engine) => on_sqlite(engine, input)
+                .map_err(|error| sqlite::explain(&error, self.location.file().expect("SQLite has a file"))),
+            Engine::Postgres(engine) => on_postgres(engine, input).map_err(|error| {
+                self.engine.take_if(|_| is_fatal(&error));
+                postgres::explain(&error, &self.location)
+            }),
+        }
+    }
+
+    /// Statements without parameters.
+    pub fn script(&mut self, sql: &str) -> Result<()> {
+        self.script_number(sql).map(drop)
+    }
+
+    /// Like [`Self::script`]. Postgres answers with the number that the last statement selects.
+    pub fn script_number(&mut self, sql: &str) -> Result<Option<i64>> {
+        let limit = self.answer_wait();
+        self.run(sql, |engine, sql| engine.script(sql).map(|()| None), |engine, sql| engine.script(sql, limit))
+    }
+
+    /// Hands over each row as it arrives, so that a long result is never held whole.
+    pub fn each(&mut self, sql: &str, values: &[Value], visit: Visitor<'_>) -> Result<()> {
+        let (limit, mut rows_read) = (self.answer_wait(), 0);
+        let counting: Visitor<'_> = &mut |row| {
+            rows_read += 1;
+            visit(row)
+        };
+        let visited = self.run(
+            counting,
+            |engine, visit| engine.each(sql, values, visit),
+            |engine, visit| engine.each(sql, values, limit, visit),
+        );
+        self.effort.1 += rows_read;
+        visited?
+    }
+
+    pub fn execute(&mut self, sql: &str, values: &[Value]) -> Result<()> {
+        self.each(sql, values, &mut |_| Ok(()))
+    }
+
+    pub fn rows<T>(&mut self, sql: &str, values: &[Value], read: impl Fn(&dyn Row) -> Result<T>) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        self.each(sql, values, &mut |row| read(row).map(|row| rows.push(row)))?;
+        Ok(rows)
+    }
+
+    pub fn number(&mut self, sql: &str, values: &[Value]) -> Result<Option<i64>> {
+        Ok(self.rows(sql, values, |row| Ok(row.int(0)))?.pop().flatten())
+    }
+
+    /// Runs `sql`, which has `IN ({keys})` in it, over `keys` in batches.
+    pub fn each_of(&mut self, sql: &str, keys: impl IntoIterator<Item: ToString>, visit: Visitor<'_>) -> Result<()> {
+        let keys: Vec<_> = keys.into_iter().map(|key| key.to_string()).collect();
+        // One text for any number of keys, so that the statement is prepared once.
+        let sql = match self.is_sqlite() {
+            true if keys.len() == 1 => return self.each(&sql.replace("{keys}", "$1"), &[text(&keys[0])], visit),
+            true => sql.replace("{keys}", "SELECT value FROM json_each($1)"),
+            false => sql.replace("IN ({keys})", "= ANY (ARRAY(SELECT json_array_elements_text(CAST($1 AS JSON))))"),
+        };
+        keys.chunks(KEYS_AT_ONCE).try_for_each(|batch| self.each(&sql, &[encode(&batch).into()], visit))
+    }
+
+    /// Runs `sql` over `rows` in batches, with each batch in the place of `{rows}`.
+    pub fn insert<R>(&mut self, sql: &str, rows: impl IntoIterator<Item = R>) -> Result<()>
+    where
+        R: IntoIterator<Item = Value> + AsRef<[Value]>,
+    {
+        let mut rows = rows.into_iter().peekable();
+        while let Some(width) = rows.peek().map(|row| row.as_ref().len()) {
+            let values: Vec<_> = rows.by_ref().take(BATCH).flatten().collect();
+            // Postgres saves round trips. SQLite has none, and repeats a short statement faster than it reads a long one.
+            let at_once = if self.is_sqlite() { width } else { values.len() };
+            let tuples = (0..at_once).step_by(width).map(|used| format!("({})", slots(used, width)));
+            self.execute(&sql.replace("{rows}", &fairway_model::text::joined(tuples, ",")), &values)?;
+        }
+        Ok(())
+    }
+}
+
+/// `$3,$4,$5` for `slots(2, 3)`.
+pub fn slots(used: usize, count: usize) -> String {
+    fairway_model::text::joined((used + 1..=used + count).map(|slot| format!("${slot}")), ",")
+}
+
+pub fn decode<'a, T: serde::Deserialize<'a>>(json: &'a str) -> Result<T> {
+    serde_json::from_str(json)
+        .map_err(|error| Error::refused(format!("the database holds an unreadable record: {error}")).hint(CHECK))
+}
+
+pub fn encode(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("our types have only text keys")
+}

@@ -1,0 +1,18 @@
+//! Connections to SQLite and Postgres, on which one SQL text runs alike.
+//!
+//! Calls block. Rules stay plain functions that way, and the servers give the store a thread of its own.
+
+mod connection;
+mod explain;
+mod files;
+mod format;
+mod hint;
+mod location;
+
+pub use connection::{
+    Access, BATCH, Connected, Connection, LOCK_WAIT, Row, Value, Visitor, decode, encode, slots, text,
+};
+pub use files::{create_private, has_log, with_suffix};
+pub use format::{CURRENT, MIGRATIONS, is_go, not_current, refuse_newer, require_current, tables, version};
+pub use hint::Hints;
+pub use location::Location;

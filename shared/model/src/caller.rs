@@ -1,0 +1,38 @@
+//! Who is recording.
+
+use std::sync::Arc;
+
+use crate::{Error, Party, Result, Role, SessionId};
+
+/// Who is recording. Identity is declared, not proven.
+#[derive(Debug, Clone, Default)]
+pub struct Caller {
+    pub role: Option<Role>,
+    pub session: Option<SessionId>,
+    pub user: String,
+    pub host: String,
+    /// Makes a write safe to repeat: a second one with this id records nothing.
+    pub request_id: Option<String>,
+}
+
+impl Caller {
+    pub fn actor(&self) -> Arc<str> {
+        match &self.session {
+            Some(session) => session.as_str().into(),
+            None => format!("{}@{}", self.user, self.host).into(),
+        }
+    }
+
+    /// The caller's session, else its role, else its OS user.
+    pub fn party(&self) -> Party {
+        (self.session.clone().map(Party::Session))
+            .or_else(|| self.role.clone().map(Party::Role))
+            .unwrap_or_else(|| Party::User(self.user.as_str().into()))
+    }
+
+    /// The reviewer that was named, else the caller's role.
+    pub fn reviewer(&self, named: Option<String>) -> Result<String> {
+        let reviewer = named.or_else(|| self.role.as_ref().map(ToString::to_string));
+        reviewer.ok_or_else(|| Error::usage("a review needs a reviewer").hint("pass --reviewer, or --as"))
+    }
+}

@@ -1,0 +1,129 @@
+//! Everything that happens is one of these facts, appended to one ordered log and never changed.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::adoption::Adoption;
+use crate::advisory::Advice;
+use crate::git::Sighting;
+use crate::live::{RetryBudget, WindowPhase};
+use crate::memory::MemoryChange;
+use crate::review::{Notification, Review, Routing};
+use crate::sessions::{Park, Registration, SessionEnd};
+use crate::tasks::{Checkpoint, Claim, Definition, Evidence, Handoff, ImportedState, Transition};
+use crate::usage::Usage;
+use crate::waits::{AddedWait, Handback, Monitor, MonitorResult, Settlement};
+use crate::wakes::WakeAttempt;
+use crate::{Domain, Party, Recorded, Role, Seq, SessionId, Stamp, Subject, TaskId, Time};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Fact {
+    pub seq: Seq,
+    pub at: Time,
+    /// The session id, or else `user@host`.
+    pub actor: Arc<str>,
+    pub role: Option<Role>,
+    pub session: Option<SessionId>,
+    pub subject: Subject,
+    pub event: Event,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
+#[serde(tag = "type", content = "data", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Event {
+    /// A task was added, or its whole definition replaced.
+    Defined(Arc<Definition>),
+    StateImported(Box<ImportedState>),
+    Claimed(Box<Claim>),
+    StatusChanged(Box<Transition>),
+    DomainsDropped {
+        domains: Vec<Domain>,
+        reason: Option<String>,
+    },
+    GitSeen(Box<Sighting>),
+    Evidence(Box<Evidence>),
+    Handoff(Box<Handoff>),
+    Routed(Box<Routing>),
+    Reviewed(Box<Review>),
+    Notified(Box<Notification>),
+    Checkpoint(Box<Checkpoint>),
+    Handback(Box<Handback>),
+    HandbackSuperseded {
+        handoff_id: Seq,
+        replacement_handoff_id: Option<Seq>,
+        reason: String,
+    },
+    MonitorStarted(Box<Monitor>),
+    MonitorFinished(Box<MonitorResult>),
+    WaitAdded(Box<AddedWait>),
+    WaitSettled(Box<Settlement>),
+    Wake(Arc<WakeAttempt>),
+    SessionRegistered(Box<Registration>),
+    SessionEnded(SessionEnd),
+    /// The session's process was found gone, while it was on this task.
+    ProcessExited {
+        task_id: Option<TaskId>,
+    },
+    Parked(Box<Park>),
+    /// The party had news, which ends the park that began at this fact.
+    Unparked {
+        park: Seq,
+    },
+    Memory(Box<MemoryChange>),
+    WindowPhase(Box<WindowPhase>),
+    RetryBudget(Box<RetryBudget>),
+    FollowUpCreated {
+        finding: String,
+        task_id: TaskId,
+    },
+    Usage(Box<Usage>),
+    Advice(Box<Advice>),
+    /// The facts before this one came from a database of the Go Fairway.
+    Adopted(Box<Adoption>),
+    /// This news was old when it was adopted, so it wakes nobody.
+    Silenced {
+        keys: Vec<String>,
+    },
+    /// Wakes are held until then, for one task or for all. A time in the past lifts the hold.
+    Muted {
+        task_id: Option<TaskId>,
+        until: Time,
+    },
+}
+
+impl Event {
+    pub fn name(&self) -> &'static str {
+        self.into()
+    }
+}
+
+impl Fact {
+    pub fn stamp(&self) -> Stamp {
+        Stamp { seq: self.seq, at: self.at }
+    }
+
+    /// Who recorded it, as [`Caller::party`] gave it.
+    pub fn party(&self) -> Party {
+        let user = || Party::User(self.actor.rsplit_once('@').map_or(&*self.actor, |(user, _)| user).into());
+        self.session.clone().map(Party::Session).or_else(|| self.role.clone().map(Party::Role)).unwrap_or_else(user)
+    }
+
+    pub fn recorded<T>(&self, fact: T) -> Recorded<T> {
+        Recorded { id: self.seq, created_at: self.at, actor: self.actor.clone(), fact }
+    }
+}
+
+/// Every fact of one kind on a task, oldest first: `facts_of!(task, Evidence)`.
+#[macro_export]
+macro_rules! facts_of {
+    ($task:expr, $kind:ident) => {
+        $task.facts.iter().filter_map(|fact| match &fact.event {
+            $crate::Event::$kind(payload) => Some(fact.recorded(&**payload)),
+            _ => None,
+        })
+    };
+}

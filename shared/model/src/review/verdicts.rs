@@ -1,0 +1,58 @@
+//! Requests for review, and their answers.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::git::Content;
+use crate::{Domain, Role};
+
+vocabulary! {
+    pub enum Verdict("verdict") {
+        Approve = "approve" | "approved",
+        Changes = "changes" | "changes_requested",
+        Reject = "reject" | "rejected",
+    }
+}
+
+impl Verdict {
+    /// What its reviewer did, to follow their name in a sentence.
+    pub fn as_deed(self) -> &'static str {
+        match self {
+            Self::Approve => "approved",
+            Self::Changes => "asked for changes",
+            Self::Reject => "rejected the work",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Review {
+    pub domain: Domain,
+    pub reviewer: String,
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    pub content: Option<Content>,
+}
+
+impl Review {
+    pub fn approves(&self) -> bool {
+        self.verdict == Verdict::Approve
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Routing {
+    pub asks: Vec<Ask>,
+    /// Domains that were not required before.
+    pub added: Vec<Domain>,
+    pub content: Option<Content>,
+    pub branch: Option<String>,
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Ask {
+    pub domain: Domain,
+    /// The reviewer that the domain is handed to.
+    pub reviewer: Option<Role>,
+}

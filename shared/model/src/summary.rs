@@ -1,0 +1,101 @@
+//! A fact in one line, for logs and timelines.
+
+use crate::git::Content;
+use crate::text::{abridged, counted, excerpt, listed};
+use crate::{Event, Fact};
+
+const CHARACTERS: usize = 240;
+
+impl Fact {
+    /// Safe for a terminal. It quotes what people wrote, so it never enters a prompt.
+    pub fn summary(&self) -> String {
+        excerpt(&sentence(&self.event), CHARACTERS)
+    }
+}
+
+fn with(head: String, detail: Option<&String>) -> String {
+    detail.map_or_else(|| head.clone(), |detail| format!("{head}: {}", excerpt(detail, CHARACTERS)))
+}
+
+fn at_commit(content: Option<&Content>) -> String {
+    content.map(|content| format!(" at {}", content.short())).unwrap_or_default()
+}
+
+fn sentence(event: &Event) -> String {
+    match event {
+        Event::Defined(task) => with(format!("defined for {}", task.role), Some(&task.title)),
+        Event::StateImported(state) => format!("imported as {}", state.status),
+        Event::Claimed(claim) if claim.taken_from.is_some() => {
+            with(format!("taken over by {}", claim.role), claim.reason.as_ref())
+        }
+        Event::Claimed(claim) => format!("claimed by {}", claim.role),
+        Event::StatusChanged(change) => {
+            let forced = if change.overridden.is_empty() { "" } else { ", forced" };
+            with(format!("moved from {} to {}{forced}", change.from_status, change.to_status), change.reason.as_ref())
+        }
+        Event::DomainsDropped { domains, reason } => {
+            with(format!("dropped the review by {}", listed(domains)), reason.as_ref())
+        }
+        Event::GitSeen(seen) => {
+            let dirty = Some(&seen.uncommitted_paths)
+                .filter(|paths| !paths.is_empty())
+                .map(|paths| format!("uncommitted {}", abridged(paths, 3)));
+            with(
+                format!("saw {}{}", seen.branch.as_deref().unwrap_or("the worktree"), at_commit(seen.content.as_ref())),
+                dirty.as_ref(),
+            )
+        }
+        Event::Evidence(evidence) => with(format!("evidence, {}", evidence.result), Some(&evidence.command_text)),
+        Event::Handoff(handoff) => with(format!("handed off to {}", handoff.to_role), Some(&handoff.payload)),
+        Event::Routed(routing) => format!(
+            "routed to {}{}",
+            listed(routing.asks.iter().map(|ask| &ask.domain)),
+            at_commit(routing.content.as_ref())
+        ),
+        Event::Reviewed(review) => with(
+            format!(
+                "{} for {} by {}{}",
+                review.verdict,
+                review.domain,
+                review.reviewer,
+                at_commit(review.content.as_ref())
+            ),
+            review.reason.as_ref(),
+        ),
+        Event::Notified(notice) => {
+            with(format!("notification to {}, {}", notice.domain, notice.state), notice.reason.as_ref())
+        }
+        Event::Checkpoint(checkpoint) => with(format!("checkpoint, {}", checkpoint.state), Some(&checkpoint.summary)),
+        Event::Handback(handback) => with(format!("handed back to {}", handback.to_role), Some(&handback.next_action)),
+        Event::HandbackSuperseded { handoff_id, reason, .. } => {
+            with(format!("superseded handback {handoff_id}"), Some(reason))
+        }
+        Event::MonitorStarted(monitor) => format!("started {} monitor {}", monitor.kind, monitor.monitor_id),
+        Event::MonitorFinished(end) => format!("monitor {} finished, {}", end.monitor_id, end.result),
+        Event::WaitAdded(wait) => {
+            with(format!("{} waits for {}", wait.waiter.name(), wait.condition), wait.reason.as_ref())
+        }
+        Event::WaitSettled(settlement) => {
+            with(format!("{} {}", settlement.how, settlement.wait_id), settlement.text.as_ref())
+        }
+        Event::Wake(wake) => {
+            with(format!("wake for {} ({}), {}", wake.recipient.name(), wake.kind, wake.state), wake.reason.as_ref())
+        }
+        Event::SessionRegistered(session) => format!("session is {}, as {}", session.status, session.role),
+        Event::SessionEnded(end) => with(format!("session is over, {}", end.status), end.reason.as_ref()),
+        Event::ProcessExited { .. } => "its process has exited".into(),
+        Event::Parked(park) => format!("parked on {}", park.focus),
+        Event::Unparked { .. } => "had news, and is no longer parked".into(),
+        Event::Memory(change) => format!("memory refreshed, with {}", counted(change.entries.len(), "new item")),
+        Event::FollowUpCreated { finding, task_id } => format!("created {task_id} to follow up {finding}"),
+        Event::Adopted(adoption) => format!("adopted the project {} from the Go Fairway", adoption.project),
+        Event::Silenced { .. } => "what was news when it was adopted wakes nobody".into(),
+        Event::Muted { task_id, until } => {
+            format!("wakes for {} are held until {until}", task_id.as_ref().map_or("every task", |id| id.as_str()))
+        }
+        Event::WindowPhase(phase) => format!("live window in phase {}", phase.phase),
+        Event::RetryBudget(_) => "retry budget recorded".into(),
+        Event::Usage(_) => "token usage recorded".into(),
+        Event::Advice(advice) => format!("advice, which decides nothing: {}", advice.recommendation),
+    }
+}

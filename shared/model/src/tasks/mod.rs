@@ -1,0 +1,9 @@
+//! Facts about tasks.
+
+mod changes;
+mod definition;
+mod notes;
+
+pub use changes::{Claim, ImportedState, Transition};
+pub use definition::{Definition, TaskRecord};
+pub use notes::{ArtifactCheck, Checkpoint, CheckpointState, Evidence, EvidenceResult, Handoff};

@@ -1,0 +1,126 @@
+//! What is recorded about work in progress: evidence, handoffs and checkpoints.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::failures::FailureClass;
+use crate::{Role, Time, TrackId};
+
+vocabulary! {
+    pub enum EvidenceResult("result") {
+        Pass = "pass" | "success" | "passed",
+        Fail = "fail" | "failure" | "failed",
+        Partial = "partial",
+        Skipped = "skipped",
+        Blocked = "blocked",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Evidence {
+    pub command_text: String,
+    pub result: EvidenceResult,
+    pub artifact_path: Option<String>,
+    pub artifact_type: Option<String>,
+    /// What `fairway check` found at the artifact's path.
+    pub artifact: Option<ArtifactCheck>,
+    pub duration_seconds: Option<f64>,
+    pub commit_sha: Option<String>,
+    pub failure_class: Option<FailureClass>,
+    pub notes: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ArtifactCheck {
+    pub found: bool,
+    pub sha256: Option<String>,
+}
+
+impl Evidence {
+    pub fn new(command_text: String, result: EvidenceResult) -> Self {
+        Self {
+            command_text,
+            result,
+            artifact_path: None,
+            artifact_type: None,
+            artifact: None,
+            duration_seconds: None,
+            commit_sha: None,
+            failure_class: None,
+            notes: None,
+        }
+    }
+
+    pub fn ran_the_same_as(&self, other: &Self) -> bool {
+        self.command_text.split_whitespace().eq(other.command_text.split_whitespace())
+    }
+
+    pub fn has_artifact(&self) -> bool {
+        self.artifact_path.is_some() && self.artifact.as_ref().is_none_or(|check| check.found)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Handoff {
+    pub from_role: Role,
+    pub to_role: Role,
+    pub payload: String,
+}
+
+vocabulary! {
+    pub enum CheckpointState("checkpoint state") {
+        Planned = "planned",
+        Active = "active",
+        AwaitingInput = "awaiting_input",
+        Review = "review",
+        Done = "done",
+        Parked = "parked",
+        Abandoned = "abandoned",
+    }
+}
+
+impl CheckpointState {
+    pub fn is_open(self) -> bool {
+        match self {
+            Self::Planned | Self::Active | Self::AwaitingInput | Self::Review => true,
+            Self::Done | Self::Parked | Self::Abandoned => false,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Checkpoint {
+    pub state: CheckpointState,
+    pub summary: String,
+    /// The track that it belongs to.
+    pub owner: Option<TrackId>,
+    pub target_close_by: Option<Time>,
+    pub artifact_path: Option<String>,
+}
+
+impl Evidence {
+    fn lacks_its_artifact(&self) -> bool {
+        self.artifact.as_ref().is_some_and(|check| !check.found)
+    }
+
+    pub fn is_failure(&self) -> bool {
+        match self.result {
+            EvidenceResult::Fail | EvidenceResult::Blocked => true,
+            EvidenceResult::Pass => self.lacks_its_artifact(),
+            EvidenceResult::Partial | EvidenceResult::Skipped => false,
+        }
+    }
+
+    /// A pass of some other check says nothing about a failure.
+    pub fn supersedes(&self, failure: &Self) -> bool {
+        let same_command = self.ran_the_same_as(failure);
+        let same_artifact = self.artifact_path.is_some() && self.artifact_path == failure.artifact_path;
+        let passed = self.result == EvidenceResult::Pass && !self.lacks_its_artifact();
+        passed
+            && if failure.result == EvidenceResult::Pass {
+                same_artifact || same_command && self.has_artifact()
+            } else {
+                same_command
+            }
+    }
+}

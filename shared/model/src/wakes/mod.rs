@@ -1,0 +1,11 @@
+//! Facts about telling someone their news.
+
+mod attempt;
+mod health;
+mod news;
+mod outcome;
+
+pub use attempt::{Retry, RetryCause, WakeAttempt};
+pub use health::WatcherHealth;
+pub use news::NewsKind;
+pub use outcome::Outcome;

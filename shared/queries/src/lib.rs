@@ -1,0 +1,17 @@
+//! Questions that take more than one read. Each loads what a rule needs, and calls it.
+
+mod advice;
+mod plan;
+mod reports;
+mod sessions;
+mod tasks;
+mod tracks;
+mod why;
+
+pub use advice::{Needs, advice_packet, check_advice, prepare_case};
+pub use plan::{plan_options, read_plan};
+pub use reports::scope_of;
+pub use sessions::{no_such_session, read_sessions};
+pub use tasks::{Listing, ReadyFilter, list_tasks, ready_tasks};
+pub use tracks::{read_tracks, track_snapshot};
+pub use why::read_why;

@@ -1,0 +1,172 @@
+//! One thing that someone should do, and every such thing about one task.
+
+use fairway_model::{SessionId, Status, Subject, TaskId, Time, facts_of, text, vocabulary};
+use fairway_state::{Task, View};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::findings::task_findings;
+use crate::review::policy_of;
+use crate::waits::{Action, Wait, WaitKind, WaitState, waits_of};
+
+vocabulary! {
+    /// Most urgent first.
+    pub enum Class("classification") {
+        NeedsPerson = "needs_person",
+        NotificationFailed = "notification_failed",
+        Stale = "stale",
+        /// Someone has news to act on.
+        Actionable = "actionable",
+        /// The record and the work have drifted apart.
+        Reconcile = "reconcile",
+        Blocked = "blocked",
+        Ready = "ready",
+        Upkeep = "upkeep",
+        Waiting = "waiting",
+        Active = "active",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct PlanAction {
+    /// Lower goes first. It follows from the classification.
+    pub priority: u8,
+    pub classification: Class,
+    pub action: Action,
+    pub actor: String,
+    pub reason: String,
+    pub suggested_command: Option<String>,
+    pub since: Time,
+    pub task_id: Option<TaskId>,
+    pub session_id: Option<SessionId>,
+    pub wait_id: Option<String>,
+    /// The row of `wait list` that it comes from.
+    pub wait: Option<Wait>,
+}
+
+impl PlanAction {
+    pub fn new(
+        classification: Class,
+        action: Action,
+        actor: impl ToString,
+        since: Time,
+        reason: impl Into<String>,
+        command: String,
+    ) -> Self {
+        Self {
+            priority: (classification as u8 + 1) * 10,
+            classification,
+            action,
+            actor: actor.to_string(),
+            reason: reason.into(),
+            suggested_command: Some(command).filter(|command| !command.is_empty()),
+            since,
+            task_id: None,
+            session_id: None,
+            wait_id: None,
+            wait: None,
+        }
+    }
+
+    pub fn on(self, task: &TaskId) -> Self {
+        Self { task_id: Some(task.clone()), ..self }
+    }
+}
+
+impl From<Wait> for PlanAction {
+    fn from(wait: Wait) -> Self {
+        let untold = matches!(wait.action, Action::DeliverNotification | Action::Reroute) && wait.expires_at.is_some();
+        let class = match wait.state {
+            _ if wait.kind == WaitKind::Review && !wait.blocking => Class::Waiting,
+            _ if wait.needs_person() => Class::NeedsPerson,
+            _ if wait.kind == WaitKind::TrackMemory => Class::Upkeep,
+            WaitState::NotificationFailed => Class::NotificationFailed,
+            WaitState::Stale => Class::Stale,
+            WaitState::Ready | WaitState::Acknowledged => Class::Actionable,
+            WaitState::Pending if untold => Class::Actionable,
+            WaitState::Pending if wait.action == Action::DeliverNotification => Class::Active,
+            WaitState::Pending | WaitState::Cancelled => Class::Waiting,
+        };
+        let command = wait.suggested_command.clone().unwrap_or_default();
+        Self {
+            task_id: wait.task_id.clone(),
+            session_id: wait.wait_id.strip_prefix("session:").and_then(|id| id.parse().ok()),
+            wait_id: Some(wait.wait_id.clone()),
+            wait: Some(wait.clone()),
+            ..Self::new(class, wait.action, wait.next_actor, wait.since, wait.reason, command)
+        }
+    }
+}
+
+/// Everything that someone should do about a task, most urgent first. An unfinished task has at least one.
+pub fn actions_on(view: View<'_>, task: &Task) -> Vec<PlanAction> {
+    let mut subjects = vec![task.id().into()];
+    subjects.extend(view.sessions_attached(task.id()).map(|(id, ..)| Subject::from(id)));
+    let waits = subjects.iter().flat_map(|subject| waits_of(view, subject)).filter(|wait| !wait.settled);
+    let mut actions: Vec<_> = waits.map(PlanAction::from).collect();
+    add_own_actions(view, task, &mut actions);
+    actions.sort_by_key(|action| action.priority);
+    actions
+}
+
+/// Adds, to the actions of a task's waits, those that come from the task itself.
+pub(super) fn add_own_actions(view: View<'_>, task: &Task, actions: &mut Vec<PlanAction>) {
+    if view.is_finished(task) {
+        return;
+    }
+    // A review that was not or cannot be asked for stops no work, but a task in review has nothing else to wait for.
+    let in_review = task.status.is(Status::REVIEW);
+    let waiting = actions
+        .iter()
+        .any(|action| in_review || action.classification != Class::Active && action.action != Action::MappingRequired);
+    actions.extend(task_findings(view, task, waiting));
+    if !waiting || task.status.is(Status::BLOCKED) || task.status.is(Status::TODO) {
+        actions.insert(0, next_step(view, task).on(task.id()));
+    }
+}
+
+fn next_step(view: View<'_>, task: &Task) -> PlanAction {
+    let (id, unmet) = (task.id(), view.unmet_dependencies(&task.dependencies));
+    let step = |class, action, reason: String, command| {
+        PlanAction::new(class, action, &task.owner, task.status_since.at, reason, command)
+    };
+    match task.status.as_str() {
+        Status::BLOCKED => {
+            let cause = facts_of!(task, StatusChanged).next_back().and_then(|change| change.fact.reason.as_deref());
+            let reason = format!("blocked: {}", text::excerpt(cause.unwrap_or("no reason was given"), 300));
+            step(Class::Blocked, Action::ResolveBlocker, reason, format!("fairway set-status {id} todo"))
+        }
+        Status::TODO if unmet.is_empty() => step(
+            Class::Ready,
+            Action::ClaimTask,
+            "ready, and nobody has claimed it".into(),
+            format!("fairway claim {id} --as {}", task.role),
+        ),
+        Status::TODO => step(
+            Class::Waiting,
+            Action::AwaitDependency,
+            format!("it depends on {}", text::abridged(&unmet, 5)),
+            format!("fairway why {}", unmet[0]),
+        ),
+        Status::REVIEW => step(
+            Class::Actionable,
+            Action::RunMergeReady,
+            "in review, with no review outstanding".into(),
+            format!("fairway merge-ready {id}"),
+        ),
+        _ => step(
+            Class::Active,
+            Action::ContinueWork,
+            format!("{} is working on it", task.claimant.as_deref().unwrap_or(task.owner.as_str())),
+            finishing_command(view, task),
+        ),
+    }
+}
+
+/// What the author runs when the work is done.
+pub(super) fn finishing_command(view: View<'_>, task: &Task) -> String {
+    match policy_of(view, task).required_domains().next() {
+        Some(_) => format!("fairway route review {}", task.id()),
+        None => format!("fairway set-status {} {}", task.id(), view.config.states.closing()),
+    }
+}

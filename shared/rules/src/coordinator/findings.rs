@@ -1,0 +1,141 @@
+//! Where the record and the work have drifted apart.
+
+use fairway_model::config::after;
+use fairway_model::tasks::{CheckpointState, EvidenceResult};
+use fairway_model::{Party, Role, Status, Subject, Time, text};
+use fairway_state::{Task, View};
+
+use super::action::finishing_command;
+use super::repeats::exhausted_budget;
+use super::{Class, PlanAction};
+use crate::gates::workstream_gates;
+use crate::liveness::SessionState;
+use crate::sessions::SessionRow;
+use crate::tasks::checkpoint_row;
+use crate::waits::Action;
+
+/// `waiting` says that the task has a wait open, which accounts for its being quiet.
+pub(super) fn task_findings(view: View<'_>, task: &Task, waiting: bool) -> Vec<PlanAction> {
+    let working = task.status.is(Status::IN_PROGRESS) && !waiting;
+    let own = [abandoned_claim(view, task), undecided_status(view, task)].into_iter().flatten().filter(|_| working);
+    own.chain(checkpoint_finding(view, task))
+        .chain(exhausted_budget(view, task))
+        .map(|finding| finding.on(task.id()))
+        .collect()
+}
+
+/// The times at which a subject can come to stand differently with no new fact, besides its waits' deadlines.
+pub(super) fn finding_deadlines(view: View<'_>, subject: &Subject) -> Vec<Time> {
+    let quiet_from = |time| after(time, view.config.coordinator.checkpoint_stale_after);
+    let mut times = Vec::new();
+    match subject {
+        Subject::Task(id) => {
+            let Some(task) = view.task(id).ok().filter(|task| !view.is_finished(task)) else { return times };
+            times.extend(quiet_from(last_sign_of_work(view, task)).filter(|_| task.status.is(Status::IN_PROGRESS)));
+            let checkpoint = task.checkpoints().next_back();
+            times.extend(checkpoint.and_then(|last| last.target_close_by.or(quiet_from(task.last_activity.at))));
+            for life in workstream_gates(view, task).filter_map(|gate| gate.expires_after) {
+                times.extend(task.evidence().filter_map(|evidence| after(evidence.created_at, life)));
+            }
+        }
+        Subject::Party(party) => {
+            let presence = &view.world.parties[party];
+            times.extend(presence.parks.iter().map(|park| park.listening_until));
+            if let Some(session) = presence.live_session() {
+                times.extend(quiet_from(presence.registered.at).into_iter().chain(session.manual_until));
+            }
+        }
+        Subject::Project => times.extend(view.world.mutes.values()),
+        Subject::Track(_) => {}
+    }
+    times
+}
+
+fn last_sign_of_work(view: View<'_>, task: &Task) -> Time {
+    let holder = view.world.parties.get(&task.author_party()).filter(|presence| presence.session.is_some());
+    holder.map_or(task.last_activity, |presence| presence.last_seen.max(task.last_activity)).at
+}
+
+fn abandoned_claim(view: View<'_>, task: &Task) -> Option<PlanAction> {
+    let holder = view.world.parties.get(&task.author_party()).filter(|presence| presence.session.is_some());
+    let (since, reason) = match holder.and_then(|presence| presence.ended.as_ref()) {
+        Some(end) if end.id > task.last_activity.seq => (end.created_at, "the session that held it is over".into()),
+        _ if holder.is_some_and(|presence| !presence.parks.is_empty()) => return None,
+        _ => {
+            let last_sign = last_sign_of_work(view, task);
+            let since =
+                after(last_sign, view.config.coordinator.checkpoint_stale_after).filter(|&at| at <= view.now)?;
+            (since, format!("claimed, with no sign of work since {last_sign}"))
+        }
+    };
+    let command = format!("fairway claim {} --take-over --reason abandoned", task.id());
+    Some(PlanAction::new(Class::Stale, Action::TakeOverClaim, Role::coordinator(), since, reason, command))
+}
+
+fn undecided_status(view: View<'_>, task: &Task) -> Option<PlanAction> {
+    let (id, evidence) =
+        (task.id(), task.evidence().next_back().filter(|evidence| evidence.id > task.status_since.seq)?);
+    let command = match evidence.result {
+        EvidenceResult::Pass => finishing_command(view, task),
+        _ => format!("fairway set-status {id} blocked --reason WHY"),
+    };
+    let reason = format!("it has evidence ({}), and no status decision since", evidence.result);
+    Some(PlanAction::new(Class::Reconcile, Action::DecideStatus, &task.owner, evidence.created_at, reason, command))
+}
+
+fn checkpoint_finding(view: View<'_>, task: &Task) -> Option<PlanAction> {
+    let row = checkpoint_row(view, task).filter(|row| row.open && row.checkpoint.id > task.status_since.seq)?;
+    let (checkpoint, summary) = (&row.checkpoint, text::excerpt(&row.checkpoint.summary, 300));
+    let command = format!("fairway checkpoint record {} --summary TEXT", task.id());
+    if checkpoint.state == CheckpointState::AwaitingInput {
+        let reason = format!("its checkpoint awaits input: {summary}");
+        return Some(PlanAction::new(
+            Class::Blocked,
+            Action::ProvideInput,
+            Role::coordinator(),
+            checkpoint.created_at,
+            reason,
+            command,
+        ));
+    }
+    let since = checkpoint.target_close_by.unwrap_or(checkpoint.created_at);
+    row.stale.then(|| {
+        PlanAction::new(
+            Class::Reconcile,
+            Action::RefreshCheckpoint,
+            &task.owner,
+            since,
+            format!("its checkpoint is overdue: {summary}"),
+            command,
+        )
+    })
+}
+
+/// What is amiss with a session, other than being stale on open work, which is a wait.
+pub(super) fn session_finding(view: View<'_>, row: &SessionRow) -> Option<PlanAction> {
+    let (id, task_id) = (&row.id, row.registration.task_id.clone());
+    let on_open_work = task_id
+        .as_ref()
+        .and_then(|id| view.world.status_of(id))
+        .is_some_and(|status| !view.config.states.is_terminal(status));
+    let finding = match row.state {
+        SessionState::MissingProof => {
+            let reason = format!("session {id} has no process, address or fact to show that it exists");
+            let command = format!("fairway session upsert --id {id} --pid PID");
+            PlanAction::new(Class::Reconcile, Action::RecordSessionProof, id, row.last_heartbeat_at, reason, command)
+        }
+        SessionState::Stale if !on_open_work => {
+            let reason = format!("session {id} is quiet, with no open task, and has not ended");
+            PlanAction::new(
+                Class::Upkeep,
+                Action::InspectSession,
+                Party::coordinator().name(),
+                row.last_heartbeat_at,
+                reason,
+                "fairway session reconcile".into(),
+            )
+        }
+        SessionState::Stale | SessionState::Working | SessionState::Parked | SessionState::Complete => return None,
+    };
+    Some(PlanAction { task_id, session_id: Some(id.clone()), ..finding })
+}

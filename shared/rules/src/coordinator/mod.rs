@@ -1,0 +1,14 @@
+//! The deterministic coordinator: what should happen next, who should do it, and why. It only reads.
+
+mod action;
+mod agenda;
+mod findings;
+mod parked;
+mod plan;
+mod repeats;
+
+pub use action::{Class, PlanAction, actions_on};
+pub use agenda::{Agenda, AgendaEntry};
+pub use plan::{
+    Outline, Plan, PlanOptions, RECENTLY_DONE, Reconciliation, Summary, TaskStanding, make_plan, outline_of,
+};

@@ -1,0 +1,67 @@
+//! Everything about one task.
+
+use fairway_model::git::Sighting;
+use fairway_model::review::{Notification, Review};
+use fairway_model::tasks::{Checkpoint, Evidence, Handoff, TaskRecord, Transition};
+use fairway_model::usage::Usage;
+use fairway_model::waits::Handback;
+use fairway_model::{Domain, Recorded, TaskId, TrackId, facts_of};
+use fairway_state::{Task, View};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::advisory::{AdviceRow, advice_on};
+use crate::gates::{Gate, merge_readiness};
+use crate::review::Policy;
+use crate::sessions::{SessionRow, sessions_on};
+use crate::waits::{ReviewWait, Wait, review_waits, waits_of};
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct TaskDetail {
+    pub task: TaskRecord,
+    pub tracks: Vec<TrackId>,
+    pub unmet_dependencies: Vec<TaskId>,
+    pub review_policy: Policy,
+    pub missing_review_domains: Vec<Domain>,
+    pub review_waits: Vec<ReviewWait>,
+    /// Open waits of every kind.
+    pub waits: Vec<Wait>,
+    pub gates: Vec<Gate>,
+    pub git: Option<Sighting>,
+    pub transitions: Vec<Recorded<Transition>>,
+    pub evidence: Vec<Recorded<Evidence>>,
+    pub handoffs: Vec<Recorded<Handoff>>,
+    pub reviews: Vec<Recorded<Review>>,
+    /// Wakes are among them, on the `coordinator` domain.
+    pub notifications: Vec<Recorded<Notification>>,
+    pub checkpoints: Vec<Recorded<Checkpoint>>,
+    pub completion_handbacks: Vec<Recorded<Handback>>,
+    pub sessions: Vec<SessionRow>,
+    pub usage: Vec<Recorded<Usage>>,
+    pub advice: Vec<AdviceRow>,
+}
+
+pub fn task_detail(view: View<'_>, task: &Task) -> TaskDetail {
+    let readiness = merge_readiness(view, task);
+    TaskDetail {
+        task: task.record.clone(),
+        tracks: view.tracks_of(task),
+        unmet_dependencies: view.unmet_dependencies(&task.dependencies).into_iter().cloned().collect(),
+        review_policy: readiness.review_policy,
+        missing_review_domains: readiness.missing_review_domains,
+        review_waits: review_waits(view, task),
+        waits: waits_of(view, &task.id().into()).into_iter().filter(|wait| !wait.settled).collect(),
+        gates: readiness.gates,
+        git: readiness.git,
+        transitions: task.transitions(),
+        evidence: task.evidence().map(Recorded::cloned).collect(),
+        handoffs: facts_of!(task, Handoff).map(Recorded::cloned).collect(),
+        reviews: facts_of!(task, Reviewed).map(Recorded::cloned).collect(),
+        notifications: task.notifications().collect(),
+        checkpoints: task.checkpoints().map(Recorded::cloned).collect(),
+        completion_handbacks: facts_of!(task, Handback).map(Recorded::cloned).collect(),
+        sessions: sessions_on(view, task.id()).collect(),
+        usage: facts_of!(task, Usage).map(Recorded::cloned).collect(),
+        advice: advice_on(view, task),
+    }
+}

@@ -1,0 +1,115 @@
+//! Why a task is not done, and whose turn it is.
+
+use std::collections::HashSet;
+
+use fairway_model::{Event, Fact, Seq, Status, TaskId, Time};
+use fairway_state::{Task, View};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::advisory::{AdviceRow, advice_on};
+use crate::coordinator::{PlanAction, actions_on};
+use crate::gates::unmet_closing_gates;
+
+const FACTS_SHOWN: usize = 6;
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Why {
+    pub task_id: TaskId,
+    pub title: String,
+    pub status: Status,
+    pub finished: bool,
+    /// The most urgent reason, at the root cause.
+    pub reason: String,
+    /// Whose turn it is.
+    pub actor: Option<String>,
+    pub since: Time,
+    pub suggested_command: Option<String>,
+    /// The task that has to move first: this one, or one that it depends on.
+    pub root_cause: TaskId,
+    /// The unfinished dependencies that lead there.
+    pub chain: Vec<Link>,
+    /// Of the root cause, then of this task.
+    pub actions: Vec<PlanAction>,
+    /// What still stands between this task and closing.
+    pub unmet_gates: Vec<String>,
+    /// The root cause's newest facts.
+    pub facts: Vec<FactLine>,
+    pub advice: Vec<AdviceRow>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Link {
+    pub task_id: TaskId,
+    pub title: String,
+    pub status: Status,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct FactLine {
+    pub seq: Seq,
+    pub at: Time,
+    pub actor: String,
+    pub summary: String,
+}
+
+impl From<&Fact> for FactLine {
+    fn from(fact: &Fact) -> Self {
+        Self { seq: fact.seq, at: fact.at, actor: fact.party().name().into(), summary: fact.summary() }
+    }
+}
+
+/// Dependencies hold a task up only until someone starts on it.
+fn held_up_by<'a>(view: View<'a>, task: &Task) -> Option<&'a Task> {
+    let waits = task.status.is(Status::TODO) || task.status.is(Status::BLOCKED);
+    view.unmet_dependencies(&task.dependencies).into_iter().filter(|_| waits).find_map(|id| view.task(id).ok())
+}
+
+pub fn first_unmet(view: View<'_>, id: &TaskId) -> Option<TaskId> {
+    view.unmet_dependencies(&view.task(id).ok()?.dependencies).first().copied().cloned()
+}
+
+/// It follows dependencies as far as the world holds them.
+pub fn explain_why(view: View<'_>, task: &Task) -> Why {
+    let mut seen = HashSet::new();
+    let chain: Vec<_> = std::iter::successors(held_up_by(view, task), |task| held_up_by(view, task))
+        .take_while(|task| seen.insert(task.id()))
+        .collect();
+    let (root, finished) = (chain.last().copied().unwrap_or(task), view.is_finished(task));
+    let mut actions = actions_on(view, root);
+    if !chain.is_empty() {
+        actions.extend(actions_on(view, task));
+    }
+    let top = actions.first().filter(|_| !finished);
+    let behind = if chain.is_empty() { String::new() } else { format!("it waits for {}: ", root.id()) };
+    let told = root
+        .facts
+        .iter()
+        .rev()
+        .filter(|fact| !matches!(fact.event, Event::GitSeen(_) | Event::Usage(_) | Event::Wake(_)));
+    let mut facts: Vec<_> = told.take(FACTS_SHOWN).map(FactLine::from).collect();
+    facts.reverse();
+    Why {
+        task_id: task.id().clone(),
+        title: task.title.clone(),
+        status: task.status.clone(),
+        finished,
+        reason: top.map_or_else(|| format!("it is {}", task.status), |action| format!("{behind}{}", action.reason)),
+        actor: top.map(|action| action.actor.clone()),
+        since: top.map_or(task.status_since.at, |action| action.since),
+        suggested_command: top.and_then(|action| action.suggested_command.clone()),
+        root_cause: root.id().clone(),
+        chain: chain
+            .iter()
+            .map(|task| Link { task_id: task.id().clone(), title: task.title.clone(), status: task.status.clone() })
+            .collect(),
+        unmet_gates: unmet_closing_gates(view, task)
+            .into_iter()
+            .filter(|_| !finished)
+            .map(|gate| gate.detail)
+            .collect(),
+        actions,
+        facts,
+        advice: advice_on(view, task),
+    }
+}

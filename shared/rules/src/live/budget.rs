@@ -1,0 +1,97 @@
+//! Retry budgets. Failures of the thing under test spend one; failures of coordination only show.
+
+use fairway_model::live::RetryBudget;
+use fairway_model::{Error, Result, Status, TaskId, Time, facts_of};
+use fairway_state::{Task, View};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::LiveFilter;
+use super::authorization::is_reviewed;
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct BudgetStatus {
+    pub task_id: TaskId,
+    pub meaningful_failures: u32,
+    pub coordination_failures: u32,
+    pub budget: u32,
+    /// Meaningful failures since the last reset.
+    pub spent: u32,
+    pub remaining: u32,
+    pub exhausted: bool,
+    pub reset_task: Option<TaskId>,
+    pub reset_reason: Option<String>,
+    /// Live execution waits until this is true.
+    pub reset_reviewed: Option<bool>,
+    pub artifact_path: Option<String>,
+    pub updated_at: Time,
+}
+
+impl BudgetStatus {
+    pub fn summary(&self) -> String {
+        let state = if self.exhausted { "is exhausted" } else { "holds" };
+        format!("its retry budget {state} ({} of {} spent)", self.spent, self.budget)
+    }
+
+    pub fn reset_command(&self) -> String {
+        format!("fairway live-window retry-budget record {} --reset-task TASK --reset-reason WHY", self.task_id)
+    }
+}
+
+/// With no budget recorded there is no limit.
+pub fn retry_budget(view: View<'_>, task: &Task) -> Option<BudgetStatus> {
+    let newest = facts_of!(task, RetryBudget).next_back()?;
+    let reset = facts_of!(task, RetryBudget).map(|row| row.fact).rfind(|row| row.reset_task.is_some());
+    let spent = newest.meaningful_failures.saturating_sub(reset.map_or(0, |reset| reset.meaningful_failures));
+    Some(BudgetStatus {
+        task_id: task.id().clone(),
+        meaningful_failures: newest.meaningful_failures,
+        coordination_failures: newest.coordination_failures,
+        budget: newest.budget,
+        spent,
+        remaining: newest.budget.saturating_sub(spent),
+        exhausted: spent >= newest.budget,
+        reset_task: task.reset_task().cloned(),
+        reset_reason: reset.and_then(|reset| reset.reset_reason.clone()),
+        reset_reviewed: task.reset_task().map(|id| is_reviewed(view, id)),
+        artifact_path: newest.artifact_path.clone(),
+        updated_at: newest.created_at,
+    })
+}
+
+pub fn retry_budgets(view: View<'_>, filter: &LiveFilter) -> Vec<BudgetStatus> {
+    view.tasks().filter(|task| filter.shows(&view, task)).filter_map(|task| retry_budget(view, task)).collect()
+}
+
+/// Whether naming `reset` starts a new budget. Naming the one in force again, as scripts do, changes nothing.
+pub fn starts_afresh(view: View<'_>, task: &Task, reset: &Task) -> Result<bool> {
+    let (id, reset_id) = (task.id(), reset.id());
+    let another = "add a task that finds the cause of the failures, and name that";
+    if reset_id == id {
+        return Err(Error::refused(format!("{id} cannot be its own causal reset")).hint(another));
+    }
+    if reset.status.is(Status::CANCELLED) {
+        return Err(Error::refused(format!("{reset_id} is cancelled, so it explains nothing")).hint(another));
+    }
+    if !facts_of!(task, RetryBudget).any(|row| row.reset_task.as_ref() == Some(reset_id)) {
+        return Ok(true);
+    }
+    match retry_budget(view, task) {
+        Some(status) if !status.exhausted && status.reset_task.as_ref() == Some(reset_id) => Ok(false),
+        _ => Err(Error::refused(format!("{reset_id} has reset the budget of {id} before")).hint(another)),
+    }
+}
+
+/// Without a reset, nothing may give spent retries back.
+pub fn refuse_refund(before: &BudgetStatus, after: &RetryBudget) -> Result<()> {
+    let totals = [
+        ("meaningful", before.meaningful_failures, after.meaningful_failures),
+        ("coordination", before.coordination_failures, after.coordination_failures),
+    ];
+    let refund = match totals.into_iter().find(|(_, before, after)| after < before) {
+        Some((kind, before, after)) => format!("{kind} failures cannot fall from {before} to {after}"),
+        None if before.exhausted && after.budget > before.budget => "an exhausted budget cannot be raised".into(),
+        None => return Ok(()),
+    };
+    Err(Error::refused(format!("{refund} without a causal reset")).hint(format!("run `{}`", before.reset_command())))
+}

@@ -1,0 +1,16 @@
+//! Live operations: whose turn it is in a window, whether execution is authorised, and how many retries are left.
+//!
+//! Nothing here executes an operation.
+
+mod authorization;
+mod budget;
+mod duties;
+mod packet;
+mod steps;
+mod window;
+
+pub use authorization::{AuthorizationState, authorization_of, phase_deadline};
+pub use budget::{BudgetStatus, refuse_refund, retry_budget, retry_budgets, starts_afresh};
+pub use packet::{PacketKind, PacketRequest, RetryPacket, retry_packet};
+pub use steps::{check_step, continuing, without_blanks};
+pub use window::{DeadlineState, LiveFilter, LiveWindow, PhaseStep, live_window, live_windows};

@@ -1,0 +1,25 @@
+//! Reports over a period. Each is a projection, so none writes anything.
+//!
+//! Read the world with [`Period::scope`], which costs what the period holds and not what came before it.
+
+mod automation;
+mod coordinator;
+mod delivery;
+mod outcomes;
+mod period;
+mod table;
+mod usage;
+mod waiting;
+mod wakes;
+
+pub use automation::{
+    AutomationReport, Candidate, CandidateKind, Cost, DEFAULT_THRESHOLD, Surface, automation_candidates,
+};
+pub use coordinator::{CoordinatorReport, StaleMemory, coordinator_report};
+pub use delivery::{DeliveryPoint, DeliveryReport, DeliverySummary, Overhead, TaskRow, delivery_report};
+pub use outcomes::{Loop, LoopKind, OutcomeCount, OutcomeSource, Override};
+pub use period::{Durations, Period};
+pub use table::{Cell, Report, Table};
+pub use usage::{Dimension, UsagePoint, UsageReport, UsageRow, UsageTotals, usage_report};
+pub use waiting::{DomainRow, RoleRow, Waiting};
+pub use wakes::WakeLatency;

@@ -1,0 +1,77 @@
+//! Whom a routing asks.
+
+use std::collections::BTreeMap;
+
+use fairway_model::git::Revision;
+use fairway_model::review::Ask;
+use fairway_model::{Domain, Error, Result, Role, TaskId, text};
+use fairway_state::{Task, View};
+
+use super::{domain_named, policy_of, refuse_self_review, route_for, route_of_domain};
+
+#[derive(Debug, Clone, Default)]
+pub struct RouteRequest {
+    pub reviewer: Option<Role>,
+    pub domain: Option<Domain>,
+    pub paths: Vec<String>,
+    pub revision: Revision,
+    pub reason: Option<String>,
+}
+
+fn reviewer_for_paths(view: View<'_>, paths: &[String]) -> Option<Domain> {
+    let routes: Vec<_> = view
+        .config
+        .review_routes
+        .iter()
+        .filter_map(|route| Some((route.glob().ok()?.compile_matcher(), route)))
+        .collect();
+    let route_of = |path: &String| routes.iter().find(|(glob, _)| glob.is_match(path.trim_start_matches("./")));
+    paths.iter().find_map(route_of).map(|(_, route)| route.reviewer.as_domain())
+}
+
+pub fn asks_for(view: View<'_>, task: &Task, request: &RouteRequest) -> Result<Vec<Ask>> {
+    let mut asks: BTreeMap<_, _> =
+        policy_of(view, task).required_domains().map(|domain| (domain.clone(), None)).collect();
+    let domain = request.domain.clone().map(|domain| domain_named(view, task, domain));
+    let reviewer = request.reviewer.clone().map(|reviewer| view.config.spelled(reviewer));
+    if let Some(reviewer) = &reviewer {
+        refuse_self_review(task, reviewer.as_str())?;
+    }
+    match (&domain, &reviewer) {
+        (Some(domain), Some(reviewer)) => {
+            if route_of_domain(view, &reviewer.as_domain(), None).is_none() {
+                view.config.check_role(reviewer)?;
+            }
+            asks.insert(domain.clone(), Some(reviewer.clone()));
+        }
+        (Some(domain), None) => drop(asks.entry(domain.clone()).or_default()),
+        (None, Some(reviewer)) => drop(asks.entry(reviewer.as_domain()).or_default()),
+        (None, None) => {}
+    }
+    let by_path = match request.paths.as_slice() {
+        [] if asks.is_empty() && policy_of(view, task).requirements.is_empty() => {
+            reviewer_for_paths(view, task.changed_paths())
+        }
+        [] => None,
+        paths => Some(reviewer_for_paths(view, paths).ok_or_else(|| {
+            Error::refused(format!("no [[review_routes]] entry matches {}", text::abridged(paths, 5)))
+                .hint("add a route, or name the reviewer with --reviewer")
+        })?),
+    };
+    if let Some(domain) = by_path {
+        asks.entry(domain).or_default();
+    }
+    Ok(asks.into_iter().map(|(domain, reviewer)| Ask { domain, reviewer }).collect())
+}
+
+pub fn unroutable_among<'a>(view: View<'_>, task: &Task, asks: &'a [Ask]) -> Vec<&'a Domain> {
+    let lost = asks.iter().filter(|ask| ask.reviewer.is_none() && route_for(view, task, &ask.domain).is_none());
+    lost.map(|ask| &ask.domain).collect()
+}
+
+pub fn nobody_can_be_asked(id: &TaskId, domains: &[&Domain]) -> Error {
+    Error::refused(format!("{id} needs review by {}, and nobody can be asked", text::listed(domains))).hint(format!(
+        "add a role or a [[provider_targets]] entry for each in the config, or run `fairway route review {id} --domain {} --reviewer ROLE`",
+        domains[0]
+    ))
+}

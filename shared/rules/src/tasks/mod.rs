@@ -1,0 +1,12 @@
+//! What a task may be, and when it is ready.
+
+mod checkpoints;
+mod cycles;
+mod edit;
+mod readiness;
+
+pub use checkpoints::{CheckpointRow, checkpoint_row};
+pub use cycles::find;
+pub(crate) use edit::allows_task_id;
+pub use edit::{Edit, IdRule, conform, new_definition};
+pub use readiness::is_ready;

@@ -1,0 +1,21 @@
+//! One surface for everything that waits: reviews, handbacks, monitors, sessions, memory, and waits added by hand.
+
+mod added;
+mod conditions;
+mod handbacks;
+mod monitors;
+mod review_news;
+mod review_waits;
+mod row;
+mod sessions;
+mod surface;
+
+pub use added::added_row;
+pub(crate) use handbacks::handback_row;
+pub use monitors::{MonitorRow, monitor_rows, run_row};
+pub use review_news::may_close_out;
+pub use review_waits::{ReviewWait, ReviewWaitFilter, ReviewWaitState, list_review_waits, review_waits};
+pub use row::{Action, Cause, Wait, WaitKind, WaitState};
+pub use surface::{
+    WaitFilter, list_waits, next_change, next_deadline, reach_for, signature_of, turns_of, wait_matches, waits_of,
+};

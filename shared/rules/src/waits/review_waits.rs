@@ -1,0 +1,241 @@
+//! Review waits: one row per task and domain, projected from the current round and the policy.
+
+use fairway_model::review::{ReviewStatus, Verdict};
+use fairway_model::{Domain, Event, Party, Status, TaskId, Time, vocabulary};
+use fairway_state::{Round, Task, View};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Action;
+use crate::reach::reach_of;
+use crate::review::{Policy, PolicyStatus, Requirement, Route, policy_of, route_for};
+
+/// After this many attempts in one round, asking the same reviewer again is unlikely to help.
+const ATTEMPTS_BEFORE_REROUTE: u32 = 3;
+
+vocabulary! {
+    pub enum ReviewWaitState("state") {
+        NotificationFailed = "notification_failed",
+        Stale = "stale",
+        Pending = "pending",
+        Resolved = "resolved",
+        Cancelled = "cancelled",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct ReviewWait {
+    pub wait_id: String,
+    pub task_id: TaskId,
+    pub domain: Domain,
+    pub state: ReviewWaitState,
+    pub blocking: bool,
+    pub reason: String,
+    pub action: Action,
+    pub target_provider: Option<String>,
+    pub target_id: Option<String>,
+    pub last_notified_at: Option<Time>,
+    pub expected_response_at: Option<Time>,
+    pub resolved_at: Option<Time>,
+    pub resolved_by: Option<String>,
+    pub wake_thread_id: Option<String>,
+    pub status: ReviewStatus,
+    pub round: u32,
+    pub attempts: u32,
+    pub verdict: Option<Verdict>,
+    pub policy_status: PolicyStatus,
+    /// Made of ids alone, so it is safe in a prompt.
+    pub suggested_command: Option<String>,
+}
+
+impl ReviewWait {
+    pub fn is_open(&self) -> bool {
+        match self.state {
+            ReviewWaitState::Pending | ReviewWaitState::Stale | ReviewWaitState::NotificationFailed => true,
+            ReviewWaitState::Resolved | ReviewWaitState::Cancelled => false,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ReviewWaitFilter {
+    pub task: Option<TaskId>,
+    /// Finished tasks too.
+    pub all: bool,
+    pub blocking: bool,
+    pub stale: bool,
+}
+
+impl ReviewWaitFilter {
+    /// Whether a row of a task that is shown is wanted.
+    pub fn admits(&self, wait: &ReviewWait) -> bool {
+        (!self.blocking || wait.blocking) && (!self.stale || wait.state == ReviewWaitState::Stale)
+    }
+}
+
+/// One domain of one task, with all that decides its row.
+struct Case<'a> {
+    view: View<'a>,
+    task: &'a Task,
+    need: &'a Requirement,
+    round: &'a Round,
+    route: Option<Route>,
+    due: Option<Time>,
+}
+
+impl Case<'_> {
+    /// The first rule that applies gives the state and the action.
+    fn decide(&self) -> (ReviewWaitState, Action, String) {
+        use ReviewWaitState as State;
+        let (domain, verdict) = (&self.need.domain, self.round.verdict.as_ref().map(|review| review.verdict));
+        match (self.need.status, verdict) {
+            (PolicyStatus::Waived | PolicyStatus::Inherited, _) => {
+                (State::Resolved, Action::None, self.need.reason.clone())
+            }
+            (PolicyStatus::Deferred, _) => (State::Cancelled, Action::DeferredReview, self.need.reason.clone()),
+            (PolicyStatus::Dropped, _) => (State::Cancelled, Action::None, self.need.reason.clone()),
+            (_, Some(Verdict::Approve)) => (State::Resolved, Action::RunMergeReady, format!("{domain} approved")),
+            _ if self.view.is_finished(self.task) => {
+                (State::Cancelled, Action::None, format!("the task is {}", self.task.status))
+            }
+            (_, Some(verdict @ (Verdict::Changes | Verdict::Reject))) => {
+                (State::Resolved, Action::AddressReviewChanges, format!("{domain} {}", verdict.as_deed()))
+            }
+            _ if self.round.withdrawn.is_some() => (State::Cancelled, Action::None, "the request was withdrawn".into()),
+            (PolicyStatus::Required, None) => self.decide_unanswered(),
+        }
+    }
+
+    fn decide_unanswered(&self) -> (ReviewWaitState, Action, String) {
+        use {ReviewStatus as Status, ReviewWaitState as State};
+        let (domain, status, asked) = (&self.need.domain, self.round.status(), self.round.clock().is_some());
+        let uncontacted = matches!(status, Status::MissingNotification | Status::HandoffRecorded);
+        if self.route.is_none() && (uncontacted || status == Status::NotificationFailed) {
+            let reason = format!("nobody can be asked: {domain} has no role, alias, review route or provider target");
+            return (State::NotificationFailed, Action::MappingRequired, reason);
+        }
+        let stale = self.due.is_some_and(|due| due <= self.view.now);
+        let timed = if stale { State::Stale } else { State::Pending };
+        let or_nudge = |fresh| if stale { Action::NudgeReviewer } else { fresh };
+        let (state, action, reason) = match status {
+            Status::NotificationFailed => (
+                State::NotificationFailed,
+                Action::DeliverNotification,
+                "the notification failed, so the reviewer does not know",
+            ),
+            Status::MissingNotification if !asked => {
+                (timed, Action::DeliverNotification, "review has not been requested yet")
+            }
+            Status::MissingNotification => {
+                (timed, Action::DeliverNotification, "review was requested, but nobody has been told")
+            }
+            Status::HandoffRecorded => {
+                (timed, Action::RecordDeliveryProof, "a handoff is recorded, with no proof that anyone was told")
+            }
+            Status::SentAwaitingAck => {
+                (timed, or_nudge(Action::RecordDeliveryProof), "the request was sent, with no proof that it arrived")
+            }
+            Status::NotificationDelivered => {
+                (timed, or_nudge(Action::AwaitReview), "the request was delivered, and has no verdict yet")
+            }
+            Status::ReviewAcknowledged | Status::ReviewRecorded => {
+                (timed, or_nudge(Action::AwaitReview), "the reviewer acknowledged, and has given no verdict yet")
+            }
+        };
+        let only_the_author = self.route.as_ref().is_some_and(|route| {
+            route.reviewer == self.task.owner && self.view.config.target_for(route.reviewer.as_str()).is_none()
+        });
+        if asked && uncontacted && only_the_author {
+            (state, Action::Reroute, format!("{domain} is the author's own role, so someone else must be asked"))
+        } else if state != State::Pending && self.route.is_some() && self.round.attempts >= ATTEMPTS_BEFORE_REROUTE {
+            (state, Action::Reroute, format!("{} attempts brought no verdict", self.round.attempts))
+        } else {
+            (state, action, reason.into())
+        }
+    }
+
+    fn command(&self, action: Action) -> Option<String> {
+        let (id, domain) = (self.task.id(), &self.need.domain);
+        let record = |state| format!("fairway record notification {id} --domain {domain} --state {state}");
+        Some(match action {
+            Action::RunMergeReady if !self.view.is_finished(self.task) => format!("fairway merge-ready {id}"),
+            Action::AddressReviewChanges => format!("fairway route review {id}"),
+            Action::DeliverNotification if self.round.clock().is_none() => format!("fairway route review {id}"),
+            Action::MappingRequired | Action::Reroute => {
+                format!("fairway route review {id} --domain {domain} --reviewer ROLE")
+            }
+            Action::DeliverNotification | Action::NudgeReviewer => record("sent"),
+            Action::RecordDeliveryProof => record("notification_delivered"),
+            Action::AwaitReview => format!("fairway wait block --task {id}"),
+            _ => return None,
+        })
+    }
+
+    fn row(self, policy: &Policy) -> ReviewWait {
+        let (state, action, reason) = self.decide();
+        let (id, round) = (self.task.id(), self.round);
+        let by_verdict = matches!(action, Action::RunMergeReady | Action::AddressReviewChanges);
+        let answer = round.verdict.as_ref().filter(|_| by_verdict);
+        let open = !matches!(state, ReviewWaitState::Resolved | ReviewWaitState::Cancelled);
+        let next_actor = if by_verdict { self.task.author_party() } else { Party::coordinator() };
+        ReviewWait {
+            wait_id: format!("{id}/{}", self.need.domain),
+            task_id: id.clone(),
+            domain: self.need.domain.clone(),
+            state,
+            blocking: policy.blocks() && (open || action == Action::AddressReviewChanges),
+            reason,
+            action,
+            suggested_command: self.command(action),
+            last_notified_at: round.notified.map(|(_, stamp)| stamp.at),
+            expected_response_at: self.due,
+            resolved_at: answer.map(|review| review.created_at),
+            resolved_by: answer.map(|review| review.reviewer.clone()),
+            wake_thread_id: reach_of(self.view, &next_actor, Some(self.task)).map(|reach| reach.address.target),
+            status: round.status(),
+            round: round.number(),
+            attempts: round.attempts,
+            verdict: round.verdict.as_ref().map(|review| review.verdict),
+            policy_status: self.need.status,
+            target_provider: self.route.as_ref().map(|route| route.provider.clone()),
+            target_id: self.route.map(|route| route.target),
+        }
+    }
+}
+
+/// The task's rows, in order of domain.
+pub fn review_waits(view: View<'_>, task: &Task) -> Vec<ReviewWait> {
+    if task.status.is(Status::TODO) && task.rounds.values().all(|round| round.asked.is_none()) {
+        return Vec::new();
+    }
+    let policy = policy_of(view, task);
+    let was_dropped = |domain| {
+        task.facts
+            .iter()
+            .any(|fact| matches!(&fact.event, Event::DomainsDropped { domains, .. } if domains.contains(domain)))
+    };
+    let dropped: Vec<_> = (task.rounds.iter())
+        .filter(|(domain, round)| {
+            !policy.covers(domain) && (round.asked.is_some() || round.clock().is_some() && was_dropped(*domain))
+        })
+        .map(|(domain, _)| Requirement {
+            domain: domain.clone(),
+            status: PolicyStatus::Dropped,
+            reason: "this review is no longer required".into(),
+        })
+        .collect();
+    let unasked = Round::default();
+    let rows = policy.requirements.iter().chain(&dropped).map(|need| {
+        let round = task.rounds.get(&need.domain).map_or(&unasked, Box::as_ref);
+        let due = round.clock().and_then(|start| view.config.response_due(start.at));
+        Case { view, task, need, round, route: route_for(view, task, &need.domain), due }.row(&policy)
+    });
+    let mut rows: Vec<_> = rows.collect();
+    rows.sort_by(|a, b| a.domain.cmp(&b.domain));
+    rows
+}
+
+pub fn list_review_waits(view: View<'_>, filter: &ReviewWaitFilter) -> Vec<ReviewWait> {
+    let shown = |task: &&Task| filter.task.as_ref().map_or(filter.all || !view.is_finished(task), |id| id == task.id());
+    view.tasks().filter(shown).flat_map(|task| review_waits(view, task)).filter(|wait| filter.admits(wait)).collect()
+}

@@ -1,0 +1,205 @@
+//! Gathers every kind of wait into rows, and lists them.
+
+use fairway_model::wakes::NewsKind;
+use fairway_model::{Caller, Party, Subject, TaskId, Time, TrackId, facts_of, text};
+use fairway_state::{Mailbox, Task, Track, View};
+
+use super::monitors::monitor_row;
+use super::review_news::{approved_row, review_row};
+use super::sessions::session_wait;
+use super::{Action, Wait, WaitKind, WaitState, added_row, handback_row, review_waits};
+use crate::live::live_window;
+use crate::liveness::memory_stale_at;
+use crate::reach::{Reach, reach_of};
+
+#[derive(Debug, Clone, Default)]
+pub struct WaitFilter {
+    pub task: Option<TaskId>,
+    pub track: Option<TrackId>,
+    pub kind: Option<WaitKind>,
+    pub state: Option<WaitState>,
+    /// Only stale and failed ones.
+    pub stale: bool,
+    /// Settled ones too.
+    pub all: bool,
+}
+
+impl Wait {
+    /// Most urgent first, then oldest first.
+    pub fn urgency(&self) -> impl Ord + use<> {
+        (self.settled, self.state, self.kind, self.since, self.wait_id.clone())
+    }
+}
+
+/// Every row of one subject, settled ones too.
+pub fn waits_of(view: View<'_>, subject: &Subject) -> Vec<Wait> {
+    let Some(mailbox) = view.world.mailbox(subject) else { return Vec::new() };
+    let task = subject.task_id().and_then(|id| view.task(id).ok());
+    let mut rows = match subject {
+        Subject::Task(_) => task.map(|task| task_rows(view, task)).unwrap_or_default(),
+        Subject::Track(id) => memory_row(view, &view.world.tracks[id]).into_iter().collect(),
+        Subject::Party(party) => session_wait(view, party, &view.world.parties[party]).into_iter().collect(),
+        Subject::Project => Vec::new(),
+    };
+    rows.extend(mailbox.added.iter().map(|added| added_row(view, subject, task, mailbox, added)));
+    let track = task.filter(|_| !rows.is_empty()).and_then(|task| view.tracks_of(task).into_iter().next());
+    for row in &mut rows {
+        row.track_id = row.track_id.take().or(track.clone());
+        complete(view, row, mailbox);
+    }
+    rows
+}
+
+fn task_rows(view: View<'_>, task: &Task) -> Vec<Wait> {
+    let reviews = review_waits(view, task).into_iter().map(|review| review_row(view, task, review));
+    let handbacks = facts_of!(task, Handback).map(|handback| handback_row(view, task, &handback));
+    let mut seen = std::collections::HashSet::new();
+    let newest_runs = task.monitors.iter().rev().filter(|run| seen.insert(&run.monitor.monitor_id));
+    let monitors = newest_runs.map(|run| monitor_row(view, task, run));
+    reviews.chain(approved_row(view, task)).chain(handbacks).chain(window_row(view, task)).chain(monitors).collect()
+}
+
+/// Adds what is the same for every kind: who would be woken where, and what was done about it.
+fn complete(view: View<'_>, row: &mut Wait, mailbox: &Mailbox) {
+    row.last_checked_at = view.now;
+    row.last_wake_attempt_at = mailbox.last_wake(&row.wait_id).map(|stamp| stamp.at);
+    let keys: Vec<_> = row.keys_to_acknowledge().collect();
+    let acknowledged = keys
+        .iter()
+        .map(|key| mailbox.acknowledged(key))
+        .collect::<Option<Vec<_>>>()
+        .and_then(|stamps| stamps.into_iter().max());
+    row.dedupe_signature = (!keys.is_empty()).then(|| signature_of(view, row, &row.recipient, keys));
+    if let Some(stamp) = acknowledged.filter(|_| !row.settled) {
+        // Saying "I know" gives no review and closes no task, so those rows stay in sight.
+        row.settled = !matches!(row.kind, WaitKind::Review | WaitKind::ReviewComplete | WaitKind::LiveWindow);
+        (row.state, row.acknowledged_at) = (WaitState::Acknowledged, Some(stamp.at));
+        row.suggested_command.take_if(|_| row.settled);
+    }
+    if let Some(reach) = reach_for(view, row, &row.recipient) {
+        (row.wake_target_provider, row.wake_target_id) = (Some(reach.address.provider), Some(reach.address.target));
+    }
+}
+
+fn window_row(view: View<'_>, task: &Task) -> Option<Wait> {
+    let (id, window) = (task.id(), live_window(view, task)?);
+    let next_actor = Party::Role(window.next_actor.clone());
+    let mut row = Wait::new(format!("live:{id}"), WaitKind::LiveWindow, id.into(), next_actor.clone(), window.fact.at);
+    (row.waiting_actor, row.waiting_on, row.wake_when) =
+        (task.owner.to_string(), window.next_actor.to_string(), "live_window_deadline_missed");
+    row.expire(window.deadline, "live_window");
+    row.outcome = Some(window.phase.as_str());
+    if !window.missed {
+        row.announce(NewsKind::Settled, format_args!("phase {}", window.fact.seq));
+    }
+    let command = Some(format!("fairway live-window control-room --task {id}"));
+    if !window.open || view.is_finished(task) {
+        row.settle(WaitState::Cancelled, format!("the window is closed, in phase {}", window.phase));
+    } else if window.missed {
+        (row.state, row.since) = (WaitState::Stale, window.deadline.unwrap_or(row.since));
+        row.advise(Action::HandleMissedDeadline, format!("phase {} missed its deadline", window.phase), command);
+        row.fire(NewsKind::Stale, format_args!("missed {}", window.fact.seq), next_actor);
+    } else {
+        let hold = window.holds.first().map(|hold| format!(", and execution is on hold: {hold}"));
+        let reason = format!("phase {} waits for {}{}", window.phase, window.next_actor, hold.unwrap_or_default());
+        row.advise(Action::AdvanceLiveWindow, reason, command);
+    }
+    Some(row)
+}
+
+fn memory_row(view: View<'_>, track: &Track) -> Option<Wait> {
+    let (id, refreshed) = (&track.id, track.refreshed.filter(|_| track.is_active())?);
+    let mut row =
+        Wait::new(format!("memory:{id}"), WaitKind::TrackMemory, id.into(), Party::coordinator(), refreshed.at);
+    (row.track_id, row.waiting_on, row.wake_when) = (Some(id.clone()), "a refresh".into(), "track_memory_stale");
+    row.expire(memory_stale_at(view, refreshed.at), "memory_stale_after");
+    if let Some(since) = row.expires_at.filter(|&at| at <= view.now) {
+        (row.state, row.since) = (WaitState::Stale, since);
+        let refresh = format!("fairway memory update --track {id} --from-checkpoints");
+        row.advise(
+            Action::RefreshMemory,
+            format!("the memory of {id} was last refreshed at {}", refreshed.at),
+            Some(refresh),
+        );
+        row.fire(NewsKind::Stale, format_args!("stale {}", refreshed.seq), Party::coordinator());
+    } else {
+        row.settle(WaitState::Pending, "the memory is fresh");
+    }
+    Some(row)
+}
+
+pub fn wait_matches(view: View<'_>, wait: &Wait, filter: &WaitFilter) -> bool {
+    let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
+    let in_track =
+        |track| wait.track_id.as_ref() == Some(track) || task.is_some_and(|task| view.tracks_of(task).contains(track));
+    let old_news = filter.task.is_none() && task.is_some_and(|task| view.is_finished(task) && !task.has_loose_ends());
+    (filter.all || !wait.settled && !old_news)
+        && (!filter.stale || wait.is_stuck())
+        && filter.task.as_ref().is_none_or(|id| wait.task_id.as_ref() == Some(id))
+        && filter.kind.is_none_or(|kind| kind == wait.kind)
+        && filter.state.is_none_or(|state| state == wait.state)
+        && filter.track.as_ref().is_none_or(in_track)
+}
+
+/// Most urgent first.
+pub fn list_waits(view: View<'_>, filter: &WaitFilter) -> Vec<Wait> {
+    let rows = view.world.subjects().flat_map(|subject| waits_of(view, &subject));
+    let mut rows: Vec<_> = rows.filter(|wait| wait_matches(view, wait, filter)).collect();
+    rows.sort_by_cached_key(Wait::urgency);
+    rows
+}
+
+/// The ids of the rows on which it is the caller's turn, whether or not it has had their news.
+pub fn turns_of(view: View<'_>, caller: &Caller) -> Vec<String> {
+    let party = caller.party();
+    let is_callers =
+        |name: &str| name == party.name() || caller.role.as_ref().is_some_and(|role| role.as_str() == name);
+    // A review that nobody has asked for, or a condition that does not hold yet, is nobody's turn.
+    let is_due = |wait: &Wait| wait.state != WaitState::Pending || wait.action == Action::AwaitReview;
+    let rows = list_waits(view, &WaitFilter::default()).into_iter();
+    rows.filter(|wait| is_due(wait) && is_callers(&wait.next_actor)).map(|wait| wait.wait_id).collect()
+}
+
+/// When a subject's rows next change with no new fact.
+pub fn next_deadline(view: View<'_>, subject: &Subject) -> Option<Time> {
+    next_change(view, &waits_of(view, subject))
+}
+
+/// Like [`next_deadline`], for rows that are at hand.
+pub fn next_change(view: View<'_>, rows: &[Wait]) -> Option<Time> {
+    rows.iter().flat_map(|row| [row.expires_at, row.recheck_at]).flatten().filter(|&time| time > view.now).min()
+}
+
+impl Wait {
+    /// The keys of its news for whoever waits. A request to a reviewer, or a question, is settled only by its answer.
+    pub fn keys_to_acknowledge(&self) -> impl Iterator<Item = &str> {
+        let causes = self
+            .causes
+            .iter()
+            .filter(|cause| !matches!(cause.kind, NewsKind::ReviewRequested | NewsKind::Question | NewsKind::Settled));
+        causes.map(|cause| cause.key.as_str())
+    }
+}
+
+/// Where news of `wait` reaches `party`.
+pub fn reach_for(view: View<'_>, wait: &Wait, party: &Party) -> Option<Reach> {
+    match wait.address.as_ref().filter(|_| *party == wait.recipient) {
+        Some(address) => Some(Reach { address: address.clone(), stand_in: false }),
+        None => reach_of(view, party, wait.task_id.as_ref().and_then(|id| view.task(id).ok())),
+    }
+}
+
+/// The id of a wake. The time keeps it apart from the wakes of other projects, whose keys can be the same.
+pub fn signature_of<'k>(
+    view: View<'_>,
+    wait: &Wait,
+    recipient: &Party,
+    keys: impl IntoIterator<Item = &'k str>,
+) -> String {
+    let born = wait.subject.task_id().and_then(|id| view.task(id).ok()).map_or(wait.created_at, |task| task.created_at);
+    let mut keys: Vec<_> = keys.into_iter().collect();
+    keys.sort_unstable();
+    let mut digest = text::digest(format!("{}\n{recipient}\n{}", born.millis(), keys.join("\n")));
+    digest.truncate(32);
+    digest
+}

@@ -1,0 +1,178 @@
+//! What is news now, and to whom.
+
+use std::sync::Arc;
+
+use fairway_model::sessions::Focus;
+use fairway_model::wakes::NewsKind;
+use fairway_model::{Domain, Event, Party, Recorded, Role, Seq, Subject, text};
+use fairway_state::View;
+
+use crate::reach::role_of;
+use crate::review::route_for;
+use crate::tasks::is_ready;
+use crate::waits::{Action, Wait, WaitKind, WaitState, waits_of};
+
+/// `task-detail` has the rest.
+const REASON_SHOWN: usize = 1000;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct News {
+    pub key: String,
+    pub kind: NewsKind,
+    /// Who must act. With none, it is news only to those who are parked.
+    pub actor: Option<Party>,
+    pub wait: Arc<Wait>,
+}
+
+impl News {
+    /// The rows that `news` is about, each once.
+    pub fn rows(news: &[Self]) -> Vec<&Wait> {
+        Self::one_per_row(news).into_iter().map(|news| &*news.wait).collect()
+    }
+
+    /// A row can be news for several causes at once. This keeps the first of each.
+    pub fn one_per_row(news: &[Self]) -> Vec<&Self> {
+        let mut seen = std::collections::HashSet::new();
+        news.iter().filter(|news| seen.insert(&news.wait.wait_id)).collect()
+    }
+}
+
+/// What is true of a subject now and was not acknowledged, whoever has been told.
+pub fn news_of(view: View<'_>, subject: &Subject) -> Vec<News> {
+    news_among(view, subject, waits_of(view, subject))
+}
+
+/// Like [`news_of`], for rows that are at hand.
+pub fn news_among(view: View<'_>, subject: &Subject, rows: Vec<Wait>) -> Vec<News> {
+    let Some(mailbox) = view.world.mailbox(subject) else { return Vec::new() };
+    let mut news = Vec::new();
+    for wait in rows.into_iter().chain(finished_row(view, subject)).filter(|wait| !wait.causes.is_empty()) {
+        let wait = Arc::new(wait);
+        let causes = wait.causes.iter().filter(|cause| mailbox.acknowledged(&cause.key).is_none());
+        news.extend(causes.map(|cause| News {
+            key: cause.key.clone(),
+            kind: cause.kind,
+            actor: cause.actor.clone(),
+            wait: as_told(view, &wait, cause.kind),
+        }));
+    }
+    news.sort_by_key(|news| news.kind);
+    news
+}
+
+/// A reviewer is asked to review, and a next actor to act, whatever the row advises the coordinator.
+fn as_told(view: View<'_>, wait: &Arc<Wait>, kind: NewsKind) -> Arc<Wait> {
+    let mut wait = wait.clone();
+    let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
+    if let (NewsKind::ReviewRequested, Some(task), Some(domain)) = (kind, task, wait.domain.clone()) {
+        let reviewer = route_for(view, task, &domain).map_or(domain.as_role(), |route| route.reviewer);
+        let routed = task.rounds.get(&domain).and_then(|round| round.content.as_ref());
+        let (id, commit) =
+            (task.id(), routed.map(|content| format!(" --commit {}", content.commit)).unwrap_or_default());
+        let command =
+            format!("fairway record review {id} --domain {domain} --reviewer {reviewer} --verdict VERDICT{commit}");
+        let wait = Arc::make_mut(&mut wait);
+        wait.advise(Action::GiveReview, format!("{domain} is asked to review {id}"), Some(command));
+        wait.next_actor = reviewer.to_string();
+    }
+    let is_this = |handback: &Recorded<_>| wait.wait_id == format!("completion:{}", handback.id);
+    let handback = task.filter(|_| kind == NewsKind::Ready).and_then(|task| task.open_handbacks().find(is_this));
+    if let Some(handback) = handback {
+        let reason = format!("{} hands it to {}: {}", handback.from_role, handback.to_role, handback.next_action);
+        let command = format!("fairway wait ack {}", wait.wait_id);
+        Arc::make_mut(&mut wait).advise(Action::ActOnHandback, reason, Some(command));
+    }
+    wait
+}
+
+/// Only for a pull. A push carries no text that someone wrote.
+pub fn add_reviewers_reason(view: View<'_>, news: &mut News) {
+    let wait = Arc::make_mut(&mut news.wait);
+    let round = || view.task(wait.task_id.as_ref()?).ok()?.rounds.get(wait.domain.as_ref()?);
+    if let Some(review) = round().and_then(|round| round.verdict.as_ref()).filter(|review| !review.approves()) {
+        wait.answer = review.reason.as_ref().map(|reason| text::excerpt(reason, REASON_SHOWN));
+    }
+}
+
+/// The task that `claim --next` would take.
+pub fn ready_work(view: View<'_>, party: &Party, role: Option<&Role>) -> Option<News> {
+    let ready = view.open_tasks().filter(|task| role.is_none_or(|role| task.role == *role) && is_ready(view, task));
+    let id = ready.min_by_key(|task| task.rank())?.id();
+    let mut wait = Wait::new(format!("task:{id}"), WaitKind::Task, id.into(), party.clone(), view.now);
+    (wait.state, wait.waiting_on, wait.wake_when) = (WaitState::Ready, id.to_string(), "a task is ready");
+    wait.advise(Action::ClaimTask, format!("{id} is ready"), Some(format!("fairway claim {id}")));
+    Some(News { key: format!("task:{id} ready"), kind: NewsKind::Ready, actor: Some(party.clone()), wait: wait.into() })
+}
+
+/// Whether someone else has made it `role`'s turn in a live window.
+pub fn hands_over_window(view: View<'_>, news: &News, role: Option<&Role>) -> bool {
+    let wait = &news.wait;
+    let recorder = || {
+        let facts = &view.task(wait.task_id.as_ref()?).ok()?.facts;
+        facts.iter().rfind(|fact| matches!(fact.event, Event::WindowPhase(_)))?.role.as_ref()
+    };
+    let next = role.map_or_else(Role::coordinator, Role::clone);
+    wait.action == Action::AdvanceLiveWindow && wait.next_actor == next.as_str() && recorder() != Some(&next)
+}
+
+fn finished_row(view: View<'_>, subject: &Subject) -> Option<Wait> {
+    let task = view.task(subject.task_id()?).ok().filter(|task| view.is_finished(task))?;
+    let mut row =
+        Wait::new(subject.to_string(), WaitKind::Task, subject.clone(), task.author_party(), task.status_since.at);
+    (row.waiting_on, row.wake_when, row.last_checked_at) = (task.id().to_string(), "the task finishes", view.now);
+    row.settle(WaitState::Ready, format!("{} is {}", task.id(), task.status));
+    row.announce(NewsKind::TaskFinished, format_args!("finished {}", task.status_since.seq));
+    Some(row)
+}
+
+/// Whether `news` is what `party`, in `role`, wants to hear of when parked on `focus` since fact `since`.
+pub fn concerns(view: View<'_>, news: &News, party: &Party, role: Option<&Role>, focus: &Focus, since: Seq) -> bool {
+    let (wait, task) = (&news.wait, news.wait.task_id.as_ref().and_then(|id| view.task(id).ok()));
+    let mine = news
+        .actor
+        .as_ref()
+        .is_some_and(|actor| actor == party || matches!(actor, Party::Role(own) if Some(own) == role));
+    match (focus, news.kind) {
+        (Focus::Domain(domain), NewsKind::ReviewRequested) => {
+            wait.domain.as_ref() == Some(domain) || news.actor == Some(Party::Role(domain.as_role()))
+        }
+        (Focus::Domain(_), _) => false,
+        (Focus::Wait { subject, .. }, NewsKind::TaskFinished) => {
+            *subject == wait.subject && !view.world.mailbox(subject).is_some_and(|mailbox| mailbox.has_untold_waits())
+        }
+        (Focus::Wait { wait_id, .. }, kind) => {
+            *wait_id == wait.wait_id && !matches!(kind, NewsKind::ReviewRequested | NewsKind::Question)
+        }
+        (_, NewsKind::Settled) => false,
+        (_, NewsKind::ReviewRequested) if !mine => false,
+        (Focus::Mine, NewsKind::Question) => matches!(party, Party::User(_)) && wait.recipient != *party,
+        (_, NewsKind::Question) => false,
+        // Someone who gives neither a role nor a session is taken to be in charge of everything.
+        (Focus::Mine, _) => {
+            mine || news.actor.is_some() && (matches!(party, Party::User(_)) || plays_author(view, news, role))
+        }
+        (Focus::Task(id), _) => wait.task_id.as_ref() == Some(id),
+        (Focus::Track(_), NewsKind::TaskFinished) if task.is_some_and(|task| task.status_since.seq < since) => false,
+        (Focus::Track(id), _) => {
+            wait.track_id.as_ref() == Some(id) || task.is_some_and(|task| view.tracks_of(task).contains(id))
+        }
+    }
+}
+
+/// News for an author whose session is over goes to its role.
+fn plays_author(view: View<'_>, news: &News, role: Option<&Role>) -> bool {
+    let task = news.wait.task_id.as_ref().and_then(|id| view.task(id).ok());
+    news.actor.as_ref().is_some_and(|actor| {
+        let gone = view.world.parties.get(actor).is_some_and(|presence| presence.ended.is_some());
+        gone && role_of(view, actor, task).as_ref() == role
+    })
+}
+
+/// Whether someone is asking for this domain's requests right now.
+pub fn is_listening_for(view: View<'_>, domain: &Domain, reviewer: &Role) -> bool {
+    view.parks_near([]).filter(|(_, park)| view.now < park.listening_until).any(|(_, park)| match &park.focus {
+        Focus::Domain(wanted) => wanted == domain || wanted.as_role() == *reviewer,
+        Focus::Mine => park.role.as_ref() == Some(reviewer),
+        Focus::Task(_) | Focus::Track(_) | Focus::Wait { .. } => false,
+    })
+}

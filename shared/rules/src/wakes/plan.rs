@@ -1,0 +1,182 @@
+//! The wakes that are due: news that a party has not been told, with where to tell it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fairway_model::review::ReviewStatus;
+use fairway_model::wakes::{NewsKind, Retry, RetryCause};
+use fairway_model::{Party, Seq, Subject, Time};
+use fairway_state::{Mailbox, View};
+
+use super::retry::escalates;
+use super::{Escalation, News, concerns, muted_until, news_among};
+use crate::reach::{Address, Reach};
+use crate::waits::{next_change, reach_for, signature_of, waits_of};
+
+/// The news of one subject for one party.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Wake {
+    pub subject: Subject,
+    pub recipient: Party,
+    /// With none, nobody can be reached.
+    pub reach: Option<Reach>,
+    /// Most urgent first. A request to a reviewer travels alone.
+    pub news: Vec<News>,
+    pub signature: String,
+    /// The last fact that it was planned from.
+    pub as_of: Seq,
+    /// Until when it is muted.
+    pub held_until: Option<Time>,
+    /// When its last attempt at this address is to be followed by another.
+    pub retry: Option<Retry>,
+    pub repeats: Option<Repeat>,
+    /// Whose wake a person is being told of, and why.
+    pub escalation: Option<(Party, Escalation)>,
+}
+
+/// An earlier message that carried the same news, and may have arrived.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Repeat {
+    pub id: String,
+    /// Its watcher stopped while sending it.
+    pub interrupted: bool,
+}
+
+impl Wake {
+    pub fn kind(&self) -> NewsKind {
+        self.news[0].kind
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.news.iter().map(|news| news.key.as_str())
+    }
+
+    pub fn address(&self) -> Option<&Address> {
+        self.reach.as_ref().map(|reach| &reach.address)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct WakePlan {
+    pub wakes: Vec<Wake>,
+    /// When other wakes may become due with no new fact.
+    pub changes_at: Option<Time>,
+}
+
+/// News that agrees in all of these makes one wake.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Envelope {
+    recipient: Party,
+    /// Sorted so that a repeat goes before newer news.
+    repeats: std::cmp::Reverse<Option<Repeat>>,
+    address: Option<Address>,
+    request: Option<String>,
+    escalation: Option<(Party, Escalation)>,
+}
+
+/// The parks that `news` ends.
+pub fn parks_on<'a>(view: View<'a>, news: &News) -> impl Iterator<Item = (&'a Party, Seq)> {
+    let concerned = view
+        .parks_near(subjects_of(news))
+        .filter(move |(party, park)| concerns(view, news, party, park.role.as_ref(), &park.focus, park.id));
+    concerned.map(|(party, park)| (party, park.id))
+}
+
+/// Whether the recipient is asking for this news itself, and so should have a moment to get it that way.
+pub fn is_being_pulled(view: View<'_>, wake: &Wake) -> bool {
+    view.parks_near(wake.news.iter().flat_map(subjects_of)).any(|(party, park)| {
+        let same = *party == wake.recipient
+            || matches!(&wake.recipient, Party::Role(role) if park.role.as_ref() == Some(role));
+        let wants = |news| concerns(view, news, party, park.role.as_ref(), &park.focus, park.id);
+        (same || wake.kind() == NewsKind::ReviewRequested)
+            && view.now < park.listening_until
+            && wake.news.iter().any(wants)
+    })
+}
+
+/// Planning again after they are recorded as sent finds nothing.
+pub fn due_wakes(view: View<'_>, subject: &Subject) -> Vec<Wake> {
+    plan_wakes(view, subject, |_| true).wakes
+}
+
+/// Like [`due_wakes`], for the news that is `wanted`.
+pub fn plan_wakes(view: View<'_>, subject: &Subject, wanted: impl Fn(&News) -> bool) -> WakePlan {
+    let Some(mailbox) = view.world.mailbox(subject) else { return WakePlan::default() };
+    let rows = waits_of(view, subject);
+    let mut changes_at = next_change(view, &rows);
+    let mut envelopes = BTreeMap::new();
+    for news in news_among(view, subject, rows).into_iter().filter(wanted) {
+        let parked = parks_on(view, &news).map(|(party, _)| party).filter(|party| !matches!(party, Party::User(_)));
+        let parties: BTreeSet<_> = news.actor.iter().chain(parked).collect();
+        let escalations = parties.iter().filter_map(|&party| Some((escalates(view, mailbox, &news, party)?, party)));
+        let escalation = escalations.min().and_then(|((due, why), party)| {
+            changes_at = changes_at.into_iter().chain((due > view.now).then_some(due)).min();
+            (due <= view.now).then(|| (&Party::Escalation, Some((party.clone(), why))))
+        });
+        for (recipient, escalation) in parties.into_iter().map(|party| (party, None)).chain(escalation) {
+            if mailbox.was_told(recipient, &news.key) {
+                continue;
+            }
+            let reach = reach_for(view, &news.wait, recipient);
+            if !can_go(&news, reach.as_ref()) {
+                continue;
+            }
+            let envelope = Envelope {
+                recipient: recipient.clone(),
+                repeats: std::cmp::Reverse(repeat_of(mailbox, recipient, &news.key)),
+                address: reach.as_ref().map(|reach| reach.address.clone()),
+                request: (news.kind == NewsKind::ReviewRequested).then(|| news.key.clone()),
+                escalation,
+            };
+            envelopes.entry(envelope).or_insert_with(|| (reach, Vec::with_capacity(1))).1.push(news.clone());
+        }
+    }
+    let seal = |(envelope, (reach, news))| self::seal(view, mailbox, envelope, reach, news);
+    WakePlan { wakes: envelopes.into_iter().map(seal).collect(), changes_at }
+}
+
+fn seal(view: View<'_>, mailbox: &Mailbox, envelope: Envelope, reach: Option<Reach>, news: Vec<News>) -> Wake {
+    let Envelope { recipient, repeats, address, escalation, .. } = envelope;
+    let (first, target) = (&news[0], address.map(|address| address.target));
+    let last = mailbox.attempts_for(&recipient, &first.key).next_back();
+    Wake {
+        subject: first.wait.subject.clone(),
+        signature: signature_of(view, &first.wait, &recipient, news.iter().map(|news| news.key.as_str())),
+        as_of: view.world.head,
+        held_until: muted_until(view, first.wait.task_id.as_ref()),
+        // An attempt that lies in the future means that the clock was set back, and its pause with it.
+        retry: last.filter(|last| last.target == target && last.created_at <= view.now).and_then(|last| last.retry),
+        repeats: repeats.0,
+        escalation,
+        recipient,
+        reach,
+        news,
+    }
+}
+
+/// What one can be parked on to hear of it. A session's news is its task's too.
+fn subjects_of(news: &News) -> impl Iterator<Item = Subject> {
+    news.wait.task_id.iter().map(Subject::from).chain([news.wait.subject.clone()])
+}
+
+/// Requests and questions go to the one who must answer, or nowhere. Nudging a reviewer is the coordinator's decision.
+fn can_go(news: &News, reach: Option<&Reach>) -> bool {
+    let in_person = reach.is_some_and(|reach| !reach.stand_in && reach.address.has_transport());
+    let unasked =
+        matches!(news.wait.delivery_status, Some(ReviewStatus::MissingNotification | ReviewStatus::NotificationFailed));
+    match news.kind {
+        NewsKind::ReviewRequested => in_person && unasked,
+        NewsKind::Question => in_person,
+        _ => true,
+    }
+}
+
+fn repeat_of(mailbox: &Mailbox, party: &Party, key: &str) -> Option<Repeat> {
+    let mut uncertain = mailbox.attempts_for(party, key).filter_map(|wake| Some((&wake.signature, wake.retry?)));
+    let (id, last) = uncertain.next_back()?;
+    // A receiver that has seen the id would take this news for a duplicate.
+    if mailbox.wakes.iter().any(|wake| wake.went_out() && wake.signature == *id) {
+        return None;
+    }
+    let mut retries = uncertain.filter(|(earlier, _)| *earlier == id).map(|(_, retry)| retry).chain([last]);
+    Some(Repeat { id: id.clone(), interrupted: retries.any(|retry| retry.cause == RetryCause::Interrupted) })
+}

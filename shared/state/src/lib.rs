@@ -1,0 +1,17 @@
+//! What facts fold into. A fold knows no config, so an edited config never rewrites the past.
+
+mod changes;
+mod mailbox;
+mod party;
+mod task;
+mod track;
+mod view;
+mod world;
+
+pub use changes::Changes;
+pub use mailbox::{Added, Mailbox};
+pub use party::{Presence, Roster, Tie};
+pub use task::{MonitorRun, Round, RoundSpan, Task};
+pub use track::{Entry, Track};
+pub use view::{Snapshot, View};
+pub use world::World;

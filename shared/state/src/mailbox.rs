@@ -1,0 +1,149 @@
+//! What a subject's facts say about waiting: the waits added on it, who has been told what, and what was acknowledged.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use fairway_model::waits::{AddedWait, Settled, Settlement};
+use fairway_model::wakes::WakeAttempt;
+use fairway_model::{Event, Fact, Party, Recorded, Stamp, Subject};
+
+#[derive(Debug, Clone)]
+pub struct Added {
+    pub wait: Recorded<AddedWait>,
+    pub answer: Option<Recorded<Settlement>>,
+    /// Its acknowledgement or cancellation.
+    pub closed: Option<Recorded<Settlement>>,
+    /// Whether its waiter has had the news that ends it.
+    concluded: bool,
+}
+
+impl Added {
+    pub fn is_concluded(&self) -> bool {
+        self.concluded
+    }
+
+    pub fn wait_id(&self) -> String {
+        format!("wait:{}", self.wait.id)
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Mailbox {
+    pub added: Vec<Added>,
+    /// Every attempt at a wake, oldest first.
+    pub wakes: Vec<Recorded<Arc<WakeAttempt>>>,
+    /// Each key that was carried, as its attempt's place in `wakes` and its own place there. Sorted by key, then age.
+    carried: Vec<(usize, usize)>,
+    acknowledged: BTreeMap<String, Stamp>,
+    silenced: BTreeSet<String>,
+}
+
+/// A key is its wait's id and an occasion.
+fn parts_of(key: &str) -> (&str, &str) {
+    key.split_once(' ').unwrap_or((key, ""))
+}
+
+impl Mailbox {
+    pub fn apply(&mut self, fact: &Fact) {
+        match &fact.event {
+            Event::WaitAdded(wait) => {
+                self.added.push(Added {
+                    wait: fact.recorded((**wait).clone()),
+                    answer: None,
+                    closed: None,
+                    concluded: false,
+                });
+            }
+            Event::WaitSettled(settlement) => {
+                self.acknowledged.extend(settlement.keys.iter().map(|key| (key.clone(), fact.stamp())));
+                if let Some(added) = self.added_mut(&settlement.wait_id) {
+                    let slot = if settlement.how == Settled::Answered { &mut added.answer } else { &mut added.closed };
+                    slot.get_or_insert_with(|| fact.recorded((**settlement).clone()));
+                }
+            }
+            Event::Silenced { keys } => self.silenced.extend(keys.iter().cloned()),
+            Event::Wake(wake) => {
+                // Most tasks only ever have one.
+                self.wakes.reserve_exact(usize::from(self.wakes.is_empty()));
+                self.wakes.push(fact.recorded(wake.clone()));
+                for (place, key) in wake.keys.iter().enumerate() {
+                    let after = self.carried.partition_point(|&entry| self.key_at(entry) <= parts_of(key));
+                    self.carried.insert(after, (self.wakes.len() - 1, place));
+                    let (wait_id, occasion) = parts_of(key);
+                    if let Some(added) = self.added_mut(wait_id) {
+                        added.concluded |= wake.tells(&added.wait.waiter) && is_final(occasion);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn added_mut(&mut self, wait_id: &str) -> Option<&mut Added> {
+        let seq = wait_id.strip_prefix("wait:")?.parse().ok()?;
+        let place = self.added.binary_search_by_key(&seq, |added| added.wait.id).ok()?;
+        self.added.get_mut(place)
+    }
+
+    fn key_at(&self, (attempt, place): (usize, usize)) -> (&str, &str) {
+        parts_of(&self.wakes[attempt].keys[place])
+    }
+
+    /// The attempts whose keys compare as equal.
+    fn carrying(&self, compare: impl Fn((&str, &str)) -> Ordering) -> &[(usize, usize)] {
+        let rest = &self.carried[self.carried.partition_point(|&entry| compare(self.key_at(entry)).is_lt())..];
+        &rest[..rest.partition_point(|&entry| compare(self.key_at(entry)).is_eq())]
+    }
+
+    /// The attempts that carried `key`, to anyone, oldest first.
+    pub fn attempts(&self, key: &str) -> impl DoubleEndedIterator<Item = &Recorded<Arc<WakeAttempt>>> + use<'_> {
+        self.carrying(|other| other.cmp(&parts_of(key))).iter().map(|&(attempt, _)| &self.wakes[attempt])
+    }
+
+    pub fn was_told(&self, party: &Party, key: &str) -> bool {
+        self.silenced.contains(key) || self.attempts(key).any(|wake| wake.tells(party))
+    }
+
+    pub fn last_wake(&self, wait_id: &str) -> Option<Stamp> {
+        let newest = self.carrying(|(other, _)| other.cmp(wait_id)).iter().max();
+        newest.map(|&(attempt, _)| self.wakes[attempt].stamp())
+    }
+
+    pub fn acknowledged(&self, key: &str) -> Option<Stamp> {
+        self.acknowledged.get(key).copied()
+    }
+
+    pub fn open_waits(&self) -> impl Iterator<Item = &Added> {
+        self.added.iter().filter(|added| added.closed.is_none())
+    }
+
+    pub fn has_untold_waits(&self) -> bool {
+        self.open_waits().any(|added| !added.concluded)
+    }
+
+    /// The other subjects that its waits are evaluated from, or delivered to.
+    pub fn references(&self) -> impl Iterator<Item = Subject> {
+        self.open_waits().flat_map(|added| {
+            let wait = &added.wait;
+            let watched = wait.track_id.iter().map(Subject::from).chain(wait.session_id.iter().map(Subject::from));
+            watched.chain([Subject::Party(wait.waiter.clone())])
+        })
+    }
+}
+
+/// Whether news of this occasion leaves nothing more to tell. A wait that has merely expired can still come true.
+fn is_final(occasion: &str) -> bool {
+    occasion.starts_with("ready") || occasion.starts_with("over")
+}
+
+impl Mailbox {
+    /// The attempts that carried `key` to `party`, oldest first.
+    pub fn attempts_for(
+        &self,
+        party: &Party,
+        key: &str,
+    ) -> impl DoubleEndedIterator<Item = &Recorded<Arc<WakeAttempt>>> {
+        self.attempts(key).filter(move |wake| wake.recipient == *party)
+    }
+}

@@ -1,0 +1,14 @@
+//! A task as the fold of its facts.
+
+mod handbacks;
+mod history;
+mod monitors;
+mod remedies;
+mod round_spans;
+mod rounds;
+mod timeline;
+
+pub use history::Task;
+pub use monitors::MonitorRun;
+pub use round_spans::RoundSpan;
+pub use rounds::Round;

@@ -1,0 +1,177 @@
+//! One domain's current round of review, folded from the task's facts.
+
+use fairway_model::git::Content;
+use fairway_model::review::{Ask, Notification, Review, ReviewStatus};
+use fairway_model::{Event, Fact, Recorded, Role, Seq, Stamp, Status};
+
+use super::Task;
+
+#[derive(Debug, Clone, Default)]
+pub struct Round {
+    /// How many rounds came before this one.
+    earlier: u32,
+    /// The routing that first asked for this round.
+    pub asked: Option<Stamp>,
+    pub content: Option<Content>,
+    /// The reviewer that routing handed the domain to.
+    pub reviewer: Option<Role>,
+    pub handoff: Option<Stamp>,
+    /// The newest notification that was an attempt or an acknowledgement.
+    pub notified: Option<(ReviewStatus, Stamp)>,
+    /// The first of the failures in a row, which together are one piece of news.
+    pub failing_since: Option<Seq>,
+    pub attempts: u32,
+    pub verdict: Option<Recorded<Review>>,
+    /// The first of the like verdicts in a row, which together are one piece of news.
+    pub verdict_since: Seq,
+    pub withdrawn: Option<Stamp>,
+    /// Dropped, or left unanswered when the task finished: asking again is a new round.
+    pub(super) lapsed: bool,
+    /// The content changed under an unanswered request, so a bare approval could be for either version.
+    pub must_name_commit: bool,
+}
+
+impl Round {
+    pub fn number(&self) -> u32 {
+        self.earlier + 1
+    }
+
+    pub fn approval(&self) -> Option<&Recorded<Review>> {
+        self.verdict.as_ref().filter(|review| review.approves())
+    }
+
+    fn wants_changes(&self) -> bool {
+        self.verdict.as_ref().is_some_and(|review| !review.approves())
+    }
+
+    pub fn status(&self) -> ReviewStatus {
+        match (&self.verdict, self.notified, self.handoff) {
+            (Some(_), _, _) => ReviewStatus::ReviewRecorded,
+            (None, Some((status, _)), _) => status,
+            (None, None, Some(_)) => ReviewStatus::HandoffRecorded,
+            (None, None, None) => ReviewStatus::MissingNotification,
+        }
+    }
+
+    /// The fact that the response window runs from. With none, nobody has asked yet.
+    pub fn clock(&self) -> Option<Stamp> {
+        self.notified.map(|(_, stamp)| stamp).or(self.handoff).or(self.asked)
+    }
+
+    /// Whether a verdict on `content` answers what was routed.
+    pub fn is_answered_by(&self, content: Option<&Content>) -> bool {
+        self.content.as_ref().zip(content).is_none_or(|(routed, given)| routed.same_as(given))
+    }
+
+    fn differs_from(&self, content: Option<&Content>) -> bool {
+        let known = self.content.as_ref().or(self.verdict.as_ref().and_then(|review| review.content.as_ref()));
+        match (known, content) {
+            (Some(known), Some(content)) => !known.same_as(content),
+            (None, Some(_)) => self.asked.is_some(),
+            (_, None) => false,
+        }
+    }
+
+    fn opens_next(&self, ask: &Ask, content: Option<&Content>) -> bool {
+        let under_way = self.asked.is_some() || self.verdict.is_some();
+        let new_reviewer = under_way && ask.reviewer.is_some() && ask.reviewer != self.reviewer;
+        let cancelled = self.approval().is_none() && (self.withdrawn.is_some() || self.lapsed);
+        self.wants_changes() || self.differs_from(content) || new_reviewer || cancelled
+    }
+
+    /// Whether routing `content` to this domain would change anything.
+    pub fn would_change(&self, ask: &Ask, content: Option<&Content>) -> bool {
+        self.asked.is_none() || self.opens_next(ask, content)
+    }
+
+    fn open_next(&mut self) {
+        *self = Self { earlier: self.number(), reviewer: self.reviewer.take(), ..Self::default() };
+    }
+
+    fn route(&mut self, ask: &Ask, content: Option<&Content>, stamp: Stamp) {
+        if self.opens_next(ask, content) {
+            let unanswered = self.asked.is_some() && self.verdict.is_none();
+            let must_name_commit = unanswered && (self.must_name_commit || self.differs_from(content));
+            self.open_next();
+            self.must_name_commit = must_name_commit;
+        }
+        self.asked.get_or_insert(stamp);
+        self.reviewer = ask.reviewer.clone().or(self.reviewer.take());
+        self.content = self.content.take().or(content.cloned());
+    }
+
+    fn notify(&mut self, notification: &Notification, stamp: Stamp) {
+        let Some(status) = notification.state.review_status() else { return };
+        let after_sent = matches!(self.notified, Some((ReviewStatus::SentAwaitingAck, _)));
+        let is_attempt = match status {
+            ReviewStatus::HandoffRecorded => return self.hand_off(stamp),
+            ReviewStatus::SentAwaitingAck => true,
+            ReviewStatus::NotificationDelivered | ReviewStatus::NotificationFailed => !after_sent,
+            ReviewStatus::ReviewAcknowledged | ReviewStatus::MissingNotification | ReviewStatus::ReviewRecorded => {
+                false
+            }
+        };
+        self.attempts += u32::from(is_attempt);
+        self.failing_since = match status {
+            ReviewStatus::NotificationFailed => self.failing_since.or(Some(stamp.seq)),
+            // Each try is recorded as sent and then failed, which does not break the row.
+            ReviewStatus::SentAwaitingAck => self.failing_since.filter(|_| !after_sent),
+            _ => None,
+        };
+        self.notified = Some((status, stamp));
+    }
+
+    fn hand_off(&mut self, stamp: Stamp) {
+        if self.wants_changes() {
+            self.open_next();
+        }
+        self.handoff = Some(stamp);
+    }
+
+    fn judge(&mut self, review: Recorded<Review>) {
+        if !self.is_answered_by(review.content.as_ref()) {
+            return;
+        }
+        let repeats = |before: &Recorded<Review>| before.verdict == review.verdict && before.content == review.content;
+        if !self.verdict.as_ref().is_some_and(repeats) {
+            self.verdict_since = review.id;
+        }
+        self.verdict = Some(review);
+    }
+}
+
+/// Runs before the task's record takes up `fact`.
+pub(super) fn advance_rounds(task: &mut Task, fact: &Fact) {
+    let (rounds, stamp) = (&mut task.rounds, fact.stamp());
+    match &fact.event {
+        Event::Routed(routing) => {
+            for ask in &routing.asks {
+                rounds.entry(ask.domain.clone()).or_default().route(ask, routing.content.as_ref(), stamp);
+            }
+        }
+        Event::Handoff(handoff) => rounds.entry(handoff.to_role.as_domain()).or_default().hand_off(stamp),
+        Event::Notified(notification) => {
+            let is_handback =
+                |seq| task.facts.iter().any(|fact| fact.seq == seq && matches!(fact.event, Event::Handback(_)));
+            if !notification.handoff_id.is_some_and(is_handback) {
+                rounds.entry(notification.domain.clone()).or_default().notify(notification, stamp);
+            }
+        }
+        Event::Reviewed(review) => {
+            rounds.entry(review.domain.clone()).or_default().judge(fact.recorded((**review).clone()))
+        }
+        Event::DomainsDropped { domains, .. } => {
+            rounds.iter_mut().filter(|(domain, _)| domains.contains(domain)).for_each(|(_, round)| round.lapsed = true);
+        }
+        Event::StatusChanged(change) => {
+            let back_to_work = change.from_status.is(Status::REVIEW) && change.to_status.is(Status::IN_PROGRESS);
+            for (_, round) in rounds.iter_mut().filter(|(_, round)| round.asked.is_some()) {
+                round.lapsed |= change.finished;
+                if back_to_work || change.to_status.is(Status::TODO) {
+                    round.withdrawn.get_or_insert(stamp);
+                }
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,60 @@
+//! A task's facts, kind by kind.
+
+use fairway_model::review::{Notification, NotificationState};
+use fairway_model::tasks::{Evidence, EvidenceResult, Transition};
+use fairway_model::waits::Settled;
+use fairway_model::{Domain, Event, Recorded, Role, Stamp, Status};
+
+use super::Task;
+
+impl Task {
+    /// Every change of status, whether by `set-status`, a claim or an import.
+    pub fn transitions(&self) -> Vec<Recorded<Transition>> {
+        let mut status = Status::known(Status::TODO);
+        let moves = self.facts.iter().filter_map(|fact| {
+            let plain = |to: &Status, finished, reason: &Option<String>| Transition {
+                finished,
+                reason: reason.clone(),
+                ..Transition::plain(status.clone(), to.clone())
+            };
+            let transition = match &fact.event {
+                Event::StatusChanged(transition) => (**transition).clone(),
+                Event::Claimed(claim) => plain(&claim.status, false, &claim.reason),
+                Event::StateImported(state) => plain(&state.status, state.completed_at.is_some(), &None),
+                _ => return None,
+            };
+            status = transition.to_status.clone();
+            Some(fact.recorded(transition))
+        });
+        moves.collect()
+    }
+
+    pub fn notifications(&self) -> impl Iterator<Item = Recorded<Notification>> {
+        self.facts.iter().filter_map(|fact| match &fact.event {
+            Event::Notified(notification) => Some(fact.recorded((**notification).clone())),
+            Event::Wake(wake) => Some(fact.recorded(wake.as_notification()?)),
+            Event::WaitSettled(settlement) if settlement.how == Settled::Acknowledged => {
+                let acknowledged = Notification::new(Role::coordinator().as_domain(), NotificationState::Acknowledged);
+                Some(fact.recorded(Notification { reason: Some(settlement.wait_id.clone()), ..acknowledged }))
+            }
+            _ => None,
+        })
+    }
+
+    /// What gates count: a pass says nothing once its command has failed since.
+    pub fn standing_evidence(&self) -> impl Iterator<Item = Recorded<&Evidence>> {
+        let failures: Vec<_> = self.evidence().filter(|evidence| evidence.result == EvidenceResult::Fail).collect();
+        self.evidence().filter(move |evidence| {
+            let mut later = failures.iter().rev().take_while(|failure| failure.id > evidence.id);
+            evidence.result != EvidenceResult::Pass || !later.any(|failure| failure.ran_the_same_as(evidence))
+        })
+    }
+
+    /// When the last of `domains` approved, if they all have.
+    pub fn approved_by<'d>(&self, domains: impl IntoIterator<Item = &'d Domain>) -> Option<Stamp> {
+        domains.into_iter().try_fold(Stamp::default(), |latest, domain| {
+            let round = self.rounds.get(domain)?;
+            Some(latest.max(Stamp { seq: round.verdict_since, at: round.approval()?.created_at }))
+        })
+    }
+}

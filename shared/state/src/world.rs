@@ -1,0 +1,105 @@
+//! The subjects that a question needs, each folded from its facts.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use fairway_model::{Event, Fact, Party, Seq, Status, Subject, TaskId, Time, TrackId};
+
+use crate::{Mailbox, Presence, Roster, Task, Track};
+
+/// The subjects that a question needs, each folded from its facts. Rarely the whole project.
+#[derive(Debug, Clone, Default)]
+pub struct World {
+    /// The last fact in the log when this was read.
+    pub head: Seq,
+    pub tasks: BTreeMap<TaskId, Arc<Task>>,
+    pub tracks: BTreeMap<TrackId, Track>,
+    pub parties: BTreeMap<Party, Presence>,
+    /// Until when wakes are held, for one task or for all.
+    pub mutes: BTreeMap<Option<TaskId>, Time>,
+    /// The tracks whose memory lists each task.
+    pub(crate) listed_in: HashMap<TaskId, BTreeSet<TrackId>>,
+    pub roster: Roster,
+    /// Of dependencies whose histories are not needed.
+    pub statuses: HashMap<TaskId, Status>,
+    /// Subjects whose facts have been read, even if there were none.
+    pub loaded: HashSet<Subject>,
+}
+
+impl World {
+    /// With nothing read yet, of a log that ends at `head`.
+    pub fn at(head: Seq) -> Self {
+        Self { head, ..Self::default() }
+    }
+
+    /// Folds a whole log, with no store involved.
+    pub fn replay(facts: impl IntoIterator<Item = Fact>) -> Self {
+        let mut world = Self::default();
+        for fact in facts {
+            world.head = fact.seq;
+            world.apply(fact.clone());
+            world.note_heartbeat(&fact);
+        }
+        world
+    }
+
+    /// Total: a fact that fits no subject is passed over, and `db check` reports it.
+    pub fn apply(&mut self, fact: Fact) {
+        match &fact.subject {
+            Subject::Task(id) => match self.tasks.get_mut(id) {
+                Some(task) => Arc::make_mut(task).apply(fact),
+                None => self.tasks.extend(Task::begin(fact).map(|task| (task.id().clone(), Arc::new(task)))),
+            },
+            Subject::Track(id) => {
+                let track = self.tracks.entry(id.clone()).or_insert_with(|| Track::new(id.clone()));
+                track.apply(&fact);
+                let Event::Memory(change) = &fact.event else { return };
+                for task in change.added_tasks.iter().chain(&change.dropped_tasks) {
+                    let listing = self.listed_in.entry(task.clone()).or_default();
+                    if track.tasks.contains(task) {
+                        listing.insert(id.clone())
+                    } else {
+                        listing.remove(id)
+                    };
+                }
+            }
+            Subject::Party(party) => {
+                let presence = self.parties.entry(party.clone()).or_default();
+                self.roster.update(party, presence, |presence| presence.apply(&fact));
+            }
+            Subject::Project => {
+                if let Event::Muted { task_id, until } = fact.event {
+                    if task_id.is_none() && until <= fact.at {
+                        self.mutes.clear();
+                    }
+                    self.mutes.insert(task_id, until);
+                }
+            }
+        }
+    }
+
+    /// Any fact recorded under a session id shows that the session is alive.
+    pub fn note_heartbeat(&mut self, fact: &Fact) {
+        if let Some(presence) = fact.session.clone().and_then(|id| self.parties.get_mut(&Party::Session(id))) {
+            presence.last_seen = fact.stamp();
+        }
+    }
+
+    pub fn status_of(&self, id: &TaskId) -> Option<&Status> {
+        self.tasks.get(id).map(|task| &task.status).or_else(|| self.statuses.get(id))
+    }
+
+    pub fn mailbox(&self, subject: &Subject) -> Option<&Mailbox> {
+        match subject {
+            Subject::Task(id) => self.tasks.get(id).map(|task| &task.mailbox),
+            Subject::Track(id) => self.tracks.get(id).map(|track| &track.mailbox),
+            Subject::Party(party) => self.parties.get(party).map(|presence| &presence.mailbox),
+            Subject::Project => None,
+        }
+    }
+
+    pub fn subjects(&self) -> impl Iterator<Item = Subject> + use<'_> {
+        let parties = self.parties.keys().cloned().map(Subject::Party);
+        self.tasks.keys().map(Subject::from).chain(self.tracks.keys().map(Subject::from)).chain(parties)
+    }
+}

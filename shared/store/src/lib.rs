@@ -1,0 +1,22 @@
+//! Finds a project, reads as much of its log as a question needs, and follows it. Nothing here writes.
+
+mod folding;
+mod follow;
+mod index;
+mod leases;
+mod load;
+mod lookups;
+mod project;
+mod reader;
+mod shares;
+
+pub use fairway_database::{Hints, Location};
+
+pub use follow::{Follower, Position};
+pub use index::Derived;
+pub use leases::Lease;
+pub use load::Scope;
+pub use lookups::TaskFilter;
+pub use project::{CONFIG_PATH, Project, config_to_initialise, current_folder, in_main_checkout, nearest_config};
+pub use reader::Reader;
+pub use shares::Share;

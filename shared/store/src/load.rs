@@ -1,0 +1,248 @@
+//! Reads as much of the log as a question needs, and folds it into a world.
+
+use std::collections::BTreeSet;
+
+use fairway_database::Value;
+use fairway_model::{Party, Result, Seq, Stamp, Subject, TaskId, Time};
+use fairway_state::{Snapshot, Tie, World};
+
+use crate::Reader;
+use crate::folding::fold;
+
+/// What a question is about. What those subjects refer to, and the parties that bear on them, are read too.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Scope {
+    /// Unfinished tasks and whatever else can still produce news. Its cost does not grow with history.
+    Open,
+    /// Open work, and these whether they are finished or not.
+    OpenAnd(Vec<Subject>),
+    /// One task, which must exist.
+    Task(TaskId),
+    /// One task, which must exist, with its parent. It says nothing of who is told, or where.
+    TaskAlone(TaskId),
+    Subjects(Vec<Subject>),
+    /// Every live session, and whoever is parked.
+    Present,
+    /// Subjects with a fact at or after this time, and open work.
+    Since(Time),
+    All,
+}
+
+impl Scope {
+    /// The scope of a list command with `--task` and `--all`.
+    pub fn of_listing(task: Option<&TaskId>, all: bool) -> Self {
+        match task {
+            Some(id) => Self::Task(id.clone()),
+            None if all => Self::All,
+            None => Self::Open,
+        }
+    }
+}
+
+pub(crate) const LIVE_WORK: i64 = 1;
+
+/// Bears on every subject.
+pub(crate) const LIVE_EVERYWHERE: i64 = 2;
+
+pub(crate) const LIVE_PARTY: i64 = 3;
+
+impl Reader {
+    /// The world now, or with `at` the log replayed up to then, with the clock at then.
+    pub fn snapshot(&mut self, scope: Scope, at: Option<Time>) -> Result<Snapshot> {
+        self.consistently(|reader| {
+            let mut world = World::at(reader.head()?);
+            reader.load_scope(&mut world, &scope, at)?;
+            Ok(Snapshot { world, config: reader.config(), now: at.unwrap_or_else(|| reader.now()) })
+        })
+    }
+
+    /// The newest fact's sequence number.
+    pub fn head(&mut self) -> Result<Seq> {
+        self.connection.head()
+    }
+
+    pub fn subjects(&mut self, sql: &str, values: &[Value]) -> Result<Vec<Subject>> {
+        self.connection.rows(sql, values, |row| row.text(0).parse())
+    }
+
+    fn present(&mut self) -> Result<Vec<Subject>> {
+        self.subjects(&format!("SELECT subject FROM subjects WHERE live > 0 AND live > {LIVE_WORK}"), &[])
+    }
+
+    /// Whoever listens to everything, and the session that answers for each role. It hops from role to role.
+    fn present_everywhere(&mut self) -> Result<Vec<Subject>> {
+        let sql = format!(
+            "WITH RECURSIVE newest(answers) AS (SELECT max(target) FROM links WHERE target < 'A' UNION ALL \
+             SELECT (SELECT max(target) FROM links WHERE target < substr(answers, 1, length(answers) - 19)) \
+             FROM newest WHERE answers > '@') \
+             SELECT source FROM newest JOIN links ON target = answers AND kind = 'answers' \
+             UNION ALL SELECT subject FROM subjects WHERE live > 0 AND live = {LIVE_EVERYWHERE}"
+        );
+        self.subjects(&sql, &[])
+    }
+
+    fn changed_since(&mut self, time: Time) -> Result<Vec<Subject>> {
+        let changed = self.subjects("SELECT subject FROM facts WHERE at >= $1", &[time.millis().into()])?;
+        Ok(BTreeSet::from_iter(changed).into_iter().collect())
+    }
+
+    fn open_subjects(&mut self) -> Result<Vec<Subject>> {
+        let (mut subjects, statuses) =
+            (self.subjects("SELECT subject FROM subjects WHERE live > 0", &[])?, self.open_statuses()?);
+        self.connection.each_of("SELECT subject FROM subjects WHERE status IN ({keys})", statuses, &mut |row| {
+            row.text(0).parse().map(|subject| subjects.push(subject))
+        })?;
+        Ok(subjects)
+    }
+
+    pub fn load_scope(&mut self, world: &mut World, scope: &Scope, at: Option<Time>) -> Result<()> {
+        let mut focus = match scope {
+            Scope::Open => self.open_subjects()?,
+            Scope::OpenAnd(subjects) => [self.open_subjects()?, subjects.clone()].concat(),
+            Scope::Task(id) | Scope::TaskAlone(id) => vec![id.into()],
+            Scope::Subjects(subjects) => subjects.clone(),
+            Scope::Present => Vec::new(),
+            Scope::Since(time) => [self.open_subjects()?, self.changed_since(*time)?].concat(),
+            Scope::All => self.subjects("SELECT subject FROM subjects", &[])?,
+        };
+        let whole_project = matches!(scope, Scope::Open | Scope::OpenAnd(_) | Scope::Since(_) | Scope::All);
+        // What was open then is open now, or has changed since.
+        let mut changed = at.map(|then| self.changed_since(then)).transpose()?.unwrap_or_default();
+        if whole_project {
+            focus.append(&mut changed);
+        }
+        self.load_facts(world, &focus, at)?;
+        if let Scope::Task(id) | Scope::TaskAlone(id) = scope {
+            let task = world.tasks.get(id).ok_or_else(|| self.no_such_task(id))?;
+            if matches!(scope, Scope::TaskAlone(_)) {
+                let parent = task.parent_id.as_ref().map(Subject::from);
+                return self.load_facts(world, &parent, at);
+            }
+        }
+        // A wait's own target may be any session's address.
+        let mut waits = focus.iter().filter_map(|subject| world.mailbox(subject)).flat_map(|mailbox| &mailbox.added);
+        let mut parties = match whole_project {
+            true => Vec::new(),
+            false if at.is_some() || *scope == Scope::Present || waits.any(|added| added.wait.target.is_some()) => {
+                self.present()?
+            }
+            false => self.present_everywhere()?,
+        };
+        parties.extend(changed.into_iter().filter(|subject| subject.task_id().is_none()));
+        let tasks: Vec<_> =
+            focus.iter().filter(|subject| !whole_project && subject.task_id().is_some()).cloned().collect();
+        self.load_references(world, focus, parties, at)?;
+        // A task's sessions are shown with the waits that they are parked on, which may be another task's.
+        let tied = tasks.into_iter().flat_map(|task| world.roster.with(&Tie::About(task)));
+        let elsewhere = tied.flat_map(|party| world.parties[party].tasks()).map(Subject::from);
+        let elsewhere = elsewhere.filter(|task| !world.loaded.contains(task)).collect();
+        self.load_references(world, elsewhere, Vec::new(), at)
+    }
+
+    /// Folds in the subjects that the world does not hold yet.
+    pub fn load_facts<'s>(
+        &mut self,
+        world: &mut World,
+        subjects: impl IntoIterator<Item = &'s Subject>,
+        at: Option<Time>,
+    ) -> Result<()> {
+        let missing: Vec<_> = subjects.into_iter().filter(|&subject| world.loaded.insert(subject.clone())).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let until = at.map_or(i64::MAX, Time::millis);
+        let relevant = if at.is_some() { format!("f.at <= {until}") } else { "f.seq >= s.replay_from".into() };
+        // Facts lie in the order of the log, so reading them in that order reads each page once.
+        let sql = format!(
+            "SELECT (SELECT body FROM facts WHERE seq = wanted) FROM (SELECT f.seq + 0 AS wanted \
+             FROM subjects s JOIN facts f ON f.subject = s.subject AND {relevant} WHERE s.subject IN ({{keys}}) \
+             ORDER BY wanted LIMIT {}) AS in_order ORDER BY wanted",
+            i64::MAX
+        );
+        fold(world, missing.len(), |visit| self.connection.each_of(&sql, &missing, visit))?;
+
+        let sessions = missing.iter().filter(|subject| matches!(subject, Subject::Party(Party::Session(_))));
+        let sql = format!(
+            "SELECT s.subject, f.seq, f.at FROM subjects s JOIN facts f ON f.seq = (SELECT seq FROM facts \
+             WHERE session = substr(s.subject, 9) AND at + 0 <= {until} ORDER BY seq DESC LIMIT 1) \
+             WHERE s.subject IN ({{keys}})"
+        );
+        self.connection.each_of(&sql, sessions, &mut |row| {
+            if let (Some(presence), Some(seq), Some(at)) =
+                (world.parties.get_mut(&row.text(0).parse()?), row.int(1), row.int(2))
+            {
+                presence.last_seen = presence.last_seen.max(Stamp { seq, at: Time::from_millis(at) });
+            }
+            Ok(())
+        })
+    }
+
+    /// Loads what projecting `focus` needs besides its own facts, and `others` with it.
+    pub(crate) fn load_references(
+        &mut self,
+        world: &mut World,
+        focus: Vec<Subject>,
+        others: Vec<Subject>,
+        at: Option<Time>,
+    ) -> Result<()> {
+        let mut tasks = BTreeSet::new();
+        let mut others = BTreeSet::from_iter(others);
+        for subject in &focus {
+            tasks.extend(subject.task_id().cloned());
+            if let Subject::Party(party) = subject {
+                tasks.extend(world.parties.get(party).into_iter().flat_map(|presence| presence.tasks()).cloned());
+                others.extend(world.parties.get(party).into_iter().flat_map(|presence| presence.parked_tracks()));
+            }
+        }
+        let mut generation: Vec<Subject> = tasks.iter().map(Subject::from).collect();
+        self.load_facts(world, &generation, at)?;
+        let mut cited = Vec::new();
+        for task in tasks.iter().filter_map(|id| world.tasks.get(id)) {
+            generation.extend(task.remedies().map(Subject::Task));
+            cited.extend(task.cited_by_advice().cloned());
+        }
+        tasks.extend(cited.iter().filter_map(Subject::task_id).cloned());
+        generation.extend(cited);
+        let mut lineage = BTreeSet::new();
+        while !generation.is_empty() {
+            self.load_facts(world, &generation, at)?;
+            lineage.extend(generation.iter().cloned());
+            let parents =
+                generation.iter().filter_map(|subject| world.tasks.get(subject.task_id()?)?.parent_id.as_ref());
+            generation = parents.map(Subject::from).filter(|parent| !lineage.contains(parent)).collect();
+        }
+        for subject in focus.iter().filter(|subject| subject.task_id().is_none()).chain(&lineage) {
+            others.extend(world.mailbox(subject).into_iter().flat_map(|mailbox| mailbox.references()));
+        }
+        let mut dependencies = BTreeSet::new();
+        for task in tasks.iter().filter_map(|id| world.tasks.get(id)) {
+            let starters = task.monitors.iter().map(|run| &run.starter).filter(|by| matches!(by, Party::Session(_)));
+            others.extend(starters.cloned().map(Subject::Party).chain(task.author_session.iter().map(Subject::from)));
+            dependencies.extend(task.dependencies.iter().cloned());
+        }
+        let tracks = focus
+            .iter()
+            .filter_map(|subject| if let Subject::Track(id) = subject { world.tracks.get(id) } else { None });
+        dependencies.extend(tracks.flat_map(|track| track.mentioned_tasks()).cloned());
+
+        let sql = "SELECT source FROM links WHERE kind = 'about' AND target IN ({keys})";
+        lineage.extend(focus.iter().filter(|subject| matches!(subject, Subject::Track(_))).cloned());
+        self.connection.each_of(sql, &lineage, &mut |row| row.text(0).parse().map(|source| others.extend([source])))?;
+        if at.is_some() {
+            others.extend(dependencies.iter().map(Subject::from));
+        }
+        self.load_facts(world, &others, at)?;
+        if at.is_none() { self.load_statuses(world, &dependencies) } else { Ok(()) }
+    }
+
+    pub fn load_statuses<'i>(&mut self, world: &mut World, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<()> {
+        let unknown: BTreeSet<_> =
+            ids.into_iter().filter(|id| world.status_of(id).is_none()).map(Subject::from).collect();
+        self.connection.each_of("SELECT subject, status FROM subjects WHERE subject IN ({keys})", unknown, &mut |row| {
+            if let Subject::Task(id) = row.text(0).parse()? {
+                world.statuses.insert(id, row.text(1).parse()?);
+            }
+            Ok(())
+        })
+    }
+}

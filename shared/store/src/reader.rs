@@ -1,0 +1,75 @@
+//! A read-only connection to a project's log.
+
+use std::sync::Arc;
+
+use fairway_database::{Access, Connected, Connection, require_current};
+use fairway_model::config::Config;
+use fairway_model::{ManualClock, Result, Time};
+
+use crate::Project;
+
+/// A read-only connection. It has no method that writes, and the database would refuse one.
+pub struct Reader {
+    pub project: Project,
+    pub(crate) connection: Connection,
+    clock: Option<ManualClock>,
+}
+
+impl Reader {
+    pub fn open(project: Project) -> Result<Self> {
+        let mut connection = Connection::open(&project.database, Access::Read)?;
+        require_current(&mut connection)?;
+        Ok(Self::on(connection, project))
+    }
+
+    pub fn on(connection: Connection, project: Project) -> Self {
+        Self { project, connection, clock: None }
+    }
+
+    pub fn config(&self) -> Arc<Config> {
+        self.project.config.clone()
+    }
+
+    /// The time as the database sees it, so that hosts with skewed clocks agree.
+    pub fn now(&self) -> Time {
+        self.clock.as_ref().map_or_else(|| self.connection.now(), ManualClock::now)
+    }
+
+    pub fn set_clock(&mut self, clock: ManualClock) {
+        self.clock = Some(clock);
+    }
+
+    /// How many statements this connection has run, and how many rows they returned.
+    pub fn effort(&self) -> (u64, u64) {
+        self.connection.effort
+    }
+
+    /// Connects afresh, after an error or after the database was replaced.
+    pub fn reconnect(&mut self) -> Result<()> {
+        self.connection.reopen()?;
+        require_current(&mut self.connection)
+    }
+
+    /// Runs several reads against one state of the database.
+    pub fn consistently<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.connection.in_transaction {
+            return read(self);
+        }
+        self.connection.begin_read()?;
+        let result = read(self);
+        self.connection.roll_back();
+        result
+    }
+}
+
+impl AsMut<Reader> for Reader {
+    fn as_mut(&mut self) -> &mut Reader {
+        self
+    }
+}
+
+impl Connected for Reader {
+    fn connection(&mut self) -> &mut Connection {
+        &mut self.connection
+    }
+}

@@ -1,0 +1,55 @@
+//! Sessions that are gone, although they never said so.
+
+use fairway_append::{Record, Transaction};
+use fairway_host::ProcessTable;
+use fairway_model::sessions::{Registration, SessionEnd, SessionStatus};
+use fairway_model::{Event, Result, SessionId, TaskId};
+use fairway_rules::sessions::{SessionRepair, task_held_by};
+use fairway_state::{Presence, View};
+
+/// A live session whose process has exited.
+pub struct Exit {
+    session: SessionId,
+    pid: u32,
+    /// An agent that exits while it is parked is not gone: its wake resumes it.
+    resumable: bool,
+}
+
+/// The exits among the sessions of `host`.
+pub fn exits(table: &ProcessTable, view: View<'_>, host: &str) -> Vec<Exit> {
+    let exit = |(id, presence, session): (&SessionId, &Presence, &Registration)| {
+        let pid = session.pid.filter(|_| presence.ended.is_none() && session.host.as_deref() == Some(host))?;
+        let resumable = !presence.parks.is_empty() && session.thread.is_some();
+        table.has_exited(pid, session.pid_origin.as_ref()?).then(|| Exit { session: id.clone(), pid, resumable })
+    };
+    view.sessions().filter_map(exit).collect()
+}
+
+/// Records the exits on the caller's host, and gives the sessions that they ended. It needs the open work.
+pub fn note_exits(tx: &mut Transaction<'_>, table: &ProcessTable, apply: bool) -> Result<Vec<SessionRepair>> {
+    let mut repairs = Vec::new();
+    for Exit { session, pid, resumable } in exits(table, tx.view(), &tx.caller.host) {
+        let task_id = task_held_by(tx.view(), &session);
+        if apply {
+            tx.record(&session, Event::ProcessExited { task_id: task_id.clone() })?;
+        }
+        if !resumable {
+            repairs.push(end_as_stale(tx, session, task_id, format!("its process {pid} is gone"), apply)?);
+        }
+    }
+    Ok(repairs)
+}
+
+pub fn end_as_stale(
+    tx: &mut Transaction<'_>,
+    session_id: SessionId,
+    task_id: Option<TaskId>,
+    reason: String,
+    applied: bool,
+) -> Result<SessionRepair> {
+    if applied {
+        let end = SessionEnd { status: SessionStatus::Stale, reason: Some(reason.clone()), exit_code: None };
+        tx.record(&session_id, Event::SessionEnded(end))?;
+    }
+    Ok(SessionRepair { session_id, task_id, action: "mark_stale", reason, applied })
+}

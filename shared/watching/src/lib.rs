@@ -1,0 +1,23 @@
+//! All that the watcher may record. Nothing here approves, claims or changes a status.
+
+mod advice;
+mod caller;
+mod exits;
+mod flight;
+mod monitors;
+mod notices;
+mod pull;
+mod usage;
+mod wakes;
+
+pub use fairway_append::{Transaction, Writer, write_followed};
+
+pub use advice::record_advice;
+pub use caller::recognise;
+pub use exits::{Exit, end_as_stale, exits, note_exits};
+pub use flight::is_watched_elsewhere;
+pub use monitors::{finish_monitor, known_monitor, monitor_run};
+pub use notices::{record_interrupted, record_notice};
+pub use pull::left_for_pull;
+pub use usage::record_usage;
+pub use wakes::{record_attempt, record_wake};
