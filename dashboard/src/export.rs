@@ -12,12 +12,6 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use crate::access::Visit;
 use crate::reply::Content;
 
-
-
-
-
-
-
 const SLICE_BYTES: usize = 64 << 10;
 const MOST_ROWS: usize = 500;
 /// How many exports may hold the order of every task at once.

@@ -8,12 +8,6 @@ use crate::access::Visit;
 use crate::export::Format;
 use crate::query::Query;
 
-
-
-
-
-
-
 const PAGE_ROWS: usize = 50;
 const PARAMETERS: [&str; 4] = ["q", "sort", "page", "format"];
 

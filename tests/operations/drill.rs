@@ -45,9 +45,9 @@ fn a_drill_goes_through_a_missed_window_an_exhausted_budget_and_a_reset_to_done(
     let wait = AddedWait::new("live_window_deadline_missed".parse().unwrap(), Party::coordinator());
     let parked =
         add_wait(&mut story.writer, WaitRequest { task_id: Some(id("DRILL")), deadline: None, wait }).unwrap().wait_id;
-    assert_eq!(story.at("09:59").wait(&parked).state, WaitState::Pending);
+    assert_eq!(story.at("09:59").wait(&parked.to_string()).state, WaitState::Pending);
     assert!(woken(story).is_empty());
-    assert_eq!(story.at("10:00").wait(&parked).state, WaitState::Ready);
+    assert_eq!(story.at("10:00").wait(&parked.to_string()).state, WaitState::Ready);
     assert_eq!(story.wait("live:DRILL").state, WaitState::Stale);
     assert_eq!(woken(story), ["role:coordinator", "role:operator"]);
     assert_eq!(story.window("DRILL").authorization_state, AuthorizationState::Lapsed);

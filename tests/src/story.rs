@@ -163,7 +163,7 @@ impl Story {
         let snapshot = self.writer.snapshot(Scope::Task(task.clone()), None).unwrap();
         let rows = review_waits(snapshot.view(), snapshot.view().task(&task).unwrap());
         rows.into_iter()
-            .find(|row| row.wait_id == wait_id)
+            .find(|row| row.wait_id.to_string() == wait_id)
             .unwrap_or_else(|| panic!("there is no review wait {wait_id}"))
     }
 
@@ -176,6 +176,8 @@ impl Story {
     #[track_caller]
     pub fn wait(&mut self, wait_id: &str) -> Wait {
         let rows = list_waits(self.snapshot().view(), &WaitFilter { all: true, ..WaitFilter::default() });
-        rows.into_iter().find(|row| row.wait_id == wait_id).unwrap_or_else(|| panic!("there is no wait {wait_id}"))
+        rows.into_iter()
+            .find(|row| row.wait_id.to_string() == wait_id)
+            .unwrap_or_else(|| panic!("there is no wait {wait_id}"))
     }
 }

@@ -90,7 +90,7 @@ fn working() -> Story {
 /// The keys of the session's news.
 fn news(story: &mut Story) -> Vec<String> {
     let snapshot = story.writer.snapshot(Scope::Open, None).unwrap();
-    news_of(snapshot.view(), &"session:s1".parse().unwrap()).into_iter().map(|news| news.key).collect()
+    news_of(snapshot.view(), &"session:s1".parse().unwrap()).into_iter().map(|news| news.key.to_string()).collect()
 }
 
 #[test]

@@ -129,7 +129,7 @@ fn nothing_that_somebody_wrote_reaches_an_agent_or_a_webhook() {
             ..AddedWait::new(Condition::Answer, Party::coordinator())
         };
         let row = add_wait(&mut story.writer, WaitRequest { task_id: Some(id("T-1")), deadline: None, wait }).unwrap();
-        answer_wait(&mut story.writer, &row.wait_id, written().unwrap()).unwrap();
+        answer_wait(&mut story.writer, &row.wait_id.to_string(), written().unwrap()).unwrap();
         story.review("T-1", "ops", "changes");
         let message = story.one().message;
         assert_has(&message.text, &format!("- {} (answer): ready", row.wait_id));

@@ -13,7 +13,7 @@ SELECT id, 'task', data ->> 'title', data ->> 'role', data ->> 'notes', data ->>
        data ->> 'dependencies', data ->> 'priority', data ->> 'review_domains', at
 FROM fact WHERE type = 'defined';
 
--- A stored task is a list, in the order of `stored_as_list` in shared/src/store/derived.rs.
+-- A stored task is a list, in the order of `stored_as_list` in shared/store/src/index.rs.
 INSERT INTO task_state (task_id, status, owner, branch, completed_at, updated_at)
 SELECT substr(subject, 6), status, task ->> 2, task ->> 5, task ->> 10, task ->> 9
 FROM ours.subjects WHERE task IS NOT NULL;

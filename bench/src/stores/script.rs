@@ -1,7 +1,7 @@
 //! Collects facts as a story tells them, and appends them in order of time.
 
 use fairway_append::{Record, Writer};
-use fairway_model::{Fact, Result, Role, SessionId, Span, Subject, Time};
+use fairway_model::{Actor, Fact, Result, Role, SessionId, Span, Subject, Time};
 use serde_json::{Value, json};
 
 pub struct Script {
@@ -54,7 +54,7 @@ impl Script {
         self.facts.push(Fact {
             seq: 0,
             at: self.clock,
-            actor: self.session.as_ref().map_or("kim@laptop", SessionId::as_str).into(),
+            actor: self.session.as_ref().map_or_else(|| Actor::account("kim", "laptop"), Actor::session),
             role: self.role.clone(),
             session: self.session.clone(),
             subject: subject.parse().unwrap_or_else(|error| panic!("{subject}: {error}")),

@@ -1,6 +1,6 @@
 use fairway_commands::sessions::{end_session, reconcile_sessions, upsert_session};
 use fairway_host::{identify_pane, with_address_from_environment};
-use fairway_model::sessions::{Agent, Pane, SessionEdit, SessionEnd, SessionStatus, Thread};
+use fairway_model::sessions::{Agent, SessionEdit, SessionEnd, SessionStatus, Thread};
 use fairway_model::{Error, Role, SessionId, TaskId, Time, When, text};
 use fairway_queries::read_sessions;
 use fairway_rules::sessions::{SessionRepair, SessionRow};

@@ -37,7 +37,7 @@ impl Screen {
         let task = wait
             .task_id
             .as_ref()
-            .filter(|id| !wait.wait_id.contains(id.as_str()))
+            .filter(|id| !wait.wait_id.to_string().contains(id.as_str()))
             .map(|id| format!(" on {id}"))
             .unwrap_or_default();
         let turn = if wait.settled { String::new() } else { format!("{} by {} ", wait.action, wait.next_actor) };
@@ -52,13 +52,11 @@ impl Screen {
 
     pub fn action(&mut self, action: &PlanAction, now: Time) {
         let task = action.task_id.as_ref().map(ToString::to_string);
-        let about = match (&action.wait_id, task) {
+        let about = match (action.wait_id.as_ref().map(ToString::to_string), task) {
             (Some(wait), Some(task)) if !wait.contains(&task) => format!("{wait} on {task}"),
-            (wait, task) => wait
-                .clone()
-                .or(task)
-                .or(action.session_id.as_ref().map(ToString::to_string))
-                .unwrap_or("project".into()),
+            (wait, task) => {
+                wait.or(task).or(action.session_id.as_ref().map(ToString::to_string)).unwrap_or("project".into())
+            }
         };
         let detail = format!(
             "{} by {} (for {}): {}",

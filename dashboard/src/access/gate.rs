@@ -3,27 +3,21 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use axum::{Json, RequestPartsExt};
 use axum::extract::{MatchedPath, Path, Request, State};
-use axum::http::{HeaderValue, Method, StatusCode};
 use axum::http::header::{ALLOW, HOST, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
+use axum::http::{HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use axum::{Json, RequestPartsExt};
 use fairway_model::Error;
 use serde_json::json;
 
-use crate::{App, pages, routes};
-use crate::reply::Failure;
+use super::links::{self, Presented};
 use super::{Audience, Visit};
-use super::links::{Presented, self};
-
-
-
-
-
-
+use crate::reply::Failure;
+use crate::{App, pages, routes};
 
 /// Routes that hold nothing of the project.
 const PUBLIC: [&str; 2] = ["/healthz", "/static/{file}"];

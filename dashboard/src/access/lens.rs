@@ -8,15 +8,9 @@ use fairway_rules::coordinator::PlanAction;
 use fairway_rules::waits::{Action, Wait};
 use fairway_state::{Task, View};
 
+use super::{Audience, Secrets};
 use crate::catalog;
 use crate::feed::Picture;
-use super::{Audience, Secrets};
-
-
-
-
-
-
 
 const HIDDEN: &str = "[not shared]";
 

@@ -1,19 +1,15 @@
 //! The share links that a request presents, and the cookies that carry them.
 
-use axum::http::{HeaderMap, StatusCode};
 use axum::http::header::{AUTHORIZATION, COOKIE, LOCATION, SET_COOKIE};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use fairway_model::{Error, Span};
 use fairway_store::Share;
 
+use super::Audience;
 use crate::feed::Picture;
 use crate::reply::Failure;
 use crate::routes;
-use super::Audience;
-
-
-
-
 
 /// Each link has a cookie of its own, since a browser shares cookies among all tabs and all ports of a host.
 const COOKIE_PREFIX: &str = "fairway_share_";

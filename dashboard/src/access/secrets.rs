@@ -6,10 +6,6 @@ use fairway_model::config::TargetType;
 use fairway_state::View;
 use fairway_store::Project;
 
-
-
-
-
 /// Only exact values are held: nothing is hidden for what it looks like.
 pub struct Secrets {
     /// Thread ids, session ids, addresses, and accounts as `user@host`.

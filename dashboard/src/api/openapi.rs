@@ -9,17 +9,13 @@ use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
+use super::lists::{REVIEW_WAIT_PARAMETERS, TASK_PARAMETERS, WAIT_PARAMETERS};
+use super::{PLAN_PARAMETERS, events};
 use crate::access::Visit;
 use crate::query::Parameter;
 use crate::reply::{Content, Reply};
 use crate::routes;
 use crate::shown::Shown;
-use super::{PLAN_PARAMETERS, events};
-use super::lists::{REVIEW_WAIT_PARAMETERS, TASK_PARAMETERS, WAIT_PARAMETERS};
-
-
-
-
 
 fn operation(id: &str, summary: &str, parameters: &[Parameter], (media, schema): (&str, Value)) -> Value {
     let parameter = |(name, kind, meaning): &Parameter| json!({ "name": name, "in": "query", "description": meaning, "schema": { "type": kind } });

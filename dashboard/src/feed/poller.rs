@@ -6,6 +6,7 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use fairway_model::{Result, Subject};
+use fairway_rules::coordinator::actions_on;
 use fairway_state::Changes;
 use fairway_store::{Follower, Project, Reader};
 
@@ -179,7 +180,7 @@ impl Poller {
         let standing = |picture: &Picture, subject: &Subject| {
             let view = picture.view();
             let task = view.task(subject.task_id()?).ok()?;
-            let steps: Vec<_> = view.actions_on(task).iter().map(|step| (step.action, step.classification)).collect();
+            let steps: Vec<_> = actions_on(view, task).iter().map(|step| (step.action, step.classification)).collect();
             Some((view.unmet_dependencies(&task.dependencies).is_empty(), steps))
         };
         let news = audiences.into_iter().filter_map(|audience| {

@@ -2,20 +2,14 @@
 
 use std::collections::HashMap;
 
-use fairway_model::{Domain, Seq, Status, Subject, Time};
 use fairway_model::review::Verdict;
 use fairway_model::tasks::TaskRecord;
+use fairway_model::{Domain, Seq, Status, Subject, Time, WaitId};
 use fairway_rules::coordinator::Agenda;
 use fairway_rules::waits::{ReviewWait, ReviewWaitState, Wait, WaitKind, WaitState, review_waits};
 use fairway_state::{Changes, Task, View};
 
 use crate::access::Lens;
-
-
-
-
-
-
 
 /// How many of one task's writes are stepped through when several land between two polls.
 const MOST_STEPS: usize = 64;
@@ -59,7 +53,7 @@ struct Known {
     status: Option<Status>,
     reviews: Vec<ReviewState>,
     /// Each wait's state, and whether it was settled.
-    waits: HashMap<String, (WaitState, bool)>,
+    waits: HashMap<WaitId, (WaitState, bool)>,
 }
 
 impl Known {

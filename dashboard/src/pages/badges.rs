@@ -2,21 +2,17 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_model::{Event, Status};
 use fairway_model::config::Config;
 use fairway_model::review::{NotificationState, ReviewStatus, Verdict};
 use fairway_model::tasks::EvidenceResult;
+use fairway_model::{Event, Status};
 use fairway_rules::coordinator::Class;
 use fairway_rules::liveness::SessionState;
 use fairway_rules::waits::{Action, Wait, WaitState};
 use fairway_rules::wakes::WakeState;
 
-use crate::shown::GateRow;
 use super::widgets::{Icon, words};
-
-
-
-
+use crate::shown::GateRow;
 
 /// A class of the stylesheet, and a symbol.
 pub type Look = (&'static str, &'static str);

@@ -3,28 +3,21 @@
 use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
-use fairway_model::{Result, Role, Status, TaskId, text};
 use fairway_model::tasks::TaskRecord;
+use fairway_model::{Result, Role, Status, TaskId, text};
 use fairway_rules::coordinator::{Class, PlanAction};
 use fairway_rules::waits::WaitState;
 
-use crate::access::{Lens, Visit};
-use crate::{catalog, tables};
-use crate::reply::Reply;
-use crate::shown::{Shown, TaskRow};
-use crate::tables::{Order, Select, Table};
 use super::badges::{Badge, GOOD};
 use super::board_export::{COLUMNS, TaskRows};
 use super::frame::Section;
 use super::rows::action_badge;
 use super::widgets::{Icon, Page, words};
-
-
-
-
-
-
-
+use crate::access::{Lens, Visit};
+use crate::reply::Reply;
+use crate::shown::{Shown, TaskRow};
+use crate::tables::{Order, Select, Table};
+use crate::{catalog, tables};
 
 const FILTERS: [&str; 4] = ["status", "role", "kind", "view"];
 const LANE_CARDS: usize = 12;

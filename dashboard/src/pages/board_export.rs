@@ -3,20 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use fairway_model::{Result, Status, TaskId};
 use fairway_model::tasks::TaskRecord;
+use fairway_model::{Result, Status, TaskId};
 use fairway_store::TaskFilter;
 use serde_json::Value;
 
+use super::board::{ORDERS, Wanted};
 use crate::access::Visit;
 use crate::export::Rows;
-use super::board::{ORDERS, Wanted};
-
-
-
-
-
-
 
 pub const COLUMNS: [&str; 14] = [
     "id",

@@ -8,20 +8,14 @@ use fairway_rules::reach::Address;
 use fairway_rules::review::{Route, preflight, route_of_domain};
 use fairway_rules::wakes::{WakeFilter, WakeRow, list_wakes};
 
-use crate::access::Visit;
-use crate::query::Query;
-use crate::reply::Reply;
-use crate::shown::{SessionRow, Shown};
 use super::badges::{Badge, FAILED, GOOD, IDLE, STALE};
 use super::frame::Section;
 use super::rows::Row;
 use super::widgets::{Page, words};
-
-
-
-
-
-
+use crate::access::Visit;
+use crate::query::Query;
+use crate::reply::Reply;
+use crate::shown::{SessionRow, Shown};
 
 const MOST_LISTED: usize = 20;
 
@@ -80,10 +74,7 @@ fn health(visit: &Visit) -> [(&'static str, Badge, String); 4] {
 fn routing(p: &Page<'_>) -> Vec<Routing> {
     let (view, config) = (p.view, p.view.config);
     let mut stranded: BTreeMap<Domain, Vec<TaskId>> = BTreeMap::new();
-    preflight(view)
-        .unroutable
-        .into_iter()
-        .for_each(|lost| stranded.entry(lost.domain).or_default().push(lost.task_id));
+    preflight(view).unroutable.into_iter().for_each(|lost| stranded.entry(lost.domain).or_default().push(lost.task_id));
     let mut domains: BTreeSet<_> = config.roles.iter().map(|role| role.name.as_domain()).collect();
     domains.extend(
         config

@@ -5,16 +5,12 @@ use axum::http::StatusCode;
 use fairway_model::{Error, Span, Time, text};
 use fairway_rules::wakes::muted_until;
 
-use crate::{App, assets, routes};
-use crate::access::{Audience, Visit};
-use crate::reply::{Content, Failure, Reply};
 use super::attention;
 use super::badges::{Badge, FAILED, STALE};
 use super::widgets::{Command, Icon, Moment};
-
-
-
-
+use crate::access::{Audience, Visit};
+use crate::reply::{Content, Failure, Reply};
+use crate::{App, assets, routes};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
@@ -90,8 +86,7 @@ fn banners(visit: &Visit) -> Vec<Banner> {
             command: Command::new(command),
         });
     };
-    let cause =
-        |error: Option<&Error>| error.map_or_else(String::new, |error| lens.brief(&error.message));
+    let cause = |error: Option<&Error>| error.map_or_else(String::new, |error| lens.brief(&error.message));
     if !picture.is_current() {
         let detail = format!(
             "This is how things stood then; the page recovers by itself. {}",

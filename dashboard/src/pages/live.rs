@@ -4,18 +4,13 @@ use askama::Template;
 use fairway_model::live::Phase;
 use fairway_rules::live::{AuthorizationState, BudgetStatus, LiveFilter, live_windows, retry_budgets};
 
+use super::badges::{ACT, BLOCKED, Badge, CLOSED, FAILED, GOOD, IDLE, PERSON, STALE, WAITING};
+use super::frame::Section;
+use super::widgets::{Icon, Page, words};
 use crate::access::Visit;
 use crate::reply::Reply;
 use crate::shown::{FailureRow, WindowRow};
 use crate::tables::Table;
-use super::badges::{ACT, BLOCKED, Badge, CLOSED, FAILED, GOOD, IDLE, PERSON, STALE, WAITING};
-use super::frame::Section;
-use super::widgets::{Icon, Page, words};
-
-
-
-
-
 
 const MOST_LISTED: usize = 25;
 

@@ -2,18 +2,17 @@
 
 use askama::Template;
 use fairway_model::{Error, Span, text};
-use fairway_rules::reports::{AutomationReport, Cell, DEFAULT_THRESHOLD, DeliveryReport, Dimension, Durations, Period, Report, Table, UsageReport, automation_candidates, delivery_report, usage_report};
+use fairway_rules::reports::{
+    AutomationReport, Cell, DEFAULT_THRESHOLD, DeliveryReport, Dimension, Durations, Period, Report, Table,
+    UsageReport, automation_candidates, delivery_report, usage_report,
+};
 
-use crate::access::{Lens, Visit};
-use crate::query::Query;
-use crate::reply::{Content, Reply};
 use super::charts::{Bars, Columns, Figure};
 use super::frame::Section;
 use super::widgets::{Page, words};
-
-
-
-
+use crate::access::{Lens, Visit};
+use crate::query::Query;
+use crate::reply::{Content, Reply};
 
 const PERIODS: [&str; 4] = ["24h", "7d", "30d", "90d"];
 /// A report holds its whole period in memory. The CLI takes longer ones.

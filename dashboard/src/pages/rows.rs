@@ -2,7 +2,7 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_model::Time;
+use fairway_model::{Time, text};
 use fairway_rules::coordinator::PlanAction;
 use fairway_rules::review::route_for;
 use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
@@ -51,7 +51,7 @@ impl Page<'_> {
         let target = review.map(|(task, domain)| {
             route_for(view, task, domain).map_or("no route".into(), |route| self.route(domain, &route))
         });
-        let own_turn = wait.next_actor == wait.recipient.name();
+        let own_turn = wait.next_actor.is(&wait.recipient);
         let attempt = view.world.mailbox(&wait.subject).and_then(|mailbox| {
             let last = mailbox.last_wake(&wait.wait_id)?;
             mailbox.wakes.iter().rfind(|wake| wake.id == last.seq)
@@ -71,12 +71,14 @@ impl Page<'_> {
                 .or_else(|| shown.track_id.as_ref().map(|id| self.track(id))),
             kind: words(wait.kind.as_str()),
             reason: self.sentence(&shown.reason),
-            command: self.command(shown.suggested_command.as_deref().unwrap_or_default()),
+            command: self.command(text::listed(&shown.suggested_command)),
             actor: if open { self.brief(&shown.next_actor) } else { String::new() },
             waiting_on: self.brief(&shown.waiting_on),
             target: target.unwrap_or_default(),
             wake_target: if open && own_turn {
-                self.address(&wait.wake_target_provider, &wait.wake_target_id)
+                let (provider, target) =
+                    wait.woken_at.clone().map(|address| (address.provider, address.target)).unzip();
+                self.address(&provider, &target)
             } else {
                 String::new()
             },
@@ -108,7 +110,7 @@ impl Page<'_> {
             subject: action.task_id.as_ref().map(|id| self.task(id)),
             kind: words(action.action.as_str()),
             reason: self.sentence(&action.reason),
-            command: self.command(action.suggested_command.as_deref().unwrap_or_default()),
+            command: self.command(text::listed(&action.suggested_command)),
             actor: self.brief(&action.actor),
             waiting_on: String::new(),
             target: String::new(),

@@ -9,19 +9,15 @@ use fairway_rules::review::{PolicyStatus, policy_of};
 use fairway_rules::waits::review_waits;
 use fairway_state::Task;
 
-use crate::access::Visit;
-use crate::reply::Reply;
-use crate::shown::{EvidenceRow, FactRow, GateRow, ReviewWaitRow, Shown, TaskRow, WhyRow};
-use crate::tables::Table;
 use super::badges::Badge;
 use super::charts::Rounds;
 use super::frame::Section;
 use super::rows::{Row, action_badge};
 use super::widgets::{Icon, Page, words};
-
-
-
-
+use crate::access::Visit;
+use crate::reply::Reply;
+use crate::shown::{EvidenceRow, FactRow, GateRow, ReviewWaitRow, Shown, TaskRow, WhyRow};
+use crate::tables::Table;
 
 const MOST_LISTED: usize = 25;
 const MOST_EVIDENCE: usize = 10;

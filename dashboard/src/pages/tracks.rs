@@ -3,26 +3,20 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use fairway_model::{Error, TrackId, text};
 use fairway_model::memory::Section as Part;
+use fairway_model::{Error, TrackId, text};
 use fairway_queries::track_snapshot;
 use fairway_rules::memory::{track_ids, track_memory, track_report};
 
+use super::badges::{Badge, CLOSED, GOOD, IDLE, STALE};
+use super::frame::Section;
+use super::rows::Row;
+use super::widgets::{Icon, Page};
 use crate::access::{Lens, Visit};
 use crate::query::Query;
 use crate::reply::Reply;
 use crate::shown::{EntryRow, TrackRow};
 use crate::tables::Table;
-use super::badges::{Badge, CLOSED, GOOD, IDLE, STALE};
-use super::frame::Section;
-use super::rows::Row;
-use super::widgets::{Icon, Page};
-
-
-
-
-
-
 
 const MOST_LISTED: usize = 25;
 

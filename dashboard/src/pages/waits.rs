@@ -4,26 +4,20 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use askama::Template;
-use fairway_model::{Domain, Result, Subject, TaskId, text};
+use fairway_model::{Domain, Result, Subject, TaskId, WaitId, text};
 use fairway_rules::coordinator::Agenda;
 use fairway_rules::waits::{Wait, WaitFilter, WaitKind, WaitState, wait_matches};
 use serde_json::Value;
 
+use super::frame::Section;
+use super::rows::{Row, began};
+use super::widgets::{Icon, Page, words};
 use crate::access::{Lens, Visit};
 use crate::export::{Format, Rows};
 use crate::reply::Reply;
 use crate::shown::Shown;
 use crate::tables;
 use crate::tables::{Order, Select, Table};
-use super::frame::Section;
-use super::rows::{Row, began};
-use super::widgets::{Icon, Page, words};
-
-
-
-
-
-
 
 const FILTERS: [&str; 7] = ["state", "kind", "domain", "actor", "task", "track", "all"];
 
@@ -72,7 +66,7 @@ fn title<'a>(lens: Lens<'a>, wait: &Wait) -> &'a str {
 struct WaitRows {
     agenda: Arc<Agenda>,
     /// Those that are yet to be written.
-    ids: VecDeque<(Subject, String)>,
+    ids: VecDeque<(Subject, WaitId)>,
     with_titles: bool,
 }
 
@@ -100,12 +94,12 @@ pub fn waits(visit: &Visit) -> Reply {
     let mut waits = visit.picture.agenda.list_waits(p.view, &WaitFilter { all: filter.all, ..WaitFilter::default() });
     waits.retain(|wait| p.sees_wait(wait));
     let domains: BTreeSet<_> = waits.iter().filter_map(|wait| wait.domain.as_ref().map(Domain::to_string)).collect();
-    let actors: BTreeSet<_> = waits.iter().map(|wait| p.turn(wait)).collect();
+    let actors: BTreeSet<_> = waits.iter().map(|wait| p.turn(&wait.next_actor)).collect();
     waits.retain(|wait| {
         let id = wait.task_id.as_ref().map_or("", TaskId::as_str);
         wait_matches(p.view, wait, &filter)
             && (domain.is_none() || domain == wait.domain)
-            && (actor.is_empty() || p.turn(wait) == actor)
+            && (actor.is_empty() || p.turn(&wait.next_actor) == actor)
             && table.finds(|| {
                 let row = wait.row(p.lens);
                 let title = p.typed(title(p.lens, wait));

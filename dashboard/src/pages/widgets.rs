@@ -1,5 +1,6 @@
 //! The small parts that all pages are made of.
 
+use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use askama::Template;
@@ -7,15 +8,9 @@ use askama::filters::HtmlSafe;
 use fairway_model::{Domain, Status, TaskId, Time, TrackId, text};
 use fairway_rules::review::Route;
 
+use super::badges::Badge;
 use crate::access::{Lens, Visit};
 use crate::routes;
-use super::badges::Badge;
-
-
-
-
-
-
 
 #[derive(Clone)]
 pub struct Page<'a> {
@@ -87,8 +82,8 @@ impl<'a> Page<'a> {
     }
 
     /// A command that Fairway suggests. Whoever reads through a link cannot run it.
-    pub fn command(&self, line: impl AsRef<str>) -> Command {
-        Command::new(if self.is_local() { self.say(line) } else { String::new() })
+    pub fn command(&self, line: impl Display) -> Command {
+        Command::new(if self.is_local() { self.say(line.to_string()) } else { String::new() })
     }
 
     pub fn task_link(&self, id: &TaskId, title: &str) -> Link {

@@ -1,16 +1,12 @@
 //! Live windows and failures.
 
-use fairway_model::{Role, TaskId, Time, text};
 use fairway_model::failures::FailureClass;
 use fairway_model::live::Phase;
+use fairway_model::{NextStep, Role, TaskId, Time, text};
 use fairway_rules::failures::Finding;
 use fairway_rules::live::{AuthorizationState, LiveWindow};
 
 use crate::access::Lens;
-
-
-
-
 
 pub struct WindowRow {
     pub task_id: TaskId,
@@ -28,7 +24,7 @@ pub struct WindowRow {
     pub missed_deadline_action: String,
     pub forbidden_actions: Vec<String>,
     pub command: Option<String>,
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
     pub evidence_path: Option<String>,
 }
 
@@ -66,7 +62,7 @@ pub struct FailureRow {
     pub occurrences: usize,
     pub last_seen_at: Time,
     pub reason: Option<String>,
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
 }
 
 impl FailureRow {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fairway_model::{Status, TaskId, Time};
+use fairway_model::{NextStep, Status, TaskId, Time};
 use fairway_rules::coordinator::{Class, Plan, PlanAction, actions_on};
 use fairway_rules::explain::{Why, explain_why};
 use fairway_rules::waits::Action;
@@ -10,16 +10,10 @@ use fairway_state::Task;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::access::Lens;
-use super::{SessionRow, Shown};
 use super::wait::WaitRow;
 use super::wording::BEYOND_SCOPE;
-
-
-
-
-
-
+use super::{SessionRow, Shown};
+use crate::access::Lens;
 
 #[derive(Serialize, JsonSchema)]
 pub struct ActionRow {
@@ -33,7 +27,7 @@ pub struct ActionRow {
     pub wait_id: Option<String>,
     pub wait: Option<WaitRow>,
     #[serde(skip)]
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
 }
 
 impl Shown for PlanAction {
@@ -43,9 +37,9 @@ impl Shown for PlanAction {
         let task = self.task_id.as_ref().and_then(|id| lens.view.task(id).ok());
         let wait = self.wait.as_ref().map(|wait| wait.row(lens));
         let (actor, reason) = match &wait {
-            _ if lens.is_local() => (self.actor.clone(), self.reason.clone()),
+            _ if lens.is_local() => (self.actor.to_string(), self.reason.clone()),
             Some(wait) => (wait.next_actor.clone(), wait.reason.clone()),
-            None => (lens.name(&self.actor, task), lens.reason(self.action, task)),
+            None => (lens.turn(&self.actor), lens.reason(self.action, task)),
         };
         ActionRow {
             priority: self.priority,
@@ -119,16 +113,18 @@ pub struct WhyRow {
     pub since: Time,
     /// The id, title and status of each dependency that leads to the root cause.
     pub chain: Vec<(TaskId, String, Status)>,
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
 }
 
 impl WhyRow {
     /// Beside the actions that the viewer may see. A root cause outside a link's scope is not theirs to know, so they
     /// get this task's own next step.
     pub fn of(task: &Task, lens: Lens<'_>) -> (Self, Vec<PlanAction>) {
-        let Why { finished, reason, actor, since, suggested_command, chain, mut actions, .. } = explain_why(lens.view, task);
+        let Why { finished, reason, actor, since, suggested_command, chain, mut actions, .. } =
+            explain_why(lens.view, task);
         let chain: Vec<_> = chain.into_iter().map(|link| (link.task_id, link.title, link.status)).collect();
         if lens.is_local() {
+            let actor = actor.map(|turn| turn.to_string());
             return (Self { finished, reason, actor, since, chain, suggested_command }, actions);
         }
         let within_scope = chain.iter().all(|(id, ..)| lens.sees(id));

@@ -4,10 +4,6 @@ use fairway_rules::reports::{Cell, Table};
 
 use crate::access::Lens;
 
-
-
-
-
 /// The columns of text that a link to the whole project gets. Every column of figures is shown.
 const TEXT_COLUMNS: [&str; 11] =
     ["task", "title", "status", "role", "domain", "kind", "measure", "source", "name", "recent_tasks", "surface"];

@@ -1,20 +1,16 @@
 //! A task, and what was recorded about it.
 
-use fairway_model::{Domain, Fact, Recorded, Role, Seq, Status, TaskId, Time, TrackId};
 use fairway_model::review::Verdict;
 use fairway_model::tasks::{CheckpointState, Evidence, EvidenceResult, TaskRecord};
+use fairway_model::{Domain, Fact, NextStep, Recorded, Role, Seq, Status, TaskId, Time, TrackId};
 use fairway_rules::explain::TaskDetail;
 use fairway_rules::gates::{Gate, GateKind};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::access::Lens;
-use super::{ReviewWaitRow, SessionRow, Shown};
 use super::wait::WaitRow;
-
-
-
-
+use super::{ReviewWaitRow, SessionRow, Shown};
+use crate::access::Lens;
 
 #[derive(Serialize, JsonSchema)]
 pub struct TaskRow {
@@ -87,7 +83,7 @@ pub struct GateRow {
     pub blocking: bool,
     pub detail: String,
     #[serde(skip)]
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
 }
 
 impl Shown for Gate {

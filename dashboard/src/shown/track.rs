@@ -1,19 +1,15 @@
 //! A track's memory, and sessions.
 
-use fairway_model::{Role, SessionId, Status, TaskId, Time, TrackId};
 use fairway_model::memory::{Disposition, Section};
+use fairway_model::{Role, SessionId, Status, TaskId, Time, TrackId};
 use fairway_rules::liveness::SessionState;
 use fairway_rules::memory::TrackReport;
 use fairway_rules::sessions;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::access::Lens;
 use super::Shown;
-
-
-
-
+use crate::access::Lens;
 
 pub struct TrackRow {
     pub track_id: TrackId,

@@ -1,18 +1,14 @@
 //! Waits and review waits.
 
-use fairway_model::{Domain, TaskId, Time, TrackId, text};
 use fairway_model::review::{ReviewStatus, Verdict};
+use fairway_model::{Domain, NextStep, TaskId, Time, TrackId, text};
 use fairway_rules::review::PolicyStatus;
 use fairway_rules::waits::{Action, ReviewWait, ReviewWaitState, Wait, WaitKind, WaitState};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::access::Lens;
 use super::Shown;
-
-
-
-
+use crate::access::Lens;
 
 #[derive(Serialize, JsonSchema)]
 pub struct WaitRow {
@@ -40,21 +36,20 @@ pub struct WaitRow {
     pub blocking: bool,
     pub settled: bool,
     #[serde(skip)]
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
 }
 
 impl Shown for Wait {
     type Row = WaitRow;
 
     fn row(&self, lens: Lens<'_>) -> WaitRow {
-        let waits_itself = self.waiting_actor == self.recipient.name();
         WaitRow {
             wait_id: match self.kind {
                 // A session's id is often its thread's.
                 WaitKind::ProviderSession if !lens.is_local() => {
-                    format!("session:{}", &text::digest(&self.wait_id)[..12])
+                    format!("session:{}", &text::digest(self.wait_id.to_string())[..12])
                 }
-                _ => self.wait_id.clone(),
+                _ => self.wait_id.to_string(),
             },
             kind: self.kind,
             state: self.state,
@@ -63,12 +58,9 @@ impl Shown for Wait {
             task_id: self.task_id.clone().filter(|id| lens.sees(id)),
             track_id: self.track_id.clone().filter(|id| lens.sees_track(id)),
             domain: self.domain.clone(),
-            waiting_actor: match waits_itself {
-                true => lens.party(&self.recipient),
-                false => lens.name(&self.waiting_actor, lens.task_of(self)),
-            },
+            waiting_actor: lens.party(&self.waiting_actor),
             waiting_on: lens.awaited(self),
-            next_actor: lens.turn(self),
+            next_actor: lens.turn(&self.next_actor),
             since: self.since,
             created_at: self.created_at,
             last_checked_at: self.last_checked_at,
@@ -110,7 +102,7 @@ impl Shown for ReviewWait {
 
     fn row(&self, lens: Lens<'_>) -> ReviewWaitRow {
         ReviewWaitRow {
-            wait_id: self.wait_id.clone(),
+            wait_id: self.wait_id.to_string(),
             task_id: self.task_id.clone(),
             domain: self.domain.clone(),
             state: self.state,

@@ -2,14 +2,10 @@
 
 use fairway_model::{Event, Party, Role, text};
 use fairway_rules::gates::{Gate, GateKind};
-use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
+use fairway_rules::waits::{Action, Turn, Wait, WaitKind, WaitState};
 use fairway_state::Task;
 
 use crate::access::Lens;
-
-
-
-
 
 pub const BEYOND_SCOPE: &str = "it waits for work that this link does not cover";
 const SOMEONE: &str = "someone";
@@ -43,12 +39,11 @@ impl Lens<'_> {
     }
 
     /// Whose turn it is.
-    pub fn turn(&self, wait: &Wait) -> String {
-        match wait.action {
-            _ if self.is_local() => wait.next_actor.clone(),
-            _ if wait.next_actor == wait.recipient.name() => self.party(&wait.recipient),
-            Action::AwaitMonitor => "a monitor".into(),
-            _ => self.name(&wait.next_actor, self.task_of(wait)),
+    pub fn turn(&self, turn: &Turn) -> String {
+        match turn {
+            Turn::Of(party) => self.party(party),
+            Turn::Monitor(..) if self.is_local() => turn.to_string(),
+            Turn::Monitor(..) => "a monitor".into(),
         }
     }
 

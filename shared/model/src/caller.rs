@@ -1,8 +1,6 @@
 //! Who is recording.
 
-use std::sync::Arc;
-
-use crate::{Error, Party, Result, Role, SessionId};
+use crate::{Actor, Error, Party, Result, Role, SessionId};
 
 /// Who is recording. Identity is declared, not proven.
 #[derive(Debug, Clone, Default)]
@@ -16,10 +14,10 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn actor(&self) -> Arc<str> {
+    pub fn actor(&self) -> Actor {
         match &self.session {
-            Some(session) => session.as_str().into(),
-            None => format!("{}@{}", self.user, self.host).into(),
+            Some(session) => Actor::session(session),
+            None => Actor::account(&self.user, &self.host),
         }
     }
 

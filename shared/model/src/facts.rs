@@ -1,6 +1,5 @@
 //! Everything that happens is one of these facts, appended to one ordered log and never changed.
 
-use std::str::FromStr;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -17,14 +16,14 @@ use crate::tasks::{Checkpoint, Claim, Definition, Evidence, Handoff, ImportedSta
 use crate::usage::Usage;
 use crate::waits::{AddedWait, Handback, Monitor, MonitorResult, Settlement};
 use crate::wakes::WakeAttempt;
-use crate::{Domain, Party, Recorded, Role, Seq, SessionId, Stamp, Subject, TaskId, Time};
+use crate::{Actor, Domain, NewsKey, Party, Recorded, Role, Seq, SessionId, Stamp, Subject, TaskId, Time};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Fact {
     pub seq: Seq,
     pub at: Time,
     /// The session id, or else `user@host`.
-    pub actor: Arc<str>,
+    pub actor: Actor,
     pub role: Option<Role>,
     pub session: Option<SessionId>,
     pub subject: Subject,
@@ -86,7 +85,7 @@ pub enum Event {
     Adopted(Box<Adoption>),
     /// This news was old when it was adopted, so it wakes nobody.
     Silenced {
-        keys: Vec<String>,
+        keys: Vec<NewsKey>,
     },
     /// Wakes are held until then, for one task or for all. A time in the past lifts the hold.
     Muted {
@@ -108,7 +107,7 @@ impl Fact {
 
     /// Who recorded it, as [`Caller::party`] gave it.
     pub fn party(&self) -> Party {
-        let user = || Party::User(self.actor.rsplit_once('@').map_or(&*self.actor, |(user, _)| user).into());
+        let user = || Party::User(self.actor.user().into());
         self.session.clone().map(Party::Session).or_else(|| self.role.clone().map(Party::Role)).unwrap_or_else(user)
     }
 

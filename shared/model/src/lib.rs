@@ -3,6 +3,7 @@
 #[macro_use]
 pub mod text;
 
+mod actor;
 pub mod adoption;
 pub mod advisory;
 mod caller;
@@ -15,22 +16,29 @@ pub mod limits;
 pub mod live;
 pub mod memory;
 mod names;
+mod news_key;
 pub mod outputs;
 pub mod review;
 mod sequence;
 pub mod sessions;
+mod step;
 mod subject;
 mod summary;
 pub mod tasks;
 mod time;
 pub mod usage;
+mod wait_id;
 pub mod waits;
 pub mod wakes;
 
+pub use actor::Actor;
 pub use caller::Caller;
 pub use error::{Error, ErrorKind, Result};
 pub use facts::{Event, Fact};
 pub use names::{Domain, MonitorId, Role, SessionId, Status, TaskId, TrackId};
+pub use news_key::{NewsKey, Occasion};
 pub use sequence::{Recorded, Seq, Stamp};
+pub use step::NextStep;
 pub use subject::{Party, Subject};
 pub use time::{ManualClock, Span, Time, When};
+pub use wait_id::WaitId;

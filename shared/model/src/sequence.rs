@@ -1,11 +1,9 @@
 //! A fact's place in the log.
 
-use std::sync::Arc;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Time;
+use crate::{Actor, Time};
 
 /// A fact's place in the log. It alone decides order, and it is the id by which the fact is cited.
 pub type Seq = i64;
@@ -23,7 +21,7 @@ pub struct Stamp {
 pub struct Recorded<T> {
     pub id: Seq,
     pub created_at: Time,
-    pub actor: Arc<str>,
+    pub actor: Actor,
     #[serde(flatten)]
     pub fact: T,
 }

@@ -4,7 +4,7 @@ use fairway_model::config::{Enforcement, WorkstreamGate};
 use fairway_model::git::Sighting;
 use fairway_model::review::Review;
 use fairway_model::tasks::{Evidence, EvidenceResult};
-use fairway_model::{Domain, Error, Event, Recorded, Result, Seq, Status, TaskId, config, text, vocabulary};
+use fairway_model::{Domain, Error, Event, NextStep, Recorded, Result, Seq, Status, TaskId, config, text, vocabulary};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -41,7 +41,7 @@ pub struct Gate {
     pub ok: bool,
     pub blocking: bool,
     pub detail: String,
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
 }
 
 impl Gate {
@@ -49,7 +49,12 @@ impl Gate {
         self.blocking && !self.ok
     }
 
-    pub fn new(kind: GateKind, name: impl ToString, blocking: bool, outcome: Result<String, (String, String)>) -> Self {
+    pub fn new(
+        kind: GateKind,
+        name: impl ToString,
+        blocking: bool,
+        outcome: Result<String, (String, NextStep)>,
+    ) -> Self {
         let (ok, detail, suggested_command) = match outcome {
             Ok(detail) => (true, detail, None),
             Err((detail, command)) => (false, detail, Some(command)),
@@ -84,7 +89,7 @@ fn still_covers(task: &Task, approval: &Review) -> Result<(), String> {
 /// Every gate that applies, met or not, by the last sighting of the task's branch.
 pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
     let (id, policy, configured) = (task.id(), policy_of(view, task), &view.config.gates);
-    let route = format!("fairway route review {id}");
+    let route = NextStep::RouteReview(id.clone());
     let mut gates = Vec::new();
     for domain in policy.required_domains() {
         let outcome = match task.rounds.get(domain).and_then(|round| round.verdict.as_ref()) {
@@ -93,7 +98,7 @@ pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
                 Err(moved) => Err((moved, route.clone())),
             },
             Some(review) => Err((format!("{domain} {}", review.verdict.as_deed()), route.clone())),
-            None => Err((format!("{domain} has not approved"), format!("fairway review-waits list --task {id}"))),
+            None => Err((format!("{domain} has not approved"), NextStep::ListReviewWaits(id.clone()))),
         };
         gates.push(Gate::new(GateKind::Review, domain, policy.blocks(), outcome));
     }
@@ -114,13 +119,13 @@ pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
         } else {
             "it has no evidence with result pass"
         };
-        let unmet = (lack.into(), format!("fairway check {id} -- COMMAND"));
+        let unmet = (lack.into(), NextStep::Check { task: id.clone(), flags: String::new() });
         let outcome = passed.then(|| "it has passing evidence".into()).ok_or(unmet);
         gates.push(Gate::new(GateKind::Evidence, "require_evidence_before_done", true, outcome));
     }
     if configured.require_handoff_before_merge_ready {
         let handed = task.facts.iter().any(|fact| matches!(fact.event, Event::Handoff(_) | Event::Handback(_)));
-        let unmet = ("it has no handoff".into(), format!("fairway record handoff {id} --to ROLE --payload TEXT"));
+        let unmet = ("it has no handoff".into(), NextStep::RecordHandoff(id.clone()));
         let outcome = handed.then(|| "it has a handoff".into()).ok_or(unmet);
         gates.push(Gate::new(GateKind::Handoff, "require_handoff_before_merge_ready", true, outcome));
     }
@@ -128,11 +133,10 @@ pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
     let seen = task.sighting().map(|seen| seen.fact).filter(|_| !view.is_finished(task));
     if let Some(seen) = seen.filter(|seen| !seen.uncommitted_paths.is_empty()) {
         let detail = format!("uncommitted files: {}", text::abridged(&seen.uncommitted_paths, 5));
-        gates.push(Gate::new(GateKind::Worktree, "clean_worktree", true, Err((detail, "git status".into()))));
+        gates.push(Gate::new(GateKind::Worktree, "clean_worktree", true, Err((detail, NextStep::GitStatus))));
     }
     if let Some(base) = seen.and_then(|seen| seen.conflicts_with.as_ref()) {
-        let unmet =
-            (format!("it conflicts with {base}"), format!("git rebase {}", shlex::try_quote(base).unwrap_or_default()));
+        let unmet = (format!("it conflicts with {base}"), NextStep::Rebase { onto: base.clone() });
         gates.push(Gate::new(GateKind::Conflict, "no_conflict", true, Err(unmet)));
     }
     gates
@@ -163,8 +167,7 @@ pub(crate) fn workstream_gate(view: View<'_>, task: &Task, gate: &WorkstreamGate
     };
     let (found, needed) = (task.standing_evidence().filter(counts).count(), gate.required_evidence_count.max(1));
     let detail = format!("gate {} has {found} of the {needed} pieces of evidence that it needs", gate.name);
-    let command =
-        format!("fairway record evidence {} --command-text COMMAND --result pass{}", task.id(), gate.evidence_flags());
+    let command = NextStep::RecordEvidence { task: task.id().clone(), flags: gate.evidence_flags() };
     let outcome = if found >= needed { Ok(detail) } else { Err((detail, command)) };
     Gate::new(GateKind::Workstream, &gate.name, gate.mode == Enforcement::Blocking, outcome)
 }

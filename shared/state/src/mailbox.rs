@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use fairway_model::waits::{AddedWait, Settled, Settlement};
 use fairway_model::wakes::WakeAttempt;
-use fairway_model::{Event, Fact, Party, Recorded, Stamp, Subject};
+use fairway_model::{Event, Fact, NewsKey, Occasion, Party, Recorded, Stamp, Subject, WaitId};
 
 #[derive(Debug, Clone)]
 pub struct Added {
@@ -23,8 +23,8 @@ impl Added {
         self.concluded
     }
 
-    pub fn wait_id(&self) -> String {
-        format!("wait:{}", self.wait.id)
+    pub fn wait_id(&self) -> WaitId {
+        WaitId::Added(self.wait.id)
     }
 }
 
@@ -35,13 +35,8 @@ pub struct Mailbox {
     pub wakes: Vec<Recorded<Arc<WakeAttempt>>>,
     /// Each key that was carried, as its attempt's place in `wakes` and its own place there. Sorted by key, then age.
     carried: Vec<(usize, usize)>,
-    acknowledged: BTreeMap<String, Stamp>,
-    silenced: BTreeSet<String>,
-}
-
-/// A key is its wait's id and an occasion.
-fn parts_of(key: &str) -> (&str, &str) {
-    key.split_once(' ').unwrap_or((key, ""))
+    acknowledged: BTreeMap<NewsKey, Stamp>,
+    silenced: BTreeSet<NewsKey>,
 }
 
 impl Mailbox {
@@ -68,11 +63,10 @@ impl Mailbox {
                 self.wakes.reserve_exact(usize::from(self.wakes.is_empty()));
                 self.wakes.push(fact.recorded(wake.clone()));
                 for (place, key) in wake.keys.iter().enumerate() {
-                    let after = self.carried.partition_point(|&entry| self.key_at(entry) <= parts_of(key));
+                    let after = self.carried.partition_point(|&entry| self.key_at(entry) <= key);
                     self.carried.insert(after, (self.wakes.len() - 1, place));
-                    let (wait_id, occasion) = parts_of(key);
-                    if let Some(added) = self.added_mut(wait_id) {
-                        added.concluded |= wake.tells(&added.wait.waiter) && is_final(occasion);
+                    if let Some(added) = self.added_mut(&key.wait) {
+                        added.concluded |= wake.tells(&added.wait.waiter) && is_final(key.occasion);
                     }
                 }
             }
@@ -80,37 +74,37 @@ impl Mailbox {
         }
     }
 
-    fn added_mut(&mut self, wait_id: &str) -> Option<&mut Added> {
-        let seq = wait_id.strip_prefix("wait:")?.parse().ok()?;
+    fn added_mut(&mut self, wait_id: &WaitId) -> Option<&mut Added> {
+        let &WaitId::Added(seq) = wait_id else { return None };
         let place = self.added.binary_search_by_key(&seq, |added| added.wait.id).ok()?;
         self.added.get_mut(place)
     }
 
-    fn key_at(&self, (attempt, place): (usize, usize)) -> (&str, &str) {
-        parts_of(&self.wakes[attempt].keys[place])
+    fn key_at(&self, (attempt, place): (usize, usize)) -> &NewsKey {
+        &self.wakes[attempt].keys[place]
     }
 
     /// The attempts whose keys compare as equal.
-    fn carrying(&self, compare: impl Fn((&str, &str)) -> Ordering) -> &[(usize, usize)] {
+    fn carrying(&self, compare: impl Fn(&NewsKey) -> Ordering) -> &[(usize, usize)] {
         let rest = &self.carried[self.carried.partition_point(|&entry| compare(self.key_at(entry)).is_lt())..];
         &rest[..rest.partition_point(|&entry| compare(self.key_at(entry)).is_eq())]
     }
 
     /// The attempts that carried `key`, to anyone, oldest first.
-    pub fn attempts(&self, key: &str) -> impl DoubleEndedIterator<Item = &Recorded<Arc<WakeAttempt>>> + use<'_> {
-        self.carrying(|other| other.cmp(&parts_of(key))).iter().map(|&(attempt, _)| &self.wakes[attempt])
+    pub fn attempts(&self, key: &NewsKey) -> impl DoubleEndedIterator<Item = &Recorded<Arc<WakeAttempt>>> + use<'_> {
+        self.carrying(|other| other.cmp(key)).iter().map(|&(attempt, _)| &self.wakes[attempt])
     }
 
-    pub fn was_told(&self, party: &Party, key: &str) -> bool {
+    pub fn was_told(&self, party: &Party, key: &NewsKey) -> bool {
         self.silenced.contains(key) || self.attempts(key).any(|wake| wake.tells(party))
     }
 
-    pub fn last_wake(&self, wait_id: &str) -> Option<Stamp> {
-        let newest = self.carrying(|(other, _)| other.cmp(wait_id)).iter().max();
+    pub fn last_wake(&self, wait_id: &WaitId) -> Option<Stamp> {
+        let newest = self.carrying(|other| other.wait.cmp(wait_id)).iter().max();
         newest.map(|&(attempt, _)| self.wakes[attempt].stamp())
     }
 
-    pub fn acknowledged(&self, key: &str) -> Option<Stamp> {
+    pub fn acknowledged(&self, key: &NewsKey) -> Option<Stamp> {
         self.acknowledged.get(key).copied()
     }
 
@@ -133,8 +127,8 @@ impl Mailbox {
 }
 
 /// Whether news of this occasion leaves nothing more to tell. A wait that has merely expired can still come true.
-fn is_final(occasion: &str) -> bool {
-    occasion.starts_with("ready") || occasion.starts_with("over")
+fn is_final(occasion: Occasion) -> bool {
+    matches!(occasion, Occasion::CameTrue { .. } | Occasion::Impossible | Occasion::Overtaken { .. })
 }
 
 impl Mailbox {
@@ -142,7 +136,7 @@ impl Mailbox {
     pub fn attempts_for(
         &self,
         party: &Party,
-        key: &str,
+        key: &NewsKey,
     ) -> impl DoubleEndedIterator<Item = &Recorded<Arc<WakeAttempt>>> {
         self.attempts(key).filter(move |wake| wake.recipient == *party)
     }

@@ -101,7 +101,7 @@ pub fn ask(writer: &mut Writer, launcher: Launcher, request: &Request) -> Result
         if let Some(submission) = submission {
             let mut result = Consultation { needs_person: false, ..asker.result };
             if request.record {
-                result.verdict = record_advice(&mut asker.writer, &submission)?;
+                result.verdict = record_advice(asker.writer, &submission)?;
             }
             let unsure = result.verdict.confidence() < min_confidence;
             result.verdict.warnings.extend(unsure.then(|| format!("its confidence is under {min_confidence}")));
@@ -117,7 +117,7 @@ pub fn ask(writer: &mut Writer, launcher: Launcher, request: &Request) -> Result
 impl Asker<'_> {
     /// The provider's answer, if it gave one that can be used.
     fn consult(&mut self, adapter: &Adapter) -> Result<Option<Submission>> {
-        let packet = advice_packet(&mut self.writer, &self.request.task_id, self.request.job, adapter, &self.redactor)?;
+        let packet = advice_packet(self.writer, &self.request.task_id, self.request.job, adapter, &self.redactor)?;
         self.result.packet = self.request.show_packet.then(|| packet.clone());
         let (mut reasons, mut rejected) = (Vec::new(), None);
         for _ in 0..if adapter.kind == ProviderType::RulesOnly { 1 } else { 2 } {
@@ -156,7 +156,7 @@ impl Asker<'_> {
                 authorized_by: None,
                 redactor: self.redactor.clone(),
             };
-            self.result.verdict = check_advice(&mut self.writer, &submission)?;
+            self.result.verdict = check_advice(self.writer, &submission)?;
             let confidence = self.result.verdict.confidence();
             if !self.result.verdict.ok {
                 (reasons, rejected) = (self.result.verdict.issues.clone(), self.result.verdict.recommendation.clone());
@@ -227,7 +227,7 @@ impl Asker<'_> {
         };
         // A request id stands for the advice. Tokens that a repeat spends are spent again.
         let request_id = self.writer.caller.request_id.take();
-        let recorded = record_usage(&mut self.writer, &self.request.task_id, usage);
+        let recorded = record_usage(self.writer, &self.request.task_id, usage);
         self.writer.caller.request_id = request_id;
         recorded.map(drop)
     }

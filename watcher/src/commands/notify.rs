@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fairway_model::config::{Notifier, NotifierMode, NotifierType};
 use fairway_model::review::{Notification, NotificationState};
-use fairway_model::{Domain, Error, Event, Party, Result, TaskId, text};
+use fairway_model::{Domain, Error, Party, Result, TaskId, text};
 use fairway_rules::reach::{Address, own_address};
 use fairway_state::View;
 use fairway_store::Scope;

@@ -1,7 +1,7 @@
 //! What became of each wake, for people and as JSON.
 
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Party, Subject, TaskId, text};
+use fairway_model::{Party, Subject, TaskId, WaitId, text};
 use fairway_rules::wakes::{Wake, WakeState};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -16,7 +16,7 @@ pub struct Row<'a> {
     subject: &'a Subject,
     recipient: &'a Party,
     kind: NewsKind,
-    wait_ids: Vec<&'a str>,
+    wait_ids: Vec<&'a WaitId>,
     provider: Option<&'a str>,
     target: Option<&'a str>,
     signature: &'a str,
@@ -51,7 +51,7 @@ impl Report {
 
     fn row<'a>(&'a self, wake: &'a Wake) -> Row<'a> {
         let reason = self.outcome.as_ref().map(Outcome::detail);
-        let mut wait_ids: Vec<_> = wake.news.iter().map(|news| news.wait.wait_id.as_str()).collect();
+        let mut wait_ids: Vec<_> = wake.news.iter().map(|news| &news.wait.wait_id).collect();
         wait_ids.dedup();
         Row {
             task_id: wake.news[0].wait.task_id.as_ref(),

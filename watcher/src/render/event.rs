@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Domain, Party, TaskId, Time, TrackId};
+use fairway_model::{Domain, NextStep, Party, TaskId, Time, TrackId, WaitId};
 use fairway_rules::waits::{Action, ReviewWait, WaitKind, WaitState};
 use fairway_rules::wakes::{Escalation, News};
 use fairway_state::View;
@@ -36,7 +36,7 @@ enum Row<'a> {
     Review(Box<ReviewWait>),
     /// A row of `wait list`, less the fields that can hold what somebody wrote.
     Other {
-        wait_id: &'a str,
+        wait_id: &'a WaitId,
         kind: WaitKind,
         state: WaitState,
         action: Action,
@@ -44,7 +44,7 @@ enum Row<'a> {
         track_id: Option<&'a TrackId>,
         wake_when: &'a str,
         expires_at: Option<Time>,
-        suggested_command: Option<&'a str>,
+        suggested_command: Option<&'a NextStep>,
     },
 }
 
@@ -60,7 +60,7 @@ impl<'a> Row<'a> {
             track_id: wait.track_id.as_ref(),
             wake_when: wait.wake_when,
             expires_at: wait.expires_at,
-            suggested_command: wait.prompt_command.as_deref(),
+            suggested_command: wait.prompt_command.as_ref(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use askama::Template;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{TaskId, text};
+use fairway_model::{NextStep, TaskId, text};
 use fairway_rules::wakes::Escalation;
 use fairway_state::{Task, View};
 
@@ -29,7 +29,7 @@ struct Entry<'a> {
     title: Option<String>,
     question: Option<String>,
     escalation: Option<(String, Escalation)>,
-    command: Option<&'a str>,
+    command: Option<&'a NextStep>,
 }
 
 pub fn title(task: &Task) -> String {
@@ -53,7 +53,7 @@ pub fn note(view: View<'_>, id: String, told: &[Told<'_>]) -> Message {
             title: wait.task_id.as_ref().and_then(|id| view.task(id).ok()).map(title),
             question: wait.question.as_ref().map(|question| text::excerpt(question, QUESTIONS / questions)),
             escalation: wake.escalation.as_ref().map(|(party, why)| (text::excerpt(party.name(), TITLE), *why)),
-            command: command.as_deref(),
+            command: command.as_ref(),
         }
     });
     let shown: Vec<_> = entries.collect();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use askama::Template;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Domain, Party, Status, Subject, TaskId, text};
+use fairway_model::{Domain, NextStep, Party, Status, Subject, TaskId, text};
 use fairway_rules::waits::{Action, ReviewWait, ReviewWaitState, WaitKind, may_close_out};
 use fairway_rules::wakes::News;
 use fairway_state::{Task, View};
@@ -37,7 +37,7 @@ struct Request<'a> {
     domain: &'a Domain,
     round: u32,
     commit: Option<&'a str>,
-    command: &'a str,
+    command: &'a NextStep,
 }
 
 #[derive(Template)]
@@ -47,7 +47,7 @@ struct Waits<'a> {
     shown: &'a [&'a News],
     omitted: usize,
     listing: String,
-    commands: Vec<&'a str>,
+    commands: Vec<&'a NextStep>,
 }
 
 #[derive(Template)]
@@ -104,7 +104,7 @@ fn review(view: View<'_>, task: &Task, news: &[&News], rows: &[ReviewWait]) -> S
 
 fn request(task: &Task, news: &News) -> Option<String> {
     let domain = news.wait.domain.as_ref()?;
-    let (round, command) = (task.rounds.get(domain)?.number(), news.wait.prompt_command.as_deref()?);
+    let (round, command) = (task.rounds.get(domain)?.number(), news.wait.prompt_command.as_ref()?);
     Some(filled(&Request { task: task.id(), domain, round, commit: routed_commit(task, domain), command }))
 }
 
@@ -116,7 +116,7 @@ fn other_waits(subject: &Subject, news: &[&News]) -> String {
         Subject::Track(id) => format!("fairway wait list --track {id}"),
         Subject::Party(_) | Subject::Project => "fairway wait list".into(),
     };
-    let commands = shown.iter().filter_map(|news| news.wait.prompt_command.as_deref()).collect();
+    let commands = shown.iter().filter_map(|news| news.wait.prompt_command.as_ref()).collect();
     filled(&Waits { subject: name_of(subject), shown, omitted: news.len() - shown.len(), listing, commands })
 }
 

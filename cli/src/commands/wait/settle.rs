@@ -58,6 +58,8 @@ pub struct Answer {
 impl Answer {
     pub fn run(self, context: &Context) -> Outcome {
         let wait = answer_wait(&mut context.writer()?, &self.wait_id, self.text)?;
-        context.print(&wait, |screen| screen.line(format_args!("answered {} for {}", wait.wait_id, wait.waiting_actor)))
+        context.print(&wait, |screen| {
+            screen.line(format_args!("answered {} for {}", wait.wait_id, wait.waiting_actor.name()))
+        })
     }
 }

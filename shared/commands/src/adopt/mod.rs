@@ -18,7 +18,7 @@ use fairway_append::{
 };
 use fairway_database::{Location, is_go};
 use fairway_model::adoption::Adoption;
-use fairway_model::{Caller, Error, ErrorKind, Event, Fact, Result, Seq, SessionId, Subject, Time, limits};
+use fairway_model::{Actor, Caller, Error, ErrorKind, Event, Fact, Result, Seq, SessionId, Subject, Time, limits};
 use fairway_rules::wakes::news_of;
 use fairway_store::{Project, Reader, Scope};
 use profiles::Profiles;
@@ -213,7 +213,7 @@ fn silence_old_news(tx: &mut Transaction<'_>, first: Seq) -> Result<Option<Strin
             tx.append(Fact {
                 seq: 0,
                 at: tx.now,
-                actor: ACTOR.into(),
+                actor: Actor::named(ACTOR),
                 role: None,
                 session: None,
                 subject,
@@ -264,6 +264,14 @@ impl Converter<'_, '_> {
     /// An actor is taken for a session only while that session lives, so that news for the others goes to their roles.
     fn fact(&self, subject: impl Into<Subject>, at: Time, actor: Option<&str>, event: Event) -> Fact {
         let session = actor.and_then(|actor| self.live_sessions.get(actor)).cloned();
-        Fact { seq: 0, at, actor: actor.unwrap_or(ACTOR).into(), role: None, session, subject: subject.into(), event }
+        Fact {
+            seq: 0,
+            at,
+            actor: Actor::named(actor.unwrap_or(ACTOR)),
+            role: None,
+            session,
+            subject: subject.into(),
+            event,
+        }
     }
 }

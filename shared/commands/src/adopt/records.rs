@@ -11,7 +11,7 @@ use fairway_model::tasks::{Checkpoint, Evidence, EvidenceResult, Handoff};
 use fairway_model::usage::Usage;
 use fairway_model::waits::{AddedWait, Condition, Handback, Monitor, MonitorResult, Settled, Settlement};
 use fairway_model::wakes::{NewsKind, WakeAttempt};
-use fairway_model::{Error, Event, Party, Result, Role, Seq, TaskId, text};
+use fairway_model::{Error, Event, Party, Result, Role, Seq, TaskId, WaitId, text};
 
 use super::row::Row;
 
@@ -24,7 +24,7 @@ pub(super) struct Ids {
 }
 
 fn settle(wait: Seq, how: Settled, text: Option<String>) -> Event {
-    Event::WaitSettled(Settlement { wait_id: format!("wait:{wait}"), how, keys: Vec::new(), text }.into())
+    Event::WaitSettled(Settlement { wait_id: WaitId::Added(wait), how, keys: Vec::new(), text }.into())
 }
 
 impl Ids {

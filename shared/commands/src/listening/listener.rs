@@ -181,13 +181,13 @@ impl Listener {
 const PULL: &str = "wait_block";
 
 fn pulled(view: &View<'_>, party: &Party, role: Option<&Role>, news: &[News]) -> WakeAttempt {
-    let keys = || news.iter().map(|news| news.key.as_str());
+    let keys = || news.iter().map(|news| &news.key);
     WakeAttempt {
         recipient: party.clone(),
         also_told: role.cloned().map(Party::Role).filter(|role| role != party).into_iter().collect(),
         kind: news[0].kind,
         signature: signature_of(*view, &news[0].wait, party, keys()),
-        keys: keys().map(Into::into).collect(),
+        keys: keys().cloned().collect(),
         news_at: news.iter().map(|news| news.wait.since).min(),
         as_of: view.world.head,
         state: NotificationState::NotificationDelivered,

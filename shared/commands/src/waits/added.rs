@@ -3,7 +3,7 @@
 use fairway_append::{Record, Transaction, Writer};
 use fairway_model::sessions::Agent;
 use fairway_model::waits::{About, AddedWait, Condition, Settled, Settlement};
-use fairway_model::{Error, Event, Result, Seq, Subject, TaskId, When, text};
+use fairway_model::{Error, Event, Result, Seq, Subject, TaskId, WaitId, When, text};
 use fairway_rules::reach::address_named;
 use fairway_rules::review::domain_named;
 use fairway_rules::waits::{Wait, WaitFilter, WaitKind, WaitState, added_row, list_waits, waits_of};
@@ -73,7 +73,7 @@ pub fn add_wait(writer: &mut Writer, request: WaitRequest) -> Result<Wait> {
             Some(seq) => seq,
             None => tx.record(subject.clone(), Event::WaitAdded(wait.into()))?,
         };
-        wait_on(tx, &subject, &format!("wait:{seq}"))
+        wait_on(tx, &subject, &WaitId::Added(seq))
     })
 }
 
@@ -153,7 +153,7 @@ fn check_provider(tx: &Transaction<'_>, wait: &AddedWait) -> Result<()> {
 }
 
 fn settle(tx: &mut Transaction<'_>, row: &Wait, how: Settled, text: Option<String>) -> Result<Wait> {
-    let (id, keys) = (&row.wait_id, row.keys_to_acknowledge().map(str::to_owned).collect::<Vec<_>>());
+    let (id, keys) = (&row.wait_id, row.keys_to_acknowledge().cloned().collect::<Vec<_>>());
     let added = row.kind == WaitKind::Generic;
     if how == Settled::Cancelled && !added {
         let hint = row
@@ -171,30 +171,28 @@ fn settle(tx: &mut Transaction<'_>, row: &Wait, how: Settled, text: Option<Strin
     wait_on(tx, &row.subject, id)
 }
 
-/// The row with this id. A bare number is a wait that was added.
+/// The row with the id that someone typed.
 pub(crate) fn find_wait(tx: &mut Transaction<'_>, typed: &str) -> Result<Wait> {
-    let typed = typed.trim();
-    let id = if typed.parse::<Seq>().is_ok() { format!("wait:{typed}") } else { typed.into() };
-    let subject = match (id.split_once('/'), id.split_once(':')) {
-        (Some((task, _)), _) | (_, Some(("approved" | "live", task))) => task.parse().ok().map(Subject::Task),
-        (_, Some(("wait" | "completion", seq))) => tx.reader.fact(seq.parse().unwrap_or(0))?.map(|fact| fact.subject),
-        (_, Some(("memory", track))) => track.parse().ok().map(Subject::Track),
-        (_, Some(("monitor", monitor))) => monitor_run(tx, &monitor.parse()?)?.map(|(task, _)| Subject::Task(task)),
-        _ => id.parse().ok(),
+    let Ok(id) = typed.parse() else { return Err(no_such_wait(tx, typed.trim())?) };
+    let subject = match &id {
+        WaitId::Added(seq) | WaitId::Handback(seq) => tx.reader.fact(*seq)?.map(|fact| fact.subject),
+        WaitId::Monitor(monitor) => monitor_run(tx, monitor)?.map(|(task, _)| Subject::Task(task)),
+        named => named.subject(),
     };
     wait_on(tx, &subject.unwrap_or(Subject::Project), &id)
 }
 
-fn wait_on(tx: &mut Transaction<'_>, subject: &Subject, id: &str) -> Result<Wait> {
+pub(crate) fn wait_on(tx: &mut Transaction<'_>, subject: &Subject, id: &WaitId) -> Result<Wait> {
     tx.load(Scope::Subjects(vec![subject.clone()]))?;
-    if let Some(row) = waits_of(tx.view(), subject).into_iter().find(|row| row.wait_id == id) {
-        return Ok(row);
+    match waits_of(tx.view(), subject).into_iter().find(|row| row.wait_id == *id) {
+        Some(row) => Ok(row),
+        None => Err(no_such_wait(tx, &id.to_string())?),
     }
+}
+
+fn no_such_wait(tx: &mut Transaction<'_>, typed: &str) -> Result<Error> {
     tx.load(Scope::Open)?;
-    let open = list_waits(tx.view(), &WaitFilter::default()).into_iter().map(|row| row.wait_id);
-    Err(Error::not_found(format!("there is no wait {}", text::excerpt(id, 140))).hint(text::suggestion(
-        id,
-        open,
-        "see `fairway wait list`",
-    )))
+    let open = list_waits(tx.view(), &WaitFilter::default()).into_iter().map(|row| row.wait_id.to_string());
+    let hint = text::suggestion(typed, open, "see `fairway wait list`");
+    Ok(Error::not_found(format!("there is no wait {}", text::excerpt(typed, 140))).hint(hint))
 }

@@ -3,7 +3,7 @@
 use fairway_append::{Record, Writer};
 use fairway_model::review::{Notification, NotificationState, ReviewStatus};
 use fairway_model::waits::{CompletionState, Handback};
-use fairway_model::{Error, Event, Recorded, Result, Seq, TaskId, facts_of, text};
+use fairway_model::{Error, Event, Recorded, Result, Seq, TaskId, WaitId, facts_of, text};
 use fairway_rules::waits::Wait;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,7 +24,7 @@ pub struct HandbackRequest {
 pub struct HandbackOutcome {
     pub task_id: TaskId,
     pub handoff_id: Seq,
-    pub wait_id: String,
+    pub wait_id: WaitId,
     #[serde(flatten)]
     pub handback: Recorded<Handback>,
 }
@@ -53,7 +53,7 @@ pub fn record_handback(writer: &mut Writer, id: &TaskId, request: HandbackReques
         Ok(HandbackOutcome {
             task_id: id.clone(),
             handoff_id: handback.id,
-            wait_id: format!("completion:{}", handback.id),
+            wait_id: WaitId::Handback(handback.id),
             handback,
         })
     })

@@ -189,8 +189,8 @@ impl States {
     }
 
     /// The state to suggest for closing a task.
-    pub fn closing(&self) -> &str {
-        self.terminal.iter().find(|status| self.closes(status)).map_or(Status::DONE, Status::as_str)
+    pub fn closing(&self) -> Status {
+        self.terminal.iter().find(|status| self.closes(status)).cloned().unwrap_or_else(|| Status::known(Status::DONE))
     }
 
     pub fn permits(&self, from: &Status, to: &Status) -> bool {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Role, TaskId, Time};
+use crate::{Role, Time};
 
 vocabulary! {
     pub enum Phase("phase") {
@@ -73,11 +73,5 @@ impl Phase {
             Some(CloseoutRequired) => &[Done, CloseoutRequired, PacketReady, Blocked],
             Some(Done) => &[PacketReady],
         }
-    }
-
-    /// The command that records this phase.
-    pub fn command(self, id: &TaskId) -> String {
-        let authority = if self == Self::ExecutionAuthorized { " --authorized-by NAME" } else { "" };
-        format!("fairway live-window record {id} --phase {self}{authority}")
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Domain, Role, Subject, TaskId, Time, TrackId};
+use crate::{Domain, Role, Subject, TaskId, Time, TrackId, WaitId};
 
 /// What a parked party wants to hear of.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -16,7 +16,7 @@ pub enum Focus {
     /// Requests for this domain's review.
     Domain(Domain),
     Wait {
-        wait_id: String,
+        wait_id: WaitId,
         subject: Subject,
     },
 }
@@ -38,7 +38,7 @@ impl std::fmt::Display for Focus {
             Self::Task(id) => write!(f, "task {id}"),
             Self::Track(id) => write!(f, "track {id}"),
             Self::Domain(domain) => write!(f, "review requests for {domain}"),
-            Self::Wait { wait_id, .. } => f.write_str(wait_id),
+            Self::Wait { wait_id, .. } => wait_id.fmt(f),
         }
     }
 }

@@ -1,11 +1,9 @@
 //! Facts that change a task's state.
 
-use std::sync::Arc;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Role, Status, Time};
+use crate::{Actor, Role, Status, Time};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Claim {
@@ -13,7 +11,7 @@ pub struct Claim {
     /// `in_progress`, unless a task in review was taken over.
     pub status: Status,
     pub branch: Option<String>,
-    pub taken_from: Option<Arc<str>>,
+    pub taken_from: Option<Actor>,
     pub reason: Option<String>,
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Domain, Role, Status, TaskId, Time};
+use crate::{Actor, Domain, Role, Status, TaskId, Time};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Definition {
@@ -46,7 +46,7 @@ pub struct TaskRecord {
     /// The author's role: the one that claimed the task, or else the task's own.
     pub owner: Role,
     /// Who holds the task now.
-    pub claimant: Option<Arc<str>>,
+    pub claimant: Option<Actor>,
     pub claimed_at: Option<Time>,
     pub branch: Option<String>,
     /// The commit last routed, or the one that the task was closed at.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Domain, MonitorId, Party, SessionId, Time, TrackId};
+use crate::{Domain, MonitorId, NewsKey, Party, SessionId, Time, TrackId, WaitId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AddedWait {
@@ -120,10 +120,10 @@ vocabulary! {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Settlement {
-    pub wait_id: String,
+    pub wait_id: WaitId,
     pub how: Settled,
     /// The news that was acknowledged. Later news of the same wait has other keys.
-    pub keys: Vec<String>,
+    pub keys: Vec<NewsKey>,
     /// The reason, or the answer.
     pub text: Option<String>,
 }

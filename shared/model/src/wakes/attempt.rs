@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::NewsKind;
 use crate::review::{Notification, NotificationState};
-use crate::{Party, Role, Seq, Time};
+use crate::{NewsKey, Party, Role, Seq, Time};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct WakeAttempt {
@@ -15,7 +15,7 @@ pub struct WakeAttempt {
     pub kind: NewsKind,
     /// The id of the message that carried it.
     pub signature: String,
-    pub keys: Vec<String>,
+    pub keys: Vec<NewsKey>,
     /// When the oldest of its news came about.
     pub news_at: Option<Time>,
     /// The last fact before it was sent. A recipient can act before the attempt is recorded.

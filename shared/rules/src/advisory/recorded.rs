@@ -1,10 +1,9 @@
 //! Recorded advice. It is a fact of its own kind, so no gate can mistake it for evidence of the work.
 
 use std::fmt;
-use std::sync::Arc;
 
 use fairway_model::advisory::{Advice, Recommendation};
-use fairway_model::{Error, Recorded, Result, Seq, Time, facts_of, text};
+use fairway_model::{Actor, Error, Recorded, Result, Seq, Time, facts_of, text};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -19,7 +18,7 @@ pub struct AdviceRow {
     pub id: Seq,
     pub created_at: Time,
     /// Who recorded it.
-    pub actor: Arc<str>,
+    pub actor: Actor,
     #[serde(flatten)]
     pub recommendation: Recommendation,
     #[serde(flatten)]

@@ -72,7 +72,7 @@ impl Rules<'_> {
 
     /// Whose turn the plan says it is, as a role.
     fn actor(&self) -> Role {
-        let named = |next: &PlanAction| self.case.roles().into_iter().find(|role| role.as_str() == next.actor);
+        let named = |next: &PlanAction| self.case.roles().into_iter().find(|role| next.actor.is_role(role));
         self.next.as_ref().and_then(named).unwrap_or_else(|| self.case.task.owner.clone())
     }
 
@@ -84,7 +84,7 @@ impl Rules<'_> {
     }
 
     fn next_action(&mut self, allowed: &[AdviceAction]) -> Finding {
-        let (outcome, reviewer) = (evidence_outcome(&self.case.task), self.case.next_reviewer());
+        let (outcome, reviewer) = (evidence_outcome(self.case.task), self.case.next_reviewer());
         let (planned, target) = match self.next.as_ref().map_or(Planned::None, |next| next.action) {
             Planned::Reroute if reviewer.is_some() => (AdviceAction::RouteReview, reviewer),
             Planned::DecideStatus | Planned::ContinueWork if outcome == EvidenceOutcome::Pass => match reviewer {
@@ -147,7 +147,7 @@ impl Rules<'_> {
 
     /// Cites the newest runs, and describes them.
     fn runs(&mut self) -> String {
-        let runs = latest_runs(&self.case.task);
+        let runs = latest_runs(self.case.task);
         let mut lines = Vec::new();
         for run in runs.iter().take(LISTED) {
             self.grounds.cited_fairway_facts.push(format!("evidence:{} result={}", run.id, run.result));

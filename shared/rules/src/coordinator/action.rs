@@ -1,13 +1,13 @@
 //! One thing that someone should do, and every such thing about one task.
 
-use fairway_model::{SessionId, Status, Subject, TaskId, Time, facts_of, text, vocabulary};
+use fairway_model::{NextStep, SessionId, Status, Subject, TaskId, Time, WaitId, facts_of, text, vocabulary};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::findings::task_findings;
 use crate::review::policy_of;
-use crate::waits::{Action, Wait, WaitKind, WaitState, waits_of};
+use crate::waits::{Action, Turn, Wait, WaitKind, WaitState, waits_of};
 
 vocabulary! {
     /// Most urgent first.
@@ -33,13 +33,13 @@ pub struct PlanAction {
     pub priority: u8,
     pub classification: Class,
     pub action: Action,
-    pub actor: String,
+    pub actor: Turn,
     pub reason: String,
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
     pub since: Time,
     pub task_id: Option<TaskId>,
     pub session_id: Option<SessionId>,
-    pub wait_id: Option<String>,
+    pub wait_id: Option<WaitId>,
     /// The row of `wait list` that it comes from.
     pub wait: Option<Wait>,
 }
@@ -48,18 +48,18 @@ impl PlanAction {
     pub fn new(
         classification: Class,
         action: Action,
-        actor: impl ToString,
+        actor: impl Into<Turn>,
         since: Time,
         reason: impl Into<String>,
-        command: String,
+        command: impl Into<Option<NextStep>>,
     ) -> Self {
         Self {
             priority: (classification as u8 + 1) * 10,
             classification,
             action,
-            actor: actor.to_string(),
+            actor: actor.into(),
             reason: reason.into(),
-            suggested_command: Some(command).filter(|command| !command.is_empty()),
+            suggested_command: command.into(),
             since,
             task_id: None,
             session_id: None,
@@ -87,10 +87,10 @@ impl From<Wait> for PlanAction {
             WaitState::Pending if wait.action == Action::DeliverNotification => Class::Active,
             WaitState::Pending | WaitState::Cancelled => Class::Waiting,
         };
-        let command = wait.suggested_command.clone().unwrap_or_default();
+        let command = wait.suggested_command.clone();
         Self {
             task_id: wait.task_id.clone(),
-            session_id: wait.wait_id.strip_prefix("session:").and_then(|id| id.parse().ok()),
+            session_id: if let WaitId::Session(id) = &wait.wait_id { Some(id.clone()) } else { None },
             wait_id: Some(wait.wait_id.clone()),
             wait: Some(wait.clone()),
             ..Self::new(class, wait.action, wait.next_actor, wait.since, wait.reason, command)
@@ -127,32 +127,37 @@ pub(super) fn add_own_actions(view: View<'_>, task: &Task, actions: &mut Vec<Pla
 
 fn next_step(view: View<'_>, task: &Task) -> PlanAction {
     let (id, unmet) = (task.id(), view.unmet_dependencies(&task.dependencies));
-    let step = |class, action, reason: String, command| {
-        PlanAction::new(class, action, &task.owner, task.status_since.at, reason, command)
+    let step = |class, action, reason: String, command: NextStep| {
+        PlanAction::new(class, action, task.owner.clone(), task.status_since.at, reason, command)
     };
     match task.status.as_str() {
         Status::BLOCKED => {
             let cause = facts_of!(task, StatusChanged).next_back().and_then(|change| change.fact.reason.as_deref());
             let reason = format!("blocked: {}", text::excerpt(cause.unwrap_or("no reason was given"), 300));
-            step(Class::Blocked, Action::ResolveBlocker, reason, format!("fairway set-status {id} todo"))
+            step(
+                Class::Blocked,
+                Action::ResolveBlocker,
+                reason,
+                NextStep::SetStatus { task: id.clone(), status: Status::known(Status::TODO) },
+            )
         }
         Status::TODO if unmet.is_empty() => step(
             Class::Ready,
             Action::ClaimTask,
             "ready, and nobody has claimed it".into(),
-            format!("fairway claim {id} --as {}", task.role),
+            NextStep::Claim { task: id.clone(), role: Some(task.role.clone()) },
         ),
         Status::TODO => step(
             Class::Waiting,
             Action::AwaitDependency,
             format!("it depends on {}", text::abridged(&unmet, 5)),
-            format!("fairway why {}", unmet[0]),
+            NextStep::Why(unmet[0].clone()),
         ),
         Status::REVIEW => step(
             Class::Actionable,
             Action::RunMergeReady,
             "in review, with no review outstanding".into(),
-            format!("fairway merge-ready {id}"),
+            NextStep::MergeReady(id.clone()),
         ),
         _ => step(
             Class::Active,
@@ -164,9 +169,9 @@ fn next_step(view: View<'_>, task: &Task) -> PlanAction {
 }
 
 /// What the author runs when the work is done.
-pub(super) fn finishing_command(view: View<'_>, task: &Task) -> String {
+pub(super) fn finishing_command(view: View<'_>, task: &Task) -> NextStep {
     match policy_of(view, task).required_domains().next() {
-        Some(_) => format!("fairway route review {}", task.id()),
-        None => format!("fairway set-status {} {}", task.id(), view.config.states.closing()),
+        Some(_) => NextStep::RouteReview(task.id().clone()),
+        None => NextStep::SetStatus { task: task.id().clone(), status: view.config.states.closing() },
     }
 }

@@ -10,7 +10,7 @@ use super::PlanAction;
 use super::action::add_own_actions;
 use super::findings::finding_deadlines;
 use crate::failures::{Classifier, Finding, findings_of};
-use crate::waits::{Wait, WaitFilter, list_waits, next_change, wait_matches, waits_of};
+use crate::waits::{Wait, WaitFilter, next_change, wait_matches, waits_of};
 
 #[derive(Debug, Default)]
 pub struct AgendaEntry {

@@ -2,7 +2,7 @@
 
 use fairway_model::config::after;
 use fairway_model::tasks::{CheckpointState, EvidenceResult};
-use fairway_model::{Party, Role, Status, Subject, Time, text};
+use fairway_model::{NextStep, Party, Role, Status, Subject, Time, text};
 use fairway_state::{Task, View};
 
 use super::action::finishing_command;
@@ -68,7 +68,7 @@ fn abandoned_claim(view: View<'_>, task: &Task) -> Option<PlanAction> {
             (since, format!("claimed, with no sign of work since {last_sign}"))
         }
     };
-    let command = format!("fairway claim {} --take-over --reason abandoned", task.id());
+    let command = NextStep::TakeOver(task.id().clone());
     Some(PlanAction::new(Class::Stale, Action::TakeOverClaim, Role::coordinator(), since, reason, command))
 }
 
@@ -77,16 +77,23 @@ fn undecided_status(view: View<'_>, task: &Task) -> Option<PlanAction> {
         (task.id(), task.evidence().next_back().filter(|evidence| evidence.id > task.status_since.seq)?);
     let command = match evidence.result {
         EvidenceResult::Pass => finishing_command(view, task),
-        _ => format!("fairway set-status {id} blocked --reason WHY"),
+        _ => NextStep::Block(id.clone()),
     };
     let reason = format!("it has evidence ({}), and no status decision since", evidence.result);
-    Some(PlanAction::new(Class::Reconcile, Action::DecideStatus, &task.owner, evidence.created_at, reason, command))
+    Some(PlanAction::new(
+        Class::Reconcile,
+        Action::DecideStatus,
+        task.owner.clone(),
+        evidence.created_at,
+        reason,
+        command,
+    ))
 }
 
 fn checkpoint_finding(view: View<'_>, task: &Task) -> Option<PlanAction> {
     let row = checkpoint_row(view, task).filter(|row| row.open && row.checkpoint.id > task.status_since.seq)?;
     let (checkpoint, summary) = (&row.checkpoint, text::excerpt(&row.checkpoint.summary, 300));
-    let command = format!("fairway checkpoint record {} --summary TEXT", task.id());
+    let command = NextStep::Checkpoint(task.id().clone());
     if checkpoint.state == CheckpointState::AwaitingInput {
         let reason = format!("its checkpoint awaits input: {summary}");
         return Some(PlanAction::new(
@@ -103,7 +110,7 @@ fn checkpoint_finding(view: View<'_>, task: &Task) -> Option<PlanAction> {
         PlanAction::new(
             Class::Reconcile,
             Action::RefreshCheckpoint,
-            &task.owner,
+            task.owner.clone(),
             since,
             format!("its checkpoint is overdue: {summary}"),
             command,
@@ -121,18 +128,25 @@ pub(super) fn session_finding(view: View<'_>, row: &SessionRow) -> Option<PlanAc
     let finding = match row.state {
         SessionState::MissingProof => {
             let reason = format!("session {id} has no process, address or fact to show that it exists");
-            let command = format!("fairway session upsert --id {id} --pid PID");
-            PlanAction::new(Class::Reconcile, Action::RecordSessionProof, id, row.last_heartbeat_at, reason, command)
+            let command = NextStep::ProveSession(id.clone());
+            PlanAction::new(
+                Class::Reconcile,
+                Action::RecordSessionProof,
+                id.clone(),
+                row.last_heartbeat_at,
+                reason,
+                command,
+            )
         }
         SessionState::Stale if !on_open_work => {
             let reason = format!("session {id} is quiet, with no open task, and has not ended");
             PlanAction::new(
                 Class::Upkeep,
                 Action::InspectSession,
-                Party::coordinator().name(),
+                Party::coordinator(),
                 row.last_heartbeat_at,
                 reason,
-                "fairway session reconcile".into(),
+                NextStep::ReconcileSessions,
             )
         }
         SessionState::Stale | SessionState::Working | SessionState::Parked | SessionState::Complete => return None,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use fairway_model::{Party, Role, Time, text};
+use fairway_model::{NextStep, Party, Role, Time, text};
 use fairway_state::{Task, View};
 
 use super::{Class, PlanAction};
@@ -78,7 +78,7 @@ pub(super) fn deadlocks<'a>(view: View<'a>) -> Vec<PlanAction> {
                 Role::coordinator(),
                 since,
                 reason,
-                format!("fairway why {first}"),
+                NextStep::Why(first.clone()),
             )
             .on(first),
         );
@@ -99,12 +99,5 @@ pub(super) fn parked_without_watcher<'a>(view: View<'a>) -> Option<PlanAction> {
     let names: Vec<_> = waiters.iter().map(|(.., party)| party.name()).collect::<BTreeSet<_>>().into_iter().collect();
     let reason = format!("no watcher is sending wakes, and these are parked: {}", text::abridged(&names, 5));
     let class = if all_listening { Class::Upkeep } else { Class::NeedsPerson };
-    Some(PlanAction::new(
-        class,
-        Action::StartWatcher,
-        Party::Escalation.name(),
-        since,
-        reason,
-        "fairway watch --send".into(),
-    ))
+    Some(PlanAction::new(class, Action::StartWatcher, Party::Escalation, since, reason, NextStep::StartWatcher))
 }

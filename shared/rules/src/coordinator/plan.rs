@@ -95,7 +95,7 @@ impl TaskStanding {
     fn place(&mut self, task: &Task, actions: &[Arc<PlanAction>]) {
         let has = |class| actions.iter().any(|action| action.classification == class);
         let someone_elses = |action: &Arc<PlanAction>| {
-            action.wait.is_some() && action.actor != task.owner.as_str() && action.actor != task.author_party().name()
+            action.wait.is_some() && !action.actor.is_role(&task.owner) && !action.actor.is(&task.author_party())
         };
         let list = match task.status.as_str() {
             Status::BLOCKED => &mut self.blocked,

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use fairway_model::{Event, Fact, Seq, Status, TaskId, Time};
+use fairway_model::{Event, Fact, NextStep, Seq, Status, TaskId, Time};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::advisory::{AdviceRow, advice_on};
 use crate::coordinator::{PlanAction, actions_on};
 use crate::gates::unmet_closing_gates;
+use crate::waits::Turn;
 
 const FACTS_SHOWN: usize = 6;
 
@@ -22,9 +23,9 @@ pub struct Why {
     /// The most urgent reason, at the root cause.
     pub reason: String,
     /// Whose turn it is.
-    pub actor: Option<String>,
+    pub actor: Option<Turn>,
     pub since: Time,
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
     /// The task that has to move first: this one, or one that it depends on.
     pub root_cause: TaskId,
     /// The unfinished dependencies that lead there.

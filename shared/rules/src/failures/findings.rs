@@ -1,12 +1,11 @@
 //! Findings: a task's failures of one class, and whether anything has settled them.
 
 use std::collections::BTreeMap;
-use std::str::FromStr;
 
 use fairway_model::failures::{FailureClass, FindingId};
 use fairway_model::review::ReviewStatus;
 use fairway_model::tasks::{Evidence, EvidenceResult};
-use fairway_model::{Role, Seq, Stamp, TaskId, Time, facts_of, text, vocabulary};
+use fairway_model::{NextStep, Role, Seq, Stamp, TaskId, Time, facts_of, text, vocabulary};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -57,7 +56,7 @@ pub struct Finding {
     /// For an open finding that has a class.
     pub recommended_follow_up: Option<FollowUp>,
     /// Made of ids alone, so it is safe in a prompt.
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
 }
 
 /// The open failures of one class, over all tasks.
@@ -173,8 +172,8 @@ fn finding_of(view: View<'_>, task: &Task, failures: &[Failure<'_>], settled_by:
     let finding_id = FindingId { task_id: task.id().clone(), class: newest.class };
     let recommended_follow_up = follow_up_for(view, task, newest.class).filter(|_| settled_by.is_none());
     let suggested_command = match recommended_follow_up {
-        Some(_) => format!("fairway audit failure-routing --apply {finding_id}"),
-        None => format!("fairway task-detail {}", task.id()),
+        Some(_) => NextStep::ApplyFollowUp(finding_id.clone()),
+        None => NextStep::ShowTask(task.id().clone()),
     };
     Finding {
         task_id: task.id().clone(),

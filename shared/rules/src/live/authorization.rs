@@ -1,7 +1,7 @@
 //! Whether live execution is authorised. It is derived from facts each time, so it can lapse with nobody acting.
 
 use fairway_model::live::{Phase, WindowPhase};
-use fairway_model::{Recorded, Seq, Status, TaskId, Time, facts_of, text, vocabulary};
+use fairway_model::{NextStep, Recorded, Seq, Status, TaskId, Time, facts_of, text, vocabulary};
 use fairway_state::{Task, View};
 
 use super::retry_budget;
@@ -24,7 +24,7 @@ vocabulary! {
 /// One thing that stands in the way of a phase.
 pub(super) struct Hold {
     pub reason: String,
-    pub command: String,
+    pub command: NextStep,
 }
 
 /// The authorisation that the current phase rests on.
@@ -54,15 +54,13 @@ pub(super) fn is_reviewed(view: View<'_>, id: &TaskId) -> bool {
     })
 }
 
-fn review_command(view: View<'_>, id: &TaskId) -> String {
+fn review_command(view: View<'_>, id: &TaskId) -> NextStep {
     match view.task(id) {
-        Ok(task) if view.is_finished(task) => {
-            format!("fairway record review {id} --reviewer ROLE --verdict VERDICT")
-        }
+        Ok(task) if view.is_finished(task) => NextStep::ReviewFinished(id.clone()),
         Ok(task) if policy_of(view, task).requirements.is_empty() => {
-            format!("fairway route review {id} --reviewer ROLE")
+            NextStep::ChooseReviewer { task: id.clone(), domain: None }
         }
-        _ => format!("fairway route review {id}"),
+        _ => NextStep::RouteReview(id.clone()),
     }
 }
 
@@ -71,7 +69,7 @@ pub(super) fn gate_holds(view: View<'_>, task: &Task, phase: Phase) -> Vec<Hold>
     let gates = workstream_gates(view, task).filter(|gate| gate.before_phase == Some(phase));
     let holds = gates.filter_map(|gate| {
         let judged = Some(workstream_gate(view, task, gate, previous_run_ended(task))).filter(Gate::stops)?;
-        let command = format!("fairway check {}{} -- COMMAND", task.id(), gate.evidence_flags());
+        let command = NextStep::Check { task: task.id().clone(), flags: gate.evidence_flags() };
         Some(Hold { reason: judged.detail, command })
     });
     holds.collect()
@@ -95,7 +93,7 @@ pub(super) fn execution_holds(view: View<'_>, task: &Task) -> Vec<Hold> {
     let missing = merge_readiness(view, task).missing_review_domains;
     if !missing.is_empty() {
         let reason = format!("it has no standing approval from {}", text::listed(&missing));
-        holds.push(Hold { reason, command: format!("fairway route review {id}") });
+        holds.push(Hold { reason, command: NextStep::RouteReview(id.clone()) });
     }
     holds.extend(gate_holds(view, task, Phase::ExecutionAuthorized));
     holds
@@ -103,7 +101,10 @@ pub(super) fn execution_holds(view: View<'_>, task: &Task) -> Vec<Hold> {
 
 /// Why the task's authorisation does not stand. Empty when it does.
 pub(super) fn authorization_holds(view: View<'_>, task: &Task) -> Vec<Hold> {
-    let renew = |reason| Hold { reason, command: Phase::ExecutionAuthorized.command(task.id()) };
+    let renew = |reason| Hold {
+        reason,
+        command: NextStep::RecordPhase { task: task.id().clone(), phase: Phase::ExecutionAuthorized },
+    };
     let mut holds = execution_holds(view, task);
     let Some(given) = authorization_of(task).filter(|step| step.authorized_by.is_some()) else {
         holds.push(renew("nobody is on record as having authorised it".into()));

@@ -1,7 +1,7 @@
 //! Retry budgets. Failures of the thing under test spend one; failures of coordination only show.
 
 use fairway_model::live::RetryBudget;
-use fairway_model::{Error, Result, Status, TaskId, Time, facts_of};
+use fairway_model::{Error, NextStep, Result, Status, TaskId, Time, facts_of};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -33,8 +33,8 @@ impl BudgetStatus {
         format!("its retry budget {state} ({} of {} spent)", self.spent, self.budget)
     }
 
-    pub fn reset_command(&self) -> String {
-        format!("fairway live-window retry-budget record {} --reset-task TASK --reset-reason WHY", self.task_id)
+    pub fn reset_command(&self) -> NextStep {
+        NextStep::ResetBudget(self.task_id.clone())
     }
 }
 

@@ -1,9 +1,7 @@
 //! The control room: one row per task that has a live window.
 
-use std::sync::Arc;
-
 use fairway_model::live::Phase;
-use fairway_model::{Role, Stamp, TaskId, Time, facts_of, text, vocabulary};
+use fairway_model::{Actor, NextStep, Role, Stamp, TaskId, Time, facts_of, text, vocabulary};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -38,7 +36,7 @@ pub struct LiveWindow {
     /// What the recorder said that the next actor should run.
     pub command: Option<String>,
     /// The next step in Fairway.
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
     pub evidence_path: Option<String>,
     pub missed_deadline_action: String,
     pub forbidden_actions: Vec<String>,
@@ -56,7 +54,7 @@ pub struct LiveWindow {
 pub struct PhaseStep {
     pub phase: Phase,
     pub at: Time,
-    pub actor: Arc<str>,
+    pub actor: Actor,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -108,8 +106,10 @@ pub fn live_window(view: View<'_>, task: &Task) -> Option<LiveWindow> {
     };
     let suggested_command = match (phase, holds.first()) {
         _ if view.is_finished(task) => None,
-        (Phase::Done, _) => Some(format!("fairway set-status {id} {}", view.config.states.closing())),
-        (Phase::OperatorRunning, _) | (_, None) => Some(Phase::after(Some(phase))[0].command(id)),
+        (Phase::Done, _) => Some(NextStep::SetStatus { task: id.clone(), status: view.config.states.closing() }),
+        (Phase::OperatorRunning, _) | (_, None) => {
+            Some(NextStep::RecordPhase { task: id.clone(), phase: Phase::after(Some(phase))[0] })
+        }
         (_, Some(hold)) => Some(hold.command.clone()),
     };
     let missed_deadline_action = step.missed_deadline_action.clone().unwrap_or_else(|| duty.if_missed.into());

@@ -151,7 +151,7 @@ fn head_parts(view: View<'_>, report: &TrackReport, line_bytes: usize) -> Vec<Pa
     ]
 }
 
-fn body_parts(view: View<'_>, report: &TrackReport) -> Vec<Part> {
+fn body_parts(_view: View<'_>, report: &TrackReport) -> Vec<Part> {
     let newest_first =
         |name, texts: &[String]| Part::new(name, texts.iter().rev().map(|text| quoted(text, LINE_BYTES)));
     let profile = &report.profile;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fairway_model::memory::{Profile, Section, Sources};
-use fairway_model::{Role, Status, Subject, TaskId, Time, TrackId, text};
+use fairway_model::{Role, Status, Subject, TaskId, Time, TrackId};
 use fairway_state::{Entry, Task, Track, View};
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -1,12 +1,11 @@
 //! What sent work back, where it went round in circles, and which gates were stepped over.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use fairway_model::live::Phase;
 use fairway_model::review::Verdict;
 use fairway_model::waits::MonitorOutcome;
-use fairway_model::{Event, Fact, Status, TaskId, Time, text, vocabulary};
+use fairway_model::{Actor, Event, Fact, Status, TaskId, Time, text, vocabulary};
 use fairway_state::Task;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -61,7 +60,7 @@ pub struct Loop {
 pub struct Override {
     pub task_id: TaskId,
     pub at: Time,
-    pub actor: Arc<str>,
+    pub actor: Actor,
     pub overrode: String,
     pub reason: Option<String>,
 }

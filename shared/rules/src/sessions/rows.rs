@@ -1,7 +1,7 @@
 //! Sessions as they are shown.
 
 use fairway_model::sessions::{Focus, Park, Registration};
-use fairway_model::{Party, Recorded, SessionId, TaskId, Time};
+use fairway_model::{Party, Recorded, SessionId, TaskId, Time, WaitId};
 use fairway_state::View;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -30,7 +30,7 @@ pub struct ParkedState {
     /// Always `wait_blocking`.
     pub provider_state: &'static str,
     pub task_id: Option<TaskId>,
-    pub wait_ids: Vec<String>,
+    pub wait_ids: Vec<WaitId>,
     pub wake_condition: String,
     pub next_action: String,
     pub since: Time,

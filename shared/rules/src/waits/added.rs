@@ -2,7 +2,7 @@
 
 use fairway_model::waits::{Condition, Settled};
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Party, Subject};
+use fairway_model::{NextStep, Occasion, Party, Subject};
 use fairway_state::{Added, Mailbox, Task, View};
 
 use super::conditions::{Evaluation, evaluate};
@@ -28,7 +28,7 @@ pub fn added_row(view: View<'_>, subject: &Subject, task: Option<&Task>, mailbox
             closed.text.as_deref().unwrap_or(closed.how.as_str()),
         );
         (row.since, row.acknowledged_at) = (closed.created_at, Some(closed.created_at).filter(|_| !cancelled));
-        row.announce(NewsKind::Settled, "closed");
+        row.announce(NewsKind::Settled, Occasion::Closed);
         return row;
     }
     evaluate_into(view, &mut row, task, added);
@@ -44,51 +44,51 @@ pub fn added_row(view: View<'_>, subject: &Subject, task: Option<&Task>, mailbox
         row.reason = format!("{}: {note}", row.reason);
     }
     if row.state == WaitState::Ready {
-        row.suggested_command = wait.suggested_command.clone().or(row.suggested_command);
+        row.suggested_command = wait.suggested_command.clone().map(NextStep::Typed).or(row.suggested_command);
     }
     row
 }
 
 fn evaluate_into(view: View<'_>, row: &mut Wait, task: Option<&Task>, added: &Added) {
     let (wait, id) = (&added.wait, row.wait_id.clone());
-    let (acknowledge, expired) = (Some(format!("fairway wait ack {id}")), view.has_passed(row.expires_at));
+    let (acknowledge, expired) = (Some(NextStep::Acknowledge(id.clone())), view.has_passed(row.expires_at));
     let finished = task.filter(|task| view.is_finished(task));
     match (evaluate(view, added, task, row.expires_at), finished) {
         (Evaluation::Holds { since, reason }, _) => {
             (row.state, row.since) = (WaitState::Ready, since.at.max(wait.created_at));
             row.advise(Action::Resume, reason, acknowledge);
-            row.fire(NewsKind::Ready, format_args!("ready {}", since.seq), wait.waiter.clone());
+            row.fire(NewsKind::Ready, Occasion::CameTrue { fact: since.seq }, wait.waiter.clone());
         }
         (Evaluation::NotYet { recheck_at }, Some(task)) if expired || !wait.condition.outlives_its_task() => {
             row.recheck_at = recheck_at;
             (row.state, row.since) = (WaitState::Stale, task.status_since.at.max(wait.created_at));
             let reason = format!("{} did not come true, and {} is {}", wait.condition, task.id(), task.status);
             row.advise(Action::InspectWait, reason, acknowledge);
-            row.fire(NewsKind::Stale, format_args!("over {}", task.status_since.seq), wait.waiter.clone());
+            row.fire(NewsKind::Stale, Occasion::Overtaken { fact: task.status_since.seq }, wait.waiter.clone());
         }
         (Evaluation::Never { reason }, _) => {
             row.state = WaitState::Stale;
             row.advise(Action::InspectWait, reason, acknowledge);
-            row.fire(NewsKind::Stale, "over", wait.waiter.clone());
+            row.fire(NewsKind::Stale, Occasion::Impossible, wait.waiter.clone());
         }
         (Evaluation::NotYet { recheck_at }, _) => {
             row.recheck_at = recheck_at;
             row.advise(
                 Action::AwaitCondition,
                 format!("waiting for {}", wait.condition),
-                Some(format!("fairway wait block {id}")),
+                Some(NextStep::Await(id.clone())),
             );
             if expired {
                 (row.state, row.since) = (WaitState::Stale, row.expires_at.unwrap_or(row.since));
                 row.advise(Action::InspectWait, format!("the deadline passed without {}", wait.condition), acknowledge);
-                row.fire(NewsKind::Stale, "expired", wait.waiter.clone());
+                row.fire(NewsKind::Stale, Occasion::Expired, wait.waiter.clone());
             }
             if wait.condition == Condition::Answer {
-                let answer = format!("fairway wait answer {id} TEXT");
+                let answer = NextStep::Answer(id.clone());
                 (row.action, row.suggested_command) = (Action::AnswerQuestion, Some(answer));
-                (row.next_actor, row.reason) = (Party::Escalation.name().into(), "a question awaits its answer".into());
+                (row.next_actor, row.reason) = (Party::Escalation.into(), "a question awaits its answer".into());
                 row.causes.push(Cause {
-                    key: format!("{id} question"),
+                    key: id.key(Occasion::Question),
                     kind: NewsKind::Question,
                     actor: Some(Party::Escalation),
                 });

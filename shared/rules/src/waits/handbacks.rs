@@ -1,9 +1,9 @@
 //! Completion handbacks: finished work, passed to whoever acts next.
 
-use fairway_model::review::ReviewStatus;
+use fairway_model::review::{NotificationState, ReviewStatus};
 use fairway_model::waits::Handback;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Party, Recorded, facts_of};
+use fairway_model::{NextStep, Occasion, Party, Recorded, WaitId, facts_of};
 use fairway_state::{Task, View};
 
 use super::{Action, Wait, WaitKind, WaitState};
@@ -12,17 +12,17 @@ pub(crate) fn handback_row(view: View<'_>, task: &Task, handback: &Recorded<&Han
     let (id, seq, to) = (task.id(), handback.id, &handback.to_role);
     let next_actor = Party::Role(to.clone());
     let mut row = Wait::new(
-        format!("completion:{seq}"),
+        WaitId::Handback(seq),
         WaitKind::CompletionHandback,
         id.into(),
         next_actor.clone(),
         handback.created_at,
     );
     (row.waiting_actor, row.waiting_on, row.wake_when) =
-        (handback.from_role.to_string(), to.to_string(), "completion_handback_ready");
+        (Party::Role(handback.from_role.clone()), to.to_string(), "completion_handback_ready");
     let notices = facts_of!(task, Notified).filter(|notice| notice.handoff_id == Some(seq));
     let notice = notices.filter_map(|notice| Some((notice.state.review_status()?, notice.stamp()))).next_back();
-    let ready_key = format!("{} ready", row.wait_id);
+    let ready_key = row.wait_id.key(Occasion::Ready);
     let arrived = task.mailbox.attempts(&ready_key).any(|wake| wake.reached(&next_actor));
     let (status, clock) = notice.unwrap_or((ReviewStatus::HandoffRecorded, handback.stamp()));
     let status = if arrived && status != ReviewStatus::ReviewAcknowledged {
@@ -31,8 +31,12 @@ pub(crate) fn handback_row(view: View<'_>, task: &Task, handback: &Recorded<&Han
         status
     };
     row.delivery_status = Some(status);
-    let deliver =
-        format!("fairway record notification {id} --domain {to} --handoff-id {seq} --state notification_delivered");
+    let deliver = NextStep::RecordNotification {
+        task: id.clone(),
+        domain: to.as_domain(),
+        handback: Some(seq),
+        state: NotificationState::NotificationDelivered,
+    };
     let due = view.config.response_due(clock.at);
     match status {
         _ if task.is_superseded(seq) => row.settle(WaitState::Cancelled, "it was superseded"),
@@ -47,14 +51,14 @@ pub(crate) fn handback_row(view: View<'_>, task: &Task, handback: &Recorded<&Han
             row.advise(
                 Action::ActOnHandback,
                 format!("{to} was told: {}", handback.next_action),
-                Some(format!("fairway wait ack {}", row.wait_id)),
+                Some(NextStep::Acknowledge(row.wait_id.clone())),
             );
-            row.announce(NewsKind::Ready, "ready");
+            row.announce(NewsKind::Ready, Occasion::Ready);
         }
         ReviewStatus::NotificationFailed => {
             (row.state, row.since) = (WaitState::NotificationFailed, clock.at);
             row.advise(Action::DeliverHandback, format!("{to} could not be told of the handback"), Some(deliver));
-            row.fire(NewsKind::Failed, "failed", Party::coordinator());
+            row.fire(NewsKind::Failed, Occasion::Failed, Party::coordinator());
         }
         _ => {
             row.expire(due, "notification_ack_timeout");
@@ -62,9 +66,9 @@ pub(crate) fn handback_row(view: View<'_>, task: &Task, handback: &Recorded<&Han
             row.advise(
                 Action::ActOnHandback,
                 format!("handed back to {to}: {}", handback.next_action),
-                Some(format!("fairway wait ack {}", row.wait_id)),
+                Some(NextStep::Acknowledge(row.wait_id.clone())),
             );
-            row.fire(NewsKind::Ready, "ready", next_actor);
+            row.fire(NewsKind::Ready, Occasion::Ready, next_actor);
             if let Some(due) = due.filter(|&due| due <= view.now) {
                 (row.state, row.since) = (WaitState::Stale, due);
                 row.advise(
@@ -72,7 +76,7 @@ pub(crate) fn handback_row(view: View<'_>, task: &Task, handback: &Recorded<&Han
                     format!("there is still no proof that {to} was told of the handback"),
                     Some(deliver),
                 );
-                row.fire(NewsKind::Stale, format_args!("stale {}", clock.seq), Party::coordinator());
+                row.fire(NewsKind::Stale, Occasion::Stale { fact: clock.seq }, Party::coordinator());
             }
         }
     }

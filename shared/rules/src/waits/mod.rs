@@ -3,12 +3,14 @@
 mod added;
 mod conditions;
 mod handbacks;
+mod json;
 mod monitors;
 mod review_news;
 mod review_waits;
 mod row;
 mod sessions;
 mod surface;
+mod turn;
 
 pub use added::added_row;
 pub(crate) use handbacks::handback_row;
@@ -19,3 +21,4 @@ pub use row::{Action, Cause, Wait, WaitKind, WaitState};
 pub use surface::{
     WaitFilter, list_waits, next_change, next_deadline, reach_for, signature_of, turns_of, wait_matches, waits_of,
 };
+pub use turn::Turn;

@@ -2,12 +2,12 @@
 
 use fairway_model::waits::{Monitor, MonitorOutcome};
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Party, TaskId, Time};
+use fairway_model::{NextStep, Occasion, Party, TaskId, Time, WaitId};
 use fairway_state::{MonitorRun, Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Action, Wait, WaitKind, WaitState};
+use super::{Action, Turn, Wait, WaitKind, WaitState};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct MonitorRow {
@@ -48,8 +48,13 @@ pub fn monitor_rows(view: View<'_>, task: Option<&TaskId>, finished_too: bool) -
 pub(super) fn monitor_row(view: View<'_>, task: &Task, run: &MonitorRun) -> Wait {
     let (monitor, id) = (&run.monitor, &run.monitor.monitor_id);
     let starter = if matches!(run.starter, Party::User(_)) { task.author_party() } else { run.starter.clone() };
-    let mut row =
-        Wait::new(format!("monitor:{id}"), WaitKind::Monitor, task.id().into(), starter.clone(), monitor.created_at);
+    let mut row = Wait::new(
+        WaitId::Monitor(id.clone()),
+        WaitKind::Monitor,
+        task.id().into(),
+        starter.clone(),
+        monitor.created_at,
+    );
     (row.waiting_on, row.wake_when) = (format!("{} monitor {id}", monitor.kind), "monitor_finished");
     match monitor.deadline {
         Some(deadline) => row.expire(Some(deadline), "manual"),
@@ -69,26 +74,26 @@ pub(super) fn monitor_row(view: View<'_>, task: &Task, run: &MonitorRun) -> Wait
             (row.state, row.since) = (WaitState::Ready, end.created_at);
             if view.is_finished(task) || task.status_since.seq > end.id || repeated {
                 row.settle(WaitState::Ready, reason);
-                row.announce(NewsKind::Settled, end.id);
+                row.announce(NewsKind::Settled, Occasion::Recorded { fact: end.id });
             } else {
-                row.advise(Action::ActOnMonitorResult, reason, Some(format!("fairway wait ack monitor:{id}")));
-                row.fire(NewsKind::Ready, end.id, starter);
+                row.advise(Action::ActOnMonitorResult, reason, Some(NextStep::Acknowledge(row.wait_id.clone())));
+                row.fire(NewsKind::Ready, Occasion::Recorded { fact: end.id }, starter);
             }
         }
         None if !view.has_passed(row.expires_at) => {
-            row.next_actor = row.waiting_on.clone();
+            row.next_actor = Turn::Monitor(monitor.kind, id.clone());
             row.advise(
                 Action::AwaitMonitor,
                 format!("{} is running", row.waiting_on),
-                Some(format!("fairway wait block monitor:{id}")),
+                Some(NextStep::Await(row.wait_id.clone())),
             );
         }
         None if view.is_finished(task) => row.settle(WaitState::Cancelled, format!("the task is {}", task.status)),
         None => {
             (row.state, row.since) = (WaitState::Stale, row.expires_at.unwrap_or(row.since));
-            let finish = format!("fairway monitor finish {id} --result RESULT");
+            let finish = NextStep::FinishMonitor(id.clone());
             row.advise(Action::InspectMonitor, format!("{} has no result in time", row.waiting_on), Some(finish));
-            row.fire(NewsKind::Stale, format_args!("stale {}", monitor.id), starter);
+            row.fire(NewsKind::Stale, Occasion::Stale { fact: monitor.id }, starter);
         }
     }
     row

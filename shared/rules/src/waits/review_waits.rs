@@ -1,7 +1,7 @@
 //! Review waits: one row per task and domain, projected from the current round and the policy.
 
-use fairway_model::review::{ReviewStatus, Verdict};
-use fairway_model::{Domain, Event, Party, Status, TaskId, Time, vocabulary};
+use fairway_model::review::{NotificationState, ReviewStatus, Verdict};
+use fairway_model::{Domain, Event, NextStep, Party, Status, TaskId, Time, WaitId, vocabulary};
 use fairway_state::{Round, Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -25,7 +25,7 @@ vocabulary! {
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct ReviewWait {
-    pub wait_id: String,
+    pub wait_id: WaitId,
     pub task_id: TaskId,
     pub domain: Domain,
     pub state: ReviewWaitState,
@@ -45,7 +45,7 @@ pub struct ReviewWait {
     pub verdict: Option<Verdict>,
     pub policy_status: PolicyStatus,
     /// Made of ids alone, so it is safe in a prompt.
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
 }
 
 impl ReviewWait {
@@ -154,19 +154,20 @@ impl Case<'_> {
         }
     }
 
-    fn command(&self, action: Action) -> Option<String> {
+    fn command(&self, action: Action) -> Option<NextStep> {
         let (id, domain) = (self.task.id(), &self.need.domain);
-        let record = |state| format!("fairway record notification {id} --domain {domain} --state {state}");
+        let record =
+            |state| NextStep::RecordNotification { task: id.clone(), domain: domain.clone(), handback: None, state };
         Some(match action {
-            Action::RunMergeReady if !self.view.is_finished(self.task) => format!("fairway merge-ready {id}"),
-            Action::AddressReviewChanges => format!("fairway route review {id}"),
-            Action::DeliverNotification if self.round.clock().is_none() => format!("fairway route review {id}"),
+            Action::RunMergeReady if !self.view.is_finished(self.task) => NextStep::MergeReady(id.clone()),
+            Action::AddressReviewChanges => NextStep::RouteReview(id.clone()),
+            Action::DeliverNotification if self.round.clock().is_none() => NextStep::RouteReview(id.clone()),
             Action::MappingRequired | Action::Reroute => {
-                format!("fairway route review {id} --domain {domain} --reviewer ROLE")
+                NextStep::ChooseReviewer { task: id.clone(), domain: Some(domain.clone()) }
             }
-            Action::DeliverNotification | Action::NudgeReviewer => record("sent"),
-            Action::RecordDeliveryProof => record("notification_delivered"),
-            Action::AwaitReview => format!("fairway wait block --task {id}"),
+            Action::DeliverNotification | Action::NudgeReviewer => record(NotificationState::Sent),
+            Action::RecordDeliveryProof => record(NotificationState::NotificationDelivered),
+            Action::AwaitReview => NextStep::AwaitTask(id.clone()),
             _ => return None,
         })
     }
@@ -179,7 +180,7 @@ impl Case<'_> {
         let open = !matches!(state, ReviewWaitState::Resolved | ReviewWaitState::Cancelled);
         let next_actor = if by_verdict { self.task.author_party() } else { Party::coordinator() };
         ReviewWait {
-            wait_id: format!("{id}/{}", self.need.domain),
+            wait_id: WaitId::Review(id.clone(), self.need.domain.clone()),
             task_id: id.clone(),
             domain: self.need.domain.clone(),
             state,

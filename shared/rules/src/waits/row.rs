@@ -2,10 +2,9 @@
 
 use fairway_model::review::ReviewStatus;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Domain, Party, Subject, TaskId, Time, TrackId, vocabulary};
-use schemars::JsonSchema;
-use serde::Serialize;
+use fairway_model::{Domain, NewsKey, NextStep, Occasion, Party, Subject, TaskId, Time, TrackId, WaitId, vocabulary};
 
+use super::Turn;
 use crate::reach::Address;
 
 vocabulary! {
@@ -88,37 +87,35 @@ vocabulary! {
 /// Why a row is news now.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Cause {
-    /// The same for as long as the news is the same. It starts with the wait's id and a space.
-    pub key: String,
+    pub key: NewsKey,
     pub kind: NewsKind,
     /// Who must act. With none, it is news only to those who are parked.
     pub actor: Option<Party>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Wait {
-    pub wait_id: String,
+    pub wait_id: WaitId,
     pub kind: WaitKind,
     pub state: WaitState,
     pub action: Action,
     /// It can quote what someone wrote, so it never enters a prompt.
     pub reason: String,
     /// For a wait added by hand it can be the waiter's own, so prompts use `prompt_command`.
-    pub suggested_command: Option<String>,
+    pub suggested_command: Option<NextStep>,
     pub task_id: Option<TaskId>,
     pub track_id: Option<TrackId>,
     pub domain: Option<Domain>,
     /// Who is held up.
-    pub waiting_actor: String,
+    pub waiting_actor: Party,
     pub waiting_on: String,
     /// Whose turn it is.
-    pub next_actor: String,
+    pub next_actor: Turn,
     /// Since when it has been in this state.
     pub since: Time,
     pub wake_when: &'static str,
-    pub wake_target_provider: Option<String>,
-    pub wake_target_id: Option<String>,
-    pub wake_template: &'static str,
+    /// Where its recipient would be woken.
+    pub woken_at: Option<Address>,
     pub dedupe_signature: Option<String>,
     pub created_at: Time,
     pub last_checked_at: Time,
@@ -139,27 +136,21 @@ pub struct Wait {
     pub blocking: bool,
     /// Nothing is left to do about it, so lists leave it out unless asked.
     pub settled: bool,
-    #[serde(skip)]
     pub subject: Subject,
-    #[serde(skip)]
     pub causes: Vec<Cause>,
     /// Who is woken when it fires.
-    #[serde(skip)]
     pub recipient: Party,
     /// Where the waiter asked to be woken, if not at its usual address.
-    #[serde(skip)]
     pub address: Option<Address>,
     /// Made of ids alone.
-    #[serde(skip)]
-    pub prompt_command: Option<String>,
+    pub prompt_command: Option<NextStep>,
     /// When the row can next change with no new fact, other than at `expires_at`.
-    #[serde(skip)]
     pub recheck_at: Option<Time>,
 }
 
 impl Wait {
     /// A pending row that is `recipient`'s to wait for.
-    pub fn new(wait_id: String, kind: WaitKind, subject: Subject, recipient: Party, created_at: Time) -> Self {
+    pub fn new(wait_id: WaitId, kind: WaitKind, subject: Subject, recipient: Party, created_at: Time) -> Self {
         Self {
             wait_id,
             kind,
@@ -170,18 +161,12 @@ impl Wait {
             task_id: subject.task_id().cloned(),
             track_id: None,
             domain: None,
-            waiting_actor: recipient.name().into(),
+            waiting_actor: recipient.clone(),
             waiting_on: String::new(),
-            next_actor: recipient.name().into(),
+            next_actor: recipient.clone().into(),
             since: created_at,
             wake_when: "",
-            wake_target_provider: None,
-            wake_target_id: None,
-            wake_template: if matches!(kind, WaitKind::Review | WaitKind::ReviewComplete) {
-                "review_wait"
-            } else {
-                "wait"
-            },
+            woken_at: None,
             dedupe_signature: None,
             created_at,
             last_checked_at: created_at,
@@ -206,7 +191,7 @@ impl Wait {
     }
 
     /// `command` must be made of ids alone.
-    pub(crate) fn advise(&mut self, action: Action, reason: impl Into<String>, command: Option<String>) {
+    pub(crate) fn advise(&mut self, action: Action, reason: impl Into<String>, command: Option<NextStep>) {
         (self.action, self.reason) = (action, reason.into());
         (self.prompt_command, self.suggested_command) = (command.clone(), command);
     }
@@ -216,14 +201,14 @@ impl Wait {
     }
 
     /// Makes it `actor`'s turn, and news to them. `occasion` tells this time from any other.
-    pub(crate) fn fire(&mut self, kind: NewsKind, occasion: impl std::fmt::Display, actor: Party) {
-        (self.next_actor, self.recipient) = (actor.name().into(), actor.clone());
-        self.causes.push(Cause { key: format!("{} {occasion}", self.wait_id), kind, actor: Some(actor) });
+    pub(crate) fn fire(&mut self, kind: NewsKind, occasion: Occasion, actor: Party) {
+        (self.next_actor, self.recipient) = (actor.clone().into(), actor.clone());
+        self.causes.push(Cause { key: self.wait_id.key(occasion), kind, actor: Some(actor) });
     }
 
     /// Makes it news to those who are parked, and to nobody else.
-    pub(crate) fn announce(&mut self, kind: NewsKind, occasion: impl std::fmt::Display) {
-        self.causes.push(Cause { key: format!("{} {occasion}", self.wait_id), kind, actor: None });
+    pub(crate) fn announce(&mut self, kind: NewsKind, occasion: Occasion) {
+        self.causes.push(Cause { key: self.wait_id.key(occasion), kind, actor: None });
     }
 
     pub fn settle(&mut self, state: WaitState, reason: impl Into<String>) {

@@ -2,19 +2,24 @@
 
 use fairway_model::sessions::SessionEnd;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Event, Party, Recorded, Subject};
+use fairway_model::{Event, NextStep, Occasion, Party, Recorded, Subject, WaitId};
 use fairway_state::{Presence, Task, View};
 
 use super::{Action, Wait, WaitKind, WaitState};
 use crate::liveness::{SessionState, session_stale_at, session_state};
 
 pub(super) fn session_wait(view: View<'_>, party: &Party, presence: &Presence) -> Option<Wait> {
-    let (session, id) = (presence.session.as_ref()?, party.name());
+    let (Party::Session(id), Some(session)) = (party, &presence.session) else { return None };
     let subject = Subject::Party(party.clone());
-    let mut row =
-        Wait::new(party.to_string(), WaitKind::ProviderSession, subject, Party::coordinator(), session.started_at);
-    (row.task_id, row.waiting_on, row.wake_when) = (session.task_id.clone(), id.into(), "provider_session_stale");
-    (row.since, row.next_actor) = (presence.last_seen.at, id.into());
+    let mut row = Wait::new(
+        WaitId::Session(id.clone()),
+        WaitKind::ProviderSession,
+        subject,
+        Party::coordinator(),
+        session.started_at,
+    );
+    (row.task_id, row.waiting_on, row.wake_when) = (session.task_id.clone(), id.to_string(), "provider_session_stale");
+    (row.since, row.next_actor) = (presence.last_seen.at, party.clone().into());
     row.expire(session_stale_at(view, presence), "sessions.stale_after");
     let state = session_state(view, presence)?;
     let status = session.task_id.as_ref().and_then(|id| view.world.status_of(id));
@@ -26,15 +31,15 @@ pub(super) fn session_wait(view: View<'_>, party: &Party, presence: &Presence) -
         }
         let reason = format!("session {id} is over: {}", end.reason.as_deref().unwrap_or(end.status.as_str()));
         let (action, command) = match task.author_party() == *party {
-            true => (Action::TakeOverClaim, format!("fairway claim {} --take-over --reason abandoned", task.id())),
-            false => (Action::InspectSession, format!("fairway why {}", task.id())),
+            true => (Action::TakeOverClaim, NextStep::TakeOver(task.id().clone())),
+            false => (Action::InspectSession, NextStep::Why(task.id().clone())),
         };
         row.since = end.created_at;
         row.advise(action, reason, Some(command));
     } else if state == SessionState::Stale && on_open_work {
         let reason = format!("session {id} has been quiet since {}", presence.last_seen.at);
         row.since = row.expires_at.unwrap_or(row.since);
-        row.advise(Action::InspectSession, reason, Some("fairway session reconcile".into()));
+        row.advise(Action::InspectSession, reason, Some(NextStep::ReconcileSessions));
     } else {
         // Nobody waits on a session that is at work, or that left nothing undone.
         let settled = if state == SessionState::Stale { WaitState::Stale } else { WaitState::Pending };
@@ -43,7 +48,7 @@ pub(super) fn session_wait(view: View<'_>, party: &Party, presence: &Presence) -
     }
     // Going quiet, and then being ended for it, is one piece of news.
     row.state = WaitState::Stale;
-    row.fire(NewsKind::Stale, format_args!("stale {}", presence.last_seen.seq), Party::coordinator());
+    row.fire(NewsKind::Stale, Occasion::Stale { fact: presence.last_seen.seq }, Party::coordinator());
     Some(row)
 }
 

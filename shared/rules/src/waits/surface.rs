@@ -1,13 +1,15 @@
 //! Gathers every kind of wait into rows, and lists them.
 
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Caller, Party, Subject, TaskId, Time, TrackId, facts_of, text};
+use fairway_model::{
+    Caller, NewsKey, NextStep, Occasion, Party, Subject, TaskId, Time, TrackId, WaitId, facts_of, text,
+};
 use fairway_state::{Mailbox, Task, Track, View};
 
 use super::monitors::monitor_row;
 use super::review_news::{approved_row, review_row};
 use super::sessions::session_wait;
-use super::{Action, Wait, WaitKind, WaitState, added_row, handback_row, review_waits};
+use super::{Action, Turn, Wait, WaitKind, WaitState, added_row, handback_row, review_waits};
 use crate::live::live_window;
 use crate::liveness::memory_stale_at;
 use crate::reach::{Reach, reach_of};
@@ -76,29 +78,28 @@ fn complete(view: View<'_>, row: &mut Wait, mailbox: &Mailbox) {
         (row.state, row.acknowledged_at) = (WaitState::Acknowledged, Some(stamp.at));
         row.suggested_command.take_if(|_| row.settled);
     }
-    if let Some(reach) = reach_for(view, row, &row.recipient) {
-        (row.wake_target_provider, row.wake_target_id) = (Some(reach.address.provider), Some(reach.address.target));
-    }
+    row.woken_at = reach_for(view, row, &row.recipient).map(|reach| reach.address);
 }
 
 fn window_row(view: View<'_>, task: &Task) -> Option<Wait> {
     let (id, window) = (task.id(), live_window(view, task)?);
     let next_actor = Party::Role(window.next_actor.clone());
-    let mut row = Wait::new(format!("live:{id}"), WaitKind::LiveWindow, id.into(), next_actor.clone(), window.fact.at);
+    let mut row =
+        Wait::new(WaitId::LiveWindow(id.clone()), WaitKind::LiveWindow, id.into(), next_actor.clone(), window.fact.at);
     (row.waiting_actor, row.waiting_on, row.wake_when) =
-        (task.owner.to_string(), window.next_actor.to_string(), "live_window_deadline_missed");
+        (Party::Role(task.owner.clone()), window.next_actor.to_string(), "live_window_deadline_missed");
     row.expire(window.deadline, "live_window");
     row.outcome = Some(window.phase.as_str());
     if !window.missed {
-        row.announce(NewsKind::Settled, format_args!("phase {}", window.fact.seq));
+        row.announce(NewsKind::Settled, Occasion::Phase { fact: window.fact.seq });
     }
-    let command = Some(format!("fairway live-window control-room --task {id}"));
+    let command = Some(NextStep::ControlRoom(id.clone()));
     if !window.open || view.is_finished(task) {
         row.settle(WaitState::Cancelled, format!("the window is closed, in phase {}", window.phase));
     } else if window.missed {
         (row.state, row.since) = (WaitState::Stale, window.deadline.unwrap_or(row.since));
         row.advise(Action::HandleMissedDeadline, format!("phase {} missed its deadline", window.phase), command);
-        row.fire(NewsKind::Stale, format_args!("missed {}", window.fact.seq), next_actor);
+        row.fire(NewsKind::Stale, Occasion::Missed { fact: window.fact.seq }, next_actor);
     } else {
         let hold = window.holds.first().map(|hold| format!(", and execution is on hold: {hold}"));
         let reason = format!("phase {} waits for {}{}", window.phase, window.next_actor, hold.unwrap_or_default());
@@ -110,18 +111,18 @@ fn window_row(view: View<'_>, task: &Task) -> Option<Wait> {
 fn memory_row(view: View<'_>, track: &Track) -> Option<Wait> {
     let (id, refreshed) = (&track.id, track.refreshed.filter(|_| track.is_active())?);
     let mut row =
-        Wait::new(format!("memory:{id}"), WaitKind::TrackMemory, id.into(), Party::coordinator(), refreshed.at);
+        Wait::new(WaitId::Memory(id.clone()), WaitKind::TrackMemory, id.into(), Party::coordinator(), refreshed.at);
     (row.track_id, row.waiting_on, row.wake_when) = (Some(id.clone()), "a refresh".into(), "track_memory_stale");
     row.expire(memory_stale_at(view, refreshed.at), "memory_stale_after");
     if let Some(since) = row.expires_at.filter(|&at| at <= view.now) {
         (row.state, row.since) = (WaitState::Stale, since);
-        let refresh = format!("fairway memory update --track {id} --from-checkpoints");
+        let refresh = NextStep::RefreshMemory(id.clone());
         row.advise(
             Action::RefreshMemory,
             format!("the memory of {id} was last refreshed at {}", refreshed.at),
             Some(refresh),
         );
-        row.fire(NewsKind::Stale, format_args!("stale {}", refreshed.seq), Party::coordinator());
+        row.fire(NewsKind::Stale, Occasion::Stale { fact: refreshed.seq }, Party::coordinator());
     } else {
         row.settle(WaitState::Pending, "the memory is fresh");
     }
@@ -150,10 +151,9 @@ pub fn list_waits(view: View<'_>, filter: &WaitFilter) -> Vec<Wait> {
 }
 
 /// The ids of the rows on which it is the caller's turn, whether or not it has had their news.
-pub fn turns_of(view: View<'_>, caller: &Caller) -> Vec<String> {
+pub fn turns_of(view: View<'_>, caller: &Caller) -> Vec<WaitId> {
     let party = caller.party();
-    let is_callers =
-        |name: &str| name == party.name() || caller.role.as_ref().is_some_and(|role| role.as_str() == name);
+    let is_callers = |turn: &Turn| turn.is(&party) || caller.role.as_ref().is_some_and(|role| turn.is_role(role));
     // A review that nobody has asked for, or a condition that does not hold yet, is nobody's turn.
     let is_due = |wait: &Wait| wait.state != WaitState::Pending || wait.action == Action::AwaitReview;
     let rows = list_waits(view, &WaitFilter::default()).into_iter();
@@ -172,12 +172,12 @@ pub fn next_change(view: View<'_>, rows: &[Wait]) -> Option<Time> {
 
 impl Wait {
     /// The keys of its news for whoever waits. A request to a reviewer, or a question, is settled only by its answer.
-    pub fn keys_to_acknowledge(&self) -> impl Iterator<Item = &str> {
+    pub fn keys_to_acknowledge(&self) -> impl Iterator<Item = &NewsKey> {
         let causes = self
             .causes
             .iter()
             .filter(|cause| !matches!(cause.kind, NewsKind::ReviewRequested | NewsKind::Question | NewsKind::Settled));
-        causes.map(|cause| cause.key.as_str())
+        causes.map(|cause| &cause.key)
     }
 }
 
@@ -194,10 +194,10 @@ pub fn signature_of<'k>(
     view: View<'_>,
     wait: &Wait,
     recipient: &Party,
-    keys: impl IntoIterator<Item = &'k str>,
+    keys: impl IntoIterator<Item = &'k NewsKey>,
 ) -> String {
     let born = wait.subject.task_id().and_then(|id| view.task(id).ok()).map_or(wait.created_at, |task| task.created_at);
-    let mut keys: Vec<_> = keys.into_iter().collect();
+    let mut keys: Vec<_> = keys.into_iter().map(NewsKey::to_string).collect();
     keys.sort_unstable();
     let mut digest = text::digest(format!("{}\n{recipient}\n{}", born.millis(), keys.join("\n")));
     digest.truncate(32);

@@ -1,5 +1,6 @@
 //! The record of an attempt to tell someone. No prompt is ever stored.
 
+use fairway_model::Occasion;
 use fairway_model::config::NotifierType;
 use fairway_model::review::{Notification, NotificationState, ReviewStatus};
 use fairway_model::wakes::{Outcome, WakeAttempt};
@@ -22,7 +23,7 @@ pub fn attempt_at(view: View<'_>, wake: &Wake, id: &str, outcome: &Outcome) -> W
         also_told: Vec::new(),
         kind: wake.kind(),
         signature: id.into(),
-        keys: wake.keys().map(Into::into).collect(),
+        keys: wake.keys().cloned().collect(),
         news_at: wake.news.iter().map(|news| news.wait.since).min(),
         as_of: wake.as_of,
         state: outcome.state(),
@@ -50,7 +51,7 @@ pub fn notice_of(view: View<'_>, request: &News, attempt: &WakeAttempt) -> Optio
         (_, Status::SentAwaitingAck) => state == State::NotificationDelivered,
         (_, Status::NotificationDelivered | Status::ReviewAcknowledged | Status::ReviewRecorded) => false,
     };
-    let still_asked = request.key.ends_with(&format!(" round {} request", round.number()));
+    let still_asked = request.key.occasion == Occasion::Requested { round: round.number() };
     (still_asked && says_more).then(|| {
         attempt.on(Notification { reason: attempt.reason.clone(), ..Notification::new(domain.clone(), state) })
     })

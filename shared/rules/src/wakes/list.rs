@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use fairway_model::review::NotificationState;
 use fairway_model::wakes::{NewsKind, WakeAttempt};
-use fairway_model::{Party, Recorded, Subject, TaskId, Time, vocabulary};
+use fairway_model::{NewsKey, Party, Recorded, Subject, TaskId, Time, WaitId, vocabulary};
 use fairway_state::{Mailbox, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -45,7 +45,7 @@ pub struct WakeRow {
     pub task_id: Option<TaskId>,
     pub recipient: Party,
     pub kind: NewsKind,
-    pub wait_ids: Vec<String>,
+    pub wait_ids: Vec<WaitId>,
     pub provider: Option<String>,
     pub target: Option<String>,
     pub state: WakeState,
@@ -64,8 +64,8 @@ pub struct WakeFilter {
 }
 
 /// The wait that a key is about.
-fn wait_ids<'k>(keys: impl Iterator<Item = &'k str>) -> Vec<String> {
-    let mut ids: Vec<_> = keys.map(|key| key.split(' ').next().unwrap_or(key).to_owned()).collect();
+fn wait_ids<'k>(keys: impl Iterator<Item = &'k NewsKey>) -> Vec<WaitId> {
+    let mut ids: Vec<_> = keys.map(|key| key.wait.clone()).collect();
     ids.dedup();
     ids
 }
@@ -81,7 +81,7 @@ impl WakeRow {
             task_id: None,
             recipient: attempt.recipient.clone(),
             kind: attempt.kind,
-            wait_ids: wait_ids(attempt.keys.iter().map(String::as_str)),
+            wait_ids: wait_ids(attempt.keys.iter()),
             provider: attempt.provider.clone(),
             target: attempt.target.clone(),
             state: match attempt.state {
@@ -130,12 +130,12 @@ pub fn wake_rows(view: View<'_>, subject: &Subject) -> Vec<WakeRow> {
     let Some(mailbox) = view.world.mailbox(subject) else { return Vec::new() };
     let mut rows: Vec<Option<WakeRow>> = Vec::new();
     // For each party and key, the row of the last attempt that did not go out.
-    let mut unsent: HashMap<(&Party, &str), usize> = HashMap::new();
+    let mut unsent: HashMap<(&Party, &NewsKey), usize> = HashMap::new();
     let take_attempts = |rows: &mut [Option<WakeRow>], places: Vec<usize>| {
         places.into_iter().filter_map(|place| rows[place].take()).map(|row| row.attempts).max().unwrap_or(0)
     };
     for attempt in &mailbox.wakes {
-        let keys = || attempt.keys.iter().map(|key| (&attempt.recipient, key.as_str()));
+        let keys = || attempt.keys.iter().map(|key| (&attempt.recipient, key));
         let earlier = take_attempts(&mut rows, keys().filter_map(|key| unsent.remove(&key)).collect());
         unsent.extend(keys().filter(|_| !attempt.went_out()).map(|key| (key, rows.len())));
         rows.push(Some(WakeRow::of_attempt(subject, mailbox, attempt, earlier)));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fairway_model::sessions::Focus;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Domain, Event, Party, Recorded, Role, Seq, Subject, text};
+use fairway_model::{Domain, Event, NewsKey, NextStep, Occasion, Party, Recorded, Role, Seq, Subject, WaitId, text};
 use fairway_state::View;
 
 use crate::reach::role_of;
@@ -17,7 +17,7 @@ const REASON_SHOWN: usize = 1000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct News {
-    pub key: String,
+    pub key: NewsKey,
     pub kind: NewsKind,
     /// Who must act. With none, it is news only to those who are parked.
     pub actor: Option<Party>,
@@ -67,19 +67,18 @@ fn as_told(view: View<'_>, wait: &Arc<Wait>, kind: NewsKind) -> Arc<Wait> {
     if let (NewsKind::ReviewRequested, Some(task), Some(domain)) = (kind, task, wait.domain.clone()) {
         let reviewer = route_for(view, task, &domain).map_or(domain.as_role(), |route| route.reviewer);
         let routed = task.rounds.get(&domain).and_then(|round| round.content.as_ref());
-        let (id, commit) =
-            (task.id(), routed.map(|content| format!(" --commit {}", content.commit)).unwrap_or_default());
+        let (id, commit) = (task.id(), routed.map(|content| content.commit.clone()));
         let command =
-            format!("fairway record review {id} --domain {domain} --reviewer {reviewer} --verdict VERDICT{commit}");
+            NextStep::GiveVerdict { task: id.clone(), domain: domain.clone(), reviewer: reviewer.clone(), commit };
         let wait = Arc::make_mut(&mut wait);
         wait.advise(Action::GiveReview, format!("{domain} is asked to review {id}"), Some(command));
-        wait.next_actor = reviewer.to_string();
+        wait.next_actor = reviewer.into();
     }
-    let is_this = |handback: &Recorded<_>| wait.wait_id == format!("completion:{}", handback.id);
+    let is_this = |handback: &Recorded<_>| wait.wait_id == WaitId::Handback(handback.id);
     let handback = task.filter(|_| kind == NewsKind::Ready).and_then(|task| task.open_handbacks().find(is_this));
     if let Some(handback) = handback {
         let reason = format!("{} hands it to {}: {}", handback.from_role, handback.to_role, handback.next_action);
-        let command = format!("fairway wait ack {}", wait.wait_id);
+        let command = NextStep::Acknowledge(wait.wait_id.clone());
         Arc::make_mut(&mut wait).advise(Action::ActOnHandback, reason, Some(command));
     }
     wait
@@ -98,10 +97,15 @@ pub fn add_reviewers_reason(view: View<'_>, news: &mut News) {
 pub fn ready_work(view: View<'_>, party: &Party, role: Option<&Role>) -> Option<News> {
     let ready = view.open_tasks().filter(|task| role.is_none_or(|role| task.role == *role) && is_ready(view, task));
     let id = ready.min_by_key(|task| task.rank())?.id();
-    let mut wait = Wait::new(format!("task:{id}"), WaitKind::Task, id.into(), party.clone(), view.now);
+    let mut wait = Wait::new(WaitId::Task(id.clone()), WaitKind::Task, id.into(), party.clone(), view.now);
     (wait.state, wait.waiting_on, wait.wake_when) = (WaitState::Ready, id.to_string(), "a task is ready");
-    wait.advise(Action::ClaimTask, format!("{id} is ready"), Some(format!("fairway claim {id}")));
-    Some(News { key: format!("task:{id} ready"), kind: NewsKind::Ready, actor: Some(party.clone()), wait: wait.into() })
+    wait.advise(Action::ClaimTask, format!("{id} is ready"), Some(NextStep::Claim { task: id.clone(), role: None }));
+    Some(News {
+        key: wait.wait_id.key(Occasion::Ready),
+        kind: NewsKind::Ready,
+        actor: Some(party.clone()),
+        wait: wait.into(),
+    })
 }
 
 /// Whether someone else has made it `role`'s turn in a live window.
@@ -112,16 +116,21 @@ pub fn hands_over_window(view: View<'_>, news: &News, role: Option<&Role>) -> bo
         facts.iter().rfind(|fact| matches!(fact.event, Event::WindowPhase(_)))?.role.as_ref()
     };
     let next = role.map_or_else(Role::coordinator, Role::clone);
-    wait.action == Action::AdvanceLiveWindow && wait.next_actor == next.as_str() && recorder() != Some(&next)
+    wait.action == Action::AdvanceLiveWindow && wait.next_actor.is_role(&next) && recorder() != Some(&next)
 }
 
 fn finished_row(view: View<'_>, subject: &Subject) -> Option<Wait> {
     let task = view.task(subject.task_id()?).ok().filter(|task| view.is_finished(task))?;
-    let mut row =
-        Wait::new(subject.to_string(), WaitKind::Task, subject.clone(), task.author_party(), task.status_since.at);
+    let mut row = Wait::new(
+        WaitId::Task(task.id().clone()),
+        WaitKind::Task,
+        subject.clone(),
+        task.author_party(),
+        task.status_since.at,
+    );
     (row.waiting_on, row.wake_when, row.last_checked_at) = (task.id().to_string(), "the task finishes", view.now);
     row.settle(WaitState::Ready, format!("{} is {}", task.id(), task.status));
-    row.announce(NewsKind::TaskFinished, format_args!("finished {}", task.status_since.seq));
+    row.announce(NewsKind::TaskFinished, Occasion::Finished { fact: task.status_since.seq });
     Some(row)
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fairway_model::review::ReviewStatus;
 use fairway_model::wakes::{NewsKind, Retry, RetryCause};
-use fairway_model::{Party, Seq, Subject, Time};
+use fairway_model::{NewsKey, Party, Seq, Subject, Time};
 use fairway_state::{Mailbox, View};
 
 use super::retry::escalates;
@@ -46,8 +46,8 @@ impl Wake {
         self.news[0].kind
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.news.iter().map(|news| news.key.as_str())
+    pub fn keys(&self) -> impl Iterator<Item = &NewsKey> {
+        self.news.iter().map(|news| &news.key)
     }
 
     pub fn address(&self) -> Option<&Address> {
@@ -69,7 +69,7 @@ struct Envelope {
     /// Sorted so that a repeat goes before newer news.
     repeats: std::cmp::Reverse<Option<Repeat>>,
     address: Option<Address>,
-    request: Option<String>,
+    request: Option<NewsKey>,
     escalation: Option<(Party, Escalation)>,
 }
 
@@ -140,7 +140,7 @@ fn seal(view: View<'_>, mailbox: &Mailbox, envelope: Envelope, reach: Option<Rea
     let last = mailbox.attempts_for(&recipient, &first.key).next_back();
     Wake {
         subject: first.wait.subject.clone(),
-        signature: signature_of(view, &first.wait, &recipient, news.iter().map(|news| news.key.as_str())),
+        signature: signature_of(view, &first.wait, &recipient, news.iter().map(|news| &news.key)),
         as_of: view.world.head,
         held_until: muted_until(view, first.wait.task_id.as_ref()),
         // An attempt that lies in the future means that the clock was set back, and its pause with it.
@@ -170,7 +170,7 @@ fn can_go(news: &News, reach: Option<&Reach>) -> bool {
     }
 }
 
-fn repeat_of(mailbox: &Mailbox, party: &Party, key: &str) -> Option<Repeat> {
+fn repeat_of(mailbox: &Mailbox, party: &Party, key: &NewsKey) -> Option<Repeat> {
     let mut uncertain = mailbox.attempts_for(party, key).filter_map(|wake| Some((&wake.signature, wake.retry?)));
     let (id, last) = uncertain.next_back()?;
     // A receiver that has seen the id would take this news for a duplicate.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fairway_model::review::{Notification, ReviewStatus};
 use fairway_model::waits::{CompletionState, Handback};
-use fairway_model::{Event, Fact, Party, Recorded, Role, Seq, facts_of};
+use fairway_model::{Event, Fact, Occasion, Party, Recorded, Role, Seq, WaitId, facts_of};
 
 use super::Task;
 
@@ -32,7 +32,7 @@ impl Task {
 
     /// Nothing shows that the next actor knows of it, or that anyone has tried to tell them.
     fn is_untold(&self, handback: &Recorded<&Handback>) -> bool {
-        let key = format!("completion:{} ready", handback.id);
+        let key = WaitId::Handback(handback.id).key(Occasion::Ready);
         let tried = |notice: Recorded<&Notification>| {
             notice.handoff_id == Some(handback.id)
                 && notice.state.review_status().is_some_and(|status| status != ReviewStatus::HandoffRecorded)

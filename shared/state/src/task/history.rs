@@ -1,10 +1,10 @@
 //! A task as the fold of its facts. The fold knows no config, so an edited config never rewrites the past.
 
-use std::sync::Arc;
-
 use fairway_model::git::{Content, Sighting};
 use fairway_model::tasks::{Checkpoint, Evidence, TaskRecord};
-use fairway_model::{Domain, Event, Fact, Party, Recorded, Seq, SessionId, Stamp, Status, TaskId, TrackId, facts_of};
+use fairway_model::{
+    Actor, Domain, Event, Fact, Party, Recorded, Seq, SessionId, Stamp, Status, TaskId, TrackId, facts_of,
+};
 use litemap::LiteMap;
 
 use super::monitors::advance_monitors;
@@ -22,7 +22,7 @@ pub struct Task {
     pub monitors: Vec<MonitorRun>,
     pub mailbox: Mailbox,
     /// Who holds or last held the task.
-    pub author: Option<Arc<str>>,
+    pub author: Option<Actor>,
     pub author_session: Option<SessionId>,
     /// Whether it has ever left `todo` or been routed.
     pub started: bool,

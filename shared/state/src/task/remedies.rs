@@ -1,8 +1,6 @@
 //! The other subjects that a task's facts name.
 
-use fairway_model::advisory::Advice;
 use fairway_model::failures::FailureClass;
-use fairway_model::live::RetryBudget;
 use fairway_model::{Event, Subject, TaskId, facts_of};
 
 use super::Task;

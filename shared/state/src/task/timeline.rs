@@ -35,7 +35,7 @@ impl Task {
             Event::Wake(wake) => Some(fact.recorded(wake.as_notification()?)),
             Event::WaitSettled(settlement) if settlement.how == Settled::Acknowledged => {
                 let acknowledged = Notification::new(Role::coordinator().as_domain(), NotificationState::Acknowledged);
-                Some(fact.recorded(Notification { reason: Some(settlement.wait_id.clone()), ..acknowledged }))
+                Some(fact.recorded(Notification { reason: Some(settlement.wait_id.to_string()), ..acknowledged }))
             }
             _ => None,
         })

@@ -1,0 +1,54 @@
+//! Who recorded a fact.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::SessionId;
+
+/// A session's id, or else `user@host`. In an adopted fact, whatever name its row had.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Actor(Arc<str>);
+
+impl Actor {
+    pub fn session(id: &SessionId) -> Self {
+        Self(id.as_str().into())
+    }
+
+    pub fn account(user: &str, host: &str) -> Self {
+        Self(format!("{user}@{host}").into())
+    }
+
+    pub fn named(name: &str) -> Self {
+        Self(name.into())
+    }
+
+    /// Without its host.
+    pub fn user(&self) -> &str {
+        self.0.rsplit_once('@').map_or(&self.0, |(user, _)| user)
+    }
+}
+
+impl std::ops::Deref for Actor {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl AsRef<str> for Actor {
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+schema_as_text!(Actor);

@@ -1,0 +1,154 @@
+//! What someone should do next. Rules name a step, and each interface says it in its own way.
+
+use std::fmt;
+
+use crate::failures::FindingId;
+use crate::live::Phase;
+use crate::review::NotificationState;
+use crate::{Domain, MonitorId, Role, Seq, SessionId, Status, TaskId, TrackId, WaitId};
+
+/// It prints as a command, in which a word in capitals is for its reader to fill in.
+/// All but [`NextStep::Typed`] are made of ids and the config, so they are safe in a prompt.
+#[derive(Debug, Clone, PartialEq)]
+pub enum NextStep {
+    Why(TaskId),
+    ShowTask(TaskId),
+    Claim {
+        task: TaskId,
+        role: Option<Role>,
+    },
+    TakeOver(TaskId),
+    SetStatus {
+        task: TaskId,
+        status: Status,
+    },
+    Block(TaskId),
+    Checkpoint(TaskId),
+    /// `flags` make its evidence count for a workstream's gate.
+    Check {
+        task: TaskId,
+        flags: String,
+    },
+    RecordEvidence {
+        task: TaskId,
+        flags: String,
+    },
+    RecordHandoff(TaskId),
+    GitStatus,
+    Rebase {
+        onto: String,
+    },
+
+    RouteReview(TaskId),
+    /// Asks a reviewer of the reader's choice, for `domain` if there is one.
+    ChooseReviewer {
+        task: TaskId,
+        domain: Option<Domain>,
+    },
+    GiveVerdict {
+        task: TaskId,
+        domain: Domain,
+        reviewer: Role,
+        commit: Option<String>,
+    },
+    ReviewFinished(TaskId),
+    RecordNotification {
+        task: TaskId,
+        domain: Domain,
+        handback: Option<Seq>,
+        state: NotificationState,
+    },
+    ListReviewWaits(TaskId),
+    MergeReady(TaskId),
+
+    AwaitTask(TaskId),
+    Await(WaitId),
+    Acknowledge(WaitId),
+    Answer(WaitId),
+    FinishMonitor(MonitorId),
+    ProveSession(SessionId),
+    ReconcileSessions,
+    StartWatcher,
+    RefreshMemory(TrackId),
+
+    ControlRoom(TaskId),
+    RecordPhase {
+        task: TaskId,
+        phase: Phase,
+    },
+    ResetBudget(TaskId),
+    ApplyFollowUp(FindingId),
+
+    /// What a waiter wrote down for itself.
+    Typed(String),
+}
+
+/// A flag and its value, or nothing.
+fn flag(name: &str, value: &Option<impl fmt::Display>) -> String {
+    value.as_ref().map(|value| format!(" --{name} {value}")).unwrap_or_default()
+}
+
+impl fmt::Display for NextStep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Why(task) => write!(f, "fairway why {task}"),
+            Self::ShowTask(task) => write!(f, "fairway task-detail {task}"),
+            Self::Claim { task, role } => write!(f, "fairway claim {task}{}", flag("as", role)),
+            Self::TakeOver(task) => write!(f, "fairway claim {task} --take-over --reason abandoned"),
+            Self::SetStatus { task, status } => write!(f, "fairway set-status {task} {status}"),
+            Self::Block(task) => write!(f, "fairway set-status {task} blocked --reason WHY"),
+            Self::Checkpoint(task) => write!(f, "fairway checkpoint record {task} --summary TEXT"),
+            Self::Check { task, flags } => write!(f, "fairway check {task}{flags} -- COMMAND"),
+            Self::RecordEvidence { task, flags } => {
+                write!(f, "fairway record evidence {task} --command-text COMMAND --result pass{flags}")
+            }
+            Self::RecordHandoff(task) => write!(f, "fairway record handoff {task} --to ROLE --payload TEXT"),
+            Self::GitStatus => f.write_str("git status"),
+            Self::Rebase { onto } => write!(f, "git rebase {}", shlex::try_quote(onto).unwrap_or_default()),
+            Self::RouteReview(task) => write!(f, "fairway route review {task}"),
+            Self::ChooseReviewer { task, domain } => {
+                write!(f, "fairway route review {task}{} --reviewer ROLE", flag("domain", domain))
+            }
+            Self::GiveVerdict { task, domain, reviewer, commit } => write!(
+                f,
+                "fairway record review {task} --domain {domain} --reviewer {reviewer} --verdict VERDICT{}",
+                flag("commit", commit)
+            ),
+            Self::ReviewFinished(task) => write!(f, "fairway record review {task} --reviewer ROLE --verdict VERDICT"),
+            Self::RecordNotification { task, domain, handback, state } => write!(
+                f,
+                "fairway record notification {task} --domain {domain}{} --state {state}",
+                flag("handoff-id", handback)
+            ),
+            Self::ListReviewWaits(task) => write!(f, "fairway review-waits list --task {task}"),
+            Self::MergeReady(task) => write!(f, "fairway merge-ready {task}"),
+            Self::AwaitTask(task) => write!(f, "fairway wait block --task {task}"),
+            Self::Await(wait) => write!(f, "fairway wait block {wait}"),
+            Self::Acknowledge(wait) => write!(f, "fairway wait ack {wait}"),
+            Self::Answer(wait) => write!(f, "fairway wait answer {wait} TEXT"),
+            Self::FinishMonitor(id) => write!(f, "fairway monitor finish {id} --result RESULT"),
+            Self::ProveSession(id) => write!(f, "fairway session upsert --id {id} --pid PID"),
+            Self::ReconcileSessions => f.write_str("fairway session reconcile"),
+            Self::StartWatcher => f.write_str("fairway watch --send"),
+            Self::RefreshMemory(track) => write!(f, "fairway memory update --track {track} --from-checkpoints"),
+            Self::ControlRoom(task) => write!(f, "fairway live-window control-room --task {task}"),
+            Self::RecordPhase { task, phase } => {
+                let authority = if *phase == Phase::ExecutionAuthorized { " --authorized-by NAME" } else { "" };
+                write!(f, "fairway live-window record {task} --phase {phase}{authority}")
+            }
+            Self::ResetBudget(task) => {
+                write!(f, "fairway live-window retry-budget record {task} --reset-task TASK --reset-reason WHY")
+            }
+            Self::ApplyFollowUp(finding) => write!(f, "fairway audit failure-routing --apply {finding}"),
+            Self::Typed(command) => f.write_str(command),
+        }
+    }
+}
+
+impl serde::Serialize for NextStep {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+schema_as_text!(NextStep);

@@ -1,0 +1,76 @@
+//! The name of a wait.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Domain, Error, MonitorId, Result, Seq, SessionId, Subject, TaskId, TrackId, text};
+
+/// Its spelling is stored, typed by users and sent in webhooks, so it never changes.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum WaitId {
+    Review(TaskId, Domain),
+    /// Every required review of the task has approved.
+    Approved(TaskId),
+    Handback(Seq),
+    LiveWindow(TaskId),
+    Monitor(MonitorId),
+    Session(SessionId),
+    Memory(TrackId),
+    /// Made by `wait add`.
+    Added(Seq),
+    /// The task itself.
+    Task(TaskId),
+}
+
+impl WaitId {
+    /// The subject that the wait belongs to, if its id tells.
+    pub fn subject(&self) -> Option<Subject> {
+        match self {
+            Self::Review(id, _) | Self::Approved(id) | Self::LiveWindow(id) | Self::Task(id) => Some(id.into()),
+            Self::Session(id) => Some(id.into()),
+            Self::Memory(id) => Some(id.into()),
+            Self::Handback(_) | Self::Monitor(_) | Self::Added(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for WaitId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Review(task, domain) => write!(f, "{task}/{domain}"),
+            Self::Approved(task) => write!(f, "approved:{task}"),
+            Self::Handback(seq) => write!(f, "completion:{seq}"),
+            Self::LiveWindow(task) => write!(f, "live:{task}"),
+            Self::Monitor(id) => write!(f, "monitor:{id}"),
+            Self::Session(id) => write!(f, "session:{id}"),
+            Self::Memory(track) => write!(f, "memory:{track}"),
+            Self::Added(seq) => write!(f, "wait:{seq}"),
+            Self::Task(task) => write!(f, "task:{task}"),
+        }
+    }
+}
+
+impl FromStr for WaitId {
+    type Err = Error;
+
+    /// A bare number is a wait that was added.
+    fn from_str(typed: &str) -> Result<Self> {
+        let typed = typed.trim();
+        let read = match (typed.split_once('/'), typed.split_once(':').unwrap_or(("wait", typed))) {
+            (Some((task, domain)), _) => task.parse().ok().zip(domain.parse().ok()).map(|(t, d)| Self::Review(t, d)),
+            (_, ("approved", task)) => task.parse().ok().map(Self::Approved),
+            (_, ("completion", seq)) => seq.parse().ok().map(Self::Handback),
+            (_, ("live", task)) => task.parse().ok().map(Self::LiveWindow),
+            (_, ("monitor", id)) => id.parse().ok().map(Self::Monitor),
+            (_, ("session", id)) => id.parse().ok().map(Self::Session),
+            (_, ("memory", track)) => track.parse().ok().map(Self::Memory),
+            (_, ("wait", seq)) => seq.parse().ok().map(Self::Added),
+            (_, ("task", task)) => task.parse().ok().map(Self::Task),
+            _ => None,
+        };
+        read.ok_or_else(|| Error::usage(format!("\"{}\" is not the id of a wait", text::excerpt(typed, 140))))
+    }
+}
+
+serde_as_text!(WaitId);
+schema_as_text!(WaitId);
