@@ -186,7 +186,7 @@ proptest! {
             followed.retain(|_, rows| !rows.is_empty());
             let open = story.writer.snapshot(Scope::Open, None).unwrap();
             let world = World::replay(story.writer.facts_after(None, 0, i64::MAX).unwrap());
-            let replayed = everything(&View { world: &world, ..open.view() });
+            let replayed = everything(&View::new(&world, &open.config, open.now));
             prop_assert_eq!(differences(&followed, &replayed), [""; 0], "the follower");
             prop_assert_eq!(differences(&everything(&open.view()), &replayed), [""; 0], "the fresh reader");
         }

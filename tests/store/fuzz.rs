@@ -159,7 +159,7 @@ proptest! {
             prop_assert_eq!(&serde_json::from_str::<Fact>(&serde_json::to_string(fact).unwrap()).unwrap(), fact);
         }
         let (world, config) = (World::replay(facts), Config::default());
-        let waits = list_waits(View { world: &world, config: &config, now: Time::system() }, &Default::default());
+        let waits = list_waits(View::new(&world, &config, Time::system()), &Default::default());
         prop_assert!(waits.len() <= 1);
     }
 }

@@ -76,7 +76,7 @@ impl Derived {
 
 impl Picture {
     pub fn view(&self) -> View<'_> {
-        View { world: &self.world, config: &self.project.config, now: self.now }
+        View::new(&self.world, &self.project.config, self.now)
     }
 
     pub fn lens<'a>(&'a self, audience: &'a Audience) -> Lens<'a> {

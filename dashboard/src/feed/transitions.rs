@@ -116,13 +116,13 @@ impl States {
                     && !changes.restarted
                     && let Some(earlier) = task.as_of(changes.since)
                 {
-                    known.advance_task(View { now: previous_poll, ..view }, &earlier);
+                    known.advance_task(view.at(previous_poll), &earlier);
                 }
                 let fresh = &task.facts[task.facts.partition_point(|fact| fact.seq <= changes.since)..];
                 // The facts of one write share their time, and the states in the middle of a write never were.
                 let writes = fresh.windows(2).filter(|pair| pair[0].at != pair[1].at).map(|pair| &pair[0]);
                 for write in writes.take(MOST_STEPS) {
-                    let then = View { now: write.at, ..view };
+                    let then = view.at(write.at);
                     note(
                         write.seq,
                         task.as_of(write.seq).map_or_else(Vec::new, |task| known.advance_task(then, &task)),

@@ -77,7 +77,7 @@ impl Writer {
 
 impl Transaction<'_> {
     pub fn view(&self) -> View<'_> {
-        View { world: self.world, config: &self.config, now: self.now }
+        View::new(self.world, &self.config, self.now)
     }
 
     /// For look-ups under the lock. They do not see this transaction's own facts.

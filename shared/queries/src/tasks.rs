@@ -59,7 +59,7 @@ pub fn ready_tasks(reader: &mut Reader, filter: &ReadyFilter) -> Result<Vec<Task
             tasks.retain(|task| below.contains(&task.id));
         }
         let world = reader.statuses_of(tasks.iter().flat_map(|task| &task.dependencies))?;
-        let view = View { world: &world, config: &reader.project.config, now: reader.now() };
+        let view = View::new(&world, &reader.project.config, reader.now());
         tasks.retain(|task| is_ready(view, task));
         Ok(tasks)
     })

@@ -3,6 +3,7 @@
 mod changes;
 mod mailbox;
 mod party;
+mod reads;
 mod task;
 mod track;
 mod view;
@@ -11,6 +12,7 @@ mod world;
 pub use changes::Changes;
 pub use mailbox::{Added, Mailbox};
 pub use party::{Presence, Roster, Tie};
+pub use reads::{Reads, Source};
 pub use task::{MonitorRun, Round, RoundSpan, Task};
 pub use track::{Entry, Track};
 pub use view::{Snapshot, View};

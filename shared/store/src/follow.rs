@@ -51,7 +51,7 @@ impl<Store: AsMut<Reader>> Follower<Store> {
 
     /// The world as of the last poll or write.
     pub fn view(&self) -> View<'_> {
-        View { world: &self.log.world, config: &self.config, now: self.now }
+        View::new(&self.log.world, &self.config, self.now)
     }
 
     /// Takes up new facts and an edited config. At rest it costs one query. After an error, poll again: it reconnects.
@@ -223,7 +223,8 @@ fn reaches_every_task(fact: &Fact) -> bool {
 }
 
 fn affected(world: &World, touched: BTreeSet<Subject>, since: Seq) -> BTreeSet<Subject> {
-    let view = View { world, config: &Config::default(), now: Time::default() };
+    let config = Config::default();
+    let view = View::new(world, &config, Time::default());
     // That someone was told of a task changes no other, so a burst of wakes is spared the search for relatives.
     let only_told = |id: &&TaskId| {
         let facts = world.tasks.get(*id).into_iter().flat_map(|task| task.facts.iter().rev());

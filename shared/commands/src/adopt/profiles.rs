@@ -115,7 +115,7 @@ impl Profiles {
     /// The domains that the built-in profiles added to this unfinished task.
     pub fn required_of(&mut self, task: &Task, config: &Config) -> Vec<Domain> {
         let world = World::default();
-        let selects = |config| policy_of(View { world: &world, config, now: Time::default() }, task).profile.is_some();
+        let selects = |config| policy_of(View::new(&world, config, Time::default()), task).profile.is_some();
         let mut hits: Vec<_> = (0..self.candidates.len()).filter(|&place| selects(&self.candidates[place].1)).collect();
         // Beside a configured profile each boundary adds its domains. Without one, the first hit is the profile.
         if selects(config) {
