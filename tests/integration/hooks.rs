@@ -199,7 +199,7 @@ fn nothing_that_is_broken_blocks_an_agent() {
     {
         let mut agent = Agent::waiting(name);
         agent.sandbox.ok(APPROVE);
-        breakage(&mut agent.sandbox);
+        breakage(agent.sandbox.set("FAIRWAY_HOOK_TIMEOUT", "1s"));
         for event in ["SessionStart", agent.turn_end, "SessionEnd"] {
             let run = agent.hook(event).ok();
             assert!(run.stdout.is_empty() || run.json()["systemMessage"].is_string(), "{run}");

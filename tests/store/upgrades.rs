@@ -94,8 +94,23 @@ fn the_stores_of_earlier_versions_open_and_restore() {
         let facts = sandbox.read("facts.jsonl");
         kinds.extend(facts.lines().skip(1).map(|line| serde_json::from_str::<Fact>(line).unwrap().event.name()));
     }
+    // Once a format has a store here, an older binary that reads it exists, and must be told to upgrade.
     let unknown = serde_json::from_str::<Event>(r#"{"type":"?"}"#).unwrap_err().to_string();
     let all = unknown.split_once("expected one of").unwrap().1.split('`').skip(1).step_by(2);
-    let missing: Vec<_> = all.filter(|kind| !kinds.contains(kind)).collect();
-    assert!(missing.is_empty(), "no fixture has {missing:?}: extend fixtures/make-store, and add a store with it");
+    let new: Vec<_> = all.filter(|kind| !kinds.contains(kind)).collect();
+    let is_sealed = stores.contains(&format!("format-{}.db", fairway_database::CURRENT));
+    assert!(new.is_empty() || !is_sealed, "{new:?} need a new format: add a file in migrations/");
+}
+
+#[test]
+fn a_fact_of_an_unknown_type_asks_for_an_upgrade_and_not_for_a_restore() {
+    let Some(sandbox) = sandbox_with(&["sqlite3"]) else { return };
+    sandbox.add("T-1");
+    sandbox.ok("checkpoint record T-1 --summary Begun");
+    sandbox.sql(r#"UPDATE facts SET body = replace(body, '"type":"checkpoint"', '"type":"teleported"')"#);
+    for line in ["coordinator plan", "task-detail T-1", "claim T-1", "db check", "wait block --task T-1"] {
+        let said =
+            "error: a newer Fairway wrote this log: this one does not know \"teleported\"\nhint: upgrade Fairway\n";
+        assert_eq!(sandbox.run(line).exits(1).stderr, said);
+    }
 }

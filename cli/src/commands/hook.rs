@@ -72,6 +72,23 @@ impl Args {
     fn handle(&self, context: &Context) -> Outcome {
         let event: Event = serde_json::from_str(&text::read_file("-".as_ref(), EVENT_BYTES)?)
             .map_err(|error| Error::usage(format!("the hook's input is not an event: {error}")))?;
+        // A turn's end is the one chance to listen, so a database that is locked or away is waited for.
+        let shell = parent_id();
+        let patience = match self.moment {
+            Moment::Stop if self.runs_in_background() => Span::hours(24),
+            Moment::Stop => Span::seconds(20),
+            Moment::Start | Moment::End => Span::ZERO,
+        };
+        let patience = parsed("FAIRWAY_HOOK_TIMEOUT")?.map_or(patience, |asked: Span| asked.min(patience));
+        let goes_on = |passed| passed < patience.duration() && parent_id() == shell && !self.pid.is_some_and(is_gone);
+        fairway_commands::listening::persist(goes_on, || self.act_on(context, &event))
+    }
+
+    fn runs_in_background(&self) -> bool {
+        self.agent == Agent::Claude && variable("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|attended| attended != "0")
+    }
+
+    fn act_on(&self, context: &Context, event: &Event) -> Outcome {
         let mut caller = context.caller()?;
         let session = caller.session.get_or_insert(event.session_id.parse()?).clone();
         let mut writer = Writer::open(context.find_project()?, caller.clone())?;
@@ -83,7 +100,7 @@ impl Args {
             Attendance { session, thread, pid: if self.agent == Agent::Codex { launched } else { self.pid } };
         match self.moment {
             Moment::Start => self.brief(writer, attendance).map(|()| ExitCode::SUCCESS),
-            Moment::Stop => self.park(writer, attendance, &event),
+            Moment::Stop => self.park(writer, attendance, event),
             Moment::End => {
                 let cleared = event.reason.as_deref() == Some("clear");
                 leave(writer, &attendance.session, cleared).map(|()| ExitCode::SUCCESS)
@@ -151,9 +168,7 @@ impl Args {
             Agent::Gemini => session.registration.pane.is_some(),
             Agent::Claude => false,
         };
-        let in_background = self.agent == Agent::Claude
-            && variable("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|attended| attended != "0");
-        let longest = match (in_background, watcher_can_reach && writer.watcher_health()?.sending) {
+        let longest = match (self.runs_in_background(), watcher_can_reach && writer.watcher_health()?.sending) {
             (true, _) => Span::hours(7 * 24),
             // The hook holds up the agent's prompt, so it gives way to a watcher.
             (false, true) => Span::ZERO,

@@ -151,7 +151,9 @@ fn fold(connection: &mut Connection, range: &[Value], audit: &mut Audit) -> Resu
     let sql = "SELECT * FROM facts WHERE subject > $1 AND subject <= $2 ORDER BY subject, seq";
     connection.each(sql, range, &mut |row| {
         audit.facts += 1;
-        match stored_fact(row) {
+        let read = serde_json::from_str(row.text(4));
+        read.as_ref().err().map_or(Ok(()), fairway_database::refuse_unknown_word)?;
+        match stored_fact(row, read) {
             Err(cause) => audit.damage.add(format_args!("fact {} {cause}", row.int(0).unwrap_or_default())),
             Ok(fact) => {
                 let (seq, subject) = (fact.seq, fact.subject.clone());
@@ -174,8 +176,8 @@ fn fold(connection: &mut Connection, range: &[Value], audit: &mut Audit) -> Resu
     Ok(subjects.iter().filter_map(rows).collect())
 }
 
-fn stored_fact(row: &dyn Row) -> Result<Fact, String> {
-    let fact: Fact = serde_json::from_str(row.text(4)).map_err(|error| format!("is unreadable: {error}"))?;
+fn stored_fact(row: &dyn Row, read: serde_json::Result<Fact>) -> Result<Fact, String> {
+    let fact = read.map_err(|error| format!("is unreadable: {error}"))?;
     let indexed = fact_row(&fact, String::new());
     let agrees = (0..4).all(|column| row.value(column) == indexed[column]);
     agrees.then_some(fact).ok_or_else(|| "disagrees with the columns that index it".into())

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufWriter, Read, Write};
 use std::path::Path;
 
-use fairway_database::{BATCH, Connected, Connection, encode};
+use fairway_database::{BATCH, Connected, Connection, UPGRADE, encode};
 use fairway_model::{Error, Fact, Result, Seq, limits, text};
 use fairway_store::{Project, Reader};
 use serde::{Deserialize, Serialize};
@@ -121,6 +121,8 @@ fn read_line(bytes: &[u8], first: bool) -> Result<Line> {
         (Ok(fact), None) => Ok(Line::Fact(fact)),
         (Ok(_), Some(key)) => Err(Error::refused(format!("a fact has no key \"{}\"", text::excerpt(&key, 60)))),
         (Err(error), _) => {
+            fairway_database::refuse_unknown_word(&error)
+                .map_err(|error| Error::refused(format!("{}; {UPGRADE}", error.message)))?;
             let cause = text::excerpt(&error.to_string().replace("at line 1 column", "at column"), 300);
             Err(Error::refused(format!("this is not a fact on one line: {cause}")))
         }

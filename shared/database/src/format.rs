@@ -10,9 +10,13 @@ use crate::{Access, Connection, Location};
 pub const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0001_fact_log.sql"),
     include_str!("../../../migrations/0002_beside_the_log.sql"),
+    include_str!("../../../migrations/0003_more_facts.sql"),
 ];
 
 pub const CURRENT: i64 = MIGRATIONS.len() as i64;
+
+/// The hint of every error that only a newer Fairway can mend.
+pub const UPGRADE: &str = "upgrade Fairway";
 
 const VERSION: &str = "SELECT max(version) FROM fairway_schema";
 
@@ -60,10 +64,20 @@ fn readable(version: Option<i64>, location: &Location) -> Result<i64> {
     match version.unwrap_or(0).max(0) {
         newer if newer > CURRENT => {
             Err(Error::refused(format!("{location} has format {newer}, and this Fairway reads up to {CURRENT}"))
-                .hint("upgrade Fairway"))
+                .hint(UPGRADE))
         }
         version => Ok(version),
     }
+}
+
+/// Fails if a record could not be read because of a type or a word that this version lacks. It is not damaged.
+pub fn refuse_unknown_word(error: &serde_json::Error) -> Result<()> {
+    let cause = error.to_string();
+    let Some((word, _)) = cause.strip_prefix("unknown variant `").and_then(|rest| rest.split_once('`')) else {
+        return Ok(());
+    };
+    let word = fairway_model::text::excerpt(word, 60);
+    Err(Error::refused(format!("a newer Fairway wrote this log: this one does not know \"{word}\"")).hint(UPGRADE))
 }
 
 pub fn not_current(location: &Location, version: i64) -> Error {

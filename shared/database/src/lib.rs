@@ -13,6 +13,9 @@ pub use connection::{
     Access, BATCH, Connected, Connection, LOCK_WAIT, Row, Value, Visitor, decode, encode, slots, text,
 };
 pub use files::{create_private, has_log, with_suffix};
-pub use format::{CURRENT, MIGRATIONS, is_go, not_current, refuse_newer, require_current, tables, version};
+pub use format::{
+    CURRENT, MIGRATIONS, UPGRADE, is_go, not_current, refuse_newer, refuse_unknown_word, require_current, tables,
+    version,
+};
 pub use hint::Hints;
 pub use location::Location;

@@ -2,32 +2,47 @@
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, sync_channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use fairway_append::{Record, Writer, write_followed};
-use fairway_database::Hints;
+use fairway_append::{Record, Transaction, Writer, write_followed};
+use fairway_database::{Hints, UPGRADE};
 use fairway_host::with_address_from_environment;
 use fairway_model::review::NotificationState;
 use fairway_model::sessions::{Focus, Park, SessionEdit};
 use fairway_model::wakes::{NewsKind, WakeAttempt};
-use fairway_model::{ErrorKind, Event, Party, Result, Role, Seq, Span, Subject, Time};
+use fairway_model::{Event, Fact, Party, Result, Role, Seq, Span, Subject, Time};
 use fairway_rules::reach::{own_address, role_of};
 use fairway_rules::waits::{Action, next_change, signature_of, waits_of};
 use fairway_rules::wakes::{
     News, add_reviewers_reason, concerns, hands_over_window, is_kept_waiting, news_among, ready_work,
 };
 use fairway_state::View;
-use fairway_store::Follower;
+use fairway_store::{Follower, Scope};
 use fairway_watching::record_attempt;
 
+use super::persist;
 use crate::sessions::keep_session_reachable;
 use crate::waits::find_wait;
+
+/// How long parking, or recording that news was heard, keeps trying while the database is locked or away.
+const WRITE_PATIENCE: Duration = Duration::from_secs(60);
+/// How far back to look for what happened between a restore and its being noticed.
+const FACTS_AFTER_A_RESTORE: Seq = 1024;
 
 pub struct Listener {
     follower: Follower<Writer>,
     party: Party,
     park: Park,
+    /// The fact that recorded the park.
+    parked: Fact,
+    /// What happens from this fact on is news.
     since: Seq,
+    /// The timeout by a clock that cannot be set back.
+    deadline: Instant,
+    /// The log was replaced, and may have lost the park.
+    restored: bool,
+    /// The last poll failed, so the world may be old or incomplete.
+    cut_off: bool,
     wants_work: bool,
     /// Started only when there is a need to sleep, because ending them takes longer than the rest of the command.
     hints: Option<(Hints, Receiver<()>)>,
@@ -40,17 +55,36 @@ pub fn focus_on_wait(writer: &mut Writer, id: &str) -> Result<Focus> {
 
 /// Records that the caller is parked. The park stays until the caller has had news, by pull or by a wake.
 pub fn park_caller(mut writer: Writer, focus: Focus, timeout: Span) -> Result<Listener> {
+    writer.caller.request_id = None;
+    let deadline = Instant::now() + timeout.duration();
+    let goes_on = |passed| passed < WRITE_PATIENCE.min(timeout.duration());
+    let (park, parked) = persist(goes_on, || record_park(&mut writer, &focus, timeout))?;
+    let (party, since, follower) = (writer.caller.party(), parked.seq, Follower::new(writer));
+    Ok(Listener {
+        follower,
+        party,
+        park,
+        parked,
+        since,
+        deadline,
+        restored: false,
+        cut_off: false,
+        wants_work: false,
+        hints: None,
+    })
+}
+
+fn record_park(writer: &mut Writer, focus: &Focus, timeout: Span) -> Result<(Park, Fact)> {
     let address = writer.caller.session.is_some().then(|| with_address_from_environment(SessionEdit::default()));
     let party = writer.caller.party();
-    writer.caller.request_id = None;
-    let (park, since) = writer.write(|tx| {
+    writer.write(|tx| {
         focus.task_id().map(|id| tx.task(id)).transpose()?;
         keep_session_reachable(tx, address.unwrap_or_default(), focus.task_id())?;
         let role = tx.caller.role.clone().or_else(|| role_of(tx.view(), &party, None));
-        let park = Park { focus, role, listening_until: tx.now + timeout };
-        tx.record(Subject::Party(party.clone()), Event::Parked(park.clone().into())).map(|seq| (park, seq))
-    })?;
-    Ok(Listener { follower: Follower::new(writer), party, park, since, wants_work: false, hints: None })
+        let park = Park { focus: focus.clone(), role, listening_until: tx.now + timeout };
+        tx.record(Subject::Party(party.clone()), Event::Parked(park.clone().into()))?;
+        Ok((park, tx.last.clone().expect("a fact was just recorded")))
+    })
 }
 
 impl Listener {
@@ -70,7 +104,15 @@ impl Listener {
 
     /// The news that the caller has not had, most urgent first. Nothing is used up until it is confirmed.
     pub fn poll(&mut self) -> Result<Vec<News>> {
-        let (mut found, subjects) = (Vec::new(), self.follower.poll()?.subjects);
+        let (mut found, changes) = (Vec::new(), self.follower.poll()?);
+        let mut subjects = changes.subjects;
+        self.restored |= changes.restarted;
+        if self.restored {
+            if self.follower.store.fact(self.parked.seq)?.as_ref() != Some(&self.parked) {
+                self.park_in_restored_log()?;
+            }
+            (subjects, self.restored) = (self.view().world.subjects().collect(), false);
+        }
         let (role, changed) = (self.park.role.as_ref(), !subjects.is_empty());
         for subject in subjects {
             let view = self.follower.view();
@@ -93,29 +135,62 @@ impl Listener {
         Ok(found)
     }
 
+    /// The log's numbers have changed, so times tell which of its facts came while the caller was listening.
+    fn park_in_restored_log(&mut self) -> Result<()> {
+        let (left, store) = (self.time_left(), &mut self.follower.store);
+        let (park, parked) = record_park(store, &self.park.focus, Span::from_millis(left.as_millis() as i64))?;
+        let mut missed = store.facts_after(None, parked.seq - FACTS_AFTER_A_RESTORE, FACTS_AFTER_A_RESTORE)?;
+        missed.retain(|fact| fact.at >= self.parked.at);
+        let subjects = missed.iter().map(|fact| fact.subject.clone()).collect();
+        write_followed(&mut self.follower, |tx| tx.load(Scope::Subjects(subjects)))?;
+        self.since = missed.first().map_or(parked.seq, |fact| fact.seq);
+        (self.park, self.parked) = (park, parked);
+        Ok(())
+    }
+
     /// Polls until there is news, for `patience` at most. Empty when that, or the park's timeout, runs out.
+    ///
+    /// A database that is locked, away, missing or damaged may be back in time, so that fails only at the timeout.
     pub fn wait(&mut self, patience: Duration) -> Result<Vec<News>> {
-        let patience = Span::from_millis(i64::try_from(patience.as_millis()).unwrap_or(i64::MAX));
-        let until = self.park.listening_until.min(self.follower.store.now() + patience);
+        let started = Instant::now();
         loop {
             let polled = self.poll();
-            let left = until.since(self.follower.store.now()).duration();
+            self.cut_off = polled.is_err();
+            let left = self.time_left().min(patience.saturating_sub(started.elapsed()));
             match polled {
-                Ok(news) if !news.is_empty() || left.is_zero() => {
+                Ok(news) if !news.is_empty() => {
                     // They can end while the news is handed over.
-                    self.hints.take_if(|_| !news.is_empty());
+                    self.hints = None;
                     return Ok(news);
                 }
-                Err(error) if error.kind != ErrorKind::TryAgain || left.is_zero() => return Err(error),
+                Err(error) if self.has_timed_out() || error.hint.as_deref() == Some(UPGRADE) => return Err(error),
+                _ if left.is_zero() => return self.end_listening_in_time().map(|()| Vec::new()),
                 _ => self.sleep(left),
             }
         }
     }
 
+    /// After the clock was set back, the park would pass for a listener long after its timeout, and hold up wakes.
+    fn end_listening_in_time(&mut self) -> Result<()> {
+        let overrun = self.park.listening_until.since(self.follower.store.now());
+        if self.has_timed_out() && overrun > Span::seconds(1) && self.is_parked() {
+            (self.park, self.parked) = record_park(&mut self.follower.store, &self.park.focus, Span::ZERO)?;
+        }
+        Ok(())
+    }
+
+    /// Either clock ends it: the steady one stands still while a laptop sleeps.
+    fn time_left(&self) -> Duration {
+        let by_the_record = self.park.listening_until.since(self.follower.store.now()).duration();
+        by_the_record.min(self.deadline.saturating_duration_since(Instant::now()))
+    }
+
     /// The first call does not sleep: a fact may have come before the hints began.
     fn sleep(&mut self, longest: Duration) {
         if let Some((_, hinted)) = &self.hints {
-            return hinted.recv_timeout(self.follower.pause().min(longest)).unwrap_or_default();
+            // A deadline that is due stays due while the database is away.
+            let pause = if self.cut_off { Hints::POLL / 4 } else { self.follower.pause() };
+            return hinted.recv_timeout(pause.min(longest)).unwrap_or_default();
         }
         let (hint, hinted) = sync_channel(1);
         let hints = Hints::start(&self.follower.store.project.database, move || hint.try_send(()).unwrap_or_default());
@@ -123,16 +198,16 @@ impl Listener {
     }
 
     pub fn has_timed_out(&self) -> bool {
-        self.park.listening_until <= self.follower.store.now()
+        self.time_left().is_zero()
     }
 
     /// False once a wake, a newer park or the session's end has taken this park's place.
     pub fn is_parked(&self) -> bool {
-        self.view().parks().any(|(_, park)| park.id == self.since)
+        self.cut_off || self.view().parks().any(|(_, park)| park.id == self.parked.seq)
     }
 
     pub fn is_kept_waiting(&self) -> bool {
-        is_kept_waiting(self.view(), &self.party, self.park.role.as_ref())
+        self.cut_off || is_kept_waiting(self.view(), &self.party, self.park.role.as_ref())
     }
 
     pub fn into_writer(self) -> Writer {
@@ -165,16 +240,18 @@ impl Listener {
                 .push(news.clone())
         });
         let (party, role) = (&self.party, self.park.role.as_ref());
-        write_followed(&mut self.follower, |tx| {
-            by_subject.into_iter().try_for_each(|((subject, _), news)| {
-                let attempt = pulled(&tx.view(), party, role, &news);
-                record_attempt(tx, subject, &news, attempt)
+        let (wants_work, parked) = (self.wants_work, self.parked.seq);
+        let record = |tx: &mut Transaction<'_>| {
+            by_subject.iter().try_for_each(|((subject, _), news)| {
+                let attempt = pulled(&tx.view(), party, role, news);
+                record_attempt(tx, subject, news, attempt)
             })?;
-            if self.wants_work && tx.view().parks().any(|(_, park)| park.id == self.since) {
-                tx.record(Subject::Party(party.clone()), Event::Unparked { park: self.since })?;
+            if wants_work && tx.view().parks().any(|(_, park)| park.id == parked) {
+                tx.record(Subject::Party(party.clone()), Event::Unparked { park: parked })?;
             }
             Ok(())
-        })
+        };
+        persist(|passed| passed < WRITE_PATIENCE, || write_followed(&mut self.follower, record))
     }
 }
 

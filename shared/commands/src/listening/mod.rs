@@ -2,6 +2,8 @@
 
 mod landing;
 mod listener;
+mod patience;
 
 pub use landing::let_wakes_land;
 pub use listener::{Listener, focus_on_wait, park_caller};
+pub use patience::persist;

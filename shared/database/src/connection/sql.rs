@@ -155,8 +155,10 @@ pub fn slots(used: usize, count: usize) -> String {
 }
 
 pub fn decode<'a, T: serde::Deserialize<'a>>(json: &'a str) -> Result<T> {
-    serde_json::from_str(json)
-        .map_err(|error| Error::refused(format!("the database holds an unreadable record: {error}")).hint(CHECK))
+    serde_json::from_str(json).or_else(|error| {
+        crate::refuse_unknown_word(&error)?;
+        Err(Error::refused(format!("the database holds an unreadable record: {error}")).hint(CHECK))
+    })
 }
 
 pub fn encode(value: &impl serde::Serialize) -> String {
