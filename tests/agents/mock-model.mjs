@@ -3,14 +3,15 @@
 //
 //   node mock-model.mjs LOG [PORT]
 //
-// Prints its base URL, then appends one JSON line per request to LOG: {api, path, said, body}. `said` is the text
-// that is new in that request, from the user or from a tool. The reply is "Noted.", unless a line of the user's text is
+// Prints its base URL, then appends one JSON line per request to LOG: {api, path, said, refused, body}. `said` is the
+// text that is new in that request, from the user or from a tool. The reply is "Noted.", unless a line of the user's text is
 //   MOCK-RUN <command>        call the agent's shell tool
 //   MOCK-CALL <tool> <json>   call the offered tool whose name ends in <tool>
 // While the file LOG.script exists, its lines count as part of the user's text.
 // While the file LOG.hold exists, replies are held back, which keeps an agent in the middle of its turn.
 // While LOG.reply exists, its text is the reply, or the input of Claude Code's tool for structured output.
 // While LOG.fail exists, every request is answered with 400.
+// Until the time in LOG.limit, in Unix seconds, every request is told that the usage limit resets then.
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -24,6 +25,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @property {(body: any) => {name: string, namespace?: string}[]} tools
  * @property {Record<string, (command: string) => object>} shells Arguments for each shell tool, by its name.
  * @property {(body: any, call: Call | undefined) => any[]} events
+ * @property {(reset: number) => {headers?: Record<string, string>, body: object}} limited What comes with a 429.
  */
 
 const reply = () => (existsSync(`${log}.reply`) ? readFileSync(`${log}.reply`, "utf8") : "Noted.");
@@ -59,6 +61,10 @@ const apis = {
         { type: "response.completed", response: { id, usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 } } },
       ];
     },
+    limited: (reset) => ({
+      headers: { "x-codex-primary-used-percent": "100", "x-codex-primary-window-minutes": "300", "x-codex-primary-reset-at": `${reset}` },
+      body: { error: { type: "usage_limit_reached", message: "The usage limit has been reached", plan_type: "plus", resets_at: reset } },
+    }),
   },
   messages: {
     path: /\/v1\/messages$/,
@@ -84,6 +90,15 @@ const apis = {
         { type: "message_stop" },
       ];
     },
+    limited: (reset) => ({
+      headers: {
+        "anthropic-ratelimit-unified-status": "rejected",
+        "anthropic-ratelimit-unified-representative-claim": "five_hour",
+        "anthropic-ratelimit-unified-reset": `${reset}`,
+        "x-should-retry": "false",
+      },
+      body: { type: "error", error: { type: "rate_limit_error", message: "This request would exceed your account's rate limit." } },
+    }),
   },
   gemini: {
     path: /:(streamG|g)enerateContent$/,
@@ -97,6 +112,13 @@ const apis = {
       const part = call ? { functionCall: { name: call.name, args: call.args } } : { text: reply() };
       const usageMetadata = { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 };
       return [{ candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }], usageMetadata }];
+    },
+    limited(reset) {
+      const details = [
+        { "@type": "type.googleapis.com/google.rpc.QuotaFailure", violations: [{ quotaId: "GenerateRequestsPerDayPerProjectPerModel" }] },
+        { "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay: `${Math.ceil(reset - Date.now() / 1000)}s` },
+      ];
+      return { body: { error: { code: 429, status: "RESOURCE_EXHAUSTED", message: "You exceeded your current quota.", details } } };
     },
   },
 };
@@ -124,7 +146,13 @@ const server = createServer(async (request, response) => {
   /** @type {any} */
   const body = await json(request);
   const { user, tool } = api.news(body);
-  appendFileSync(log, JSON.stringify({ api: name, path, said: [...user, ...tool].join("\n"), body }) + "\n");
+  const reset = existsSync(`${log}.limit`) ? Number(readFileSync(`${log}.limit`, "utf8")) : 0;
+  const refused = Date.now() < reset * 1000;
+  appendFileSync(log, JSON.stringify({ api: name, path, said: [...user, ...tool].join("\n"), refused, body }) + "\n");
+  if (refused) {
+    const { headers, body } = api.limited(reset);
+    return void response.writeHead(429, { ...headers, "content-type": "application/json" }).end(JSON.stringify(body));
+  }
   while (existsSync(`${log}.hold`)) await sleep(50);
 
   const script = existsSync(`${log}.script`) ? [readFileSync(`${log}.script`, "utf8")] : [];

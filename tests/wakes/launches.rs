@@ -14,6 +14,7 @@ fn with_agent(agent: &str) -> Sandbox {
         echo '{{"session_id":"{THREAD}"}}' | fairway hook start {agent} > /dev/null
         case "$*" in *resume*) ;; *) exit ;; esac
         echo "$FAIRWAY_SESSION_ID $* < $(head -n 1)" >> turns
+        env > environment
         echo '{{"session_id":"{THREAD}","thread_id":"{THREAD}"}}'
         if [ -e outage ]; then cat outage; exit 1; fi
         echo '{{"type":"assistant","role":"assistant","item":{{"type":"agent_message"}}}}'"#
@@ -47,6 +48,46 @@ fn every_resumed_turn_has_the_first_runs_session_and_limits_and_none_of_its_gran
         assert!(first == second && first.starts_with("worker ") && !first.contains("Granted"), "{turns}");
         assert_has(first, limits);
         sandbox.ok("log --json").never_says("a.json").never_says("tight");
+    }
+}
+
+/// The variables of the resumed turn that are named like one of `wanted`.
+fn resumed_with(sandbox: &Sandbox, wanted: &[&str]) -> Vec<String> {
+    let environment = sandbox.read("environment");
+    let mut kept: Vec<_> = environment.lines().filter(|line| wanted.iter().any(|name| line.starts_with(name))).collect();
+    kept.sort_unstable();
+    kept.into_iter().map(|line| line.replace(sandbox.root.to_str().unwrap(), ".")).collect()
+}
+
+#[test]
+fn a_resumed_agent_has_its_own_model_provider_endpoint_and_home_and_not_the_watchers() {
+    let Some(_) = fairway_tests::require("ps") else { return };
+    for (agent, flags, its_own, watchers, expected) in [
+        ("codex", "-m small --oss --local-provider ollama", "CODEX_HOME=own", "OPENAI_BASE_URL=other", "CODEX_HOME=./own"),
+        ("claude", "--model small --effort low", "ANTHROPIC_BASE_URL=own", "CLAUDE_CONFIG_DIR=/other", "ANTHROPIC_BASE_URL=own"),
+        ("gemini", "-m small", "GOOGLE_GEMINI_BASE_URL=own", "GEMINI_MODEL=other", "GOOGLE_GEMINI_BASE_URL=own"),
+    ] {
+        let sandbox = with_agent(agent);
+        sandbox.shell(&format!("FAIRWAY_ROLE=backend {its_own} {agent} {flags}")).ok();
+        sandbox.ok(&format!("{watchers} notify test backend"));
+        assert_has(sandbox.read("turns"), flags);
+        assert_eq!(resumed_with(&sandbox, &["CODEX", "OPENAI", "CLAUDE", "ANTHROPIC", "GEMINI", "GOOGLE"]), [expected]);
+    }
+}
+
+#[test]
+fn a_key_is_never_stored_nor_given_to_a_session_that_had_none_nor_sent_to_another_endpoint() {
+    for (its_own, expected) in [
+        ("ANTHROPIC_API_KEY=rotated-since", &["ANTHROPIC_API_KEY=watchers-key"][..]),
+        ("ANTHROPIC_API_KEY=watchers-key ANTHROPIC_BASE_URL=gateway", &["ANTHROPIC_API_KEY=watchers-key"]),
+        ("ANTHROPIC_API_KEY=gateways-key ANTHROPIC_BASE_URL=gateway", &[]),
+        ("", &[]),
+    ] {
+        let sandbox = with_agent("claude");
+        sandbox.shell(&format!("FAIRWAY_ROLE=backend {its_own} claude")).ok();
+        sandbox.ok("ANTHROPIC_API_KEY=watchers-key notify test backend");
+        assert_eq!(resumed_with(&sandbox, &["ANTHROPIC_API_KEY"]), expected, "{its_own}");
+        sandbox.shell("cat ~/.local/state/fairway/launches/*").ok().never_says("s-key").never_says("rotated");
     }
 }
 

@@ -1,7 +1,7 @@
-//! How an agent was started, so that a wake can resume it under the same limits.
+//! How an agent was started, so that a wake resumes the same agent: its limits, model, provider, endpoint and home.
 //!
-//! No agent keeps its command line's limits when it is resumed. They can name programs and hold keys, so they are no
-//! fact: they go in a private file outside the repository, where a sandboxed agent cannot write.
+//! No agent keeps its command line or its environment when it is resumed. They can name programs and hold keys, so they
+//! are no fact: they go in a private file outside the repository, where a sandboxed agent cannot write.
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder};
@@ -22,24 +22,56 @@ pub const SHELLS: [&str; 13] =
 const VARIABLES: [&str; 5] =
     ["FAIRWAY_SESSION_ID", "FAIRWAY_ROLE", "FAIRWAY_TRACK", "FAIRWAY_HOOK_TIMEOUT", "GEMINI_SANDBOX"];
 
+/// What a variable decides for an agent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Decides {
+    /// Where its settings and threads are.
+    Home,
+    /// Where its requests go.
+    Endpoint,
+    Model,
+    /// Whose account it uses.
+    Login,
+}
+
+fn decides(agent: Agent, name: &str) -> Option<Decides> {
+    let ends_in = |endings: &str| agent.reads(name) && endings.split(' ').any(|ending| name.ends_with(ending));
+    let is_proxy = matches!(&*name.to_uppercase(), "HTTP_PROXY" | "HTTPS_PROXY" | "ALL_PROXY" | "NO_PROXY");
+    let picks_a_cloud = agent.reads(name) && name.contains("_USE_")
+        || agent == Agent::Claude && matches!(name, "AWS_PROFILE" | "AWS_REGION" | "CLOUD_ML_REGION");
+    if name == "HOME" || ends_in("_HOME _CONFIG_DIR _SETTINGS_PATH _DEFAULTS_PATH _APPLICATION_CREDENTIALS") {
+        Some(Decides::Home)
+    } else if is_proxy || picks_a_cloud || ends_in("_BASE_URL _OSS_PORT _REGION _LOCATION _PROJECT _PROJECT_ID") {
+        Some(Decides::Endpoint)
+    } else if ends_in("_MODEL _EFFORT_LEVEL _API_VERSION") {
+        Some(Decides::Model)
+    } else {
+        ends_in("_KEY _TOKEN _HEADERS").then_some(Decides::Login)
+    }
+}
+
 /// A flag's spellings, and how many values follow it at most.
 type Flag = (&'static str, usize);
 
 const MANY: usize = usize::MAX;
 
-/// The flags that can narrow what the agent may do. Codex keeps its sandbox and approvals by itself.
-fn limiting_flags(agent: Agent) -> &'static [Flag] {
+/// The flags that choose the model, or narrow what the agent may do. Codex keeps its sandbox and approvals by itself.
+fn kept_flags(agent: Agent) -> &'static [Flag] {
     match agent {
         Agent::Claude => &[
             ("--disallowedTools --disallowed-tools --tools --mcp-config", MANY),
             ("--settings --setting-sources --agent --agents --plugin-dir --plugin-url", 1),
-            ("--max-budget-usd --max-turns", 1),
+            ("--max-budget-usd --max-turns --model --fallback-model --effort", 1),
+            ("--system-prompt --system-prompt-file --append-system-prompt --append-system-prompt-file", 1),
             ("--restricted --safe-mode --bare --strict-mcp-config --disable-slash-commands --no-chrome", 0),
         ],
-        Agent::Codex => &[("--config -c --disable --profile -p", 1), ("--ignore-user-config --ignore-rules", 0)],
+        Agent::Codex => &[
+            ("--config -c --disable --profile -p --model -m --local-provider", 1),
+            ("--ignore-user-config --ignore-rules --oss", 0),
+        ],
         Agent::Gemini => &[
             ("--policy --admin-policy --allowed-mcp-server-names --extensions -e", MANY),
-            ("--approval-mode", 1),
+            ("--approval-mode --model -m", 1),
             ("--sandbox -s", 0),
         ],
     }
@@ -49,7 +81,10 @@ fn limiting_flags(agent: Agent) -> &'static [Flag] {
 pub struct Launch {
     /// Each a flag and its values, as they were typed.
     pub limits: Vec<Vec<String>>,
-    pub variables: BTreeMap<String, String>,
+    variables: BTreeMap<String, String>,
+    /// A digest of each key that it had. With none, nothing is known of its model, endpoint or home.
+    #[serde(default)]
+    logins: Option<BTreeMap<String, String>>,
     namespaces: String,
 }
 
@@ -73,6 +108,7 @@ struct AgentProcess {
     pid: u32,
     arguments: Vec<String>,
     variables: BTreeMap<String, String>,
+    folder: PathBuf,
 }
 
 /// A login shell's name starts with a dash.
@@ -99,19 +135,19 @@ fn arguments_of(agent: Agent, words: &[String]) -> Option<&[String]> {
 /// The agent that runs this process, through shells alone.
 fn agent_above(agent: Agent) -> Option<AgentProcess> {
     let (mut system, mut pid) = (System::new(), Pid::from_u32(std::os::unix::process::parent_id()));
-    let wanted =
-        ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+    let wanted = wanted.with_environ(UpdateKind::Always).with_cwd(UpdateKind::Always);
     loop {
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
         let process = system.process(pid)?;
         let words: Vec<_> = process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect();
         if let Some(arguments) = arguments_of(agent, &words) {
             let variables = process.environ().iter().filter_map(|entry| entry.to_str()?.split_once('='));
-            let variables = variables.filter(|(name, _)| VARIABLES.contains(name));
             return Some(AgentProcess {
                 pid: pid.as_u32(),
                 arguments: arguments.to_vec(),
                 variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
+                folder: process.cwd().map(Into::into).unwrap_or_default(),
             });
         }
         pid = process.parent().filter(|_| words.first().is_some_and(|program| SHELLS.contains(&stem(program))))?;
@@ -124,9 +160,10 @@ fn limits_among(agent: Agent, arguments: &[String]) -> Vec<Vec<String>> {
     while let Some(word) = words.next() {
         // As in `--tools=Read` and `-cweb_search=disabled`.
         let name = if word.starts_with("--") { word.split('=').next() } else { word.get(..2) }.unwrap_or_default();
-        let known = limiting_flags(agent).iter().find(|(spellings, _)| spellings.split(' ').any(|one| one == name));
+        let known = kept_flags(agent).iter().find(|(spellings, _)| spellings.split(' ').any(|one| one == name));
         let Some(&(_, most)) = known else { continue };
-        let values = std::iter::from_fn(|| words.next_if(|value| !value.starts_with('-')));
+        // The one value of a flag can start with a dash, as a system prompt that is a list does.
+        let values = std::iter::from_fn(|| words.next_if(|value| most == 1 || !value.starts_with('-')));
         limits.push(std::iter::once(word).chain(values.take(if name == word { most } else { 0 })).cloned().collect());
     }
     limits
@@ -136,11 +173,60 @@ impl Launch {
     /// Notes how `thread`'s agent was started, if that agent is running this process.
     /// Gives its pid, unless it is Codex's shared server, which can restart under an open thread.
     pub fn note(thread: &Thread) -> Option<u32> {
-        let AgentProcess { pid, arguments, variables } = agent_above(thread.provider)?;
-        let launch = Self { limits: limits_among(thread.provider, &arguments), variables, namespaces: namespaces() };
+        let process = agent_above(thread.provider)?;
         // In a sandbox this fails, and the watcher says what is missing when it matters.
-        launch.save(thread).unwrap_or_default();
-        arguments.iter().all(|word| word != "app-server").then_some(pid)
+        Self::of_process(thread.provider, &process).save(thread).unwrap_or_default();
+        process.arguments.iter().all(|word| word != "app-server").then_some(process.pid)
+    }
+
+    fn of_process(agent: Agent, process: &AgentProcess) -> Self {
+        let (mut variables, mut logins) = (BTreeMap::new(), BTreeMap::new());
+        for (name, value) in process.variables.iter().filter(|(_, value)| !value.is_empty()) {
+            let (kept, value) = match decides(agent, name) {
+                Some(Decides::Login) => (&mut logins, text::digest(value)),
+                Some(Decides::Home) => (&mut variables, process.folder.join(value).display().to_string()),
+                None if !VARIABLES.contains(&name.as_str()) => continue,
+                Some(Decides::Endpoint | Decides::Model) | None => (&mut variables, value.clone()),
+            };
+            kept.insert(name.clone(), value);
+        }
+        Self { limits: limits_among(agent, &process.arguments), variables, logins: Some(logins), namespaces: namespaces() }
+    }
+
+    /// What to set, or with no value to remove, so that a program which inherits `own` is this agent again.
+    ///
+    /// Keys are not kept, so the agent gets those of `own`. It gets only the ones that it had, since another would
+    /// bill another account, and a key that differs only if that belongs to the same endpoint.
+    pub fn changes_to(&self, agent: Agent, own: &BTreeMap<String, String>) -> Vec<(String, Option<String>)> {
+        let endpoint = |variables: &BTreeMap<String, String>| {
+            let mut variables = variables.clone();
+            variables.retain(|name, _| agent.reads(name) && decides(agent, name) == Some(Decides::Endpoint));
+            variables
+        };
+        let same_endpoint = endpoint(own) == endpoint(&self.variables);
+        let is_foreign = |name: &str, value: &String| match (&self.logins, decides(agent, name)) {
+            (None, _) | (_, None) => false,
+            (Some(had), Some(Decides::Login)) => {
+                !had.get(name).is_some_and(|digest| same_endpoint || *digest == text::digest(value))
+            }
+            (Some(_), Some(Decides::Home | Decides::Endpoint | Decides::Model)) => !self.variables.contains_key(name),
+        };
+        let removed = own.iter().filter(|(name, value)| is_foreign(name, value)).map(|(name, _)| (name.clone(), None));
+        removed.chain(self.variables.iter().map(|(name, value)| (name.clone(), Some(value.clone())))).collect()
+    }
+
+    /// The folder of its settings and threads.
+    pub fn home(&self, agent: Agent) -> PathBuf {
+        let variable = |name: &str| match self.logins {
+            Some(_) => self.variables.get(name).map(PathBuf::from),
+            None => std::env::var_os(name).map(PathBuf::from),
+        };
+        let user = variable("HOME").or_else(std::env::home_dir).unwrap_or_default();
+        match agent {
+            Agent::Codex => variable("CODEX_HOME").unwrap_or_else(|| user.join(".codex")),
+            Agent::Claude => variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| user.join(".claude")),
+            Agent::Gemini => variable("GEMINI_CLI_HOME").unwrap_or(user).join(".gemini"),
+        }
     }
 
     fn save(&self, thread: &Thread) -> io::Result<()> {
@@ -195,6 +281,7 @@ mod tests {
                 "-ca=b --disable shell_tool -p tight",
             ),
             (Agent::Gemini, "-s go --yolo --policy a b -p go", "-s --policy a b"),
+            (Agent::Claude, "--append-system-prompt '- Be brief' go", "--append-system-prompt '- Be brief'"),
         ] {
             assert_eq!(limits_among(agent, &shlex::split(line).unwrap()).concat(), shlex::split(kept).unwrap());
         }

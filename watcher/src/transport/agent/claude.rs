@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use tokio::process::Command;
@@ -37,15 +37,15 @@ pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_
 }
 
 async fn resume(launcher: &Launcher, thread: &Thread<'_>) -> Step<Option<Command>> {
-    let listed = program::run(launcher.agent(thread.agent)?.args(["agents", "--json"]), "", QUICK).await?;
+    let listed = program::run(thread.program(launcher)?.args(["agents", "--json"]), "", QUICK).await?;
     let open: Vec<Session> = serde_json::from_str(&listed.stdout)
         .map_err(|_| Outcome::failed("cannot tell whether the session is open: `claude agents --json` gave no list"))?;
     if open.iter().any(|session| session.session_id.as_deref() == Some(thread.id)) {
         return Ok(None);
     }
 
-    let id = thread.id.to_owned();
-    let session = tokio::task::spawn_blocking(move || last_state(&id)).await.ok().flatten().ok_or(unknown(thread))?;
+    let (home, id) = (thread.home(), thread.id.to_owned());
+    let session = tokio::task::spawn_blocking(move || last_state(&home, &id)).await.ok().flatten().ok_or(unknown(thread))?;
     let (mut command, limits) = as_launched(launcher, thread)?;
     command.args(["-p", "--resume", thread.id, "--output-format", "stream-json", "--verbose"]);
     command.args(limits.concat()).args(["--permission-prompts", "none"]);
@@ -62,9 +62,8 @@ async fn resume(launcher: &Launcher, thread: &Thread<'_>) -> Step<Option<Command
 }
 
 /// The folder in which the session started, and the permission mode in which it last ran.
-fn last_state(id: &str) -> Option<Session> {
-    let home = std::env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from);
-    let projects = home.or_else(|| Some(std::env::home_dir()?.join(".claude")))?.join("projects").read_dir().ok()?;
+fn last_state(home: &Path, id: &str) -> Option<Session> {
+    let projects = home.join("projects").read_dir().ok()?;
     let transcript =
         projects.flatten().find_map(|project| File::open(project.path().join(format!("{id}.jsonl"))).ok())?;
     let lines = BufReader::new(transcript).lines().map_while(Result::ok).flat_map(|line| serde_json::from_str(&line));

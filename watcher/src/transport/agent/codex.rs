@@ -44,7 +44,7 @@ async fn queue(launcher: &Launcher, thread: &Thread<'_>, prompt: &str) -> Step<O
     if running.iter().any(|codex| codex.arguments.iter().any(is_exec) && codex.may_hold(id)) {
         return Ok(Outcome::Held(format!("thread {id} is in the middle of a turn")));
     }
-    let mut command = launcher.agent(thread.agent)?;
+    let mut command = thread.program(launcher)?;
     let queued =
         program::run(command.args(["queue", "--thread", id, &format!("--message={prompt}")]), "", QUICK).await?;
     Ok(if queued.status.success() {

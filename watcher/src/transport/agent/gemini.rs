@@ -27,7 +27,7 @@ pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_
             return Ok(None);
         }
         let (mut command, mut limits) = as_launched(launcher, thread)?;
-        if let Some(other) = rival_policy(thread.folder) {
+        if let Some(other) = rival_policy(thread) {
             let why = format!("the policy that keeps it in its mode cannot be given beside {}", other.display());
             return Err(not_resumed(thread, &format!("{why}; keep it open in tmux, or give it a cli target")));
         }
@@ -51,12 +51,11 @@ pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_
 }
 
 /// Gemini ignores `--admin-policy` where the machine has policies, and lets it replace those that settings name.
-fn rival_policy(folder: &Path) -> Option<PathBuf> {
+fn rival_policy(thread: &Thread) -> Option<PathBuf> {
     let machine =
         Path::new(if cfg!(target_os = "macos") { "/Library/Application Support/GeminiCli" } else { "/etc/gemini-cli" });
     let mut policies = machine.join("policies").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let home = std::env::var_os("GEMINI_CLI_HOME").map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default();
-    let own = [&*home, folder].map(|folder| folder.join(".gemini/settings.json"));
+    let own = [thread.home(), thread.folder.join(".gemini")].map(|folder| folder.join("settings.json"));
     let mut settings = own.into_iter().chain(["settings.json", "system-defaults.json"].map(|name| machine.join(name)));
     let names_some = |file: &PathBuf| std::fs::read_to_string(file).is_ok_and(|text| text.contains("adminPolicyPaths"));
     policies.find(|path| path.extension().is_some_and(|kind| kind == "toml")).or_else(|| settings.find(names_some))
