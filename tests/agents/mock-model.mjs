@@ -141,6 +141,8 @@ appendFileSync(log, "");
 const server = createServer(async (request, response) => {
   const path = new URL(request.url ?? "/", "http://localhost").pathname;
   const [name, api] = Object.entries(apis).find(([, api]) => api.path.test(path)) ?? [];
+  // Codex asks a local provider for its models before it uses one.
+  if (path === "/v1/models") return void response.writeHead(200).end('{"data":[{"id":"its-own"}]}');
   if (!api || request.method !== "POST") return void response.writeHead(404).end("{}");
 
   /** @type {any} */

@@ -44,6 +44,11 @@ eventually() {
   echo "ok: $1"
 }
 
+# holds CLAIM COMMAND...
+holds() {
+  if "${@:2}" >/dev/null; then echo "ok: $1"; else echo "not ok: $1" >&2 && exit 1; fi
+}
+
 # How many of the model's requests brought this text as something new.
 times_model_heard() {
   node -e 'const [log, text] = process.argv.slice(1);

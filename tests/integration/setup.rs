@@ -155,6 +155,20 @@ fn a_server_of_the_users_own_named_fairway_is_theirs() {
 }
 
 #[test]
+fn a_server_that_an_earlier_setup_wrote_gets_the_variables_that_postgres_needs() {
+    let sandbox = Sandbox::new();
+    let codex = "[mcp_servers.fairway]\r\ncommand = 'fairway' # ours\r\nenv_vars = ['OWN', 'PGPASSWORD']\r\n";
+    sandbox.write(".codex/config.toml", codex);
+    sandbox.all("setup codex");
+    let after = sandbox.read(".codex/config.toml");
+    assert!(after.starts_with(codex.trim_end_matches("]\r\n")) && after.ends_with("]\r\n"), "{after:?}");
+    for name in ["PGPASSWORD", "PGPASSFILE", "PGSSLMODE", "PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY"] {
+        assert_eq!(after.matches(name).count(), 1, "{name} in {after}");
+    }
+    sandbox.ok("setup codex").says("set up already");
+}
+
+#[test]
 fn agents_that_share_an_instructions_file_share_one_block() {
     for linked in [true, false] {
         let sandbox = Sandbox::new();

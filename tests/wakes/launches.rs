@@ -54,7 +54,8 @@ fn every_resumed_turn_has_the_first_runs_session_and_limits_and_none_of_its_gran
 /// The variables of the resumed turn that are named like one of `wanted`.
 fn resumed_with(sandbox: &Sandbox, wanted: &[&str]) -> Vec<String> {
     let environment = sandbox.read("environment");
-    let mut kept: Vec<_> = environment.lines().filter(|line| wanted.iter().any(|name| line.starts_with(name))).collect();
+    let mut kept: Vec<_> =
+        environment.lines().filter(|line| wanted.iter().any(|name| line.starts_with(name))).collect();
     kept.sort_unstable();
     kept.into_iter().map(|line| line.replace(sandbox.root.to_str().unwrap(), ".")).collect()
 }
@@ -63,8 +64,20 @@ fn resumed_with(sandbox: &Sandbox, wanted: &[&str]) -> Vec<String> {
 fn a_resumed_agent_has_its_own_model_provider_endpoint_and_home_and_not_the_watchers() {
     let Some(_) = fairway_tests::require("ps") else { return };
     for (agent, flags, its_own, watchers, expected) in [
-        ("codex", "-m small --oss --local-provider ollama", "CODEX_HOME=own", "OPENAI_BASE_URL=other", "CODEX_HOME=./own"),
-        ("claude", "--model small --effort low", "ANTHROPIC_BASE_URL=own", "CLAUDE_CONFIG_DIR=/other", "ANTHROPIC_BASE_URL=own"),
+        (
+            "codex",
+            "-m small --oss --local-provider ollama",
+            "CODEX_HOME=own",
+            "OPENAI_BASE_URL=other",
+            "CODEX_HOME=./own",
+        ),
+        (
+            "claude",
+            "--model small --effort low",
+            "ANTHROPIC_BASE_URL=own",
+            "CLAUDE_CONFIG_DIR=/other",
+            "ANTHROPIC_BASE_URL=own",
+        ),
         ("gemini", "-m small", "GOOGLE_GEMINI_BASE_URL=own", "GEMINI_MODEL=other", "GOOGLE_GEMINI_BASE_URL=own"),
     ] {
         let sandbox = with_agent(agent);

@@ -12,7 +12,7 @@ pub struct Markers {
 pub const MARKDOWN: Markers = Markers { begin: "<!-- fairway:begin -->", end: "<!-- fairway:end -->" };
 pub const TOML: Markers = Markers { begin: "# fairway:begin", end: "# fairway:end" };
 
-fn line_ending(text: &str) -> &'static str {
+pub fn line_ending(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
 }
 

@@ -67,13 +67,15 @@ fn input(value: &Value) -> CstInputValue {
     }
 }
 
-fn is_our_hook(hook: &Value) -> bool {
-    hook["command"].as_str().is_some_and(|command| command.contains("fairway hook "))
+/// With none, the hook is not ours.
+fn moment_of(hook: &Value) -> Option<&str> {
+    hook["command"].as_str()?.split_once("fairway hook ")?.1.split_whitespace().next()
 }
 
-/// Whether `item` is `ours`, or a group of hooks that has one of ours.
+/// Whether `item` is `ours`, or a group of hooks that has ours for the same moment.
 fn stands_for(item: &Value, ours: &Value) -> bool {
-    item == ours || item["hooks"].as_array().is_some_and(|hooks| hooks.iter().any(is_our_hook))
+    let is_same = |hook| moment_of(hook).is_some() && moment_of(hook) == moment_of(&ours["hooks"][0]);
+    item == ours || item["hooks"].as_array().is_some_and(|hooks| hooks.iter().any(is_same))
 }
 
 fn merge(settings: &CstObject, template: &Map<String, Value>) -> Result<()> {
@@ -87,6 +89,13 @@ fn merge(settings: &CstObject, template: &Map<String, Value>) -> Result<()> {
             (None, _) => drop(settings.append(key, input(ours))),
             (Some(entry), Value::Object(ours)) if key != SERVER => {
                 merge(&entry.object_value().ok_or_else(|| wrong("an object"))?, ours)?;
+            }
+            (Some(entry), Value::Object(server)) => {
+                let is_ours =
+                    |found: &CstObject| found.to_serde_value().is_some_and(|found| found["command"] == SERVER);
+                if let Some((found, variables)) = entry.object_value().filter(is_ours).zip(server.get("env")) {
+                    merge(&found, &Map::from_iter([("env".into(), variables.clone())]))?;
+                }
             }
             (Some(entry), Value::Array(ours)) => {
                 let list = entry.array_value().ok_or_else(|| wrong("a list"))?;
@@ -134,7 +143,7 @@ fn remove_items(list: &CstArray, ours: &[Value]) -> bool {
         // The user may have put hooks of their own in our group.
         let hooks = item.as_object().and_then(|group| group.array_value("hooks"));
         for hook in hooks.iter().flat_map(CstArray::elements) {
-            if hook.to_serde_value().is_some_and(|hook| is_our_hook(&hook)) {
+            if hook.to_serde_value().is_some_and(|hook| moment_of(&hook).is_some()) {
                 hook.remove();
             }
         }

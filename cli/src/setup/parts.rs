@@ -4,6 +4,7 @@ use std::path::Path;
 
 use fairway_model::sessions::Agent;
 use fairway_model::{Error, Result};
+use toml_edit::DocumentMut;
 
 use super::{block, json};
 
@@ -71,7 +72,7 @@ impl Part {
         past_byte_order_mark(text, |text| match self.content {
             Content::Json(template) => json::add(text, template),
             Content::Instructions => block::MARKDOWN.put(text, template!("instructions.md")),
-            Content::CodexServer if has_codex_server(text)? => Ok(text.into()),
+            Content::CodexServer if has_codex_server(text)? => Ok(with_our_variables(text)),
             Content::CodexServer => {
                 let added = block::TOML.put(text, template!("codex-config.toml"))?;
                 let inline = |_| Error::refused("mcp_servers is not written as [mcp_servers.NAME] tables");
@@ -92,6 +93,25 @@ impl Part {
 fn past_byte_order_mark(text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<String> {
     let body = text.trim_start_matches('\u{feff}');
     Ok([&text[..text.len() - body.len()], &edit(body)?].concat())
+}
+
+/// Codex gives a server only the variables that are listed. A server that runs another command is the user's own.
+fn with_our_variables(text: &str) -> String {
+    fn variables(config: &mut DocumentMut) -> Option<&mut toml_edit::Array> {
+        let server = config.get_mut("mcp_servers")?.get_mut("fairway")?.as_table_like_mut()?;
+        server.get("command")?.as_str().filter(|command| *command == "fairway")?;
+        server.get_mut("env_vars")?.as_array_mut()
+    }
+    let mut ours: DocumentMut = template!("codex-config.toml").parse().expect("the template is TOML");
+    let Ok(mut config) = text.parse::<DocumentMut>() else { return text.into() };
+    let Some(listed) = variables(&mut config) else { return text.into() };
+    let ours = variables(&mut ours).expect("the template lists them").iter().filter_map(|name| name.as_str());
+    let missing: Vec<_> = ours.filter(|name| listed.iter().all(|known| known.as_str() != Some(name))).collect();
+    if missing.is_empty() {
+        return text.into();
+    }
+    listed.extend(missing);
+    config.to_string().replace("\r\n", "\n").replace('\n', block::line_ending(text))
 }
 
 fn has_codex_server(text: &str) -> Result<bool> {

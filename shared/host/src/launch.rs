@@ -190,7 +190,12 @@ impl Launch {
             };
             kept.insert(name.clone(), value);
         }
-        Self { limits: limits_among(agent, &process.arguments), variables, logins: Some(logins), namespaces: namespaces() }
+        Self {
+            limits: limits_among(agent, &process.arguments),
+            variables,
+            logins: Some(logins),
+            namespaces: namespaces(),
+        }
     }
 
     /// What to set, or with no value to remove, so that a program which inherits `own` is this agent again.

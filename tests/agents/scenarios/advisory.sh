@@ -4,11 +4,6 @@
 # shellcheck source=tests/agents/scenario.sh
 . "$(dirname "$0")/../scenario.sh"
 
-# check CLAIM COMMAND...
-check() {
-  "${@:2}" >/dev/null || { echo "not ok: $1" >&2 && exit 1; }
-  echo "ok: $1"
-}
 lacks() { ! grep -q "$1" "$2"; }
 
 # The first two only talk to the caller. The others are how Claude Code takes a structured answer.
@@ -42,23 +37,23 @@ for provider in codex codex-known claude gemini; do
   : >"$MODEL_LOG"
   echo "$answer" >"$MODEL_LOG.reply"
   ask "$provider"
-  check "$provider gives valid advice" grep "valid advice on T-1 from $provider: wake_provider" "$scratch/said"
-  check "$provider offers the model no tool" offers_no_tool
-  check "$provider starts none of the user's MCP servers" test ! -e "$scratch/server-ran"
-  check "$provider attaches no file" lacks private-words "$MODEL_LOG"
-  [[ $provider == gemini ]] || check "$provider passes the schema on" grep '"enum":\["task:T-1 status=todo"' "$MODEL_LOG"
+  holds "$provider gives valid advice" grep "valid advice on T-1 from $provider: wake_provider" "$scratch/said"
+  holds "$provider offers the model no tool" offers_no_tool
+  holds "$provider starts none of the user's MCP servers" test ! -e "$scratch/server-ran"
+  holds "$provider attaches no file" lacks private-words "$MODEL_LOG"
+  [[ $provider == gemini ]] || holds "$provider passes the schema on" grep '"enum":\["task:T-1 status=todo"' "$MODEL_LOG"
 done
 sandboxed fairway task-detail T-1 --json >"$scratch/detail"
-check "each answer and its tokens are recorded" node -e 'const { advice, usage } = JSON.parse(fs.readFileSync(process.argv[1], "utf8"));
+holds "each answer and its tokens are recorded" node -e 'const { advice, usage } = JSON.parse(fs.readFileSync(process.argv[1], "utf8"));
   assert.deepEqual([advice.length, usage.map((one) => one.output_tokens)], [4, [1, 1, 1, 1]])' "$scratch/detail"
 
 rm "$MODEL_LOG.reply"
 for provider in codex claude gemini; do
   ask "$provider"
-  check "prose from $provider is rejected" grep "not a JSON object" "$scratch/said"
+  holds "prose from $provider is rejected" grep "not a JSON object" "$scratch/said"
 done
 touch "$MODEL_LOG.fail"
 for provider in codex claude gemini; do
   ask "$provider"
-  check "an API error under $provider is reported" grep "$provider gave no answer" "$scratch/said"
+  holds "an API error under $provider is reported" grep "$provider gave no answer" "$scratch/said"
 done

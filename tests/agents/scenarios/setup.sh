@@ -8,11 +8,6 @@ SANDBOX_ENV+=(FAIRWAY_ROLE=backend)
 sandboxed fairway init >/dev/null
 sandboxed fairway memory update --track auth --current-objective "Ship passkeys" >/dev/null
 
-# holds CLAIM COMMAND...
-holds() {
-  if "${@:2}" >/dev/null; then echo "ok: $1"; else echo "not ok: $1" >&2 && exit 1; fi
-}
-
 claimed_by_its_session() {
   sandboxed fairway task-detail "$1" --json | node -e 'const { task, sessions } = JSON.parse(fs.readFileSync(0, "utf8"));
     assert(sessions.some(({ id, thread }) => id === task.claimant && id === thread.id && thread.provider === task.id))'

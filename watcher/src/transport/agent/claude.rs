@@ -45,7 +45,8 @@ async fn resume(launcher: &Launcher, thread: &Thread<'_>) -> Step<Option<Command
     }
 
     let (home, id) = (thread.home(), thread.id.to_owned());
-    let session = tokio::task::spawn_blocking(move || last_state(&home, &id)).await.ok().flatten().ok_or(unknown(thread))?;
+    let session =
+        tokio::task::spawn_blocking(move || last_state(&home, &id)).await.ok().flatten().ok_or(unknown(thread))?;
     let (mut command, limits) = as_launched(launcher, thread)?;
     command.args(["-p", "--resume", thread.id, "--output-format", "stream-json", "--verbose"]);
     command.args(limits.concat()).args(["--permission-prompts", "none"]);
