@@ -15,7 +15,7 @@ use fairway_commands::sessions::{Attendance, WAKES_IN_A_ROW, attend, count_idle_
 use fairway_host::{Launch, is_gone};
 use fairway_model::sessions::{Agent, Focus, Thread};
 use fairway_model::{Error, Party, Result, Span, TrackId, text, vocabulary};
-use fairway_rules::memory::briefing_for;
+use fairway_queries::read_briefing;
 use fairway_rules::sessions::{SessionRow, session_row};
 use fairway_rules::wakes::{News, is_kept_waiting};
 use fairway_store::Scope;
@@ -112,7 +112,7 @@ impl Args {
         let session = attend(&mut writer, attendance)?;
         let wanted = variable("FAIRWAY_TRACK").unwrap_or_default();
         let wanted: Vec<TrackId> = text::lenient::split(&wanted).map(str::parse).collect::<Result<_>>()?;
-        let snapshot = writer.snapshot(Scope::OpenAnd(wanted.iter().map(Into::into).collect()), None)?;
+
         let (id, role) = (&session.id, &session.registration.role);
         let mut briefing = format!("This is Fairway session {id}, with role {role}.\n");
         if let Some(task) = &session.registration.task_id {
@@ -123,7 +123,7 @@ impl Args {
                 "A `fairway` command in the shell counts as this session's only with FAIRWAY_SESSION_ID={id} before it. The MCP tools always do.\n"
             );
         }
-        briefing += &briefing_for(snapshot.view(), &session, self.agent, &wanted)?;
+        briefing += &read_briefing(&mut writer, session.registration.task_id.as_ref(), self.agent, &wanted)?;
         say(&json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": briefing } }));
         Ok(())
     }

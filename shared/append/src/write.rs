@@ -208,6 +208,12 @@ pub trait Record {
     /// Appends a fact in the caller's name.
     fn record(&mut self, subject: impl Into<Subject>, event: Event) -> Result<Seq>;
 
+    /// Appends what a decision gave.
+    fn record_all(&mut self, subject: impl Into<Subject>, events: impl IntoIterator<Item = Event>) -> Result<()> {
+        let subject = subject.into();
+        events.into_iter().try_for_each(|event| self.record(subject.clone(), event).map(drop))
+    }
+
     /// Appends a fact with a time and an actor of its own, as the next in the log.
     fn append(&mut self, fact: Fact) -> Result<Seq>;
 

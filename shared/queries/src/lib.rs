@@ -13,5 +13,5 @@ pub use plan::{plan_options, read_plan};
 pub use reports::scope_of;
 pub use sessions::{no_such_session, read_sessions};
 pub use tasks::{Listing, ReadyFilter, list_tasks, ready_tasks};
-pub use tracks::{read_tracks, track_snapshot};
+pub use tracks::{read_briefing, read_tracks, track_snapshot};
 pub use why::read_why;

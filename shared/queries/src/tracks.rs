@@ -1,17 +1,52 @@
 //! Reading tracks.
 
-use fairway_model::{Error, Result, Time, TrackId, text};
-use fairway_rules::memory::{TrackReport, track_ids, track_report, track_reports};
+use fairway_model::sessions::Agent;
+use fairway_model::{Error, Result, Subject, TaskId, Time, TrackId, text};
+use fairway_rules::memory::{TrackReport, briefing_of, track_ids, track_report, track_reports};
 use fairway_state::Snapshot;
 use fairway_store::{Reader, Scope};
 
-/// The open work, with one track that must exist, even if it is archived.
+const TRACKS_IN_A_BRIEFING: usize = 3;
+
+/// Tracks, with their unfinished tasks.
+fn with_members(reader: &mut Reader, ids: &[TrackId], at: Option<Time>) -> Result<Snapshot> {
+    reader.consistently(|reader| {
+        let mut subjects: Vec<_> = ids.iter().map(Subject::from).collect();
+        // The index knows only who is a member now.
+        if at.is_some() {
+            return reader.snapshot(Scope::OpenAnd(subjects), at);
+        }
+        for id in ids {
+            subjects.extend(reader.open_members(id)?);
+        }
+        reader.snapshot(Scope::Subjects(subjects), None)
+    })
+}
+
+/// The memory that a new session starts from: `wanted`, else its task's tracks, else those last refreshed.
+pub fn read_briefing(reader: &mut Reader, task: Option<&TaskId>, agent: Agent, wanted: &[TrackId]) -> Result<String> {
+    let mut tracks = wanted.to_vec();
+    if let Some(id) = task.filter(|_| tracks.is_empty()) {
+        let snapshot = reader.snapshot(Scope::Subjects(vec![id.into()]), None)?;
+        let view = snapshot.view();
+        tracks.extend(
+            view.find_task(id).filter(|task| !view.is_finished(task)).into_iter().flat_map(|task| view.tracks_of(task)),
+        );
+    }
+    if tracks.is_empty() {
+        tracks = reader.kept_tracks()?;
+    }
+    let (shown, others) = tracks.split_at(tracks.len().min(TRACKS_IN_A_BRIEFING));
+    briefing_of(with_members(reader, shown, None)?.view(), shown, others, agent)
+}
+
+/// One track that must exist, even if it is archived.
 pub fn track_snapshot(reader: &mut Reader, id: &TrackId, at: Option<Time>) -> Result<Snapshot> {
-    let snapshot = reader.snapshot(Scope::OpenAnd(vec![id.into()]), at)?;
-    let known = track_ids(snapshot.view());
-    if known.contains(id) || !reader.tasks_naming_track(id)?.is_empty() {
+    let snapshot = with_members(reader, std::slice::from_ref(id), at)?;
+    if snapshot.view().track(id).is_some() || !reader.tasks_naming_track(id)?.is_empty() {
         return Ok(snapshot);
     }
+    let known = track_ids(reader.snapshot(Scope::Open, at)?.view());
     let start = format!("start it with `fairway memory update --track {id} --current-objective TEXT`");
     Err(Error::not_found(format!("there is no track {id}")).hint(text::suggestion(id.as_str(), known, &start)))
 }

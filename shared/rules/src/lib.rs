@@ -2,6 +2,7 @@
 
 pub mod advisory;
 pub mod coordinator;
+pub mod decisions;
 pub mod explain;
 pub mod failures;
 pub mod gates;

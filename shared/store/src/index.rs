@@ -14,7 +14,7 @@ use crate::load::{LIVE_EVERYWHERE, LIVE_PARTY, LIVE_WORK};
 pub struct Derived {
     live: i64,
     replay_from: Seq,
-    /// The last fact that changed the task's record.
+    /// The last fact that changed the task's record, or the track's memory.
     revision: Seq,
     pub links: BTreeSet<(&'static str, String)>,
 }
@@ -38,7 +38,8 @@ impl Derived {
             }
             Subject::Track(id) => {
                 let track = world.tracks.get(id)?;
-                (i64::from(track.is_live()) * LIVE_WORK, 0, 0, track.listed_tasks().map(about).collect())
+                let revision = track.refreshed.map_or(0, |refreshed| refreshed.seq);
+                (i64::from(track.is_live()) * LIVE_WORK, 0, revision, track.listed_tasks().map(about).collect())
             }
             Subject::Party(party) => {
                 let presence = world.parties.get(party)?;
@@ -65,12 +66,15 @@ impl Derived {
 
     pub fn row(&self, world: &World, subject: &Subject) -> [Value; 6] {
         let task = subject.task_id().and_then(|id| world.tasks.get(id));
+        let track = if let Subject::Track(id) = subject { world.tracks.get(id) } else { None };
+        let refreshed = track.filter(|track| track.is_active()).and_then(|track| track.refreshed);
+        let updated_at = task.map(|task| task.updated_at).or(refreshed.map(|refreshed| refreshed.at));
         [
             text(subject),
             self.live.into(),
             self.replay_from.into(),
             Value::Text(task.map(|task| task.status.to_string())),
-            task.map_or(0, |task| task.updated_at.millis()).into(),
+            updated_at.unwrap_or_default().millis().into(),
             Value::Text(task.map(|task| encode_task(&task.record))),
         ]
     }

@@ -147,6 +147,29 @@ impl Reader {
         self.referring("track", id.to_string())
     }
 
+    /// The unfinished tasks that a track lists or that name it, and those below such a task.
+    pub fn open_members(&mut self, id: &TrackId) -> Result<Vec<Subject>> {
+        let sql = "WITH RECURSIVE members(subject) AS (SELECT target FROM links WHERE source = $1 AND kind = 'about' \
+                   UNION SELECT source FROM links WHERE target = $2 AND kind = 'track' \
+                   UNION SELECT source FROM links JOIN members ON target = subject WHERE kind = 'parent') \
+                   SELECT subject, (SELECT status FROM subjects s WHERE s.subject = members.subject) FROM members";
+        let (config, mut open) = (self.config(), Vec::new());
+        self.connection.each(sql, &[text(Subject::from(id)), text(id)], &mut |row| {
+            if row.text(1).parse().is_ok_and(|status| !config.states.is_terminal(&status)) {
+                open.push(row.text(0).parse()?);
+            }
+            Ok(())
+        })?;
+        Ok(open)
+    }
+
+    /// The tracks whose memory someone keeps, the last refreshed first.
+    pub fn kept_tracks(&mut self) -> Result<Vec<TrackId>> {
+        let sql = "SELECT substr(subject, 7) FROM subjects WHERE live > 0 AND live = 1 AND status IS NULL \
+                   AND updated_at > 0 ORDER BY updated_at DESC, subject";
+        self.connection.rows(sql, &[], |row| row.text(0).parse())
+    }
+
     /// The parent and dependency edges that can be reached from `ids`.
     pub fn edges_from<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<Vec<(TaskId, TaskId)>> {
         let sql = "WITH RECURSIVE reached(subject) AS (SELECT subject FROM subjects WHERE subject IN ({keys}) \

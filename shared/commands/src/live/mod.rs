@@ -3,5 +3,6 @@
 mod budget;
 mod phases;
 
-pub use budget::{BudgetRequest, record_retry_budget};
+pub use budget::record_retry_budget;
+pub use fairway_rules::decisions::budgets::BudgetRequest;
 pub use phases::{PhaseOutcome, record_phase};

@@ -1,6 +1,6 @@
 //! Changing a track's memory.
 
 mod change;
-mod refresh;
 
-pub use change::{MemoryMode, MemoryRequest, change_memory};
+pub use change::change_memory;
+pub use fairway_rules::decisions::memory::{MemoryMode, MemoryRequest};

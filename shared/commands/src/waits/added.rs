@@ -1,19 +1,14 @@
 //! Adding and settling waits.
 
 use fairway_append::{Record, Transaction, Writer};
-use fairway_model::sessions::Agent;
-use fairway_model::waits::{About, AddedWait, Condition, Settled, Settlement};
-use fairway_model::{Error, Event, Result, Seq, Subject, TaskId, WaitId, When, text};
-use fairway_rules::reach::address_named;
-use fairway_rules::review::domain_named;
-use fairway_rules::waits::{Wait, WaitFilter, WaitKind, WaitState, added_row, list_waits, waits_of};
+use fairway_model::waits::{AddedWait, Settled};
+use fairway_model::{Error, Event, Result, Subject, TaskId, WaitId, When, text};
+use fairway_rules::decisions::waits;
+use fairway_rules::waits::{Wait, WaitFilter, WaitKind, list_waits, waits_of};
 use fairway_store::Scope;
 use fairway_watching::{known_monitor, monitor_run};
 
 use crate::sessions::find_session;
-
-/// Holds the waits that name neither a task nor a track.
-const DEFAULT_TRACK: &str = "general";
 
 #[derive(Debug, Clone)]
 pub struct WaitRequest {
@@ -32,48 +27,20 @@ pub enum Selection {
 /// Adding a wait that is open already gives that one.
 pub fn add_wait(writer: &mut Writer, request: WaitRequest) -> Result<Wait> {
     let WaitRequest { mut task_id, deadline, mut wait } = request;
-    let condition = wait.condition;
-    wait.reason = text::given(wait.reason);
-    let needs = |flag: &str| Error::usage(format!("a wait on {condition} needs {flag}"));
-    if condition == Condition::Answer && wait.reason.is_none() {
-        return Err(needs("--reason").hint("put the question there"));
-    }
-    if wait.target.is_none() && wait.provider.is_some() {
-        return Err(Error::usage("--provider needs --target"));
-    }
     writer.write(|tx| {
-        wait.deadline = deadline.map(|when| when.resolve(tx.now));
         if let Some(id) = &wait.session_id {
             task_id = task_id.or(find_session(tx, id)?.registration.task_id);
         }
         if let Some(id) = wait.monitor_id.as_ref().filter(|_| task_id.is_none()) {
             task_id = Some(known_monitor(tx, id)?.0);
         }
-        match condition.about() {
-            About::Work | About::Monitor if task_id.is_none() => return Err(needs("--task")),
-            About::Session if task_id.is_none() && wait.session_id.is_none() => {
-                return Err(needs("--task or --session"));
-            }
-            About::Track if wait.track_id.is_none() => return Err(needs("--track")),
-            _ => {}
-        }
-        let subject = match &task_id {
-            Some(id) => Subject::from(id),
-            None => Subject::from(&*wait.track_id.get_or_insert(DEFAULT_TRACK.parse()?)),
-        };
+        let subject = waits::home_of(&mut wait, task_id.as_ref())?;
         tx.load(task_id.map_or_else(|| Scope::Subjects(vec![subject.clone()]), Scope::Task))?;
         if wait.target.is_some() {
             tx.load(Scope::Present)?;
         }
-        check_provider(tx, &wait)?;
-        if let Some(task) = subject.task_id().and_then(|id| tx.view().task(id).ok()) {
-            wait.domain = wait.domain.map(|domain| domain_named(tx.view(), task, domain));
-        }
-        let seq = match same_open_wait(tx, &subject, &wait, matches!(deadline, Some(When::In(_)))) {
-            Some(seq) => seq,
-            None => tx.record(subject.clone(), Event::WaitAdded(wait.into()))?,
-        };
-        wait_on(tx, &subject, &WaitId::Added(seq))
+        let (id, event) = waits::add(tx.view(), &subject, wait, deadline)?;
+        record_on(tx, &subject, &id, event)
     })
 }
 
@@ -99,76 +66,24 @@ pub fn settle_waits(
                 list_waits(tx.view(), &filter).into_iter().filter(fits).collect::<Vec<_>>()
             }
         };
-        rows.iter().map(|row| settle(tx, row, how, text::given(text.clone()))).collect()
+        let text = text::given(text);
+        rows.iter()
+            .map(|row| record_on(tx, &row.subject, &row.wait_id, waits::settle(row, how, text.clone())?))
+            .collect()
     })
 }
 
 pub fn answer_wait(writer: &mut Writer, id: &str, answer: String) -> Result<Wait> {
-    text::required(&answer, "the answer")?;
     writer.write(|tx| {
         let row = find_wait(tx, id)?;
-        let id = &row.wait_id;
-        match (&row.question, &row.answer) {
-            (None, _) => Err(Error::refused(format!("{id} asks no question"))
-                .hint(format!("settle it with `fairway wait ack {id}`"))),
-            (_, Some(given)) if *given == answer => Ok(row),
-            (_, Some(given)) => {
-                Err(Error::conflict(format!("{id} was answered already: {}", text::excerpt(given, 200))))
-            }
-            _ if row.settled => Err(Error::refused(format!("{id} is {}", row.state))),
-            _ => {
-                let settlement =
-                    Settlement { wait_id: id.clone(), how: Settled::Answered, keys: Vec::new(), text: Some(answer) };
-                tx.record(row.subject.clone(), Event::WaitSettled(settlement.into()))?;
-                wait_on(tx, &row.subject, id)
-            }
-        }
+        record_on(tx, &row.subject, &row.wait_id, waits::answer(&row, answer)?)
     })
 }
 
-/// A deadline given as a distance moves with the clock, so it does not tell two requests apart.
-fn same_open_wait(tx: &Transaction<'_>, subject: &Subject, wait: &AddedWait, any_deadline: bool) -> Option<Seq> {
-    let view = tx.view();
-    let (mailbox, task) = (view.world.mailbox(subject)?, subject.task_id().and_then(|id| view.task(id).ok()));
-    let mut alike = mailbox.open_waits().filter(|added| {
-        let deadline = if any_deadline { added.wait.deadline.or(wait.deadline) } else { wait.deadline };
-        added.wait.fact == AddedWait { deadline, ..wait.clone() }
-    });
-    let untold = |row: Wait| row.keys_to_acknowledge().all(|key| !mailbox.was_told(&wait.waiter, key));
-    alike.find(|added| untold(added_row(view, subject, task, mailbox, added))).map(|added| added.wait.id)
-}
-
-fn check_provider(tx: &Transaction<'_>, wait: &AddedWait) -> Result<()> {
-    let (Some(provider), Some(target)) = (&wait.provider, &wait.target) else { return Ok(()) };
-    let configured = tx.config.provider_targets.iter().any(|entry| entry.provider.as_ref() == Some(provider));
-    if configured || address_named(tx.view(), Some(provider), target).has_transport() {
-        return Ok(());
-    }
-    Err(Error::usage(format!(
-        "nothing can deliver to \"{}\" by provider \"{}\"",
-        text::excerpt(target, 60),
-        text::excerpt(provider, 60)
-    ))
-    .hint(format!("use {}, tmux, or the name of a notifier", text::listed(Agent::ALL))))
-}
-
-fn settle(tx: &mut Transaction<'_>, row: &Wait, how: Settled, text: Option<String>) -> Result<Wait> {
-    let (id, keys) = (&row.wait_id, row.keys_to_acknowledge().cloned().collect::<Vec<_>>());
-    let added = row.kind == WaitKind::Generic;
-    if how == Settled::Cancelled && !added {
-        let hint = row
-            .suggested_command
-            .as_ref()
-            .map_or("it needs nothing more".into(), |command| format!("settle it with `{command}`"));
-        return Err(Error::refused(format!(
-            "{id} follows from facts, and only a wait that was added can be cancelled"
-        ))
-        .hint(hint));
-    }
-    if !row.settled && row.state != WaitState::Acknowledged && (added || !keys.is_empty()) {
-        tx.record(row.subject.clone(), Event::WaitSettled(Settlement { wait_id: id.clone(), how, keys, text }.into()))?;
-    }
-    wait_on(tx, &row.subject, id)
+/// Gives the wait as it is afterwards.
+fn record_on(tx: &mut Transaction<'_>, subject: &Subject, id: &WaitId, event: Option<Event>) -> Result<Wait> {
+    tx.record_all(subject.clone(), event)?;
+    wait_on(tx, subject, id)
 }
 
 /// The row with the id that someone typed.

@@ -6,5 +6,6 @@ mod monitors;
 
 pub(crate) use added::find_wait;
 pub use added::{Selection, WaitRequest, add_wait, answer_wait, settle_waits};
-pub use handbacks::{HandbackOutcome, HandbackRequest, record_handback, supersede_handback};
+pub use fairway_rules::decisions::handbacks::HandbackRequest;
+pub use handbacks::{HandbackOutcome, record_handback, supersede_handback};
 pub use monitors::{record_monitor_result, start_monitor};

@@ -1,7 +1,6 @@
 //! Retry budgets. Failures of the thing under test spend one; failures of coordination only show.
 
-use fairway_model::live::RetryBudget;
-use fairway_model::{Error, NextStep, Result, Status, TaskId, Time, facts_of};
+use fairway_model::{NextStep, TaskId, Time, facts_of};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -61,37 +60,4 @@ pub fn retry_budget(view: View<'_>, task: &Task) -> Option<BudgetStatus> {
 
 pub fn retry_budgets(view: View<'_>, filter: &LiveFilter) -> Vec<BudgetStatus> {
     view.tasks().filter(|task| filter.shows(&view, task)).filter_map(|task| retry_budget(view, task)).collect()
-}
-
-/// Whether naming `reset` starts a new budget. Naming the one in force again, as scripts do, changes nothing.
-pub fn starts_afresh(view: View<'_>, task: &Task, reset: &Task) -> Result<bool> {
-    let (id, reset_id) = (task.id(), reset.id());
-    let another = "add a task that finds the cause of the failures, and name that";
-    if reset_id == id {
-        return Err(Error::refused(format!("{id} cannot be its own causal reset")).hint(another));
-    }
-    if reset.status.is(Status::CANCELLED) {
-        return Err(Error::refused(format!("{reset_id} is cancelled, so it explains nothing")).hint(another));
-    }
-    if !facts_of!(task, RetryBudget).any(|row| row.reset_task.as_ref() == Some(reset_id)) {
-        return Ok(true);
-    }
-    match retry_budget(view, task) {
-        Some(status) if !status.exhausted && status.reset_task.as_ref() == Some(reset_id) => Ok(false),
-        _ => Err(Error::refused(format!("{reset_id} has reset the budget of {id} before")).hint(another)),
-    }
-}
-
-/// Without a reset, nothing may give spent retries back.
-pub fn refuse_refund(before: &BudgetStatus, after: &RetryBudget) -> Result<()> {
-    let totals = [
-        ("meaningful", before.meaningful_failures, after.meaningful_failures),
-        ("coordination", before.coordination_failures, after.coordination_failures),
-    ];
-    let refund = match totals.into_iter().find(|(_, before, after)| after < before) {
-        Some((kind, before, after)) => format!("{kind} failures cannot fall from {before} to {after}"),
-        None if before.exhausted && after.budget > before.budget => "an exhausted budget cannot be raised".into(),
-        None => return Ok(()),
-    };
-    Err(Error::refused(format!("{refund} without a causal reset")).hint(format!("run `{}`", before.reset_command())))
 }

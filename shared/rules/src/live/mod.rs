@@ -10,7 +10,7 @@ mod steps;
 mod window;
 
 pub use authorization::{AuthorizationState, authorization_of, phase_deadline};
-pub use budget::{BudgetStatus, refuse_refund, retry_budget, retry_budgets, starts_afresh};
+pub use budget::{BudgetStatus, retry_budget, retry_budgets};
 pub use packet::{PacketKind, PacketRequest, RetryPacket, retry_packet};
 pub use steps::{check_step, continuing, without_blanks};
 pub use window::{DeadlineState, LiveFilter, LiveWindow, PhaseStep, live_window, live_windows};

@@ -5,7 +5,7 @@ mod packet;
 mod refresh;
 mod report;
 
-pub use briefing::briefing_for;
+pub use briefing::briefing_of;
 pub use packet::{DEFAULT_BUDGET, Packet, memory_packet};
-pub use refresh::entries_from;
+pub(crate) use refresh::draw_from_facts;
 pub use report::{EntryRow, TrackReport, TrackTask, track_ids, track_memory, track_report, track_reports};
