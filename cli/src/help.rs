@@ -10,7 +10,7 @@ use fairway_model::{Error, text};
 use crate::Cli;
 
 const GROUPS: &[(&str, &str)] = &[
-    ("Every day", "ready claim check route record wait why merge-ready set-status coordinator"),
+    ("Every day", "ready claim check route nudge record wait why merge-ready set-status coordinator"),
     ("Tasks", "add update import list task-detail review-waits checkpoint log"),
     ("Agents and their memory", "session monitor memory reconcile advisory mcp"),
     ("Wakes and the dashboard", "watch wakes notify mute unmute dashboard share"),

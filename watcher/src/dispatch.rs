@@ -55,6 +55,7 @@ impl Carrier {
                     outcome => outcome,
                 }
             }
+            Transport::Output => Ok(self.console.print(message)),
             Transport::Pane(pane) => type_into(pane).await,
             Transport::Program(words) => {
                 Box::pin(program::send(launcher.configured(words)?, message, self.timeout)).await
@@ -87,7 +88,7 @@ impl Connections {
                 }
                 free.clone()
             }
-            Transport::Thread(..) | Transport::Pane(_) | Transport::Program(_) => fresh(),
+            Transport::Thread(..) | Transport::Pane(_) | Transport::Program(_) | Transport::Output => fresh(),
         };
         async move {
             let outcome = match tokio::time::timeout(SHELF_LIFE, free.acquire()).await {

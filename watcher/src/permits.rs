@@ -82,6 +82,7 @@ impl Permits {
                 "{address} has no transport; give its [[provider_targets]] entry a type that delivers"
             ))),
             Via::Thread(thread, pane) => Ok(Transport::Thread(thread.clone(), pane.clone())),
+            Via::Output => Ok(Transport::Output),
             Via::Pane(pane) => Ok(Transport::Pane(pane.clone())),
             Via::Cli(command) if self.allows_target(command) => Ok(Transport::Program(command.clone())),
             Via::Cli(_) => {
@@ -138,7 +139,7 @@ impl Permits {
             });
         }
         let targets = config.provider_targets.iter().map(Address::from).filter(Address::has_transport);
-        for address in targets.chain(config.watcher.escalate_to.as_deref().map(Address::notifier)) {
+        for address in targets.chain(config.escalation_notifiers().map(|notifier| Address::notifier(&notifier.name))) {
             let checked = self.transport(config, Some(&address)).map_err(|outcome| outcome.detail().to_owned());
             let problem = checked.and_then(|transport| transport.check(launcher)).err();
             problems.extend(problem.filter(|problem| !problems.contains(problem)));

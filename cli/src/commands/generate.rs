@@ -10,6 +10,7 @@ use fairway_commands::review::{ReviewOutcome, RouteOutcome};
 use fairway_commands::shares::NewShare;
 use fairway_commands::tasks::{ImportSummary, StatusChange};
 use fairway_commands::waits::HandbackOutcome;
+use fairway_commands::waits::NudgeOutcome;
 use fairway_model::config::Adapter;
 use fairway_model::outputs::{Output, Outputs, prints};
 use fairway_model::review::Notification;
@@ -67,6 +68,7 @@ const OUTPUTS: &[Output] = &[
     prints::<HandbackOutcome>("`record completion-handback`"),
     prints::<Recorded<Usage>>("`record usage`"),
     prints::<RouteOutcome>("`route review`"),
+    prints::<NudgeOutcome>("`nudge`"),
     prints::<MergeReadiness>("`merge-ready`"),
     prints::<Vec<ReviewWait>>("`review-waits list`"),
     prints::<Wait>("`wait add`, `wait answer`, `record completion-handback-supersede`"),

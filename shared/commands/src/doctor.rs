@@ -1,14 +1,15 @@
 //! Whether a project is in a state to record work and wake people, with a remedy for whatever is not.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use fairway_model::config::{Adapter, Config, Notifier, NotifierMode, Remark};
+use fairway_model::config::{Adapter, Config, Notifier, NotifierMode, NotifierType, Remark};
 use fairway_model::sessions::Agent;
 use fairway_model::wakes::WatcherHealth;
-use fairway_model::{Error, Result, text, vocabulary};
+use fairway_model::{Domain, Error, Party, Result, TaskId, text, vocabulary};
 use fairway_rules::reach::{Address, Via, own_address, reach_of};
-use fairway_rules::review::preflight;
-use fairway_rules::wakes::due_wakes;
+use fairway_rules::review::{Hearing, preflight};
+use fairway_rules::waits::review_waits;
+use fairway_rules::wakes::{WakeFilter, WakeState, due_wakes, list_wakes};
 use fairway_state::View;
 use fairway_store::{Project, Reader, Scope};
 use schemars::JsonSchema;
@@ -71,7 +72,9 @@ pub fn examine(project: &Project, is_installed: &dyn Fn(&str) -> bool) -> Vec<Ch
             let view = snapshot.view();
             checks.push(database(project, view));
             checks.extend(routing(view));
+            checks.extend(reviewers(view, &health));
             checks.extend(targets(view));
+            checks.extend(person(view, is_installed));
             checks.extend(programs(view, is_installed));
             checks.extend(variables(view.config, &health));
             checks.extend(watcher(view, &health));
@@ -120,6 +123,61 @@ fn routing(view: View<'_>) -> Vec<Check> {
     )
 }
 
+/// Requests for review that have not arrived, and will not.
+fn reviewers(view: View<'_>, watcher: &WatcherHealth) -> Vec<Check> {
+    let mut lost: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for wait in view.open_tasks().flat_map(|task| review_waits(view, task)).filter(|wait| wait.is_owed && wait.blocking)
+    {
+        let needs_watcher = matches!(wait.hearing, Some(Hearing::Woken(_)));
+        if wait.hearing.is_none() || needs_watcher && !watcher.sending {
+            lost.entry((wait.domain, needs_watcher)).or_default().push(wait.task_id);
+        }
+    }
+    let fail = |((domain, needs_watcher), tasks): ((Domain, bool), Vec<TaskId>)| {
+        let request = format!("the request for the {domain} review of {}", text::abridged(&tasks, 3));
+        match needs_watcher {
+            true => {
+                Check::fail("reviewers", format!("no watcher is there to send {request}"), "run `fairway watch --send`")
+            }
+            false => Check::fail(
+                "reviewers",
+                format!("nobody is there to hear {request}"),
+                format!(
+                    "start an agent in the reviewer's role after `fairway setup`, or have the reviewer run `fairway wait block --domain {domain}`"
+                ),
+            ),
+        }
+    };
+    Check::or_pass(lost.into_iter().map(fail).collect(), "reviewers", "every request for review has someone to hear it")
+}
+
+/// Whether what needs a person gets further than the watcher's output.
+fn person(view: View<'_>, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
+    let program = NotifierType::DESKTOP_PROGRAM;
+    let can_show = |notifier: &&Notifier| notifier.kind != NotifierType::Desktop || is_installed(program);
+    let sending = view.config.escalation_notifiers().filter(|notifier| notifier.mode == NotifierMode::Send);
+    let names: Vec<_> = sending.filter(can_show).map(|notifier| &notifier.name).collect();
+    if names.is_empty() {
+        let detail = "questions and failed wakes reach only the watcher's output";
+        let remedy =
+            format!("set up a phone with `fairway notify phone`, or have a `desktop` notifier and install {program}");
+        return vec![Check::warn("person", detail, remedy)];
+    }
+    let failed = list_wakes(view, &WakeFilter { task: None, pending: true }).into_iter();
+    let failed = failed.filter(|wake| wake.recipient == Party::Escalation && wake.state <= WakeState::Retrying);
+    let causes: BTreeMap<_, _> = failed.filter_map(|wake| wake.target.zip(wake.reason)).collect();
+    let report = if causes.len() < names.len() { Check::warn } else { Check::fail };
+    let problem = |(name, cause)| {
+        report(
+            "person",
+            format!("notifier {name} is failing: {cause}"),
+            format!("mend it, then try `fairway notify test {name}`"),
+        )
+    };
+    let detail = format!("questions and failed wakes go to {}", text::listed(names));
+    Check::or_pass(causes.into_iter().map(problem).collect(), "person", detail)
+}
+
 fn targets(view: View<'_>) -> Vec<Check> {
     let mut problems = Vec::new();
     for target in &view.config.provider_targets {
@@ -149,7 +207,7 @@ fn programs(view: View<'_>, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
             Via::Thread(thread, _) => Some(thread.provider.to_string()),
             Via::Pane(_) => Some("tmux".into()),
             Via::Cli(command) => command.into_iter().next(),
-            Via::Notifier | Via::Nothing => None,
+            Via::Notifier | Via::Output | Via::Nothing => None,
         });
     let to_poll = config.monitors.iter().filter_map(|monitor| monitor.command.first().cloned());
     let to_ask = adapters(config).map(|adapter| adapter.kind.to_string()).filter(|kind| kind.parse::<Agent>().is_ok());

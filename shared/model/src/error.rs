@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::NextStep;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
@@ -39,11 +41,14 @@ pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
     pub hint: Option<String>,
+    /// The steps whose commands the hint quotes.
+    #[serde(skip)]
+    pub steps: Vec<NextStep>,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
+        Self { kind, message: message.into(), hint: None, steps: Vec::new() }
     }
 
     pub fn refused(message: impl Into<String>) -> Self {
@@ -73,7 +78,15 @@ impl Error {
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self { hint: Some(hint.into()), steps: Vec::new(), ..self }
+    }
+
+    /// A hint in which each `{}` stands for the next of `steps`, so that every interface can say them in its own way.
+    pub fn advise(self, hint: &str, steps: impl Into<Vec<NextStep>>) -> Self {
+        let steps = steps.into();
+        let commands = steps.iter().map(|step| format!("`{step}`")).chain([String::new()]);
+        let hint = hint.splitn(steps.len() + 1, "{}").zip(commands).map(|(words, command)| words.to_owned() + &command);
+        Self { hint: Some(hint.collect()), steps, ..self }
     }
 
     /// Names the place, such as a file and line, in front of the cause.

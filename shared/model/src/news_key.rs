@@ -39,6 +39,8 @@ macro_rules! occasions {
 // A spelling is stored with each wake. One that changed would wake everyone again for old news.
 occasions! {
     Requested { round: u32 } = "round {} request",
+    Nudged { round: u32, fact: Seq } = "round {} nudge {}",
+    ReviewStuck { round: u32, fact: Seq } = "round {} stuck {}",
     ReviewStale { round: u32, fact: Seq } = "round {} stale {}",
     ReviewFailed { round: u32, fact: Seq } = "round {} failed {}",
     ChangesRequested { round: u32, fact: Seq } = "round {} changes {}",
@@ -58,6 +60,8 @@ occasions! {
     Expired = "expired",
     Closed = "closed",
     Question = "question",
+    Blocked { fact: Seq } = "blocked {}",
+    AwaitingInput { fact: Seq } = "input {}",
     Phase { fact: Seq } = "phase {}",
     Missed { fact: Seq } = "missed {}",
     Finished { fact: Seq } = "finished {}",

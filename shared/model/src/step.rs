@@ -9,7 +9,7 @@ use crate::{Domain, MonitorId, Role, Seq, SessionId, Status, TaskId, TrackId, Wa
 
 /// It prints as a command, in which a word in capitals is for its reader to fill in.
 /// All but [`NextStep::Typed`] are made of ids and the config, so they are safe in a prompt.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum NextStep {
     Why(TaskId),
     ShowTask(TaskId),
@@ -23,6 +23,7 @@ pub enum NextStep {
         status: Status,
     },
     Block(TaskId),
+    Unblock(TaskId),
     Checkpoint(TaskId),
     /// `flags` make its evidence count for a workstream's gate.
     Check {
@@ -52,6 +53,10 @@ pub enum NextStep {
         commit: Option<String>,
     },
     ReviewFinished(TaskId),
+    Nudge {
+        task: TaskId,
+        domain: Domain,
+    },
     RecordNotification {
         task: TaskId,
         domain: Domain,
@@ -79,6 +84,12 @@ pub enum NextStep {
     ResetBudget(TaskId),
     ApplyFollowUp(FindingId),
 
+    /// `then` is true only once `work` is done.
+    After {
+        work: &'static str,
+        then: Box<NextStep>,
+    },
+
     /// What a waiter wrote down for itself.
     Typed(String),
 }
@@ -97,6 +108,7 @@ impl fmt::Display for NextStep {
             Self::TakeOver(task) => write!(f, "fairway claim {task} --take-over --reason abandoned"),
             Self::SetStatus { task, status } => write!(f, "fairway set-status {task} {status}"),
             Self::Block(task) => write!(f, "fairway set-status {task} blocked --reason WHY"),
+            Self::Unblock(task) => write!(f, "fairway set-status {task} todo"),
             Self::Checkpoint(task) => write!(f, "fairway checkpoint record {task} --summary TEXT"),
             Self::Check { task, flags } => write!(f, "fairway check {task}{flags} -- COMMAND"),
             Self::RecordEvidence { task, flags } => {
@@ -120,6 +132,7 @@ impl fmt::Display for NextStep {
                 "fairway record notification {task} --domain {domain}{} --state {state}",
                 flag("handoff-id", handback)
             ),
+            Self::Nudge { task, domain } => write!(f, "fairway nudge {task} --domain {domain}"),
             Self::ListReviewWaits(task) => write!(f, "fairway review-waits list --task {task}"),
             Self::MergeReady(task) => write!(f, "fairway merge-ready {task}"),
             Self::AwaitTask(task) => write!(f, "fairway wait block --task {task}"),
@@ -140,6 +153,7 @@ impl fmt::Display for NextStep {
                 write!(f, "fairway live-window retry-budget record {task} --reset-task TASK --reset-reason WHY")
             }
             Self::ApplyFollowUp(finding) => write!(f, "fairway audit failure-routing --apply {finding}"),
+            Self::After { then, .. } => then.fmt(f),
             Self::Typed(command) => f.write_str(command),
         }
     }
@@ -147,7 +161,8 @@ impl fmt::Display for NextStep {
 
 impl serde::Serialize for NextStep {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        // A script runs what it finds under `suggested_command`.
+        if self.is_report() { serializer.serialize_none() } else { serializer.collect_str(self) }
     }
 }
 

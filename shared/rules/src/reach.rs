@@ -23,6 +23,8 @@ pub enum Via {
     Pane(Pane),
     /// The program of a `[[provider_targets]]` entry.
     Cli(Vec<String>),
+    /// The watcher's own output, for a person who has no notifier.
+    Output,
     /// Told by hand, or by `wait block`.
     Nothing,
 }
@@ -85,8 +87,16 @@ pub fn own_address(view: View<'_>, party: &Party) -> Option<Address> {
             newest.or_else(|| view.config.target_for(role.as_str()).map(Address::from))
         }
         Party::User(_) => None,
-        Party::Escalation => view.config.watcher.escalate_to.as_deref().map(Address::notifier),
+        Party::Escalation => addresses_of_person(view).into_iter().next(),
     }
+}
+
+/// What needs a person goes to each of these. There is always one.
+pub fn addresses_of_person(view: View<'_>) -> Vec<Address> {
+    let notifiers: Vec<_> =
+        view.config.escalation_notifiers().map(|notifier| Address::notifier(&notifier.name)).collect();
+    let output = || Address { provider: "watcher".into(), target: "output".into(), via: Via::Output };
+    if notifiers.is_empty() { vec![output()] } else { notifiers }
 }
 
 pub fn role_of(view: View<'_>, party: &Party, task: Option<&Task>) -> Option<Role> {
@@ -119,7 +129,6 @@ pub fn reach_of(view: View<'_>, party: &Party, task: Option<&Task>) -> Option<Re
         Some(address) if address.has_transport() || *party == Party::coordinator() => {
             Some(Reach { address, stand_in: false })
         }
-        _ if *party == Party::Escalation => None,
         own => match stand_in().filter(|address| own.is_none() || address.has_transport()) {
             Some(address) => Some(Reach { address, stand_in: true }),
             None => own.map(|address| Reach { address, stand_in: false }),

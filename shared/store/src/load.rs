@@ -218,6 +218,11 @@ impl Reader {
         for task in tasks.iter().filter_map(|id| world.tasks.get(id)) {
             let starters = task.monitors.iter().map(|run| &run.starter).filter(|by| matches!(by, Party::Session(_)));
             others.extend(starters.cloned().map(Subject::Party).chain(task.author_session.iter().map(Subject::from)));
+            // Whether a reviewer has been asking for news says whether anyone will hear a request.
+            let unanswered = task.rounds.iter().filter(|(_, round)| round.clock().is_some() && round.verdict.is_none());
+            let reviewers =
+                unanswered.map(|(domain, round)| round.reviewer.clone().unwrap_or_else(|| domain.as_role()));
+            others.extend(reviewers.map(|role| Subject::Party(Party::Role(role))));
             dependencies.extend(task.dependencies.iter().cloned());
         }
         let tracks = focus

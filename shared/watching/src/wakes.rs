@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use fairway_append::{Record, Transaction};
 use fairway_model::wakes::{NewsKind, Outcome, WakeAttempt};
 use fairway_model::{Event, Result, Subject};
-use fairway_rules::wakes::{News, Wake, attempt_at, notice_of, parks_on};
+use fairway_rules::wakes::{News, Wake, adds_nothing, attempt_at, notice_of, parks_on};
 
 /// Records how a push went, and says whether that was anything new.
 pub fn record_wake(tx: &mut Transaction<'_>, wake: &Wake, id: &str, outcome: &Outcome) -> Result<bool> {
     tx.load_subjects([&wake.subject])?;
     let view = tx.view();
     let attempt = attempt_at(view, wake, id, outcome);
-    let last = |key| view.world.mailbox(&wake.subject)?.attempts_for(&wake.recipient, key).next_back();
-    if outcome.is_standing() && wake.keys().all(|key| last(key).is_some_and(|last| last.says_the_same(&attempt))) {
+    if adds_nothing(view, wake, &attempt, outcome) {
         return note_requests(tx, &wake.subject, &wake.news, &attempt).map(|()| false);
     }
     record_attempt(tx, &wake.subject, &wake.news, attempt).map(|()| true)

@@ -12,7 +12,7 @@ use fairway_watching::{Writer, record_notice};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Context, Exit};
+use super::{Context, Exit, phone};
 use crate::courier::Allowance;
 use crate::dispatch::Carrier;
 use crate::permits::Permits;
@@ -41,6 +41,8 @@ pub enum Command {
     /// Send a notification about one review, and record it on that domain
     #[command(after_help = "Example:\n  fairway notify send --notifier log --task T-1 --domain ops")]
     Send(Notice),
+    /// Have what needs a person sent to your phone, through ntfy
+    Phone(phone::Args),
     /// Send a test message, without touching a task
     #[command(after_help = "Example:\n  fairway notify test coordinator")]
     Test {
@@ -80,6 +82,7 @@ impl Command {
             Self::Notifiers { include_disabled } => list(context, include_disabled),
             Self::DryRun { notice, record_intent } => notice.rehearse(context, record_intent),
             Self::Send(notice) => notice.send(context),
+            Self::Phone(args) => args.run(context),
             Self::Test { name } => test(context, &name),
         }
     }
@@ -115,7 +118,7 @@ fn list(context: &Context, include_disabled: bool) -> Exit {
 }
 
 /// Each of these is sent because somebody asked, so none is a repeat of another.
-fn fresh_id() -> String {
+pub(super) fn fresh_id() -> String {
     format!("{:032x}", fastrand::u128(..))
 }
 
@@ -213,7 +216,8 @@ pub struct NotifySend<'a> {
 
 impl Prepared {
     fn notification(&self, state: NotificationState, reason: String) -> Notification {
-        let (provider, target) = (Some(format!("external-notifier/{}", self.notifier)), Some(self.target.clone()));
+        let (provider, target) =
+            (Some(format!("{}{}", Notification::BY_NOTIFIER, self.notifier)), Some(self.target.clone()));
         let bare = Notification::new(self.domain.clone(), state);
         Notification { provider, target, reason: Some(reason), ..bare }
     }

@@ -3,6 +3,7 @@
 use fairway_model::outputs::{Outputs, prints};
 
 use super::notify::{NotifierRow, NotifyDryRun, NotifySend, NotifyTest};
+use super::phone::PhoneSetUp;
 use super::report::Row;
 use super::wake::Tick;
 use super::{Context, Exit};
@@ -17,6 +18,7 @@ pub fn print(context: &Context) -> Exit {
         prints::<NotifyDryRun>("`notify dry-run`"),
         prints::<NotifySend>("`notify send`"),
         prints::<NotifyTest>("`notify test`"),
+        prints::<PhoneSetUp>("`notify phone`"),
         prints::<Consultation>("`advisory ask`"),
     ]);
     context.report(true, &outputs, || "pass --json".into())

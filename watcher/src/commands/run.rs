@@ -52,7 +52,7 @@ impl Args {
         let json_line = |row| serde_json::to_string(&row).expect("our types have only text keys") + "\n";
         print(&match context.json {
             true => reports.iter().flat_map(Report::rows).map(json_line).collect::<String>(),
-            false => reports.iter().map(|report| report.describe(!self.send)).collect(),
+            false => reports.iter().map(|report| report.describe(report.outcome.is_none() || !self.send)).collect(),
         });
     }
 }

@@ -43,6 +43,7 @@ struct Pause {
     pulled_until: Option<Time>,
     resting_until: Option<Time>,
     looks: u32,
+    seen: bool,
 }
 
 pub struct Pauses {
@@ -87,6 +88,14 @@ impl Pauses {
         }
     }
 
+    /// Whether it is the first time that this is asked of any wake with the same news.
+    pub fn is_first_sight_of(&mut self, wake: &Wake) -> bool {
+        let mut pauses = self.of_subject.get(&wake.subject).into_iter().flatten();
+        let seen = pauses.any(|pause| pause.seen && pause.signature == wake.signature);
+        self.entry(wake).seen = true;
+        !seen
+    }
+
     pub fn has_rested(&self, wake: &Wake) -> bool {
         self.find(wake).is_some_and(|pause| pause.resting_until.is_some())
     }
@@ -109,10 +118,11 @@ impl Pauses {
     }
 
     /// An obstacle that stays the same adds no fact, so the pause before the next look at it is kept here.
-    pub fn rest_after(&mut self, wake: &Wake, outcome: &Outcome, now: Time) {
+    pub fn rest_after(&mut self, wake: &Wake, outcome: &Outcome, recorded: bool, now: Time) {
         let (first, longest) = match outcome {
             Outcome::Accepted(_) | Outcome::Delivered(_) => return,
             _ if self.mode == Mode::Once => return self.retire(wake),
+            Outcome::Failed { .. } if !recorded => (256, 3600),
             Outcome::Failed { .. } | Outcome::Interrupted => return,
             Outcome::Refused(_) => (300, 3600),
             // Looking at a pane is cheap; asking an agent's program is not.

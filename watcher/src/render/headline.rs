@@ -1,7 +1,7 @@
 //! A piece of news in one line, made of ids and states alone.
 
-use fairway_model::Subject;
 use fairway_model::wakes::NewsKind;
+use fairway_model::{NextStep, Subject};
 use fairway_rules::waits::{Action, WaitState};
 use fairway_rules::wakes::News;
 use fairway_state::View;
@@ -25,6 +25,9 @@ pub fn state_of(news: &News) -> WaitState {
         | NewsKind::Failed
         | NewsKind::ReviewStale
         | NewsKind::Question
+        | NewsKind::AwaitingInput
+        | NewsKind::Blocked
+        | NewsKind::ReviewStuck
         | NewsKind::ChangesRequested
         | NewsKind::Approved
         | NewsKind::ReviewRequested
@@ -33,15 +36,27 @@ pub fn state_of(news: &News) -> WaitState {
     }
 }
 
+fn why_stuck(news: &News) -> &'static str {
+    match (news.wait.action, news.wait.state, &news.wait.prompt_command) {
+        (Action::Reroute, ..) => "someone else has to be asked",
+        (_, WaitState::NotificationFailed, _) => "the request did not arrive",
+        (.., Some(NextStep::RecordNotification { .. })) => "no reviewer is there to hear of it",
+        _ => "the request has not reached the reviewer in time",
+    }
+}
+
 pub fn headline(view: View<'_>, news: &News) -> String {
     let wait = &news.wait;
     let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
     let domain = wait.domain.as_ref().map_or("", |domain| domain.as_str());
     let what = match news.kind {
-        NewsKind::ReviewFailed if wait.action == Action::MappingRequired => {
+        NewsKind::ReviewFailed | NewsKind::ReviewStuck if wait.action == Action::MappingRequired => {
             format!("nobody can be asked for the {domain} review")
         }
         NewsKind::ReviewFailed => format!("the request for the {domain} review did not arrive"),
+        NewsKind::ReviewStuck => format!("the {domain} review needs you: {}", why_stuck(news)),
+        NewsKind::AwaitingInput => "it awaits input".into(),
+        NewsKind::Blocked => "it is blocked".into(),
         NewsKind::ReviewStale => format!("the {domain} review is stale"),
         NewsKind::ChangesRequested => format!("{domain} asked for changes"),
         NewsKind::Approved => "every required review has approved".into(),

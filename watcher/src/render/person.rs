@@ -1,4 +1,4 @@
-//! What a person reads. It may quote a task's title and a question, each as one line of plain text.
+//! What a person reads. It may quote a task's title and a question or a reason, each as one line of plain text.
 
 use std::collections::HashSet;
 
@@ -20,16 +20,17 @@ const QUESTIONS: usize = 1800;
 #[derive(Template)]
 #[template(path = "person.txt")]
 struct Note<'a> {
-    shown: &'a [Entry<'a>],
+    shown: &'a [Entry],
     omitted: usize,
 }
 
-struct Entry<'a> {
+struct Entry {
     headline: String,
     title: Option<String>,
     question: Option<String>,
     escalation: Option<(String, Escalation)>,
-    command: Option<&'a NextStep>,
+    step: Option<String>,
+    kind: NewsKind,
 }
 
 pub fn title(task: &Task) -> String {
@@ -53,7 +54,8 @@ pub fn note(view: View<'_>, id: String, told: &[Told<'_>]) -> Message {
             title: wait.task_id.as_ref().and_then(|id| view.task(id).ok()).map(title),
             question: wait.question.as_ref().map(|question| text::excerpt(question, QUESTIONS / questions)),
             escalation: wake.escalation.as_ref().map(|(party, why)| (text::excerpt(party.name(), TITLE), *why)),
-            command: command.as_ref(),
+            step: command.as_ref().map(NextStep::sentence),
+            kind: news.kind,
         }
     });
     let shown: Vec<_> = entries.collect();

@@ -16,6 +16,8 @@ pub enum Transport {
     Thread(Thread, Option<Pane>),
     Pane(Pane),
     Program(Vec<String>),
+    /// The watcher's own.
+    Output,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,6 +32,7 @@ impl Transport {
     pub fn read_by(&self) -> ReadBy {
         match self {
             Self::Thread(..) | Self::Pane(_) | Self::Program(_) => ReadBy::Agent,
+            Self::Output => ReadBy::Program,
             Self::Notifier(notifier) => match notifier.kind {
                 NotifierType::Slack
                 | NotifierType::Teams
@@ -41,6 +44,15 @@ impl Transport {
         }
     }
 
+    /// Whether its messages appear in the watcher's output.
+    pub fn prints(&self) -> bool {
+        match self {
+            Self::Output => true,
+            Self::Notifier(notifier) => notifier.kind == NotifierType::Log && notifier.target_env.is_none(),
+            Self::Thread(..) | Self::Pane(_) | Self::Program(_) => false,
+        }
+    }
+
     /// What can be found wrong without sending anything.
     pub fn check(&self, launcher: &Launcher) -> Result<(), String> {
         match self {
@@ -48,6 +60,7 @@ impl Transport {
             Self::Thread(thread, _) => {
                 agent::parse_id(&thread.id).and_then(|_| launcher.find(thread.provider.as_str())).map(drop)
             }
+            Self::Output => Ok(()),
             Self::Pane(pane) => tmux::check_id(&pane.pane).and_then(|()| launcher.find("tmux")).map(drop),
             Self::Program(words) => words.iter().take(1).try_for_each(|program| launcher.find(program).map(drop)),
         }

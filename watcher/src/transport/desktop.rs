@@ -2,8 +2,13 @@
 
 use std::time::Duration;
 
+use fairway_model::config::NotifierType;
+
 use super::program::{self, Finished, Launcher};
 use super::{Message, Outcome, Step};
+
+const PROGRAM: &str = NotifierType::DESKTOP_PROGRAM;
+const USE_A_PHONE: &str = "set up a phone with `fairway notify phone`";
 
 #[derive(Clone, Copy)]
 pub enum Desktop {
@@ -14,17 +19,9 @@ pub enum Desktop {
 impl Desktop {
     pub const HERE: Self = if cfg!(target_os = "macos") { Self::Mac } else { Self::Freedesktop };
 
-    fn program(self) -> &'static str {
-        match self {
-            Self::Freedesktop => "notify-send",
-            Self::Mac => "osascript",
-        }
-    }
-
     pub fn check(self, launcher: &Launcher) -> Result<(), String> {
-        let name = self.program();
-        let missing = |_| format!("{name} is not installed; install it (it comes with libnotify), or {USE_A_PHONE}");
-        launcher.find(name).map(drop).map_err(missing)
+        let missing = |_| format!("{PROGRAM} is not installed; install it (it comes with libnotify), or {USE_A_PHONE}");
+        launcher.find(PROGRAM).map(drop).map_err(missing)
     }
 
     fn arguments(self, title: &str, body: &str) -> Vec<String> {
@@ -44,7 +41,7 @@ impl Desktop {
     }
 
     pub async fn show(self, launcher: &Launcher, message: &Message, timeout: Duration) -> Step<Outcome> {
-        let mut command = launcher.command(self.program())?;
+        let mut command = launcher.command(PROGRAM)?;
         // Under a service manager there may be no locale, and notify-send then refuses text that is not ASCII.
         command.env("LC_ALL", "C.UTF-8").args(self.arguments(&message.subject, &message.text_with_link()));
         let Finished { status, .. } = program::run(&mut command, "", timeout).await?;
@@ -56,8 +53,6 @@ impl Desktop {
         })
     }
 }
-
-const USE_A_PHONE: &str = "set up a phone with `fairway notify phone`";
 
 #[cfg(test)]
 mod tests {

@@ -19,13 +19,15 @@ pub enum Console {
     Aside,
 }
 
-pub fn print(console: Console, message: &Message) -> Outcome {
-    let written = match console {
-        Console::Text => io::stdout().write_all(format!("{}\n\n", message.text).as_bytes()),
-        Console::JsonLines => io::stdout().write_all(format!("{}\n", message.event).as_bytes()),
-        Console::Aside => io::stderr().write_all(format!("{}\n\n", message.text).as_bytes()),
-    };
-    judge(written, "printed by the watcher")
+impl Console {
+    pub fn print(self, message: &Message) -> Outcome {
+        let written = match self {
+            Self::Text => io::stdout().write_all(format!("{}\n\n", message.text).as_bytes()),
+            Self::JsonLines => io::stdout().write_all(format!("{}\n", message.event).as_bytes()),
+            Self::Aside => io::stderr().write_all(format!("{}\n\n", message.text).as_bytes()),
+        };
+        judge(written, "printed by the watcher")
+    }
 }
 
 pub fn append(path: &Path, message: &Message) -> Outcome {

@@ -68,7 +68,7 @@ impl Channel {
         timeout: Duration,
     ) -> Step<Outcome> {
         match &self.0 {
-            Kind::Console => Ok(log::print(console, message)),
+            Kind::Console => Ok(console.print(message)),
             Kind::File(path) => Ok(log::append(path, message)),
             Kind::Webhook(webhook) => webhook.send(message, timeout).await,
             Kind::Slack(url) => chat::slack(url, message, timeout).await,

@@ -151,7 +151,7 @@ fn delivery(config: &Config) -> Checked {
         let hint = text::suggestion(name, names, "add an [[external_notifiers]] entry of that name");
         require(config.notifier(name).is_some(), key, || format!("there is no notifier \"{name}\""), &hint)
     };
-    if let Some(name) = &config.watcher.escalate_to {
+    for name in &config.watcher.escalate_to {
         notifier("watcher.escalate_to".into(), name)?;
     }
     if let Some(address) = &config.dashboard.public_url {
@@ -218,6 +218,15 @@ pub(super) fn advice(config: &Config) -> Vec<String> {
     for target in &config.provider_targets {
         let Some(problem) = target.fault(config) else { continue };
         advice.push(format!("the target for \"{}\" {problem}, so wakes to it will fail", target.domain));
+    }
+    for notifier in &config.external_notifiers {
+        let (name, kind) = (&notifier.name, notifier.kind);
+        let remedy = if kind == NotifierType::Teams { "; the flow must let \"Anyone\" trigger it" } else { "" };
+        advice.extend(
+            notifier
+                .unused_keys()
+                .map(|key| format!("notifier \"{name}\" sets {key}, which {kind} does not use{remedy}")),
+        );
     }
     advice
 }

@@ -9,8 +9,9 @@ use crate::{Domain, Span};
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Watcher {
-    /// The notifier that gets questions, and wakes that fail or go unanswered.
-    pub escalate_to: Option<String>,
+    /// The notifiers that get what needs a person. Default: every `desktop` and `ntfy` notifier that sends.
+    #[serde(deserialize_with = "list")]
+    pub escalate_to: Vec<String>,
     /// The pause between pasting into a tmux pane and pressing Enter. Default `300ms`.
     pub paste_delay: Span,
     /// How long a receiver may take to answer. Default `15s`.
@@ -19,7 +20,7 @@ pub struct Watcher {
 
 impl Default for Watcher {
     fn default() -> Self {
-        Self { escalate_to: None, paste_delay: Span::from_millis(300), send_timeout: Span::seconds(15) }
+        Self { escalate_to: Vec::new(), paste_delay: Span::from_millis(300), send_timeout: Span::seconds(15) }
     }
 }
 
@@ -64,6 +65,11 @@ vocabulary! {
         Desktop = "desktop",
         Ntfy = "ntfy",
     }
+}
+
+impl NotifierType {
+    /// What shows the messages of a `desktop` notifier.
+    pub const DESKTOP_PROGRAM: &str = if cfg!(target_os = "macos") { "osascript" } else { "notify-send" };
 }
 
 vocabulary! {
@@ -112,6 +118,20 @@ impl Notifier {
         [&self.target_env, &self.token_env, &self.secret_env].into_iter().flatten()
     }
 
+    /// The keys that it sets and its type does not read.
+    pub(super) fn unused_keys(&self) -> impl Iterator<Item = &'static str> {
+        use NotifierType::*;
+        let takes_token = self.kind == Webhook || self.kind == Ntfy && self.target_env.is_some();
+        let unused = [
+            ("target_env", self.target_env.is_some() && self.kind == Desktop),
+            ("token_env", self.token_env.is_some() && !takes_token),
+            ("secret_env", self.secret_env.is_some() && self.kind != Webhook),
+            ("from", self.from.is_some() && self.kind != Email),
+            ("to", !self.to.is_empty() && self.kind != Email),
+        ];
+        unused.into_iter().filter(|&(_, unused)| unused && self.kind != Noop).map(|(key, _)| key)
+    }
+
     /// With none, there is no limit.
     pub fn messages_per_minute(&self) -> Option<u32> {
         use NotifierType::*;
@@ -123,6 +143,19 @@ impl Notifier {
             Noop | Log | Webhook => None,
         };
         self.rate_limit_per_minute.or(by_default).filter(|&limit| limit > 0)
+    }
+}
+
+impl super::Config {
+    /// The notifiers that get what needs a person.
+    pub fn escalation_notifiers(&self) -> impl Iterator<Item = &Notifier> {
+        self.external_notifiers.iter().filter(|notifier| match self.watcher.escalate_to.as_slice() {
+            [] => {
+                notifier.mode == NotifierMode::Send
+                    && matches!(notifier.kind, NotifierType::Desktop | NotifierType::Ntfy)
+            }
+            named => named.contains(&notifier.name),
+        })
     }
 }
 

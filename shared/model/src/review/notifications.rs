@@ -52,11 +52,31 @@ pub struct Notification {
     pub reason: Option<String>,
     /// Recorded by Fairway as it delivered, so it is no sign that anyone acted.
     pub automatic: bool,
+    /// An intent that makes the request news to the reviewer again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub nudge: bool,
 }
 
 impl Notification {
+    /// Starts the provider of what `notify send` records.
+    pub const BY_NOTIFIER: &str = "external-notifier/";
+
+    /// Whether Fairway itself sent it, as opposed to someone saying that they did.
+    pub fn was_sent_by_fairway(&self) -> bool {
+        self.automatic || self.provider.as_ref().is_some_and(|provider| provider.starts_with(Self::BY_NOTIFIER))
+    }
+
     pub fn new(domain: Domain, state: NotificationState) -> Self {
-        Self { domain, state, handoff_id: None, provider: None, target: None, reason: None, automatic: false }
+        Self {
+            domain,
+            state,
+            handoff_id: None,
+            provider: None,
+            target: None,
+            reason: None,
+            automatic: false,
+            nudge: false,
+        }
     }
 
     pub fn check(&self) -> Result<()> {

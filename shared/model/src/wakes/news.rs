@@ -8,6 +8,10 @@ vocabulary! {
         ReviewStale = "review_stale",
         Stale = "stale",
         Question = "question",
+        AwaitingInput = "awaiting_input",
+        Blocked = "blocked",
+        /// Nobody hears the request, or asking again will not help.
+        ReviewStuck = "review_stuck",
         ChangesRequested = "changes_requested",
         Approved = "approved",
         Ready = "ready",
@@ -19,6 +23,11 @@ vocabulary! {
 }
 
 impl NewsKind {
+    /// It wakes no agent, and no agent can acknowledge it away.
+    pub fn is_for_a_person(self) -> bool {
+        matches!(self, Self::Question | Self::AwaitingInput | Self::Blocked | Self::ReviewStuck)
+    }
+
     /// Its name in a webhook.
     pub fn event(self) -> &'static str {
         match self {
@@ -27,6 +36,9 @@ impl NewsKind {
             Self::ReviewStale => "review_wait.stale",
             Self::Stale => "wait.stale",
             Self::Question => "wait.question",
+            Self::AwaitingInput => "task.awaiting_input",
+            Self::Blocked => "task.blocked",
+            Self::ReviewStuck => "review_wait.stuck",
             Self::ChangesRequested | Self::Approved => "review_wait.resolved",
             Self::Ready => "wait.ready",
             Self::ReviewRequested => "review_wait.requested",

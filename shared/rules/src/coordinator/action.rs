@@ -1,6 +1,8 @@
 //! One thing that someone should do, and every such thing about one task.
 
-use fairway_model::{NextStep, SessionId, Status, Subject, TaskId, Time, WaitId, facts_of, text, vocabulary};
+use fairway_model::{
+    NextStep, SessionId, Status, StepFields, Subject, TaskId, Time, WaitId, facts_of, text, vocabulary,
+};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -35,6 +37,8 @@ pub struct PlanAction {
     pub action: Action,
     pub actor: Turn,
     pub reason: String,
+    #[serde(flatten, serialize_with = "StepFields::of")]
+    #[schemars(with = "StepFields")]
     pub suggested_command: Option<NextStep>,
     pub since: Time,
     pub task_id: Option<TaskId>,
@@ -134,12 +138,7 @@ fn next_step(view: View<'_>, task: &Task) -> PlanAction {
         Status::BLOCKED => {
             let cause = facts_of!(task, StatusChanged).next_back().and_then(|change| change.fact.reason.as_deref());
             let reason = format!("blocked: {}", text::excerpt(cause.unwrap_or("no reason was given"), 300));
-            step(
-                Class::Blocked,
-                Action::ResolveBlocker,
-                reason,
-                NextStep::SetStatus { task: id.clone(), status: Status::known(Status::TODO) },
-            )
+            step(Class::Blocked, Action::ResolveBlocker, reason, NextStep::Unblock(id.clone()))
         }
         Status::TODO if unmet.is_empty() => step(
             Class::Ready,
@@ -163,7 +162,7 @@ fn next_step(view: View<'_>, task: &Task) -> PlanAction {
             Class::Active,
             Action::ContinueWork,
             format!("{} is working on it", task.claimant.as_deref().unwrap_or(task.owner.as_str())),
-            finishing_command(view, task),
+            finishing_command(view, task).after("finish the work, and commit it"),
         ),
     }
 }

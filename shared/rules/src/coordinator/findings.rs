@@ -11,7 +11,7 @@ use super::{Class, PlanAction};
 use crate::gates::workstream_gates;
 use crate::liveness::SessionState;
 use crate::sessions::SessionRow;
-use crate::tasks::checkpoint_row;
+use crate::tasks::{checkpoint_row, input_step};
 use crate::waits::Action;
 
 /// `waiting` says that the task has a wait open, which accounts for its being quiet.
@@ -102,7 +102,7 @@ fn checkpoint_finding(view: View<'_>, task: &Task) -> Option<PlanAction> {
             Role::coordinator(),
             checkpoint.created_at,
             reason,
-            command,
+            input_step(task.id()),
         ));
     }
     let since = checkpoint.target_close_by.unwrap_or(checkpoint.created_at);

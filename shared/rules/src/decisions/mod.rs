@@ -3,4 +3,5 @@
 pub mod budgets;
 pub mod handbacks;
 pub mod memory;
+pub mod nudges;
 pub mod waits;

@@ -2,7 +2,7 @@
 
 use fairway_model::config::after;
 use fairway_model::tasks::{Checkpoint, CheckpointState};
-use fairway_model::{Recorded, TaskId};
+use fairway_model::{NextStep, Recorded, TaskId};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -29,4 +29,14 @@ pub fn checkpoint_row(view: View<'_>, task: &Task) -> Option<CheckpointRow> {
         stale: open && due.is_some_and(|due| due <= view.now),
         checkpoint,
     })
+}
+
+/// The newest checkpoint, if it awaits input and the task has not moved since.
+pub fn awaited_input(task: &Task) -> Option<Recorded<&Checkpoint>> {
+    let newest = task.checkpoints().next_back()?;
+    (newest.state == CheckpointState::AwaitingInput && newest.id > task.status_since.seq).then_some(newest)
+}
+
+pub fn input_step(task: &TaskId) -> NextStep {
+    NextStep::Checkpoint(task.clone()).after("give the task's agent the input that it asks for")
 }

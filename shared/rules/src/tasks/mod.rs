@@ -5,7 +5,7 @@ mod cycles;
 mod edit;
 mod readiness;
 
-pub use checkpoints::{CheckpointRow, checkpoint_row};
+pub use checkpoints::{CheckpointRow, awaited_input, checkpoint_row, input_step};
 pub use cycles::find;
 pub(crate) use edit::allows_task_id;
 pub use edit::{Edit, IdRule, conform, new_definition};

@@ -86,6 +86,8 @@ fn evaluate_into(view: View<'_>, row: &mut Wait, task: Option<&Task>, added: &Ad
             if wait.condition == Condition::Answer {
                 let answer = NextStep::Answer(id.clone());
                 (row.action, row.suggested_command) = (Action::AnswerQuestion, Some(answer));
+                // An ack would withdraw the question.
+                row.prompt_command = Some(NextStep::Await(id.clone()));
                 (row.next_actor, row.reason) = (Party::Escalation.into(), "a question awaits its answer".into());
                 row.causes.push(Cause {
                     key: id.key(Occasion::Question),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use fairway_model::review::ReviewStatus;
-use fairway_model::{Domain, NextStep, TaskId, Time, TrackId, WaitId};
+use fairway_model::{Domain, StepFields, TaskId, Time, TrackId, WaitId};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Serialize, Serializer};
 
@@ -17,8 +17,8 @@ struct Row<'a> {
     action: &'a Action,
     /// It can quote what someone wrote, so it never enters a prompt.
     reason: &'a String,
-    /// For a wait added by hand it can be the waiter's own.
-    suggested_command: &'a Option<NextStep>,
+    #[serde(flatten)]
+    step: StepFields,
     task_id: &'a Option<TaskId>,
     track_id: &'a Option<TrackId>,
     domain: &'a Option<Domain>,
@@ -63,7 +63,7 @@ impl<'a> From<&'a Wait> for Row<'a> {
             state: &wait.state,
             action: &wait.action,
             reason: &wait.reason,
-            suggested_command: &wait.suggested_command,
+            step: (&wait.suggested_command).into(),
             task_id: &wait.task_id,
             track_id: &wait.track_id,
             domain: &wait.domain,

@@ -16,6 +16,7 @@ pub use added::added_row;
 pub(crate) use handbacks::handback_row;
 pub use monitors::{MonitorRow, monitor_rows, run_row};
 pub use review_news::may_close_out;
+pub(crate) use review_news::request_of;
 pub use review_waits::{ReviewWait, ReviewWaitFilter, ReviewWaitState, list_review_waits, review_waits};
 pub use row::{Action, Cause, Wait, WaitKind, WaitState};
 pub use surface::{

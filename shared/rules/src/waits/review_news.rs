@@ -1,13 +1,16 @@
 //! The news that review waits make.
 
 use fairway_model::wakes::NewsKind;
-use fairway_model::{NextStep, Occasion, Party, Stamp, Status, WaitId};
+use fairway_model::{Domain, NextStep, Occasion, Party, Role, Span, Stamp, Status, WaitId};
 use fairway_state::{Round, Task, View};
 
 use super::{Action, Cause, ReviewWait, ReviewWaitState, Wait, WaitKind, WaitState};
 use crate::gates::{GateKind, gates_of};
 use crate::live::live_window;
-use crate::review::{policy_of, route_for};
+use crate::review::{Hearing, policy_of, route_for};
+
+/// A reviewer is often started just after its request, so a person is not told at once that there is none.
+const TIME_TO_START: Span = Span::seconds(60);
 
 /// When the last required review approved, if at least one is required and all have.
 fn fully_approved(view: View<'_>, task: &Task) -> Option<Stamp> {
@@ -38,7 +41,7 @@ pub(super) fn review_row(view: View<'_>, task: &Task, review: ReviewWait) -> Wai
     let number = review.round;
     match (review.state, review.action) {
         (ReviewWaitState::Pending, _) if round.clock().is_none() => row.next_actor = task.owner.clone().into(),
-        (ReviewWaitState::Pending, Action::AwaitReview) => {
+        (ReviewWaitState::Pending, _) if matches!(review.suggested_command, Some(NextStep::AwaitTask(_))) => {
             row.next_actor = reviewer.clone().unwrap_or_else(|| review.domain.as_role()).into()
         }
         (ReviewWaitState::Pending, _) => {}
@@ -77,14 +80,66 @@ pub(super) fn review_row(view: View<'_>, task: &Task, review: ReviewWait) -> Wai
     if row.is_stuck() && !row.blocking {
         row.causes.clear();
     }
-    if let Some(reviewer) =
-        reviewer.filter(|_| review.is_open() && round.clock().is_some() && review.action != Action::Reroute)
-    {
-        let key = row.wait_id.key(Occasion::Requested { round: number });
+    if let Some(reviewer) = reviewer.filter(|_| {
+        review.is_open() && round.clock().is_some() && !(review.action == Action::Reroute && review.is_to_the_author)
+    }) {
+        let key = row.wait_id.key(request_of(round));
         row.causes.push(Cause { key, kind: NewsKind::ReviewRequested, actor: Some(Party::Role(reviewer)) });
+    }
+    row.recheck_at = review.hearing.as_ref().and_then(Hearing::lapses_at);
+    match stuck_from(view, round, &review) {
+        Some(Stamp { seq, at }) if at <= view.now => {
+            let key = row.wait_id.key(Occasion::ReviewStuck { round: number, fact: seq });
+            row.causes.push(Cause { key, kind: NewsKind::ReviewStuck, actor: Some(Party::Escalation) });
+        }
+        later => row.recheck_at = row.recheck_at.into_iter().chain(later.map(|stuck| stuck.at)).min(),
     }
     row.domain = Some(review.domain);
     row
+}
+
+/// The occasion of the round's request. A nudge makes it news again.
+pub(crate) fn request_of(round: &Round) -> Occasion {
+    match round.nudged {
+        Some(nudge) => Occasion::Nudged { round: round.number(), fact: nudge.seq },
+        None => Occasion::Requested { round: round.number() },
+    }
+}
+
+/// From when only a person can move the review on, with the fact that tells this time from any other.
+fn stuck_from(view: View<'_>, round: &Round, review: &ReviewWait) -> Option<Stamp> {
+    let clock = round.clock().filter(|_| review.blocking && review.is_open())?;
+    let asked = round.waiting_nudge().unwrap_or(clock);
+    let at = match (review.state, review.is_owed, review.hearing.is_some()) {
+        (ReviewWaitState::NotificationFailed, ..) => {
+            return Some(Stamp { seq: round.failing_since.unwrap_or(clock.seq), at: clock.at });
+        }
+        _ if review.action == Action::Reroute => asked.at,
+        (_, true, false) => {
+            (asked.at + TIME_TO_START).min(view.config.response_due(asked.at).unwrap_or(asked.at + TIME_TO_START))
+        }
+        (_, true, true) | (_, false, false) => view.config.response_due(asked.at)?,
+        // The coordinator can nudge.
+        (_, false, true) => return None,
+    };
+    Some(Stamp { at, ..asked })
+}
+
+impl Wait {
+    /// Makes a review's row what it is to the reviewer, whatever it advises the coordinator.
+    pub(crate) fn put_to_its_reviewer(&mut self, view: View<'_>, task: &Task) {
+        let Some(domain) = self.domain.clone() else { return };
+        let (reviewer, step) = verdict_step(view, task, &domain);
+        self.advise(Action::GiveReview, format!("{domain} is asked to review {}", task.id()), Some(step));
+        self.next_actor = reviewer.into();
+    }
+}
+
+/// Who is asked for `domain`'s verdict, and how it gives one.
+pub(crate) fn verdict_step(view: View<'_>, task: &Task, domain: &Domain) -> (Role, NextStep) {
+    let reviewer = route_for(view, task, domain).map_or(domain.as_role(), |route| route.reviewer);
+    let commit = task.rounds.get(domain).and_then(|round| Some(round.content.as_ref()?.commit.clone()));
+    (reviewer.clone(), NextStep::GiveVerdict { task: task.id().clone(), domain: domain.clone(), reviewer, commit })
 }
 
 /// The row of an unfinished task whose required reviews have all approved.

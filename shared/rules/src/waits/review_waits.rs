@@ -1,14 +1,14 @@
 //! Review waits: one row per task and domain, projected from the current round and the policy.
 
 use fairway_model::review::{NotificationState, ReviewStatus, Verdict};
-use fairway_model::{Domain, Event, NextStep, Party, Status, TaskId, Time, WaitId, vocabulary};
+use fairway_model::{Domain, Event, NextStep, Party, Status, StepFields, TaskId, Time, WaitId, vocabulary};
 use fairway_state::{Round, Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Action;
 use crate::reach::reach_of;
-use crate::review::{Policy, PolicyStatus, Requirement, Route, policy_of, route_for};
+use crate::review::{Hearing, Policy, PolicyStatus, Requirement, Route, hearing_of, policy_of, route_for};
 
 /// After this many attempts in one round, asking the same reviewer again is unlikely to help.
 const ATTEMPTS_BEFORE_REROUTE: u32 = 3;
@@ -44,8 +44,18 @@ pub struct ReviewWait {
     pub attempts: u32,
     pub verdict: Option<Verdict>,
     pub policy_status: PolicyStatus,
-    /// Made of ids alone, so it is safe in a prompt.
+    #[serde(flatten, serialize_with = "StepFields::of")]
+    #[schemars(with = "StepFields")]
     pub suggested_command: Option<NextStep>,
+    /// For an open request. With none, nobody is there to hear it.
+    #[serde(skip)]
+    pub hearing: Option<Hearing>,
+    /// The request, or a nudge, is open, and nothing says that anyone has tried to tell the reviewer.
+    #[serde(skip)]
+    pub is_owed: bool,
+    /// Only the author's own role could be asked.
+    #[serde(skip)]
+    pub is_to_the_author: bool,
 }
 
 impl ReviewWait {
@@ -118,6 +128,14 @@ impl Case<'_> {
         let timed = if stale { State::Stale } else { State::Pending };
         let or_nudge = |fresh| if stale { Action::NudgeReviewer } else { fresh };
         let (state, action, reason) = match status {
+            _ if self.round.waiting_nudge().is_some() => {
+                let state = if status == Status::NotificationFailed { State::NotificationFailed } else { timed };
+                return (
+                    state,
+                    Action::DeliverNotification,
+                    "the reviewer was nudged, and has not been told yet".into(),
+                );
+            }
             Status::NotificationFailed => (
                 State::NotificationFailed,
                 Action::DeliverNotification,
@@ -142,10 +160,7 @@ impl Case<'_> {
                 (timed, or_nudge(Action::AwaitReview), "the reviewer acknowledged, and has given no verdict yet")
             }
         };
-        let only_the_author = self.route.as_ref().is_some_and(|route| {
-            route.reviewer == self.task.owner && self.view.config.target_for(route.reviewer.as_str()).is_none()
-        });
-        if asked && uncontacted && only_the_author {
+        if asked && uncontacted && self.is_to_the_author() {
             (state, Action::Reroute, format!("{domain} is the author's own role, so someone else must be asked"))
         } else if state != State::Pending && self.route.is_some() && self.round.attempts >= ATTEMPTS_BEFORE_REROUTE {
             (state, Action::Reroute, format!("{} attempts brought no verdict", self.round.attempts))
@@ -154,20 +169,46 @@ impl Case<'_> {
         }
     }
 
-    fn command(&self, action: Action) -> Option<NextStep> {
+    fn is_to_the_author(&self) -> bool {
+        self.route.as_ref().is_some_and(|route| {
+            route.reviewer == self.task.owner && self.view.config.target_for(route.reviewer.as_str()).is_none()
+        })
+    }
+
+    fn is_untold(&self) -> bool {
+        let status = self.round.status();
+        matches!(status, ReviewStatus::MissingNotification | ReviewStatus::HandoffRecorded)
+            || self.round.waiting_nudge().is_some()
+    }
+
+    /// For a request that has no verdict yet.
+    fn step_towards_verdict(&self, state: ReviewWaitState, is_heard: bool) -> NextStep {
+        let (task, domain) = (self.task.id().clone(), self.need.domain.clone());
+        let in_time = state == ReviewWaitState::Pending;
+        match is_heard {
+            true if in_time || self.round.waiting_nudge().is_some() => NextStep::AwaitTask(task),
+            true => NextStep::Nudge { task, domain },
+            false if in_time && !self.is_untold() => NextStep::AwaitTask(task),
+            false => NextStep::RecordNotification { task, domain, handback: None, state: NotificationState::Sent },
+        }
+    }
+
+    fn command(&self, state: ReviewWaitState, action: Action, is_heard: bool) -> Option<NextStep> {
         let (id, domain) = (self.task.id(), &self.need.domain);
-        let record =
-            |state| NextStep::RecordNotification { task: id.clone(), domain: domain.clone(), handback: None, state };
         Some(match action {
             Action::RunMergeReady if !self.view.is_finished(self.task) => NextStep::MergeReady(id.clone()),
-            Action::AddressReviewChanges => NextStep::RouteReview(id.clone()),
-            Action::DeliverNotification if self.round.clock().is_none() => NextStep::RouteReview(id.clone()),
+            Action::AddressReviewChanges => {
+                NextStep::RouteReview(id.clone()).after("make the changes, and commit them")
+            }
+            Action::DeliverNotification if self.round.clock().is_none() => {
+                NextStep::RouteReview(id.clone()).after("finish the work, and commit it")
+            }
             Action::MappingRequired | Action::Reroute => {
                 NextStep::ChooseReviewer { task: id.clone(), domain: Some(domain.clone()) }
             }
-            Action::DeliverNotification | Action::NudgeReviewer => record(NotificationState::Sent),
-            Action::RecordDeliveryProof => record(NotificationState::NotificationDelivered),
-            Action::AwaitReview => NextStep::AwaitTask(id.clone()),
+            Action::DeliverNotification | Action::NudgeReviewer | Action::RecordDeliveryProof | Action::AwaitReview => {
+                self.step_towards_verdict(state, is_heard)
+            }
             _ => return None,
         })
     }
@@ -178,6 +219,9 @@ impl Case<'_> {
         let by_verdict = matches!(action, Action::RunMergeReady | Action::AddressReviewChanges);
         let answer = round.verdict.as_ref().filter(|_| by_verdict);
         let open = !matches!(state, ReviewWaitState::Resolved | ReviewWaitState::Cancelled);
+        let is_asked = open && round.clock().is_some();
+        let reviewer = self.route.as_ref().filter(|_| is_asked).map(|route| &route.reviewer);
+        let hearing = reviewer.and_then(|reviewer| hearing_of(self.view, &self.need.domain, reviewer));
         let next_actor = if by_verdict { self.task.author_party() } else { Party::coordinator() };
         ReviewWait {
             wait_id: WaitId::Review(id.clone(), self.need.domain.clone()),
@@ -187,7 +231,10 @@ impl Case<'_> {
             blocking: policy.blocks() && (open || action == Action::AddressReviewChanges),
             reason,
             action,
-            suggested_command: self.command(action),
+            suggested_command: self.command(state, action, hearing.is_some()),
+            hearing,
+            is_owed: reviewer.is_some() && self.is_untold(),
+            is_to_the_author: self.is_to_the_author(),
             last_notified_at: round.notified.map(|(_, stamp)| stamp.at),
             expected_response_at: self.due,
             resolved_at: answer.map(|review| review.created_at),

@@ -171,12 +171,11 @@ pub fn next_change(view: View<'_>, rows: &[Wait]) -> Option<Time> {
 }
 
 impl Wait {
-    /// The keys of its news for whoever waits. A request to a reviewer, or a question, is settled only by its answer.
+    /// The keys of its news for whoever waits. A request to a reviewer, or news for a person, is settled only by its answer.
     pub fn keys_to_acknowledge(&self) -> impl Iterator<Item = &NewsKey> {
-        let causes = self
-            .causes
-            .iter()
-            .filter(|cause| !matches!(cause.kind, NewsKind::ReviewRequested | NewsKind::Question | NewsKind::Settled));
+        let causes = self.causes.iter().filter(|cause| {
+            !matches!(cause.kind, NewsKind::ReviewRequested | NewsKind::Settled) && !cause.kind.is_for_a_person()
+        });
         causes.map(|cause| &cause.key)
     }
 }

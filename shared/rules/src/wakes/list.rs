@@ -11,7 +11,7 @@ use fairway_state::{Mailbox, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Wake, due_wakes};
+use super::{Addressee, Wake, due_wakes};
 
 vocabulary! {
     /// Most in need of attention first.
@@ -98,7 +98,7 @@ impl WakeRow {
     }
 
     fn of_due(mailbox: &Mailbox, wake: &Wake, attempts: usize) -> Self {
-        let last = wake.keys().filter_map(|key| mailbox.attempts_for(&wake.recipient, key).next_back());
+        let last = wake.keys().filter_map(|key| wake.addressee().attempts(mailbox, key).next_back());
         let last = last.max_by_key(|attempt| attempt.id);
         let target = wake.address().map(|address| address.target.clone());
         Self {
@@ -130,18 +130,18 @@ pub fn wake_rows(view: View<'_>, subject: &Subject) -> Vec<WakeRow> {
     let Some(mailbox) = view.world.mailbox(subject) else { return Vec::new() };
     let mut rows: Vec<Option<WakeRow>> = Vec::new();
     // For each party and key, the row of the last attempt that did not go out.
-    let mut unsent: HashMap<(&Party, &NewsKey), usize> = HashMap::new();
+    let mut unsent: HashMap<(Addressee<'_>, &NewsKey), usize> = HashMap::new();
     let take_attempts = |rows: &mut [Option<WakeRow>], places: Vec<usize>| {
         places.into_iter().filter_map(|place| rows[place].take()).map(|row| row.attempts).max().unwrap_or(0)
     };
     for attempt in &mailbox.wakes {
-        let keys = || attempt.keys.iter().map(|key| (&attempt.recipient, key));
+        let keys = || attempt.keys.iter().map(|key| (Addressee::of(attempt), key));
         let earlier = take_attempts(&mut rows, keys().filter_map(|key| unsent.remove(&key)).collect());
         unsent.extend(keys().filter(|_| !attempt.went_out()).map(|key| (key, rows.len())));
         rows.push(Some(WakeRow::of_attempt(subject, mailbox, attempt, earlier)));
     }
     for wake in due_wakes(view, subject) {
-        let places = wake.keys().filter_map(|key| unsent.get(&(&wake.recipient, key)).copied()).collect();
+        let places = wake.keys().filter_map(|key| unsent.get(&(wake.addressee(), key)).copied()).collect();
         let mut row = WakeRow::of_due(mailbox, &wake, take_attempts(&mut rows, places));
         row.next_try_at = row.next_try_at.map(|time| time.max(view.now));
         rows.push(Some(row));

@@ -1,5 +1,6 @@
 //! Which news is due to whom, and the record of who was told. Sending is the watcher's job.
 
+mod addressee;
 mod attempt;
 mod awaited;
 mod list;
@@ -8,14 +9,14 @@ mod news;
 mod plan;
 mod requests;
 mod retry;
+mod task_news;
 
-pub use attempt::{attempt_at, notice_of};
+pub use addressee::Addressee;
+pub use attempt::{adds_nothing, attempt_at, notice_of};
 pub use awaited::is_kept_waiting;
 pub use list::{WakeFilter, WakeRow, WakeState, list_wakes, wake_rows};
 pub use mute::{Mute, muted_until};
-pub use news::{
-    News, add_reviewers_reason, concerns, hands_over_window, is_listening_for, news_among, news_of, ready_work,
-};
+pub use news::{News, add_reviewers_reason, concerns, hands_over_window, news_among, news_of, ready_work};
 pub use plan::{Repeat, Wake, WakePlan, due_wakes, is_being_pulled, parks_on, plan_wakes};
-pub use requests::told_by;
+pub use requests::{told_by, unheard};
 pub use retry::Escalation;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use fairway_model::sessions::Focus;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Domain, Event, NewsKey, NextStep, Occasion, Party, Recorded, Role, Seq, Subject, WaitId, text};
+use fairway_model::{Event, NewsKey, NextStep, Occasion, Party, Recorded, Role, Seq, Subject, WaitId, text};
 use fairway_state::View;
 
+use super::task_news::task_row;
 use crate::reach::role_of;
-use crate::review::route_for;
 use crate::tasks::is_ready;
 use crate::waits::{Action, Wait, WaitKind, WaitState, waits_of};
 
@@ -46,7 +46,7 @@ pub fn news_of(view: View<'_>, subject: &Subject) -> Vec<News> {
 pub fn news_among(view: View<'_>, subject: &Subject, rows: Vec<Wait>) -> Vec<News> {
     let Some(mailbox) = view.world.mailbox(subject) else { return Vec::new() };
     let mut news = Vec::new();
-    for wait in rows.into_iter().chain(finished_row(view, subject)).filter(|wait| !wait.causes.is_empty()) {
+    for wait in rows.into_iter().chain(task_row(view, subject)).filter(|wait| !wait.causes.is_empty()) {
         let wait = Arc::new(wait);
         let causes = wait.causes.iter().filter(|cause| mailbox.acknowledged(&cause.key).is_none());
         news.extend(causes.map(|cause| News {
@@ -64,15 +64,8 @@ pub fn news_among(view: View<'_>, subject: &Subject, rows: Vec<Wait>) -> Vec<New
 fn as_told(view: View<'_>, wait: &Arc<Wait>, kind: NewsKind) -> Arc<Wait> {
     let mut wait = wait.clone();
     let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
-    if let (NewsKind::ReviewRequested, Some(task), Some(domain)) = (kind, task, wait.domain.clone()) {
-        let reviewer = route_for(view, task, &domain).map_or(domain.as_role(), |route| route.reviewer);
-        let routed = task.rounds.get(&domain).and_then(|round| round.content.as_ref());
-        let (id, commit) = (task.id(), routed.map(|content| content.commit.clone()));
-        let command =
-            NextStep::GiveVerdict { task: id.clone(), domain: domain.clone(), reviewer: reviewer.clone(), commit };
-        let wait = Arc::make_mut(&mut wait);
-        wait.advise(Action::GiveReview, format!("{domain} is asked to review {id}"), Some(command));
-        wait.next_actor = reviewer.into();
+    if let (NewsKind::ReviewRequested, Some(task)) = (kind, task) {
+        Arc::make_mut(&mut wait).put_to_its_reviewer(view, task);
     }
     let is_this = |handback: &Recorded<_>| wait.wait_id == WaitId::Handback(handback.id);
     let handback = task.filter(|_| kind == NewsKind::Ready).and_then(|task| task.open_handbacks().find(is_this));
@@ -119,21 +112,6 @@ pub fn hands_over_window(view: View<'_>, news: &News, role: Option<&Role>) -> bo
     wait.action == Action::AdvanceLiveWindow && wait.next_actor.is_role(&next) && recorder() != Some(&next)
 }
 
-fn finished_row(view: View<'_>, subject: &Subject) -> Option<Wait> {
-    let task = view.task(subject.task_id()?).ok().filter(|task| view.is_finished(task))?;
-    let mut row = Wait::new(
-        WaitId::Task(task.id().clone()),
-        WaitKind::Task,
-        subject.clone(),
-        task.author_party(),
-        task.status_since.at,
-    );
-    (row.waiting_on, row.wake_when, row.last_checked_at) = (task.id().to_string(), "the task finishes", view.now);
-    row.settle(WaitState::Ready, format!("{} is {}", task.id(), task.status));
-    row.announce(NewsKind::TaskFinished, Occasion::Finished { fact: task.status_since.seq });
-    Some(row)
-}
-
 /// Whether `news` is what `party`, in `role`, wants to hear of when parked on `focus` since fact `since`.
 pub fn concerns(view: View<'_>, news: &News, party: &Party, role: Option<&Role>, focus: &Focus, since: Seq) -> bool {
     let (wait, task) = (&news.wait, news.wait.task_id.as_ref().and_then(|id| view.task(id).ok()));
@@ -150,12 +128,12 @@ pub fn concerns(view: View<'_>, news: &News, party: &Party, role: Option<&Role>,
             *subject == wait.subject && !view.world.mailbox(subject).is_some_and(|mailbox| mailbox.has_untold_waits())
         }
         (Focus::Wait { wait_id, .. }, kind) => {
-            *wait_id == wait.wait_id && !matches!(kind, NewsKind::ReviewRequested | NewsKind::Question)
+            *wait_id == wait.wait_id && kind != NewsKind::ReviewRequested && !kind.is_for_a_person()
         }
         (_, NewsKind::Settled) => false,
         (_, NewsKind::ReviewRequested) if !mine => false,
         (Focus::Mine, NewsKind::Question) => matches!(party, Party::User(_)) && wait.recipient != *party,
-        (_, NewsKind::Question) => false,
+        (_, kind) if kind.is_for_a_person() => false,
         // Someone who gives neither a role nor a session is taken to be in charge of everything.
         (Focus::Mine, _) => {
             mine || news.actor.is_some() && (matches!(party, Party::User(_)) || plays_author(view, news, role))
@@ -174,14 +152,5 @@ fn plays_author(view: View<'_>, news: &News, role: Option<&Role>) -> bool {
     news.actor.as_ref().is_some_and(|actor| {
         let gone = view.world.parties.get(actor).is_some_and(|presence| presence.ended.is_some());
         gone && role_of(view, actor, task).as_ref() == role
-    })
-}
-
-/// Whether someone is asking for this domain's requests right now.
-pub fn is_listening_for(view: View<'_>, domain: &Domain, reviewer: &Role) -> bool {
-    view.parks_near([]).filter(|(_, park)| view.now < park.listening_until).any(|(_, park)| match &park.focus {
-        Focus::Domain(wanted) => wanted == domain || wanted.as_role() == *reviewer,
-        Focus::Mine => park.role.as_ref() == Some(reviewer),
-        Focus::Task(_) | Focus::Track(_) | Focus::Wait { .. } => false,
     })
 }

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fairway_model::review::ReviewStatus;
 use fairway_model::wakes::{NewsKind, Retry, RetryCause};
 use fairway_model::{NewsKey, Party, Seq, Subject, Time};
 use fairway_state::{Mailbox, View};
 
 use super::retry::escalates;
-use super::{Escalation, News, concerns, muted_until, news_among};
-use crate::reach::{Address, Reach};
+use super::{Addressee, Escalation, News, concerns, muted_until, news_among};
+use crate::reach::{Address, Reach, addresses_of_person};
 use crate::waits::{next_change, reach_for, signature_of, waits_of};
 
 /// The news of one subject for one party.
@@ -48,6 +47,10 @@ impl Wake {
 
     pub fn keys(&self) -> impl Iterator<Item = &NewsKey> {
         self.news.iter().map(|news| &news.key)
+    }
+
+    pub fn addressee(&self) -> Addressee<'_> {
+        Addressee::new(&self.recipient, self.address().map(|address| address.target.as_str()))
     }
 
     pub fn address(&self) -> Option<&Address> {
@@ -113,21 +116,29 @@ pub fn plan_wakes(view: View<'_>, subject: &Subject, wanted: impl Fn(&News) -> b
             (due <= view.now).then(|| (&Party::Escalation, Some((party.clone(), why))))
         });
         for (recipient, escalation) in parties.into_iter().map(|party| (party, None)).chain(escalation) {
-            if mailbox.was_told(recipient, &news.key) {
-                continue;
-            }
-            let reach = reach_for(view, &news.wait, recipient);
-            if !can_go(&news, reach.as_ref()) {
-                continue;
-            }
-            let envelope = Envelope {
-                recipient: recipient.clone(),
-                repeats: std::cmp::Reverse(repeat_of(mailbox, recipient, &news.key)),
-                address: reach.as_ref().map(|reach| reach.address.clone()),
-                request: (news.kind == NewsKind::ReviewRequested).then(|| news.key.clone()),
-                escalation,
+            let reaches = match recipient {
+                Party::Escalation => addresses_of_person(view)
+                    .into_iter()
+                    .map(|address| Some(Reach { address, stand_in: false }))
+                    .collect(),
+                _ if mailbox.was_told(recipient, &news.key) => continue,
+                _ => vec![reach_for(view, &news.wait, recipient)],
             };
-            envelopes.entry(envelope).or_insert_with(|| (reach, Vec::with_capacity(1))).1.push(news.clone());
+            for reach in reaches {
+                let address = reach.as_ref().map(|reach| reach.address.clone());
+                let addressee = Addressee::new(recipient, address.as_ref().map(|address| address.target.as_str()));
+                if addressee.was_told(mailbox, &news.key) || !can_go(view, &news, reach.as_ref()) {
+                    continue;
+                }
+                let envelope = Envelope {
+                    recipient: recipient.clone(),
+                    repeats: std::cmp::Reverse(repeat_of(mailbox, addressee, &news.key)),
+                    address,
+                    request: (news.kind == NewsKind::ReviewRequested).then(|| news.key.clone()),
+                    escalation: escalation.clone(),
+                };
+                envelopes.entry(envelope).or_insert_with(|| (reach, Vec::with_capacity(1))).1.push(news.clone());
+            }
         }
     }
     let seal = |(envelope, (reach, news))| self::seal(view, mailbox, envelope, reach, news);
@@ -137,7 +148,7 @@ pub fn plan_wakes(view: View<'_>, subject: &Subject, wanted: impl Fn(&News) -> b
 fn seal(view: View<'_>, mailbox: &Mailbox, envelope: Envelope, reach: Option<Reach>, news: Vec<News>) -> Wake {
     let Envelope { recipient, repeats, address, escalation, .. } = envelope;
     let (first, target) = (&news[0], address.map(|address| address.target));
-    let last = mailbox.attempts_for(&recipient, &first.key).next_back();
+    let last = Addressee::new(&recipient, target.as_deref()).attempts(mailbox, &first.key).next_back();
     Wake {
         subject: first.wait.subject.clone(),
         signature: signature_of(view, &first.wait, &recipient, news.iter().map(|news| &news.key)),
@@ -158,23 +169,18 @@ fn subjects_of(news: &News) -> impl Iterator<Item = Subject> {
     news.wait.task_id.iter().map(Subject::from).chain([news.wait.subject.clone()])
 }
 
-/// Requests and questions go to the one who must answer, or nowhere. Nudging a reviewer is the coordinator's decision.
-fn can_go(news: &News, reach: Option<&Reach>) -> bool {
+/// A request goes to the one who must answer, or nowhere, and only until that one has it.
+fn can_go(view: View<'_>, news: &News, reach: Option<&Reach>) -> bool {
     let in_person = reach.is_some_and(|reach| !reach.stand_in && reach.address.has_transport());
-    let unasked =
-        matches!(news.wait.delivery_status, Some(ReviewStatus::MissingNotification | ReviewStatus::NotificationFailed));
-    match news.kind {
-        NewsKind::ReviewRequested => in_person && unasked,
-        NewsKind::Question => in_person,
-        _ => true,
-    }
+    let round = || view.task(news.wait.task_id.as_ref()?).ok()?.rounds.get(news.wait.domain.as_ref()?);
+    news.kind != NewsKind::ReviewRequested || in_person && round().is_some_and(|round| !round.is_told)
 }
 
-fn repeat_of(mailbox: &Mailbox, party: &Party, key: &NewsKey) -> Option<Repeat> {
-    let mut uncertain = mailbox.attempts_for(party, key).filter_map(|wake| Some((&wake.signature, wake.retry?)));
+fn repeat_of(mailbox: &Mailbox, addressee: Addressee<'_>, key: &NewsKey) -> Option<Repeat> {
+    let mut uncertain = addressee.attempts(mailbox, key).filter_map(|wake| Some((&wake.signature, wake.retry?)));
     let (id, last) = uncertain.next_back()?;
     // A receiver that has seen the id would take this news for a duplicate.
-    if mailbox.wakes.iter().any(|wake| wake.went_out() && wake.signature == *id) {
+    if mailbox.wakes.iter().any(|wake| wake.went_out() && wake.signature == *id && addressee.is_at(wake)) {
         return None;
     }
     let mut retries = uncertain.filter(|(earlier, _)| *earlier == id).map(|(_, retry)| retry).chain([last]);

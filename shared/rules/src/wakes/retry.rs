@@ -5,6 +5,7 @@ use fairway_model::{Party, Span, Time, vocabulary};
 use fairway_state::{Mailbox, View};
 
 use super::News;
+use crate::waits::Cause;
 
 const FIRST_PAUSE: Span = Span::seconds(1);
 
@@ -42,12 +43,12 @@ vocabulary! {
 
 /// From when a person is told of `party`'s wake, if nothing else happens.
 pub(super) fn escalates(view: View<'_>, mailbox: &Mailbox, news: &News, party: &Party) -> Option<(Time, Escalation)> {
-    // A request that fails or goes unanswered is news for the coordinator first.
-    if view.config.watcher.escalate_to.is_none()
-        || news.kind == NewsKind::ReviewRequested
-        || *party == Party::Escalation
-        || mailbox.was_told(&Party::Escalation, &news.key)
-    {
+    // A review's own row says when its request needs a person.
+    if news.kind == NewsKind::ReviewRequested || *party == Party::Escalation {
+        return None;
+    }
+    let is_stuck = |cause: &Cause| cause.kind == NewsKind::ReviewStuck;
+    if news.wait.causes.iter().any(is_stuck) {
         return None;
     }
     if let Some(told) = mailbox.attempts(&news.key).find(|wake| wake.tells(party)) {

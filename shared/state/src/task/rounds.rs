@@ -21,6 +21,10 @@ pub struct Round {
     /// The first of the failures in a row, which together are one piece of news.
     pub failing_since: Option<Seq>,
     pub attempts: u32,
+    /// The newest call to ask the reviewer again.
+    pub nudged: Option<Stamp>,
+    /// The request, or the newest nudge, has arrived or been sent by Fairway. A bare claim to have sent it is not enough.
+    pub is_told: bool,
     pub verdict: Option<Recorded<Review>>,
     /// The first of the like verdicts in a row, which together are one piece of news.
     pub verdict_since: Seq,
@@ -51,6 +55,11 @@ impl Round {
             (None, None, Some(_)) => ReviewStatus::HandoffRecorded,
             (None, None, None) => ReviewStatus::MissingNotification,
         }
+    }
+
+    /// A nudge that no notification has followed yet.
+    pub fn waiting_nudge(&self) -> Option<Stamp> {
+        self.nudged.filter(|nudge| self.notified.is_none_or(|(_, notified)| notified.seq < nudge.seq))
     }
 
     /// The fact that the response window runs from. With none, nobody has asked yet.
@@ -101,8 +110,12 @@ impl Round {
     }
 
     fn notify(&mut self, notification: &Notification, stamp: Stamp) {
+        if notification.nudge {
+            (self.nudged, self.is_told) = (Some(stamp), false);
+        }
         let Some(status) = notification.state.review_status() else { return };
-        let after_sent = matches!(self.notified, Some((ReviewStatus::SentAwaitingAck, _)));
+        let after_sent =
+            matches!(self.notified, Some((ReviewStatus::SentAwaitingAck, _))) && self.waiting_nudge().is_none();
         let is_attempt = match status {
             ReviewStatus::HandoffRecorded => return self.hand_off(stamp),
             ReviewStatus::SentAwaitingAck => true,
@@ -117,6 +130,10 @@ impl Round {
             // Each try is recorded as sent and then failed, which does not break the row.
             ReviewStatus::SentAwaitingAck => self.failing_since.filter(|_| !after_sent),
             _ => None,
+        };
+        self.is_told = match status {
+            ReviewStatus::SentAwaitingAck => self.is_told || notification.was_sent_by_fairway(),
+            _ => status != ReviewStatus::NotificationFailed,
         };
         self.notified = Some((status, stamp));
     }

@@ -7,9 +7,10 @@ mod preview;
 use std::collections::{BTreeMap, HashSet};
 
 use fairway_model::wakes::Outcome;
-use fairway_model::{Result, Span, Subject, Time};
+use fairway_model::{Party, Result, Span, Subject, Time};
+use fairway_rules::reach::addresses_of_person;
 use fairway_rules::wakes::Wake;
-use fairway_state::{Changes, Mailbox, View};
+use fairway_state::{Changes, View};
 use fairway_store::Follower;
 use fairway_watching::{Transaction, Writer, is_watched_elsewhere, left_for_pull, record_wake};
 
@@ -64,7 +65,7 @@ pub struct Outbox {
 }
 
 fn turn_of(wake: &Wake) -> Turn {
-    (wake.subject.clone(), wake.recipient.clone())
+    Turn::new(&wake.subject, wake.addressee())
 }
 
 /// Wakes that cannot be sent are recorded task by task.
@@ -147,6 +148,9 @@ impl Outbox {
                         rehearsed.push(wake.clone());
                     }
                 } else if !self.turns.contains(&turn_of(wake)) {
+                    if self.is_to_be_shown(view, wake, hold.map(|(hold, _)| hold)) {
+                        rehearsed.push(wake.clone());
+                    }
                     let queue = self.queue_for(view, wake);
                     if hold.is_none() {
                         queue.push(wake);
@@ -164,6 +168,16 @@ impl Outbox {
         let now = follower.view().now;
         self.queues.retain(|_, queue| !queue.is_idle(now));
         self.preview(follower.view(), rehearsed)
+    }
+
+    /// What needs a person appears in the watcher's output at once, whatever becomes of its notifiers.
+    fn is_to_be_shown(&mut self, view: View<'_>, wake: &Wake, hold: Option<Hold>) -> bool {
+        let prints = |to| self.permits.transport(view.config, Some(&to)).is_ok_and(|transport| transport.prints());
+        self.mode == Mode::Watch
+            && wake.recipient == Party::Escalation
+            && hold != Some(Hold::Muted)
+            && !addresses_of_person(view).into_iter().any(prints)
+            && self.pauses.is_first_sight_of(wake)
     }
 
     fn queue_for(&mut self, view: View<'_>, wake: &Wake) -> &mut SendQueue {
@@ -372,13 +386,9 @@ fn record(
     let concerns_all = outcome.went_out() || *outcome == Outcome::Interrupted;
     let mut is_new = false;
     for (_, wake) in bundle.wakes.iter().enumerate().filter(|(index, _)| concerns_all || !riders.contains(index)) {
-        // Another watcher took over while this one was suspended, and has sent it.
-        let was_told = |mailbox: &Mailbox| wake.keys().all(|key| mailbox.was_told(&wake.recipient, key));
-        if !outcome.went_out() && tx.view().world.mailbox(&wake.subject).is_some_and(was_told) {
-            continue;
-        }
-        is_new |= record_wake(tx, wake, &bundle.id, outcome)?;
-        pauses.rest_after(wake, outcome, tx.now);
+        let recorded = record_wake(tx, wake, &bundle.id, outcome)?;
+        is_new |= recorded;
+        pauses.rest_after(wake, outcome, recorded, tx.now);
     }
     Ok(is_new)
 }

@@ -1,0 +1,103 @@
+//! A step as advice: what has to be done first, and whether its command may be offered bare.
+
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+
+use crate::live::Phase;
+use crate::{NextStep, WaitId};
+
+impl NextStep {
+    /// This step, once `work` is done.
+    pub fn after(self, work: &'static str) -> Self {
+        Self::After { work, then: self.into() }
+    }
+
+    /// The step without the work that comes before it.
+    pub fn bare(&self) -> &Self {
+        if let Self::After { then, .. } = self { then.bare() } else { self }
+    }
+
+    /// Whether it only reports something done by hand. Run blindly, it would record what never happened.
+    pub fn is_report(&self) -> bool {
+        matches!(
+            self.bare(),
+            Self::RecordNotification { .. }
+                | Self::RecordEvidence { .. }
+                | Self::RecordPhase { .. }
+                | Self::FinishMonitor(_)
+                | Self::Unblock(_)
+                | Self::Acknowledge(WaitId::Handback(_))
+        )
+    }
+
+    /// What its reader has to do before the command is true.
+    pub fn first(&self) -> Option<String> {
+        Some(match self {
+            Self::After { work, .. } => (*work).into(),
+            Self::RecordNotification { domain, handback: None, .. } => {
+                format!(
+                    "start an agent for {domain}, which gets the request by itself, or else tell the reviewer yourself"
+                )
+            }
+            Self::RecordNotification { domain, .. } => format!("tell {domain} of the handback yourself"),
+            Self::RecordEvidence { .. } => "run the check, and see it pass".into(),
+            Self::RecordPhase { phase, .. } => deed_before(*phase).into(),
+            Self::FinishMonitor(_) => "find out how the run ended".into(),
+            Self::Unblock(_) => "remove what blocks it".into(),
+            Self::Acknowledge(WaitId::Handback(_)) => "read the handback, and take up what it asks".into(),
+            Self::GiveVerdict { .. } | Self::ReviewFinished(_) => "review the work".into(),
+            Self::ChooseReviewer { .. } => "choose a role that can review it".into(),
+            Self::Answer(_) => "get a person's answer".into(),
+            Self::ResetBudget(_) => "have the cause of the failures fixed in a task of its own".into(),
+            _ => return None,
+        })
+    }
+
+    /// `then` is the step in its reader's own interface.
+    pub fn sentence_with(&self, then: impl std::fmt::Display) -> String {
+        match (self.first(), self.is_report()) {
+            (Some(first), true) => format!("first {first}; only once you have, record that: {then}"),
+            (Some(first), false) => format!("first {first}, then: {then}"),
+            (None, _) => then.to_string(),
+        }
+    }
+
+    /// The command, after whatever has to be done first.
+    pub fn sentence(&self) -> String {
+        self.sentence_with(self)
+    }
+}
+
+fn deed_before(phase: Phase) -> &'static str {
+    match phase {
+        Phase::PacketReady => "prepare a new packet",
+        Phase::ApprovalsReady => "read back the approvals against the packet",
+        Phase::ExecutionAuthorized => "have a person authorise the run",
+        Phase::OperatorRunning => "have the operator ready to start the run",
+        Phase::CloseoutRequired => "finish the run, and record its evidence",
+        Phase::Done => "check the result, and hand it back",
+        Phase::Blocked => "stop the run",
+    }
+}
+
+/// The two fields that a row's step has in JSON.
+#[derive(Serialize, JsonSchema)]
+pub struct StepFields {
+    /// Null for a step that only reports something done by hand.
+    suggested_command: Option<NextStep>,
+    /// The command, after whatever has to be done first.
+    next_step: Option<String>,
+}
+
+impl From<&Option<NextStep>> for StepFields {
+    fn from(step: &Option<NextStep>) -> Self {
+        Self { suggested_command: step.clone(), next_step: step.as_ref().map(NextStep::sentence) }
+    }
+}
+
+impl StepFields {
+    /// For `#[serde(flatten, serialize_with)]`.
+    pub fn of<S: Serializer>(step: &Option<NextStep>, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::from(step).serialize(serializer)
+    }
+}
