@@ -77,7 +77,20 @@ impl Context {
                 remark.describe(&project.config_source)
             ));
         }
+        if let Some(stray) = project.stray_database().filter(|_| !self.json()) {
+            output::warn(format_args!(
+                "{} is not used, because the database is {}; move it away",
+                stray.display(),
+                project.database
+            ));
+        }
         Ok(project)
+    }
+
+    /// For a command that needs only the database.
+    pub fn project_despite_config(&self) -> Result<Project> {
+        self.project()
+            .or_else(|_| Project::find_despite_config(self.globals.config.as_deref(), self.globals.db.as_deref()))
     }
 
     pub fn caller(&self) -> Result<Caller> {
@@ -91,12 +104,12 @@ impl Context {
     }
 
     pub fn writer(&self) -> Result<Writer> {
-        let mut writer = Writer::open(self.project()?, self.caller()?)?;
+        self.writer_on(self.project()?)
+    }
+
+    pub fn writer_on(&self, project: Project) -> Result<Writer> {
+        let mut writer = Writer::open(project, self.caller()?)?.for_command(std::env::args_os().skip(1));
         writer.caller = recognise(&mut writer, self.caller()?)?;
-        if writer.caller.request_id.is_some() {
-            let words: Vec<_> = std::env::args_os().skip(1).filter(|word| word != "--json").collect();
-            writer.command_digest = text::digest(words.join("\0".as_ref()).as_encoded_bytes());
-        }
         Ok(writer)
     }
 

@@ -161,3 +161,48 @@ fn a_request_id_records_one_write_however_often_it_is_sent() {
     sandbox.run(&line.replace("pass", "fail")).exits(1).says("was another command");
     assert_eq!(sandbox.facts(), 2);
 }
+
+#[test]
+fn every_kind_of_write_is_done_once_for_a_request_id_which_then_fits_no_other() {
+    let sandbox = Sandbox::new();
+    sandbox.add("T-1");
+    sandbox.write("backlog.yaml", "- {id: T-3, title: Three, role: backend}");
+    sandbox.ok("db backup start.db");
+    let lines = "db restore start.db --force
+        add T-2 --title Two --role backend
+        import backlog.yaml
+        update T-2 --title Second
+        session upsert --id s1 --role backend
+        claim T-1 --as backend
+        checkpoint record T-1 --summary Begun
+        check T-1 -- true
+        route review T-1
+        notify send --notifier log --task T-1 --domain reviewer
+        notify dry-run --notifier log --task T-1 --domain reviewer --record-intent
+        record review T-1 --verdict changes --reason No --as reviewer
+        record handoff T-1 --to reviewer --payload Look
+        record completion-handback T-1 --to reviewer --next-action Look
+        record usage T-1 --provider codex --input-tokens 5
+        monitor start build --task T-1 --kind ci
+        monitor finish build --result pass
+        wait add --task T-1 --on manual
+        memory append --track auth --decision Tokens
+        live-window record T-1 --phase packet_ready
+        live-window retry-budget record T-1 --meaningful-failures 1
+        mute --for 1h
+        unmute
+        share create
+        session end s1
+        set-status T-2 blocked --reason Later";
+    let state = || (sandbox.facts(), sandbox.json("share list"));
+    for (number, line) in lines.lines().enumerate() {
+        let line = format!("--request-id r{number} {line}");
+        sandbox.ok(&line).never_says("recorded before");
+        let after = state();
+        sandbox.ok(&line).says("recorded before");
+        sandbox
+            .run(&format!("--request-id r{number} notify send --notifier log --task T-1 --domain coordinator"))
+            .exits(1);
+        assert_eq!(state(), after, "{line}");
+    }
+}

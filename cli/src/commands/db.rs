@@ -2,11 +2,16 @@ use std::io::{BufRead, BufReader, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use fairway_append::{Audit, Progress, Restored, Saved, Writer, back_up, check, export, export_to_file, restore};
+use fairway_append::{
+    Audit, Progress, Restored, Saved, Writer, abandon_drafts, back_up, check, export, export_to_file, import,
+    open_upgraded, restore,
+};
 use fairway_commands::adopt::{AdoptOptions, AdoptReport, adopt};
 use fairway_model::text::{abridged, counted, listed};
 use fairway_model::{Error, Result};
+use fairway_store::Project;
 use indicatif::{ProgressBar, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::context::{Context, Outcome};
 use crate::output::{Screen, harmless_json};
@@ -33,7 +38,7 @@ enum Command {
         after_help = "Running dashboards and watchers carry on.\n\nExample:\n  fairway db restore nightly.db --force"
     )]
     Restore {
-        /// A file that `fairway db backup` wrote
+        /// An automatic backup, or a file that `fairway db backup` wrote
         file: PathBuf,
         /// Replace a database that holds facts, keeping a copy of it
         #[arg(long)]
@@ -87,36 +92,37 @@ enum Command {
 
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
+        remove_drafts_when_interrupted()?;
+        let reader = || open_upgraded(context.project_despite_config()?);
         match self.command {
             Command::Backup { file: Some(file), .. } if is_standard(&file) => {
                 Err(Error::usage("a backup needs a file").hint("to stream the log, use `fairway db export`"))
             }
-            Command::Backup { file, force } => {
-                saved(context, &back_up(&mut context.reader()?, file.as_deref(), force)?)
-            }
-            Command::Restore { file, force } => restored(context, &restore(&context.project()?, &file, force)?),
+            Command::Backup { file, force } => saved(context, &back_up(&mut reader()?, file.as_deref(), force)?),
+            Command::Restore { file, force } => replace_log(context, |project| restore(project, &file, force)),
             Command::Export { file: Some(file), force } if !is_standard(&file) => {
-                let mut reader = context.reader()?;
+                let mut reader = reader()?;
                 saved(context, &with_progress("facts", |progress| export_to_file(&mut reader, &file, force, progress))?)
             }
             Command::Export { .. } => {
                 let mut out = StandardOutput { is_terminal: std::io::stdout().is_terminal(), closed: false };
-                let exported = export(&mut context.reader()?, &mut out, Path::new("standard output"), &mut |_, _| {});
+                let exported = export(&mut reader()?, &mut out, Path::new("standard output"), &mut |_, _| {});
                 if out.closed { Ok(ExitCode::SUCCESS) } else { exported.map(|_| ExitCode::SUCCESS) }
             }
             Command::Import { file, force } => {
-                let (project, (mut source, name)) = (context.project()?, open(&file)?);
-                let import =
-                    |progress: Progress<'_>| fairway_append::import(&project, &mut source, name, force, progress);
-                restored(context, &with_progress("facts", import)?)
+                let (mut source, name) = open(&file)?;
+                replace_log(context, |project| {
+                    with_progress("facts", |progress| import(project, &mut source, name, force, progress))
+                })
             }
             Command::Check { rebuild } => {
                 let audit = if rebuild {
                     Writer::open(context.project()?, context.caller()?)?.rebuild()?
                 } else {
-                    check(&mut context.reader()?)?
+                    check(&mut reader()?)?
                 };
-                context.report(audit.ok, &audit, |screen| draw_audit(screen, &audit))
+                let backup = context.project_despite_config()?.newest_backup().map(|found| found.restore_command());
+                context.report(audit.ok, &audit, |screen| draw_audit(screen, &audit, backup))
             }
             Command::Adopt { file, project, dry_run, skip_damaged } => {
                 let (options, project, caller) =
@@ -126,6 +132,28 @@ impl Args {
             }
         }
     }
+}
+
+fn remove_drafts_when_interrupted() -> Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])
+        .map_err(|error| Error::refused(format!("cannot handle signals: {error}")))?;
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            abandon_drafts(|| drop(signal_hook::low_level::emulate_default_handler(signal)));
+        }
+    });
+    Ok(())
+}
+
+/// With a request id, a repeat does not throw away what was recorded since the first time.
+fn replace_log(context: &Context, replace: impl FnOnce(&Project) -> Result<Restored>) -> Outcome {
+    let project = context.project_despite_config()?;
+    // There may be no database to ask yet.
+    let requester = || context.globals.request_id.as_ref().and_then(|_| context.writer_on(project.clone()).ok());
+    requester().map(|mut writer| writer.refuse_repeat()).transpose()?;
+    let replaced = replace(&project)?;
+    requester().map(|mut writer| writer.write(|tx| tx.spend_request())).transpose()?;
+    restored(context, &replaced)
 }
 
 fn is_standard(file: &Path) -> bool {
@@ -195,11 +223,11 @@ fn restored(context: &Context, restored: &Restored) -> Outcome {
     })
 }
 
-fn draw_audit(screen: &mut Screen, audit: &Audit) {
+fn draw_audit(screen: &mut Screen, audit: &Audit, restore: Option<String>) {
     audit.damage.lines().for_each(|line| screen.line(format_args!("damaged: {line}")));
     if audit.damage.count > 0 {
         screen.line("Put a backup in its place:");
-        screen.command(Some("fairway db restore FILE --force"));
+        screen.command(Some(&format!("{} --force", restore.as_deref().unwrap_or("fairway db restore FILE"))));
     } else if audit.rebuilt {
         screen.line(format_args!(
             "rebuilt the rows of {} from {}",

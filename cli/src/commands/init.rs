@@ -2,8 +2,9 @@ use std::io::Write;
 use std::path::Path;
 
 use fairway_append::Writer;
-use fairway_model::{Error, Result};
-use fairway_store::{Project, config_to_initialise, current_folder};
+use fairway_model::{Error, ErrorKind, Result};
+use fairway_store::keeping::{KEPT_CONFIG, backups_of};
+use fairway_store::{Project, Reader, Site, current_folder};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -15,6 +16,9 @@ const IGNORED: &str = "# Only the config belongs in git.\n*\n!.gitignore\n!confi
 #[derive(clap::Args)]
 #[command(after_help = "It keeps a config or a database that is there.\n\nExample:\n  fairway init")]
 pub struct Args {
+    /// Start an empty database although the one that is missing has a backup
+    #[arg(long)]
+    empty: bool,
     // The Go Fairway's scripts pass it. `fairway setup` writes the agents' instructions.
     #[arg(long, hide = true)]
     refresh_agent_contract: bool,
@@ -44,16 +48,40 @@ fn write_if_absent(path: &Path, content: &str) -> Result<bool> {
     }
 }
 
+/// The config that was in use before it went missing. The defaults would drop its gates.
+fn earlier_config(site: &Site) -> Option<String> {
+    let with_backups = backups_of(&site.root, &site.config).map(|folder| folder.join(KEPT_CONFIG));
+    [site.config_in_force()].into_iter().chain(with_backups).find_map(|path| std::fs::read_to_string(path).ok())
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let cwd = current_folder()?;
-        let path = context.globals.config.as_ref().map_or_else(|| config_to_initialise(&cwd), |path| cwd.join(path));
-        let created = write_if_absent(&path, CONFIG)?;
-        let project = Project::find(Some(&path), context.globals.db.as_deref())?;
+        let named = context.globals.config.as_ref().map(|path| Site::of_config(cwd.join(path)));
+        let site = named.map_or_else(|| Site::to_initialise(&cwd), Ok)?;
+        let path = site.config.clone();
+        let earlier = earlier_config(&site).filter(|_| !self.empty);
+        let created = write_if_absent(&path, earlier.as_deref().unwrap_or(CONFIG))? && earlier.is_none();
+        let project = Project::at(site, &cwd, context.globals.db.as_deref())?.with_automatic_backups();
         if let Some(folder) = path.parent().filter(|folder| folder.ends_with(".fairway")) {
             write_if_absent(&folder.join(".gitignore"), IGNORED)?;
         }
-        let database = project.database.to_string();
+        let is_missing =
+            |project: &Project| Reader::open(project.clone()).is_err_and(|error| error.kind == ErrorKind::NotFound);
+        let backup = project.newest_backup().filter(|_| !self.empty && is_missing(&project));
+        if let Some(backup) = &backup {
+            let (missing, restore) = (&project.database, backup.restore_command());
+            // A new project in a new folder is not held up by an old one that was at its path.
+            if backup.of_this_folder || !created {
+                return Err(Error::refused(format!("{missing} is missing, and it has a backup"))
+                    .hint(format!("restore it with `{restore}`, or start afresh with `fairway init --empty`")));
+            }
+            crate::output::warn(format_args!(
+                "this project starts empty; `{restore}` brings back the one that was here"
+            ));
+        }
+        let named = project.keeping.named.as_ref().map(|path| path.display().to_string());
+        let database = named.unwrap_or_else(|| project.database.to_string());
         Writer::create(project, context.caller()?)?;
         let made = Initialised { config: path.display().to_string(), config_created: created, database };
         context.print(&made, |screen| {

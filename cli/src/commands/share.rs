@@ -65,7 +65,7 @@ impl Args {
                 })
             }
             Command::List => {
-                let mut reader = context.reader()?;
+                let mut reader = fairway_append::open_upgraded(context.project_despite_config()?)?;
                 let (shares, now): (Vec<_>, _) =
                     (reader.shares()?.into_iter().map(|(_, share)| share).collect(), reader.now());
                 context.print(&shares, |screen| {
@@ -79,7 +79,7 @@ impl Args {
                 })
             }
             Command::Revoke { id } => {
-                let share = revoke_share(&mut context.writer()?, id.trim())?;
+                let share = revoke_share(&mut context.writer_on(context.project_despite_config()?)?, id.trim())?;
                 context.print(&share, |screen| {
                     screen.line(format!("revoked {}, which showed {}", share.id, share.covers()))
                 })

@@ -1,5 +1,8 @@
 //! Backups. A backup is a SQLite file whichever engine it came from, so either engine can restore it.
 
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use fairway_database::{Access, BATCH, Connected, Connection, Location, is_go, text, version};
@@ -10,8 +13,9 @@ use serde::Serialize;
 
 use crate::census::CENSUS;
 use crate::drafts::{Draft, backup_path};
+use crate::log_copy::last_whole_line;
 use crate::upgrade::{migrate, open_current};
-use crate::{audit, swap_database};
+use crate::{audit, import, shelter, swap_database, update_log_copy};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Saved {
@@ -71,7 +75,15 @@ pub fn restore(project: &Project, backup: &Path, overwrite: bool) -> Result<Rest
         return Err(Error::refused(format!("{} is the database itself", backup.display())).hint("name a backup"));
     }
     let unusable = |error: Error| error.hint("nothing was changed; name a file that `fairway db backup` wrote");
-    backup.metadata().map_err(|error| unusable(Error::file("read", backup, &error)))?;
+    let unreadable = |error| match project.newest_backup() {
+        Some(newest) => {
+            Error::file("read", backup, &error).hint(format!("the newest backup is {}", newest.path.display()))
+        }
+        None => unusable(Error::file("read", backup, &error)),
+    };
+    if let Some(log) = as_log(backup).map_err(unreadable)? {
+        return import(project, &mut BufReader::new(log), backup, overwrite, &mut |_, _| {});
+    }
     let mut from = Connection::open(&Location::File(backup.into()), Access::Archive).map_err(unusable)?;
     audit::file_damage(&mut from).refuse(&format!("{} is not a sound backup", backup.display())).map_err(unusable)?;
     if version(&mut from)? == 0 {
@@ -86,6 +98,19 @@ pub fn restore(project: &Project, backup: &Path, overwrite: bool) -> Result<Rest
     })
 }
 
+/// The facts in `path` if it is JSON Lines, as an automatic backup is, without a last line that a crash cut short.
+fn as_log(path: &Path) -> std::io::Result<Option<impl Read>> {
+    let (file, mut first) = (File::open(path)?, [0]);
+    if file.read_at(&mut first, 0)? == 0 || first != *b"{" {
+        return Ok(None);
+    }
+    let (length, whole) = (file.metadata()?.len(), last_whole_line(&file)?.1);
+    let mut rest = vec![0; (length - whole) as usize];
+    file.read_exact_at(&mut rest, whole)?;
+    let is_cut = serde_json::from_slice::<serde::de::IgnoredAny>(&rest).is_err();
+    Ok(Some(file.take(if is_cut { whole } else { length })))
+}
+
 type Fill<'a> = &'a mut dyn FnMut(&mut Connection) -> Result<()>;
 
 /// Empties the log and has `fill` write another, in one transaction. What was there is kept as a backup.
@@ -93,7 +118,7 @@ pub(crate) fn replace_log(project: &Project, overwrite: bool, fill: Fill<'_>) ->
     let opened = open_current(project, Access::Create).and_then(|mut connection| {
         audit::file_damage(&mut connection).refuse(&format!("{} is damaged", project.database)).map(|()| connection)
     });
-    match (opened, project.database.file()) {
+    let restored = match (opened, project.database.file()) {
         (Ok(connection), _) => refill(connection, project, overwrite, fill),
         // No transaction can mend a file that is damaged, or of a newer format.
         (Err(error), Some(path)) if error.kind != ErrorKind::TryAgain && path.is_file() && !is_go(path) => {
@@ -105,7 +130,13 @@ pub(crate) fn replace_log(project: &Project, overwrite: bool, fill: Fill<'_>) ->
             Ok(Restored { previous: Some(previous), ..restored })
         }
         (Err(error), _) => Err(error),
-    }
+    }?;
+    shelter::tend(project);
+    drop(
+        Connection::open(&project.database, Access::Read)
+            .and_then(|mut restored| update_log_copy(&mut restored, project)),
+    );
+    Ok(restored)
 }
 
 fn refill(mut connection: Connection, project: &Project, overwrite: bool, fill: Fill<'_>) -> Result<Restored> {

@@ -1,36 +1,82 @@
 //! Files that hold data. Each is private to its user, and appears whole or not at all.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
 
 use fairway_database::{Location, create_private, has_log, with_suffix};
 use fairway_model::{Error, Result, Time};
 use fairway_store::Project;
 use tempfile::TempDir;
 
+use crate::shelter::make_shelter;
+
 /// What SQLite adds to a database's name for the files that it keeps beside it.
-const SIDE_FILES: [&str; 3] = ["-wal", "-shm", "-journal"];
+pub(crate) const SIDE_FILES: [&str; 3] = ["-wal", "-shm", "-journal"];
+
+const DRAFT_PREFIX: &str = ".fairway-draft-";
+
+/// The folders of this process's drafts.
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Removes every unfinished file, for a process that is about to end. None is begun until `end` returns.
+pub fn abandon_drafts(end: impl FnOnce()) {
+    let drafts = DRAFTS.lock().expect("no holder panics");
+    for folder in drafts.iter() {
+        // Its writer is still running, and can add a journal to a folder that it can still find.
+        let doomed = with_suffix(folder, "-abandoned");
+        drop(fs::rename(folder, &doomed).and_then(|()| fs::remove_dir_all(doomed)));
+    }
+    end();
+}
+
+/// Removes the drafts of processes that were killed outright. One that lives holds a lock on its own.
+fn sweep_drafts(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    for draft in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)) {
+        let age = draft.metadata().ok().and_then(|draft| draft.modified().ok()?.elapsed().ok());
+        if age > Some(Duration::from_secs(60)) && File::open(draft.path()).is_ok_and(|draft| draft.try_lock().is_ok()) {
+            drop(fs::remove_dir_all(draft.path()));
+        }
+    }
+}
+
+/// For a small file that can be made again. It is replaced in one step, and a link in its place is not followed.
+pub(crate) fn replace_if_different(path: &Path, content: &[u8]) -> io::Result<()> {
+    if fs::read(path).is_ok_and(|held| held == content) {
+        return Ok(());
+    }
+    let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+    let mut file = tempfile::Builder::new().permissions(readable).tempfile_in(folder_of(path))?;
+    file.write_all(content)?;
+    Ok(file.persist(path).map(drop)?)
+}
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// A new name in the `backups` folder, which is beside a database file or else beside the config.
+/// A new name in the project's `backups` folder.
 pub(crate) fn backup_path(project: &Project, occasion: &str) -> Result<PathBuf> {
-    let folder = folder_of(project.database.file().unwrap_or(&project.config_path)).join("backups");
+    let folder = project.local_backups();
     match DirBuilder::new().mode(0o700).create(&folder) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
         made => made.and_then(|()| fs::write(folder.join(".gitignore"), "*\n")),
     }
     .map_err(|error| Error::file("create", &folder, &error))?;
+    if project.keeping.repo.is_some() {
+        drop(make_shelter(&folder));
+    }
     Ok(folder.join(format!("{}-{occasion}.db", Time::system().utc().format("%Y%m%dT%H%M%S%.3fZ"))))
 }
 
 /// A file that is being written, and gets its name when it is finished.
 pub(crate) struct Draft {
     _folder: TempDir,
+    _lock: File,
     path: PathBuf,
     destination: PathBuf,
     overwrite: bool,
@@ -47,10 +93,17 @@ impl Draft {
             }
         }
         let failed = |error| Error::file("write", destination, &error);
-        let folder = TempDir::with_prefix_in(".fairway-draft-", folder_of(destination)).map_err(failed)?;
+        sweep_drafts(folder_of(destination));
+        let mut drafts = DRAFTS.lock().expect("no holder panics");
+        let folder = TempDir::with_prefix_in(DRAFT_PREFIX, folder_of(destination)).map_err(failed)?;
+        drafts.retain(|folder| folder.exists());
+        drafts.push(folder.path().into());
+        let lock = File::open(folder.path()).map_err(failed)?;
+        // A network share may have no locks. Nobody sweeps there either.
+        drop(lock.try_lock());
         let path = std::path::absolute(folder.path().join("draft.db")).map_err(failed)?;
         create_private(&path).map_err(failed)?;
-        Ok(Self { _folder: folder, path, destination: destination.into(), overwrite })
+        Ok(Self { _folder: folder, _lock: lock, path, destination: destination.into(), overwrite })
     }
 
     /// For a name that the user chose, which must not be part of the database.
@@ -96,7 +149,7 @@ pub fn swap_database<T>(
     let named = project.database.file().expect("only a file is swapped");
     let path = &named.canonicalize().map_err(|error| Error::file("open", named, &error))?;
     let draft = Draft::new(path, true)?;
-    let built = build(&Project { database: Location::File(draft.path().into()), ..project.clone() })?;
+    let built = build(&project.on_scratch_file(draft.path().into()))?;
 
     let numbered = (1..).map(|number| if number == 1 { format!(".{label}") } else { format!(".{label}-{number}") });
     let kept = numbered.map(|suffix| with_suffix(path, &suffix)).find(|kept| !kept.exists()).expect("endless");

@@ -6,8 +6,16 @@ use fairway_database::{Access, CURRENT, Connection, LOCK_WAIT, MIGRATIONS, not_c
 use fairway_model::{ErrorKind, Result};
 use fairway_store::Project;
 
-use crate::audit;
 use crate::backup::draft_backup;
+use crate::{audit, shelter, update_log_copy};
+
+/// Like [`open_current`], and sees to it that git cannot remove the database.
+pub(crate) fn open_kept(project: &mut Project, access: Access) -> Result<Connection> {
+    shelter::move_in(project);
+    let connection = open_current(project, access).map_err(|error| project.advise_restore(error))?;
+    shelter::tend(project);
+    Ok(connection)
+}
 
 /// Connects, and upgrades an older store first, also on behalf of a reader.
 pub(crate) fn open_current(project: &Project, access: Access) -> Result<Connection> {
@@ -35,6 +43,9 @@ pub(crate) fn open_current(project: &Project, access: Access) -> Result<Connecti
     }
     if found != CURRENT {
         upgrade(&mut Connection::open(&project.database, Access::Write)?, project)?;
+        if found > 0 {
+            drop(update_log_copy(&mut connection, project));
+        }
     }
     Ok(connection)
 }

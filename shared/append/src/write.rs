@@ -22,6 +22,7 @@ pub struct Transaction<'a> {
     pub now: Time,
     pub world: &'a mut World,
     command_digest: &'a str,
+    spent_request: bool,
     pending: Vec<[Value; 5]>,
     /// Each subject written to, with what was derived from it before.
     pub touched: BTreeMap<Subject, Option<Derived>>,
@@ -64,6 +65,7 @@ impl Writer {
             now,
             world,
             command_digest: &self.command_digest,
+            spent_request: false,
             pending: Vec::new(),
             touched: BTreeMap::new(),
             last: None,
@@ -71,7 +73,13 @@ impl Writer {
         let result = refuse_newer(tx.reader.connection())
             .and_then(|()| command(&mut tx))
             .and_then(|value| tx.commit().map(|()| value));
-        result.inspect_err(|_| self.reader.connection().roll_back())
+        let spent_request = tx.spent_request;
+        let value = result.inspect_err(|_| self.reader.connection().roll_back())?;
+        // The command's later writes are part of the same request, and no repeat of it.
+        self.caller.request_id.take_if(|_| spent_request);
+        // A sandbox may forbid it. The next write from outside one makes up for that, and `doctor` tells.
+        drop(self.update_backup());
+        Ok(value)
     }
 }
 
@@ -155,20 +163,32 @@ impl Transaction<'_> {
         Ok(())
     }
 
+    /// Notes that the caller's request was carried out. Recording a fact does that by itself.
+    pub fn spend_request(&mut self) -> Result<()> {
+        let Some(id) = self.caller.request_id.as_ref().filter(|_| !self.spent_request) else { return Ok(()) };
+        self.spent_request = true;
+        // Zero stands for a write that is no fact.
+        let seq = if self.touched.is_empty() { 0 } else { self.world.head };
+        let row = [text(fairway_model::text::digest(id)), seq.into(), text(self.command_digest)];
+        self.reader.connection().execute("INSERT INTO requests VALUES ($1, $2, $3)", &row)
+    }
+
     fn refuse_repeated_request(&mut self) -> Result<()> {
         let Some(id) = &self.caller.request_id else { return Ok(()) };
-        let sql = "SELECT r.seq, r.command, f.subject FROM requests r JOIN facts f ON f.seq = r.seq WHERE r.id = $1";
+        let sql =
+            "SELECT r.seq, r.command, f.subject FROM requests r LEFT JOIN facts f ON f.seq = r.seq WHERE r.id = $1";
         self.reader.connection().each(sql, &[text(fairway_model::text::digest(id))], &mut |row| {
-            let (id, seq, subject) =
-                (fairway_model::text::excerpt(id, 128), row.int(0).unwrap_or_default(), row.text(2));
+            let id = fairway_model::text::excerpt(id, 128);
+            let fact = row.int(0).filter(|&seq| seq > 0).map(|seq| format!(" as fact {seq} on {}", row.text(2)));
             Err(if row.text(1) == self.command_digest {
-                Error::new(
-                    ErrorKind::AlreadyRecorded,
-                    format!("request {id} was recorded before, as fact {seq} on {subject}"),
-                )
+                let fact = fact.map(|fact| format!(",{fact}")).unwrap_or_default();
+                Error::new(ErrorKind::AlreadyRecorded, format!("request {id} was recorded before{fact}"))
             } else {
-                Error::refused(format!("request {id} was another command, recorded as fact {seq} on {subject}"))
-                    .hint("nothing was written; give each write an id of its own")
+                Error::refused(format!(
+                    "request {id} was another command, recorded{}",
+                    fact.unwrap_or(" before".into())
+                ))
+                .hint("nothing was written; give each write an id of its own")
             })
         })
     }
@@ -241,10 +261,7 @@ impl Record for Transaction<'_> {
         self.world.head = fact.seq;
         self.world.apply(fact.clone());
         self.world.note_heartbeat(&fact);
-        if let Some(id) = self.caller.request_id.as_ref().filter(|_| self.last.is_none()) {
-            let row = [text(fairway_model::text::digest(id)), fact.seq.into(), text(self.command_digest)];
-            self.reader.connection().execute("INSERT INTO requests VALUES ($1, $2, $3)", &row)?;
-        }
+        self.spend_request()?;
         self.last = Some(fact);
         if self.pending.len() >= PENDING {
             self.send_facts()?;

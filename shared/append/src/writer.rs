@@ -1,19 +1,21 @@
 //! A connection that may write.
 
+use std::ffi::OsString;
 use std::ops::{Deref, DerefMut};
+use std::path::PathBuf;
 
 use fairway_database::Access;
-use fairway_model::{Caller, Result};
+use fairway_model::{Caller, Result, text};
 use fairway_store::{Project, Reader};
 
-use crate::upgrade::open_current;
+use crate::upgrade::open_kept;
 
 /// Told how much of a long job is done, and out of how much.
 pub type Progress<'a> = &'a mut dyn FnMut(i64, i64);
 
 /// Like [`Reader::open`], for a program that may write: an older store is backed up and upgraded first.
-pub fn open_upgraded(project: Project) -> Result<Reader> {
-    Ok(Reader::on(open_current(&project, Access::Read)?, project))
+pub fn open_upgraded(mut project: Project) -> Result<Reader> {
+    Ok(Reader::on(open_kept(&mut project, Access::Read)?, project))
 }
 
 /// A connection that records facts in a caller's name.
@@ -21,7 +23,7 @@ pub struct Writer {
     pub(crate) reader: Reader,
     pub caller: Caller,
     /// Stands for the command that carries the caller's request id, so that an id used for another is refused.
-    pub command_digest: String,
+    pub(crate) command_digest: String,
 }
 
 impl Writer {
@@ -34,8 +36,28 @@ impl Writer {
         Self::connect(project, caller, Access::Create)
     }
 
-    fn connect(project: Project, caller: Caller, access: Access) -> Result<Self> {
-        let connection = open_current(&project, access)?;
+    /// Binds the caller's request id to a command line, so that the id is refused on any other.
+    pub fn for_command(mut self, words: impl Iterator<Item = OsString>) -> Self {
+        if self.caller.request_id.is_some() {
+            let words: Vec<_> = words.filter(|word| word != "--json").collect();
+            self.command_digest = text::digest(words.join("\0".as_ref()).as_encoded_bytes());
+        }
+        self
+    }
+
+    /// Fails if the caller's request was recorded before. For a command that acts before it writes.
+    pub fn refuse_repeat(&mut self) -> Result<()> {
+        if self.caller.request_id.is_some() { self.write(|_| Ok(())) } else { Ok(()) }
+    }
+
+    /// Brings the automatic backup up to date, and says where it is.
+    pub fn update_backup(&mut self) -> Result<Option<PathBuf>> {
+        let (connection, project) = self.reader.parts();
+        crate::update_log_copy(connection, project)
+    }
+
+    fn connect(mut project: Project, caller: Caller, access: Access) -> Result<Self> {
+        let connection = open_kept(&mut project, access)?;
         Ok(Self { reader: Reader::on(connection, project), caller, command_digest: String::new() })
     }
 }

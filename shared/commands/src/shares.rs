@@ -51,7 +51,7 @@ pub fn create_share(
         let share =
             Share { id, label, task_id, track_id, created_at, expires_at: created_at + lifetime, revoked_at: None };
         tx.reader.connection().execute(PUT, &[text(&hash), encode(&share).into()])?;
-        Ok(share)
+        tx.spend_request().map(|()| share)
     })?;
     writer.connection().hint_followers();
     let base = config.dashboard.public_url.clone().unwrap_or_else(|| format!("http://{}", config.dashboard.listen));
@@ -67,7 +67,7 @@ pub fn revoke_share(writer: &mut Writer, id: &str) -> Result<Share> {
         })?;
         share.revoked_at.get_or_insert(tx.now);
         tx.reader.connection().execute(PUT, &[hash.into(), encode(&share).into()])?;
-        Ok(share)
+        tx.spend_request().map(|()| share)
     })?;
     writer.connection().hint_followers();
     Ok(share)

@@ -17,6 +17,6 @@ pub use index::Derived;
 pub use leases::Lease;
 pub use load::Scope;
 pub use lookups::TaskFilter;
-pub use project::{CONFIG_PATH, Project, config_to_initialise, current_folder, in_main_checkout, nearest_config};
+pub use project::{CONFIG_PATH, Project, Site, current_folder, in_main_checkout, keeping};
 pub use reader::Reader;
 pub use shares::Share;

@@ -17,13 +17,18 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(project: Project) -> Result<Self> {
-        let mut connection = Connection::open(&project.database, Access::Read)?;
-        require_current(&mut connection)?;
+        let connection = Connection::open(&project.database, Access::Read)
+            .and_then(|mut connection| require_current(&mut connection).map(|()| connection))
+            .map_err(|error| project.advise_restore(error))?;
         Ok(Self::on(connection, project))
     }
 
     pub fn on(connection: Connection, project: Project) -> Self {
         Self { project, connection, clock: None }
+    }
+
+    pub fn parts(&mut self) -> (&mut Connection, &Project) {
+        (&mut self.connection, &self.project)
     }
 
     pub fn config(&self) -> Arc<Config> {

@@ -66,6 +66,8 @@ struct Asker<'a> {
 }
 
 pub fn ask(writer: &mut Writer, launcher: Launcher, request: &Request) -> Result<Consultation> {
+    // Asking costs money.
+    writer.refuse_repeat()?;
     let config = writer.config();
     let names = request.providers.iter().flat_map(|names| text::lenient::split(names));
     let mut adapters = names.map(|name| config.adapter(name)).collect::<Result<Vec<_>>>()?;

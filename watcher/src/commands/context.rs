@@ -58,7 +58,7 @@ impl Context {
         let role = self.role.clone().map_or_else(|| parsed("FAIRWAY_ROLE"), |role| Ok(Some(role)))?;
         let caller =
             Caller { request_id: self.request_id.clone(), ..local_caller(role, parsed("FAIRWAY_SESSION_ID")?) };
-        let mut writer = Writer::open(self.project()?, caller.clone())?;
+        let mut writer = Writer::open(self.project()?, caller.clone())?.for_command(std::env::args_os().skip(1));
         writer.caller = recognise(&mut writer, caller)?;
         Ok(writer)
     }

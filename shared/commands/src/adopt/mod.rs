@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use fairway_append::{
     GoDatabase, NEWEST_KNOWN, Problems, Progress, RawRow, Record, Table, Transaction, Writer, swap_database,
 };
-use fairway_database::{Location, is_go};
+use fairway_database::{is_go};
 use fairway_model::adoption::Adoption;
 use fairway_model::{Actor, Caller, Error, ErrorKind, Event, Fact, Result, Seq, SessionId, Subject, Time, limits};
 use fairway_rules::wakes::news_of;
@@ -87,9 +87,12 @@ pub fn adopt(
     let has_no_store = || Reader::open(project.clone()).is_err_and(|error| error.kind == ErrorKind::NotFound);
     let report = if options.dry_run && (in_place || has_no_store()) {
         let scratch = tempfile::tempdir().map_err(|error| Error::file("write", &std::env::temp_dir(), &error))?;
-        fill(&Project { database: Location::File(scratch.path().join("dry-run.db")), ..project.clone() })
+        fill(&project.on_scratch_file(scratch.path().join("dry-run.db")))
     } else if in_place {
-        swap_database(project, "go", fill).map(|(report, kept)| AdoptReport { original: Some(kept), ..report })
+        let (report, kept) = swap_database(project, "go", fill)?;
+        // Opening it shelters it, and has git ignore the original, which the Go Fairway's own list does not cover.
+        let mut adopted = Writer::open(project.clone(), caller.clone())?;
+        adopted.write(|_| Ok(AdoptReport { original: Some(kept), ..report }))
     } else {
         fill(project)
     };

@@ -1,5 +1,9 @@
 //! Finds a project's config and database from wherever the caller is.
 
+mod checkout;
+pub mod keeping;
+mod site;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +14,10 @@ use fairway_database::Location;
 use fairway_model::config::Config;
 use fairway_model::{Error, Result, Span, limits, text};
 
-pub const CONFIG_PATH: &str = ".fairway/config.toml";
+use checkout::Checkout;
+pub use checkout::in_main_checkout;
+use keeping::{Keeping, backups_of, is_stray, kept_config, sheltered};
+pub use site::{CONFIG_PATH, Site};
 
 /// A config that changed this recently may be half saved.
 const SAVING: Duration = Duration::from_millis(50);
@@ -25,31 +32,69 @@ pub struct Project {
     pub config_source: Arc<str>,
     pub config: Arc<Config>,
     pub database: Location,
+    pub keeping: Keeping,
 }
 
 impl Project {
     /// Opens the project around the current folder. `config` and `database` are `--config` and `--db`.
     pub fn find(config: Option<&Path>, database: Option<&str>) -> Result<Self> {
-        Self::find_from(&current_folder()?, config, database)
+        Self::find_from(&current_folder()?, config, database).map(Self::with_automatic_backups)
     }
 
+    /// Like [`Project::find`], with nothing taken from the environment, and so with no automatic backups.
     pub fn find_from(cwd: &Path, config: Option<&Path>, database: Option<&str>) -> Result<Self> {
-        let config_path = match config {
-            Some(path) => cwd.join(path),
-            None => nearest_config(cwd).ok_or_else(|| {
-                Error::not_found(format!("no Fairway project in {} or above it", cwd.display()))
-                    .hint("run `fairway init`, or pass --config")
-            })?,
-        };
-        let source = read_saved(&config_path, SystemTime::now, sleep)?;
+        Self::at(locate(cwd, config, database)?, cwd, database)
+    }
+
+    /// For work on the database alone, such as ending a share link, which a broken config must not stop.
+    pub fn find_despite_config(config: Option<&Path>, database: Option<&str>) -> Result<Self> {
+        Self::find(config, database).or_else(|error| {
+            let cwd = current_folder()?;
+            let site = locate(&cwd, config, database)?;
+            let read = |path: &Path| text::read_file(path, limits::CONFIG_BYTES).ok();
+            let last_good = read(&kept_config(&site.root)).filter(|source| Config::parse(source, &site.config).is_ok());
+            let broken = read(&site.config).unwrap_or_default();
+            let db_path = broken.lines().find(|line| line.trim_start().starts_with("db_path")).unwrap_or_default();
+            let source = last_good.unwrap_or_else(|| format!("[fairway]\n{db_path}"));
+            let mut project = Self::parse(site, source, &cwd, database).map_err(|_| error)?.with_automatic_backups();
+            project.keeping.config_is_stand_in = true;
+            Ok(project)
+        })
+    }
+
+    pub fn at(site: Site, cwd: &Path, database: Option<&str>) -> Result<Self> {
+        let source = read_saved(&site.config_in_force(), SystemTime::now, sleep)?;
+        Self::parse(site, source, cwd, database)
+    }
+
+    fn parse(site: Site, source: String, cwd: &Path, database: Option<&str>) -> Result<Self> {
+        let Site { root, config: config_path, is_of_a_branch } = site;
         let config = Config::parse(&source, &config_path)?;
-        let folder = config_path.parent().unwrap_or(cwd);
-        let root = folder.parent().filter(|_| folder.ends_with(".fairway")).unwrap_or(folder).to_owned();
-        let database = match database.filter(|typed| !typed.is_empty()) {
-            Some(typed) => Location::parse(typed, cwd)?,
-            None => Location::File(root.join(&config.fairway.db_path)),
+        let named = root.join(&config.fairway.db_path);
+        let chosen = database.filter(|typed| !typed.is_empty()).map(|typed| Location::parse(typed, cwd)).transpose()?;
+        let is_the_own =
+            |path: &Path| path == named && !is_stray(&named) || Location::File(sheltered(&named)).is_file(path);
+        let other = chosen.filter(|chosen| !chosen.file().is_some_and(is_the_own));
+        let in_repo = Checkout::around(&root).ok().flatten().map(|checkout| checkout.common);
+        let keeping = Keeping {
+            repo: in_repo.or_else(|| Some(Checkout::around(cwd).ok()??.common).filter(|bare| root.starts_with(bare))),
+            named: other.is_none().then(|| named.clone()),
+            backups: None,
+            config_is_stand_in: is_of_a_branch,
         };
-        Ok(Self { root, cwd: cwd.into(), config_path, config_source: source.into(), config: config.into(), database })
+        let (config_source, config, database) = (source.into(), config.into(), Location::File(named.clone()));
+        let project = Self { root, cwd: cwd.into(), config_path, config_source, config, database, keeping };
+        Ok(Self { database: other.unwrap_or_else(|| Location::File(project.file_behind(&named))), ..project })
+    }
+
+    pub fn with_automatic_backups(mut self) -> Self {
+        self.keeping.backups = self.keeping.named.as_ref().and_then(|_| backups_of(&self.root, &self.config_path));
+        self
+    }
+
+    /// The same project on a file that is not its own database, such as one that is being built.
+    pub fn on_scratch_file(&self, path: PathBuf) -> Self {
+        Self { database: Location::File(path), keeping: Keeping::default(), ..self.clone() }
     }
 
     pub fn name(&self) -> String {
@@ -70,10 +115,11 @@ impl Project {
 
     /// Takes up an edited config, and says whether there was one. A broken edit keeps the last good config.
     pub fn reload(&mut self) -> Result<bool> {
-        if *text::read_file(&self.config_path, limits::CONFIG_BYTES)? == *self.config_source {
+        let file = Site { root: self.root.clone(), ..Site::of_config(self.config_path.clone()) }.config_in_force();
+        if *text::read_file(&file, limits::CONFIG_BYTES)? == *self.config_source {
             return Ok(false);
         }
-        let source = read_saved(&self.config_path, SystemTime::now, sleep)?;
+        let source = read_saved(&file, SystemTime::now, sleep)?;
         if *source == *self.config_source {
             return Ok(false);
         }
@@ -106,33 +152,13 @@ pub fn current_folder() -> Result<PathBuf> {
     std::env::current_dir().map_err(|error| Error::file("read", Path::new("the current folder"), &error))
 }
 
-/// The config that governs `cwd`. In a git worktree that is the main checkout's, so a branch cannot loosen its gates.
-pub fn nearest_config(cwd: &Path) -> Option<PathBuf> {
-    // A project whose config is missing, as it is while an editor replaces it, must not pass for the one above.
-    let is_project = |config: &PathBuf| config.is_file() || config.with_file_name("state.db").is_file();
-    in_main_checkout(cwd).ancestors().map(|folder| folder.join(CONFIG_PATH)).find(is_project)
-}
-
-/// Where `init` keeps the config: a repo's own if it has one, so that its worktrees never get a second database.
-pub fn config_to_initialise(cwd: &Path) -> PathBuf {
-    let folder = in_main_checkout(cwd);
-    let top = folder.ancestors().find(|top| top.join(".git").exists());
-    let in_this_repo = |path: &PathBuf| top.is_some_and(|top| path.starts_with(top));
-    nearest_config(cwd).filter(in_this_repo).unwrap_or_else(|| folder.join(CONFIG_PATH))
-}
-
-/// The folder of the main checkout that corresponds to `folder`. Read from git's files, so that git is not needed.
-pub fn in_main_checkout(folder: &Path) -> PathBuf {
-    let mapped = || {
-        let top = folder.ancestors().find(|top| top.join(".git").exists())?;
-        let pointer = fs::read_to_string(top.join(".git")).ok()?;
-        let private = top.join(pointer.strip_prefix("gitdir:")?.trim());
-        let common = private.join(fs::read_to_string(private.join("commondir")).ok()?.trim()).canonicalize().ok()?;
-        // A bare repo has no checkout of its own: its worktrees share a project kept inside it.
-        let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common);
-        Some(main.join(folder.strip_prefix(top).ok()?))
-    };
-    mapped().unwrap_or_else(|| folder.to_owned())
+fn locate(cwd: &Path, config: Option<&Path>, database: Option<&str>) -> Result<Site> {
+    match config {
+        Some(path) => Ok(Site::of_config(cwd.join(path))),
+        // A worktree may be mounted without its repo. With the database given, it cannot start a second one.
+        None if database.is_some() => Site::around(cwd).or_else(|error| Site::at_or_above(cwd).ok_or(error)),
+        None => Site::around(cwd),
+    }
 }
 
 #[cfg(test)]
