@@ -114,7 +114,7 @@ fn a_restore_refuses_what_is_not_a_sound_backup() {
     let bytes = std::fs::read(sandbox.root.join("gap.db")).unwrap();
     sandbox.write("cut.db", &bytes[..bytes.len() / 2]);
     sandbox.write("empty.db", "");
-    sandbox.write("text.db", sandbox.export());
+    sandbox.write("text.db", "Notes, and no database. ".repeat(50));
     sandbox.sqlite("gap.db", "DELETE FROM facts WHERE seq = 2");
     sandbox.sqlite("go.db", &std::fs::read_to_string(fixture("go-schema.sql")).unwrap());
     for (file, cause) in [

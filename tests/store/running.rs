@@ -196,7 +196,7 @@ fn a_config_that_is_edited_to_nonsense_and_back_is_outlived() {
     running.watcher.line_with("T-1");
     running.dashboard.comes_to_show("/api/v1/review-waits", "state", &["resolved"]);
 
-    sandbox.configure(&good.replace("\"24h\"", "\"1s\""));
+    sandbox.configure(&good.replace("\"20m\"", "\"1s\""));
     running.route("T-2");
     running.wait_for_wake("T-2", "review_stale");
     running.dashboard.comes_to_show("/api/v1/review-waits", "state", &["resolved", "stale"]);

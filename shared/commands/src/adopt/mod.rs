@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use fairway_append::{
     GoDatabase, NEWEST_KNOWN, Problems, Progress, RawRow, Record, Table, Transaction, Writer, swap_database,
 };
-use fairway_database::{is_go};
+use fairway_database::is_go;
 use fairway_model::adoption::Adoption;
 use fairway_model::{Actor, Caller, Error, ErrorKind, Event, Fact, Result, Seq, SessionId, Subject, Time, limits};
 use fairway_rules::wakes::news_of;
