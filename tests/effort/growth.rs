@@ -9,7 +9,7 @@ use fairway_commands::tasks::{add_task, record_evidence};
 use fairway_model::sessions::{Agent, SessionEdit, Thread};
 use fairway_model::tasks::{Evidence, EvidenceResult};
 use fairway_model::{Caller, Result, Span, Subject, TaskId};
-use fairway_queries::{ReadyFilter, read_plan, read_why, ready_tasks, scope_of, track_snapshot};
+use fairway_queries::{ReadyFilter, read_plan, ready_tasks, scope_of, snapshot_for_why, track_snapshot};
 use fairway_rules::coordinator::PlanOptions;
 use fairway_rules::reports::Period;
 use fairway_rules::review::RouteRequest;
@@ -52,7 +52,7 @@ fn one_task_costs_the_same_however_much_else_is_going_on() {
         let request = RouteRequest { reviewer: "ops".parse().ok(), ..RouteRequest::default() };
         [
             effort(writer, |writer| writer.snapshot(Scope::Task(id(PROBE)), None)),
-            effort(writer, |writer| read_why(writer, &id(PROBE), None)),
+            effort(writer, |writer| snapshot_for_why(writer, &id(PROBE), None)),
             effort(writer, |writer| writer.session_of_process("laptop", 4242)),
             effort(writer, |writer| add_task(writer, id(task), edit)),
             effort(writer, |writer| route_review(writer, &id(task), &request)),
@@ -144,12 +144,13 @@ fn why_reads_a_short_chain_of_dependencies_and_not_the_other_open_work() {
         let dependencies = (link > 0).then(|| vec![id(&format!("LINK-{}", link - 1))]);
         let edit = Edit { title: Some("Link".into()), role: "ui".parse().ok(), dependencies, ..Edit::default() };
         add_task(&mut writer, id(&format!("LINK-{link}")), edit).unwrap();
-        let why = read_why(&mut writer, &id(&format!("LINK-{link}")), None).unwrap();
+        let caller = writer.caller.clone();
+        let why = fairway_commands::tasks::why_now(&mut writer, &caller, &id(&format!("LINK-{link}")), None).unwrap();
         assert_eq!((why.root_cause, why.chain.len()), (id("LINK-0"), link));
     }
-    let few = effort(&mut writer, |writer| read_why(writer, &id("LINK-3"), None));
+    let few = effort(&mut writer, |writer| snapshot_for_why(writer, &id("LINK-3"), None));
     stores::present(&mut writer, 1..2).unwrap();
-    assert_eq!(effort(&mut writer, |writer| read_why(writer, &id("LINK-3"), None)), few);
+    assert_eq!(effort(&mut writer, |writer| snapshot_for_why(writer, &id("LINK-3"), None)), few);
 }
 
 #[test]

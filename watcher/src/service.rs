@@ -14,6 +14,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::courier::{Courier, Mode, Receipt, Report, Selection};
 use crate::dispatch::{Carrier, Connections};
 use crate::exits::Exits;
+use crate::landings::Landings;
 use crate::monitors::{Finding, Monitors};
 use crate::transport::program::Launcher;
 use crate::transport::{Console, Transport};
@@ -37,6 +38,7 @@ pub struct Service {
     connections: Connections,
     monitors: Option<Monitors>,
     exits: Option<Exits>,
+    landings: Option<Landings>,
     findings: Vec<Finding>,
     /// The config and its error as last checked, and what was wrong then.
     checked: Option<(Arc<Config>, Option<Error>)>,
@@ -77,6 +79,7 @@ impl Service {
         Ok(Self {
             monitors: (mode == Mode::Watch).then(|| Monitors::new(runtime.handle().clone(), launcher.clone(), found)),
             exits: mode.sends().then(Exits::new),
+            landings: mode.sends().then(Landings::default),
             courier,
             stopping: false,
             runtime,
@@ -116,6 +119,10 @@ impl Service {
         }
         if let Some(monitors) = &mut self.monitors {
             monitors.follow(view, self.courier.permits(), &tick.changes);
+        }
+        let looked = self.landings.as_mut().map(|landings| landings.look(&mut self.courier.follower, &tick.changes));
+        if looked == Some(Ok(true)) {
+            tell(&self.signals.0, Signal::Hint);
         }
         if exited {
             tick.reports.extend(self.step()?);

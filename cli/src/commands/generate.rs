@@ -14,7 +14,7 @@ use fairway_commands::waits::NudgeOutcome;
 use fairway_model::config::Adapter;
 use fairway_model::outputs::{Output, Outputs, prints};
 use fairway_model::review::Notification;
-use fairway_model::tasks::{Checkpoint, Evidence, Handoff, TaskRecord};
+use fairway_model::tasks::{Checkpoint, Evidence, Handoff, TaskRecord, Withdrawal};
 use fairway_model::usage::Usage;
 use fairway_model::{Error, Fact, Recorded, Result};
 use fairway_rules::advisory::Verdict;
@@ -62,6 +62,8 @@ const OUTPUTS: &[Output] = &[
     prints::<Why>("`why`"),
     prints::<Vec<Fact>>("`log` (with `--follow`, one on each line)"),
     prints::<Recorded<Evidence>>("`check`, `record evidence`"),
+    prints::<Vec<Recorded<Evidence>>>("`check` with no command"),
+    prints::<Vec<Withdrawal>>("`record withdrawal`"),
     prints::<ReviewOutcome>("`record review`"),
     prints::<Recorded<Handoff>>("`record handoff`"),
     prints::<Recorded<Notification>>("`record notification`"),

@@ -6,7 +6,7 @@ use crate::input::RevisionFlags;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "It exits 1 unless every gate is met by the task's commit. It merges nothing.\n\nExample:\n  fairway merge-ready T-1"
+    after_help = "It exits 1 unless the task's content meets every gate that comes before the merge. It merges nothing.\n\nExample:\n  fairway merge-ready T-1"
 )]
 pub struct Args {
     id: TaskId,
@@ -32,6 +32,10 @@ impl Args {
                     &gate.detail,
                 );
                 screen.command(gate.suggested_command.as_ref());
+            }
+            if let Some(next) = &readiness.next {
+                screen.field("next", next);
+                screen.command(readiness.suggested_command.as_ref());
             }
             let said_above = |warning: &&String| readiness.gates.iter().any(|gate| gate.detail == **warning);
             screen.warnings(&readiness.warnings.iter().filter(|warning| !said_above(warning)).collect::<Vec<_>>());

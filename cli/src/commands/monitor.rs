@@ -112,6 +112,7 @@ impl Args {
                 let mut writer = context.writer()?;
                 let deadline = deadline.map(|when| when.resolve(writer.now()));
                 let monitor = Monitor {
+                    ran_on: None,
                     monitor_id: id,
                     kind,
                     using,

@@ -6,13 +6,13 @@ use crate::input::{RevisionFlags, long_text};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Closing needs a standing approval in every required domain, and the configured gates.\n\nExample:\n  fairway set-status T-1 done"
+    after_help = "Closing needs the work reviewed, checked and on the trunk, and its dependencies finished.\n\nExample:\n  fairway set-status T-1 done"
 )]
 pub struct Args {
     id: TaskId,
     /// By default: todo, in_progress, review, blocked, done or cancelled
     status: String,
-    /// Needed for blocked, and with --force
+    /// Needed for blocked, to cancel another's task, and with --force
     #[arg(long, value_parser = long_text, allow_hyphen_values = true)]
     reason: Option<String>,
     #[command(flatten)]

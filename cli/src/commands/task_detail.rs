@@ -1,9 +1,9 @@
+use fairway_commands::tasks::read_task;
 use fairway_model::text::listed;
 use fairway_model::{Event, TaskId, Time};
 use fairway_rules::explain::{TaskDetail, task_detail};
 use fairway_rules::waits::WaitKind;
 use fairway_state::Task;
-use fairway_store::Scope;
 
 use crate::context::{Context, Outcome};
 use crate::input::At;
@@ -22,7 +22,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut reader = context.reader()?;
-        let snapshot = reader.snapshot(Scope::Task(self.id.clone()), self.at.resolve(&reader))?;
+        let at = self.at.resolve(&reader);
+        let snapshot = read_task(&mut reader, &context.caller()?, &self.id, at)?;
         let task = snapshot.view().task(&self.id)?;
         let detail = task_detail(snapshot.view(), task);
         context.print(&detail, |screen| {
@@ -45,8 +46,11 @@ fn definition(screen: &mut Screen, detail: &TaskDetail, now: Time) {
     screen.optional("branch", task.branch.as_ref());
     screen.optional("commit", task.commit_sha.as_ref());
     screen.optional("parent", task.parent_id.as_ref());
-    let dependency =
-        |id| if detail.unmet_dependencies.contains(id) { format!("{id} (unfinished)") } else { format!("{id}") };
+    let dependency = |id| match (detail.unmet_dependencies.contains(id), detail.cancelled_dependencies.contains(id)) {
+        (true, _) => format!("{id} (unfinished)"),
+        (_, true) => format!("{id} (cancelled)"),
+        _ => format!("{id}"),
+    };
     screen.optional("depends on", Some(listed(task.dependencies.iter().map(dependency))));
     screen.optional(
         "reviews",
@@ -62,6 +66,10 @@ fn definition(screen: &mut Screen, detail: &TaskDetail, now: Time) {
     if let Some(notes) = &task.notes {
         screen.heading("Notes");
         screen.block(notes);
+    }
+    if let Some(note) = &detail.note_to_reviewers {
+        screen.heading("Note to reviewers");
+        screen.block(note);
     }
     if !task.acceptance_checks.is_empty() {
         screen.heading("Acceptance");

@@ -1,5 +1,5 @@
+use fairway_commands::tasks::why_now;
 use fairway_model::{TaskId, text};
-use fairway_queries::read_why;
 
 use crate::context::{Context, Outcome};
 use crate::input::At;
@@ -18,7 +18,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut reader = context.reader()?;
         let at = self.at.resolve(&reader);
-        let (why, now) = (read_why(&mut reader, &self.id, at)?, at.unwrap_or(reader.now()));
+        let (why, now) = (why_now(&mut reader, &context.caller()?, &self.id, at)?, at.unwrap_or(reader.now()));
         context.print(&why, |screen| {
             screen.heading(format_args!("{}  {}", why.task_id, why.title));
             screen.field("status", &why.status);

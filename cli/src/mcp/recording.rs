@@ -144,8 +144,10 @@ pub struct RouteReview {
     /// A role to ask too, or to hand `domain` to
     reviewer: Option<Role>,
     domain: Option<Domain>,
+    /// Yours, if you work in a worktree
     branch: Option<String>,
     commit: Option<String>,
+    /// A note to the reviewers
     reason: Option<String>,
 }
 
@@ -190,11 +192,14 @@ impl Tool for RecordReview {
         let mut writer = call.client.writer()?;
         let reviewer = writer.caller.reviewer(reviewer).map_err(|error| error.hint("pass `reviewer`"))?;
         let outcome = record_review(&mut writer, &id, ReviewRequest { reviewer, verdict, domain, reason, commit })?;
-        Ok(compact(&only(&outcome, &["task_id", "domain", "verdict", "content", "missing_review_domains", "warnings"])))
+        Ok(compact(&only(
+            &outcome,
+            &["task_id", "domain", "verdict", "content", "relayed_by", "missing_review_domains", "warnings"],
+        )))
     }
 }
 
-/// Check a task's branch against its approvals and gates. Merge only when ok is true.
+/// Check a task's branch against its gates. Merge only when ok is true, then close it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MergeReady {
@@ -206,17 +211,18 @@ impl Tool for MergeReady {
 
     fn run(self, call: &mut Call) -> Result<Value> {
         let readiness = merge_ready(&mut call.client.writer()?, &self.id, &Revision::default())?;
-        Ok(compact(&only(&readiness, &["ok", "task_id", "issues", "warnings"])))
+        Ok(compact(&only(&readiness, &["ok", "task_id", "issues", "warnings", "next", "suggested_command"])))
     }
 }
 
-/// Move a task, such as to blocked or done. Closing is refused while a review or a gate is unmet.
+/// Move a task, such as to blocked or done. Done needs it reviewed, checked and merged.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SetStatus {
     id: TaskId,
     status: String,
     reason: Option<String>,
+    branch: Option<String>,
     commit: Option<String>,
 }
 
@@ -224,8 +230,8 @@ impl Tool for SetStatus {
     const NAME: &str = "set_status";
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        let Self { id, status, reason, commit } = self;
-        let revision = Revision { commit, ..Revision::default() };
+        let Self { id, status, reason, branch, commit } = self;
+        let revision = Revision { commit, branch, base: None };
         let changed = set_status(
             &mut call.client.writer()?,
             &id,

@@ -55,7 +55,7 @@ impl Lens<'_> {
         match (wait.kind, &wait.domain) {
             _ if self.is_local() => wait.waiting_on.clone(),
             (WaitKind::Review, Some(domain)) => domain.to_string(),
-            (WaitKind::ReviewComplete, _) => "closeout".into(),
+            (WaitKind::ReviewComplete | WaitKind::Landed, _) => "closeout".into(),
             (WaitKind::Monitor, _) => "a monitor".into(),
             (WaitKind::TrackMemory, _) => "a refresh".into(),
             (WaitKind::Generic, _) => wait.wake_when.into(),
@@ -122,7 +122,7 @@ impl Lens<'_> {
             Event::Handoff(handoff) => format!("handed off to {}", handoff.to_role),
             Event::Routed(routing) => format!("routed to {}", text::listed(routing.asks.iter().map(|ask| &ask.domain))),
             Event::Reviewed(review) => {
-                with(format!("{} for {}", review.verdict, review.domain), review.reason.as_ref())
+                with(format!("{} for {}{}", review.verdict, review.domain, review.relay()), review.reason.as_ref())
             }
             Event::Notified(notice) => format!("notification to {}, {}", notice.domain, notice.state),
             Event::Checkpoint(checkpoint) => {
@@ -153,13 +153,14 @@ fn meaning(action: Action) -> &'static str {
     match action {
         Action::None => "nothing is left to do",
         Action::DeferredReview => "the review is put off",
-        Action::RunMergeReady => "no review is outstanding",
+        Action::RunMergeReady => "every gate is met, and it may merge",
+        Action::CloseTask => "every gate is met, and it may close",
         Action::AddressReviewChanges => "the reviewer did not approve",
         Action::MappingRequired | Action::Reroute => "a reviewer has to be found",
         Action::DeliverNotification => "the reviewer has not been told yet",
         Action::RecordDeliveryProof | Action::AwaitReview | Action::GiveReview => "the review has no verdict yet",
         Action::NudgeReviewer => "the review is overdue",
-        Action::CommitChanges | Action::ResolveMergeBlockers => "it is approved, and a gate is not met",
+        Action::CommitChanges | Action::ResolveMergeBlockers => "a gate is not met",
         Action::DeliverHandback | Action::ActOnHandback => "it was handed back, and is not taken up yet",
         Action::EscalateHandback => "a handback is overdue",
         Action::AdvanceLiveWindow => "its live window is open",

@@ -62,6 +62,14 @@ impl Repo {
         Ok(self.diff(change)?.fingerprint.is_none())
     }
 
+    /// Whether it does more than add files.
+    pub fn alters_files(&self, change: &Change) -> Result<bool> {
+        let altered =
+            ["diff-tree", "-r", "--no-renames", "--diff-filter=a", "--ignore-submodules=none", "--end-of-options"];
+        Ok(change.base != change.tip
+            && self.objects()?.args(altered).args([&change.base, &change.tip]).line()?.is_some())
+    }
+
     /// Whether `later` is what git makes of `earlier` when it moves that to `later`'s base, with no conflict. That is
     /// so after a clean rebase, a squash, and merging the trunk in. Content that this clone lacks is the same as nothing.
     pub fn same(&self, earlier: &Change, later: &Change) -> Result<bool> {

@@ -146,6 +146,14 @@ impl Repo {
         self.real().args(["rev-parse", "--quiet", "--verify", "--end-of-options", &commit]).line()
     }
 
+    /// The commit that is checked out at `top`.
+    pub fn head_at(&self, top: &Path) -> Result<Option<String>> {
+        match self.branches.values().find(|branch| branch.worktree.as_deref() == Some(top)) {
+            Some(branch) => Ok(Some(branch.tip.clone())),
+            None => Git::at(top).args(["rev-parse", "--quiet", "--verify", "HEAD"]).line(),
+        }
+    }
+
     /// Whether this clone has the commit or tree.
     pub fn has(&self, id: &str) -> Result<bool> {
         match self.trees_of([id]) {

@@ -167,6 +167,14 @@ impl Repo {
         }
     }
 
+    /// What `commit` has that the trunk lacks, or lacked until it arrived.
+    pub fn change_brought_by(&self, commit: &str) -> Result<Change> {
+        match self.change_of(commit)? {
+            change if change.base == commit => self.before_arrival(commit, &self.arrival(commit)?, Trail::default()),
+            change => Ok(change),
+        }
+    }
+
     /// What one commit changed.
     pub fn change_by(&self, commit: &str) -> Result<Change> {
         match self.parents(commit)?.first() {

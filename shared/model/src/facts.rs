@@ -12,7 +12,7 @@ use crate::live::{RetryBudget, WindowPhase};
 use crate::memory::MemoryChange;
 use crate::review::{Notification, Review, Routing};
 use crate::sessions::{Park, Registration, SessionEnd};
-use crate::tasks::{Checkpoint, Claim, Definition, Evidence, Handoff, ImportedState, Transition};
+use crate::tasks::{Checkpoint, Claim, Definition, Evidence, Handoff, ImportedState, Transition, Withdrawal};
 use crate::usage::Usage;
 use crate::waits::{AddedWait, Handback, Monitor, MonitorResult, Settlement};
 use crate::wakes::WakeAttempt;
@@ -45,6 +45,7 @@ pub enum Event {
     },
     GitSeen(Box<Sighting>),
     Evidence(Box<Evidence>),
+    Withdrawn(Box<Withdrawal>),
     Handoff(Box<Handoff>),
     Routed(Box<Routing>),
     Reviewed(Box<Review>),

@@ -5,29 +5,106 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, TaskId, text};
 
-/// What is reviewed: a commit, and a fingerprint of its changes that survives a rebase or a squash.
+/// What is reviewed: the changes from `base` to `commit`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Content {
     pub commit: String,
+    /// Names the changes. The same changes under another commit inherit it. With none, nothing changed, or there is no git.
     pub patch_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
 }
 
 impl Content {
+    /// A commit of which nothing more is known.
+    pub fn bare(commit: String) -> Self {
+        Self { commit, patch_id: None, base: None }
+    }
+
     pub fn same_as(&self, other: &Self) -> bool {
-        self.commit == other.commit || self.patch_id.is_some() && self.patch_id == other.patch_id
+        let either_is_bare = self.base.is_none() || other.base.is_none();
+        self.commit == other.commit && (either_is_bare || self.base == other.base)
+            || self.patch_id.is_some() && self.patch_id == other.patch_id
     }
 
     /// Outside git a commit is taken as typed. It reaches prompts and commands, so it must look like a name.
     pub fn typed(commit: &str) -> Result<Self> {
         let well_formed = commit.parse::<TaskId>().is_ok();
         let malformed = || Error::usage(format!("\"{}\" is not a commit id", text::excerpt(commit, 60)));
-        well_formed.then(|| Self { commit: commit.trim().into(), patch_id: None }).ok_or_else(malformed)
+        well_formed.then(|| Self::bare(commit.trim().into())).ok_or_else(malformed)
     }
 
     pub fn short(&self) -> &str {
-        let is_hash = self.commit.len() >= 40 && self.commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if is_hash { &self.commit[..12] } else { &self.commit }
+        short(&self.commit)
     }
+}
+
+pub fn short(commit: &str) -> &str {
+    let is_hash = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_hash { &commit[..12] } else { commit }
+}
+
+/// The files that a check or a CI run was on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "on", rename_all = "snake_case")]
+pub enum RanOn {
+    /// Its `commit` is a tree if some files were not committed.
+    Files(Content),
+    /// They changed during the run, git could not tell, or the command never started.
+    Unknown,
+}
+
+/// Where the trunk was when work on a task began.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Outset {
+    pub trunk: String,
+    pub commit: String,
+    /// The commit that its author was at, if that was another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub head: Option<String>,
+    /// If it began in the trunk's checkout: what lay there untracked, and so is not its work.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untracked_paths: Vec<String>,
+}
+
+/// Where a task's work stands with the trunk.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "is", rename_all = "snake_case")]
+pub enum Standing {
+    NoChanges,
+    /// `checkout` has the trunk checked out.
+    Unmerged {
+        checkout: Option<String>,
+    },
+    Landed {
+        at: String,
+    },
+    /// No branch has it, and nor has the trunk.
+    Lost,
+    Reverted,
+    Unknown {
+        doubt: Doubt,
+    },
+}
+
+/// Why git cannot tell.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "cause", rename_all = "snake_case")]
+pub enum Doubt {
+    Shallow,
+    NotFetched {
+        commit: String,
+    },
+    NoTrunk,
+    /// The branch was deleted before anything saw it.
+    BranchGone,
+    /// These have new work and belong to no task, and this task has none.
+    OtherBranches {
+        branches: Vec<String>,
+    },
+    Failed {
+        reason: String,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -35,17 +112,46 @@ impl Content {
 pub struct Sighting {
     pub branch: Option<String>,
     pub content: Option<Content>,
+    /// From the top of the repo. Of many: the first, and one for each pattern in the config that any matches.
     pub changed_paths: Vec<String>,
     pub uncommitted_paths: Vec<String>,
-    /// For a commit on the main branch: the approved commits whose changes it holds.
+    /// The other commits and patch ids that the task knows, and that stand for this content too.
     pub contains: Vec<String>,
     /// The main branch has commits that this one lacks.
     pub behind_main: bool,
     /// The branch that it merges into, if git cannot merge the two by itself.
     pub conflicts_with: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trunk: Option<String>,
+    /// With none, there is no git.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub standing: Option<Standing>,
+    /// The project's folder, if that is not the top of the repo.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// The trunk's gates as TOML, if a branch may have loosened those in force.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trunk_rules: Option<String>,
 }
 
 impl Sighting {
+    /// Whether what was approved or checked on `content` holds for what was seen.
+    pub fn covers(&self, content: &Content) -> bool {
+        let name = if content.base.is_some() { content.patch_id.as_ref() } else { Some(&content.commit) };
+        let both_empty = self.standing == Some(Standing::NoChanges) && content.patch_id.is_none();
+        both_empty
+            || self.content.as_ref().is_none_or(|now| now.same_as(content))
+            || name.is_some_and(|name| self.contains.contains(name))
+    }
+
+    pub fn landed_at(&self) -> Option<&str> {
+        if let Some(Standing::Landed { at }) = &self.standing { Some(at) } else { None }
+    }
+
+    pub fn trunk_name(&self) -> &str {
+        self.trunk.as_deref().unwrap_or("the trunk")
+    }
+
     /// What a reviewer of this commit would not be looking at.
     pub fn caveats(&self) -> Vec<String> {
         let paths = Some(&self.uncommitted_paths).filter(|paths| !paths.is_empty());

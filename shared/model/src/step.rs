@@ -8,7 +8,7 @@ use crate::review::NotificationState;
 use crate::{Domain, MonitorId, Role, Seq, SessionId, Status, TaskId, TrackId, WaitId};
 
 /// It prints as a command, in which a word in capitals is for its reader to fill in.
-/// All but [`NextStep::Typed`] are made of ids and the config, so they are safe in a prompt.
+/// Those made of ids and the config are safe in a prompt. Those that hold a command, a branch or a folder are not.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum NextStep {
     Why(TaskId),
@@ -30,11 +30,37 @@ pub enum NextStep {
         task: TaskId,
         flags: String,
     },
-    RecordEvidence {
+
+    /// Those that the config declares.
+    RunChecks(TaskId),
+    CheckAgain {
         task: TaskId,
-        flags: String,
+        command: String,
+    },
+    StartMonitor {
+        task: TaskId,
+        monitor: MonitorId,
     },
     RecordHandoff(TaskId),
+    /// `checkout` has the trunk checked out.
+    Merge {
+        commit: String,
+        trunk: String,
+        checkout: Option<String>,
+    },
+    Fetch {
+        unshallow: bool,
+    },
+    RestoreBranch {
+        branch: String,
+        commit: String,
+    },
+    /// Says which branch, or else which commit, has the task's work.
+    RouteFrom {
+        task: TaskId,
+        branch: bool,
+    },
+    Doctor,
     GitStatus,
     Rebase {
         onto: String,
@@ -94,6 +120,10 @@ pub enum NextStep {
     Typed(String),
 }
 
+fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into()
+}
+
 /// A flag and its value, or nothing.
 fn flag(name: &str, value: &Option<impl fmt::Display>) -> String {
     value.as_ref().map(|value| format!(" --{name} {value}")).unwrap_or_default()
@@ -111,12 +141,25 @@ impl fmt::Display for NextStep {
             Self::Unblock(task) => write!(f, "fairway set-status {task} todo"),
             Self::Checkpoint(task) => write!(f, "fairway checkpoint record {task} --summary TEXT"),
             Self::Check { task, flags } => write!(f, "fairway check {task}{flags} -- COMMAND"),
-            Self::RecordEvidence { task, flags } => {
-                write!(f, "fairway record evidence {task} --command-text COMMAND --result pass{flags}")
-            }
             Self::RecordHandoff(task) => write!(f, "fairway record handoff {task} --to ROLE --payload TEXT"),
+            Self::RunChecks(task) => write!(f, "fairway check {task}"),
+            Self::CheckAgain { task, command } => write!(f, "fairway check {task} -- {command}"),
+            Self::StartMonitor { task, monitor } => {
+                write!(f, "fairway monitor start {monitor} --task {task} --kind ci")
+            }
+            Self::Merge { commit, checkout: Some(checkout), .. } => {
+                write!(f, "git -C {} merge --no-edit {commit}", quoted(checkout))
+            }
+            Self::Merge { commit, trunk, checkout: None } => {
+                write!(f, "git switch {} && git merge --no-edit {commit}", quoted(trunk))
+            }
+            Self::Fetch { unshallow } => write!(f, "git fetch{}", if *unshallow { " --unshallow" } else { " --all" }),
+            Self::RestoreBranch { branch, commit } => write!(f, "git branch {} {commit}", quoted(branch)),
+            Self::RouteFrom { task, branch: true } => write!(f, "fairway route review {task} --branch BRANCH"),
+            Self::RouteFrom { task, branch: false } => write!(f, "fairway route review {task} --commit COMMIT"),
+            Self::Doctor => f.write_str("fairway doctor"),
             Self::GitStatus => f.write_str("git status"),
-            Self::Rebase { onto } => write!(f, "git rebase {}", shlex::try_quote(onto).unwrap_or_default()),
+            Self::Rebase { onto } => write!(f, "git rebase {}", quoted(onto)),
             Self::RouteReview(task) => write!(f, "fairway route review {task}"),
             Self::ChooseReviewer { task, domain } => {
                 write!(f, "fairway route review {task}{} --reviewer ROLE", flag("domain", domain))

@@ -22,7 +22,7 @@ impl NextStep {
         matches!(
             self.bare(),
             Self::RecordNotification { .. }
-                | Self::RecordEvidence { .. }
+                | Self::StartMonitor { .. }
                 | Self::RecordPhase { .. }
                 | Self::FinishMonitor(_)
                 | Self::Unblock(_)
@@ -40,7 +40,6 @@ impl NextStep {
                 )
             }
             Self::RecordNotification { domain, .. } => format!("tell {domain} of the handback yourself"),
-            Self::RecordEvidence { .. } => "run the check, and see it pass".into(),
             Self::RecordPhase { phase, .. } => deed_before(*phase).into(),
             Self::FinishMonitor(_) => "find out how the run ended".into(),
             Self::Unblock(_) => "remove what blocks it".into(),

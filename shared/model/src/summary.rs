@@ -33,6 +33,9 @@ fn sentence(event: &Event) -> String {
             let forced = if change.overridden.is_empty() { "" } else { ", forced" };
             with(format!("moved from {} to {}{forced}", change.from_status, change.to_status), change.reason.as_ref())
         }
+        Event::DomainsDropped { domains, reason } if domains.is_empty() => {
+            with("dropped a dependency".into(), reason.as_ref())
+        }
         Event::DomainsDropped { domains, reason } => {
             with(format!("dropped the review by {}", listed(domains)), reason.as_ref())
         }
@@ -46,18 +49,25 @@ fn sentence(event: &Event) -> String {
             )
         }
         Event::Evidence(evidence) => with(format!("evidence, {}", evidence.result), Some(&evidence.command_text)),
+        Event::Withdrawn(withdrawal) => {
+            with(format!("withdrew failure {}", withdrawal.fact_id), Some(&withdrawal.reason))
+        }
         Event::Handoff(handoff) => with(format!("handed off to {}", handoff.to_role), Some(&handoff.payload)),
-        Event::Routed(routing) => format!(
-            "routed to {}{}",
-            listed(routing.asks.iter().map(|ask| &ask.domain)),
-            at_commit(routing.content.as_ref())
+        Event::Routed(routing) => with(
+            format!(
+                "routed to {}{}",
+                listed(routing.asks.iter().map(|ask| &ask.domain)),
+                at_commit(routing.content.as_ref())
+            ),
+            routing.reason.as_ref(),
         ),
         Event::Reviewed(review) => with(
             format!(
-                "{} for {} by {}{}",
+                "{} for {} by {}{}{}",
                 review.verdict,
                 review.domain,
                 review.reviewer,
+                review.relay(),
                 at_commit(review.content.as_ref())
             ),
             review.reason.as_ref(),

@@ -11,6 +11,8 @@ pub enum WaitId {
     Review(TaskId, Domain),
     /// Every required review of the task has approved.
     Approved(TaskId),
+    /// The task's work is on the trunk.
+    Landed(TaskId),
     Handback(Seq),
     LiveWindow(TaskId),
     Monitor(MonitorId),
@@ -26,7 +28,9 @@ impl WaitId {
     /// The subject that the wait belongs to, if its id tells.
     pub fn subject(&self) -> Option<Subject> {
         match self {
-            Self::Review(id, _) | Self::Approved(id) | Self::LiveWindow(id) | Self::Task(id) => Some(id.into()),
+            Self::Review(id, _) | Self::Approved(id) | Self::Landed(id) | Self::LiveWindow(id) | Self::Task(id) => {
+                Some(id.into())
+            }
             Self::Session(id) => Some(id.into()),
             Self::Memory(id) => Some(id.into()),
             Self::Handback(_) | Self::Monitor(_) | Self::Added(_) => None,
@@ -39,6 +43,7 @@ impl fmt::Display for WaitId {
         match self {
             Self::Review(task, domain) => write!(f, "{task}/{domain}"),
             Self::Approved(task) => write!(f, "approved:{task}"),
+            Self::Landed(task) => write!(f, "landed:{task}"),
             Self::Handback(seq) => write!(f, "completion:{seq}"),
             Self::LiveWindow(task) => write!(f, "live:{task}"),
             Self::Monitor(id) => write!(f, "monitor:{id}"),
@@ -59,6 +64,7 @@ impl FromStr for WaitId {
         let read = match (typed.split_once('/'), typed.split_once(':').unwrap_or(("wait", typed))) {
             (Some((task, domain)), _) => task.parse().ok().zip(domain.parse().ok()).map(|(t, d)| Self::Review(t, d)),
             (_, ("approved", task)) => task.parse().ok().map(Self::Approved),
+            (_, ("landed", task)) => task.parse().ok().map(Self::Landed),
             (_, ("completion", seq)) => seq.parse().ok().map(Self::Handback),
             (_, ("live", task)) => task.parse().ok().map(Self::LiveWindow),
             (_, ("monitor", id)) => id.parse().ok().map(Self::Monitor),

@@ -14,4 +14,4 @@ pub use reports::scope_of;
 pub use sessions::{no_such_session, read_sessions};
 pub use tasks::{Listing, ReadyFilter, list_tasks, ready_tasks};
 pub use tracks::{read_briefing, read_tracks, track_snapshot};
-pub use why::read_why;
+pub use why::snapshot_for_why;

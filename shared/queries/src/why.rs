@@ -1,13 +1,14 @@
 //! Reading a task, and the dependencies that hold it up.
 
 use fairway_model::{Result, Subject, TaskId, Time};
-use fairway_rules::explain::{Why, explain_why, first_unmet};
+use fairway_rules::explain::first_unmet;
+use fairway_state::Snapshot;
 use fairway_store::{Reader, Scope};
 
 /// A longer chain of dependencies is read faster with all the open work.
 const LINKS_READ_SINGLY: usize = 6;
 
-pub fn read_why(reader: &mut Reader, id: &TaskId, at: Option<Time>) -> Result<Why> {
+pub fn snapshot_for_why(reader: &mut Reader, id: &TaskId, at: Option<Time>) -> Result<Snapshot> {
     reader.consistently(|reader| {
         let (mut snapshot, mut chain) = (reader.snapshot(Scope::Task(id.clone()), at)?, vec![id.clone()]);
         while let Some(next) = first_unmet(snapshot.view(), &chain[chain.len() - 1]) {
@@ -19,6 +20,6 @@ pub fn read_why(reader: &mut Reader, id: &TaskId, at: Option<Time>) -> Result<Wh
             }
             snapshot = reader.snapshot(Scope::Subjects(subjects), at)?;
         }
-        Ok(explain_why(snapshot.view(), snapshot.view().task(id)?))
+        Ok(snapshot)
     })
 }

@@ -29,6 +29,11 @@ impl<'a> View<'a> {
         Self { now, ..self }
     }
 
+    /// The same facts under another config.
+    pub fn under(self, config: &'a Config) -> Self {
+        Self { config, ..self }
+    }
+
     /// Runs `project`, and says what it read.
     pub fn recording<T>(self, project: impl FnOnce(View<'_>) -> T) -> (T, Reads) {
         let recorder = Recorder::default();

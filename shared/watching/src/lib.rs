@@ -7,6 +7,7 @@ mod flight;
 mod monitors;
 mod notices;
 mod pull;
+mod sightings;
 mod usage;
 mod wakes;
 
@@ -19,5 +20,6 @@ pub use flight::is_watched_elsewhere;
 pub use monitors::{finish_monitor, known_monitor, monitor_run};
 pub use notices::{record_interrupted, record_notice};
 pub use pull::left_for_pull;
+pub use sightings::{NewSighting, look_for_news, record_sighting, watched_branch};
 pub use usage::record_usage;
 pub use wakes::{record_attempt, record_wake};

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -56,17 +57,21 @@ impl<Pipe: AsyncRead + AsFd + Unpin> Stream<Pipe> {
 }
 
 /// With `all_to_stderr`, standard output is left free for JSON.
-pub fn run(command: &[OsString], all_to_stderr: bool) -> io::Result<Run> {
-    tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(supervise(command, all_to_stderr))
+pub fn run(command: &[OsString], folder: Option<&Path>, all_to_stderr: bool) -> io::Result<Run> {
+    tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(supervise(
+        command,
+        folder,
+        all_to_stderr,
+    ))
 }
 
-async fn supervise(command: &[OsString], all_to_stderr: bool) -> io::Result<Run> {
+async fn supervise(command: &[OsString], folder: Option<&Path>, all_to_stderr: bool) -> io::Result<Run> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let mut child = tokio::process::Command::new(&command[0])
-        .args(&command[1..])
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()?;
+    let mut program = tokio::process::Command::new(&command[0]);
+    if let Some(folder) = folder {
+        program.current_dir(folder).env("PWD", folder);
+    }
+    let mut child = program.args(&command[1..]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let pid = child.id().and_then(|id| Pid::from_raw(id.cast_signed())).expect("nothing has waited for it yet");
     let onward: Box<dyn Write> = if all_to_stderr { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
     let (mut out, mut err) =

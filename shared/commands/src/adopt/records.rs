@@ -196,7 +196,8 @@ fn review(row: &Row<'_>) -> Result<Event> {
         reviewer: row.required("reviewer")?,
         verdict: row.required("verdict")?,
         reason: row.text("notes").or(row.text("route_reason")),
-        content: row.commit("reviewed_commit_sha").map(|commit| Content { commit, patch_id: None }),
+        content: row.commit("reviewed_commit_sha").map(Content::bare),
+        relayed_by: None,
     };
     Ok(Event::Reviewed(review.into()))
 }

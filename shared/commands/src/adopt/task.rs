@@ -233,8 +233,14 @@ impl Converter<'_, '_> {
             self.tx.append(self.fact(id, at, None, Event::StateImported(stated.into())))?;
         }
         if claimant.is_some() {
-            let claim =
-                Claim { role: owner, status: state.status.clone(), branch: None, taken_from: None, reason: None };
+            let claim = Claim {
+                role: owner,
+                status: state.status.clone(),
+                branch: None,
+                outset: None,
+                taken_from: None,
+                reason: None,
+            };
             self.tx.append(self.fact(id, at, claimant, Event::Claimed(claim.into())))?;
         }
         Ok(())
@@ -285,12 +291,22 @@ fn movement(task: &Task, row: &Row<'_>, last: Option<&State<'_>>, config: &Confi
     let event = if unclaimed && status.is(Status::IN_PROGRESS) {
         let role = owner_in(row, "to_owner").unwrap_or(task.role.clone());
         let branch = branch_in(row, "to_branch", config).or(last.and_then(|state| state.branch.clone()));
-        Event::Claimed(Claim { role, status, branch, taken_from: None, reason }.into())
+        Event::Claimed(Claim { role, status, branch, outset: None, taken_from: None, reason }.into())
     } else if status != task.status || status.is(Status::BLOCKED) && reason.is_some() {
         let commit_sha = row.commit("to_commit_sha").or(last.and_then(|state| state.commit_sha.clone()));
         let (from_status, finished) = (task.status.clone(), config.states.is_terminal(&status));
         Event::StatusChanged(
-            Transition { from_status, to_status: status, finished, reason, commit_sha, overridden: Vec::new() }.into(),
+            Transition {
+                outset: None,
+                tells_holder: false,
+                from_status,
+                to_status: status,
+                finished,
+                reason,
+                commit_sha,
+                overridden: Vec::new(),
+            }
+            .into(),
         )
     } else {
         return Ok(Vec::new());

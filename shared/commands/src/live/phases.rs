@@ -1,6 +1,7 @@
 //! Moving a live window to its next phase.
 
 use fairway_append::{Record, Writer};
+use fairway_host::Purpose;
 use fairway_model::git::Revision;
 use fairway_model::live::{Phase, WindowPhase};
 use fairway_model::{Event, Result, TaskId, facts_of};
@@ -23,11 +24,12 @@ pub struct PhaseOutcome {
 pub fn record_phase(writer: &mut Writer, id: &TaskId, step: WindowPhase) -> Result<PhaseOutcome> {
     let mut step = without_blanks(step);
     // An approval counts only for the commit that is there now.
-    let sighting = step.phase.executes().then(|| look_at_git(writer, id, &Revision::default(), false)).transpose()?;
+    let seen =
+        step.phase.executes().then(|| look_at_git(writer, id, &Revision::default(), Purpose::Judging)).transpose()?;
     writer.write(|tx| {
         tx.load(Scope::Task(id.clone()))?;
-        if let Some(sighting) = &sighting {
-            record_sighting(tx, id, sighting)?;
+        if let Some(seen) = &seen {
+            record_sighting(tx, id, &seen.sighting)?;
         }
         let task = tx.task(id)?;
         check_step(tx.view(), &task, &step)?;

@@ -3,6 +3,6 @@
 mod routing;
 mod verdicts;
 
-pub(crate) use routing::route_leniently;
+pub use fairway_rules::decisions::verdict::ReviewRequest;
 pub use routing::{Asked, RouteOutcome, route_review};
-pub use verdicts::{ReviewOutcome, ReviewRequest, record_notification, record_review};
+pub use verdicts::{ReviewOutcome, record_notification, record_review};

@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use fairway_append::{Record, Transaction, Writer};
 use fairway_model::tasks::{Definition, TaskRecord};
-use fairway_model::{Domain, Error, Event, Result, TaskId, text};
-use fairway_rules::review::policy_of;
+use fairway_model::{Error, Event, Result, Subject, TaskId, text};
+use fairway_rules::decisions::definition::{Redefinition, decide_redefinition};
 use fairway_rules::tasks::{Edit, IdRule, conform, find};
 
+use super::carry_out;
 use super::import::refuse_too_many;
 
 pub fn add_task(writer: &mut Writer, id: TaskId, edit: Edit) -> Result<TaskRecord> {
     writer.write(|tx| add_new(tx, edit.create(id, &tx.config)?))
 }
 
-/// `reason` is needed to drop a required review from a task that has started.
+/// `reason` is needed to drop a required review or a dependency from a task that has started.
 pub fn update_task(writer: &mut Writer, id: &TaskId, edit: Edit, reason: Option<String>) -> Result<TaskRecord> {
     if edit == Edit::default() {
         return Err(Error::usage("nothing to update").hint("name a field to change, such as --title"));
@@ -26,7 +27,12 @@ pub fn update_task(writer: &mut Writer, id: &TaskId, edit: Edit, reason: Option<
         if !definition.references().eq(before.references()) {
             check_references(tx, &[&definition], true)?;
         }
-        define(tx, definition, sets_domains, reason)?;
+        define(
+            tx,
+            definition,
+            if sets_domains { Redefinition::UpdateOfDomains } else { Redefinition::Update },
+            reason,
+        )?;
         Ok(tx.task(id)?.record.clone())
     })
 }
@@ -42,7 +48,7 @@ pub(crate) fn add_new(tx: &mut Transaction<'_>, definition: Definition) -> Resul
     IdRule::new(&tx.config).check(&id)?;
     refuse_too_many(tx, 1)?;
     check_references(tx, &[&definition], false)?;
-    define(tx, definition, false, None)?;
+    define(tx, definition, Redefinition::Update, None)?;
     Ok(tx.task(&id)?.record.clone())
 }
 
@@ -77,42 +83,25 @@ pub(crate) fn check_references(
     }
 }
 
-/// Records a definition if it differs from the stored one, and says whether it did.
-/// With `replaces_domains`, domains that routing added go too.
+/// Records a definition if it differs from the stored one. Gives warnings if it did.
 pub(super) fn define(
     tx: &mut Transaction<'_>,
     mut definition: Definition,
-    replaces_domains: bool,
+    how: Redefinition,
     reason: Option<String>,
-) -> Result<bool> {
+) -> Result<Option<Vec<String>>> {
     let id = definition.id.clone();
-    let before = tx.view().world.tasks.contains_key(&id).then(|| tx.task(&id)).transpose()?;
+    let before = tx.view().find_task(&id).is_some().then(|| tx.task(&id)).transpose()?;
     conform(&mut definition, before.as_ref().map(|task| &*task.definition), &tx.config)?;
     let Some(before) = before else {
-        return tx.record(&id, Event::Defined(Arc::new(definition))).map(|_| true);
+        return tx.record(&id, Event::Defined(Arc::new(definition))).map(|_| Some(Vec::new()));
     };
-    let unlisted = |domain: &&Domain| replaces_domains && !definition.review_domains.contains(domain);
-    let removed: Vec<_> = before.added_review_domains.iter().filter(unlisted).cloned().collect();
-    if *before.definition == definition && removed.is_empty() {
-        return Ok(false);
+    if before.dependencies != definition.dependencies {
+        tx.load_statuses(&before.dependencies)?;
     }
-    let required_before = policy_of(tx.view(), &before).blocking_domains();
-    tx.record(&id, Event::Defined(Arc::new(definition)))?;
-    let mut after = (*tx.task(&id)?).clone();
-    after.record.added_review_domains.retain(|domain| !removed.contains(domain));
-    let required = policy_of(tx.view(), &after).blocking_domains();
-    let dropped: Vec<_> = required_before.into_iter().filter(|domain| !required.contains(domain)).collect();
-    let reason = text::given(reason);
-    if before.started && !tx.view().is_finished(&before) && !dropped.is_empty() && reason.is_none() {
-        return Err(Error::refused(format!(
-            "{id} has started, and this would drop its required review by {}",
-            text::listed(dropped)
-        ))
-        .hint("pass --reason to record why that review is not needed"));
+    if before.parent_id != definition.parent_id {
+        tx.load_subjects(definition.parent_id.as_ref().map(Subject::from).as_ref())?;
     }
-    let domains: BTreeSet<_> = dropped.into_iter().filter(|_| before.started).chain(removed).collect();
-    if !domains.is_empty() {
-        tx.record(&id, Event::DomainsDropped { domains: domains.into_iter().collect(), reason })?;
-    }
-    Ok(true)
+    let decision = decide_redefinition(tx.view(), &before, definition, how, reason)?;
+    (!decision.events.is_empty()).then(|| carry_out(tx, &id, decision)).transpose()
 }

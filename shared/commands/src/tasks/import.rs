@@ -3,18 +3,22 @@
 use std::collections::{HashMap, HashSet};
 
 use fairway_append::{Problems, Record, Transaction, Writer};
-use fairway_model::git::Content;
+use fairway_host::{Purpose, refs_stamp};
+use fairway_model::git::{Content, Revision, Sighting};
 use fairway_model::tasks::{Definition, ImportedState};
 use fairway_model::{Error, ErrorKind, Event, Result, Subject, TaskId, text};
+use fairway_rules::decisions::definition::Redefinition;
 use fairway_rules::gates::refuse_unmet_gates;
 use fairway_rules::tasks::{IdRule, conform};
 use fairway_state::Task;
+use fairway_store::Scope;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::backlog::Entry;
 use super::define::define;
-use super::{Backlog, check_references, too_many_tasks};
+use super::looking::look_at;
+use super::{Backlog, check_references, record_sighting, too_many_tasks};
 
 const BATCH: usize = 2048;
 
@@ -22,7 +26,7 @@ const BATCH: usize = 2048;
 pub struct ImportOptions {
     /// Also take the state keys, for tasks whose state has never changed.
     pub state_once: bool,
-    /// Needed to drop a required review from a task that has started.
+    /// Needed to drop a review or a dependency from a task that has started, or that has gained it since an import.
     pub reason: Option<String>,
 }
 
@@ -40,6 +44,7 @@ pub fn import_backlog(writer: &mut Writer, backlog: Backlog, options: &ImportOpt
     if !options.state_once && entries.iter().any(|entry| entry.status.is_some()) {
         summary.warnings.push("statuses were not imported; pass --state-once to take them".into());
     }
+    let closings = if options.state_once { Closings::among(writer, &entries)? } else { Closings::default() };
     let imported = writer.write(|tx| {
         let ids: Vec<_> = entries.iter().filter_map(|entry| entry.id.clone()).collect();
         tx.load_statuses(&ids)?;
@@ -55,8 +60,11 @@ pub fn import_backlog(writer: &mut Writer, backlog: Backlog, options: &ImportOpt
                 let placed = |error: Error| error.at(place(line, Some(&id)));
                 let was_stored = stored.contains(&id);
                 let before = was_stored.then(|| tx.task(&id)).transpose()?;
-                let defined = define(tx, definition, false, options.reason.clone()).map_err(placed)?;
-                let moved = options.state_once && import_state(tx, &id, entry, before.as_deref()).map_err(placed)?;
+                let warnings = define(tx, definition, Redefinition::Import, options.reason.clone()).map_err(placed)?;
+                let defined = warnings.is_some();
+                summary.warnings.extend(warnings.into_iter().flatten());
+                let moved =
+                    options.state_once && import_state(tx, &id, entry, before.as_deref(), &closings).map_err(placed)?;
                 *match (was_stored, defined || moved) {
                     (false, _) => &mut summary.added,
                     (true, true) => &mut summary.updated,
@@ -73,6 +81,55 @@ pub fn import_backlog(writer: &mut Writer, backlog: Backlog, options: &ImportOpt
         (_, Some(hint)) => Error::refused(&error.message).at(name).hint(format!("nothing was imported; {hint}")),
         (_, None) => Error::refused(error.message).at(name).hint("nothing was imported"),
     })
+}
+
+/// The tasks that a file finishes.
+#[derive(Default)]
+struct Closings {
+    /// Those that its statuses will be taken for.
+    finishing: HashSet<TaskId>,
+    /// What git shows of the stored ones that have a branch or a commit.
+    sightings: HashMap<TaskId, Sighting>,
+}
+
+impl Closings {
+    fn among(writer: &mut Writer, entries: &[Entry]) -> Result<Self> {
+        let (config, caller, mut closings) = (writer.config(), writer.caller.clone(), Self::default());
+        let finishes = |entry: &&Entry| {
+            entry
+                .status
+                .as_ref()
+                .and_then(|typed| config.states.named(typed).ok())
+                .is_some_and(|it| config.states.is_terminal(&it))
+        };
+        let entries: Vec<_> =
+            entries.iter().filter(finishes).filter_map(|entry| Some((entry.id.as_ref()?, entry))).collect();
+        if entries.is_empty() {
+            return Ok(closings);
+        }
+        let (open, in_git) = (writer.snapshot(Scope::Open, None)?, refs_stamp(&writer.project).is_some());
+        for (id, entry) in entries {
+            let stored = open.view().find_task(id);
+            if stored.is_some_and(keeps_its_state) {
+                continue;
+            }
+            closings.finishing.insert(id.clone());
+            let says_where = entry.branch.is_some() || entry.commit_sha.is_some();
+            if let Some(task) = stored.filter(|task| in_git && (says_where || task.sighting().is_some())) {
+                let mut task = task.clone();
+                task.record.branch = entry.branch.clone().or(task.record.branch);
+                let revision = Revision { commit: entry.commit_sha.clone(), ..Revision::default() };
+                let seen = look_at(writer, &caller, &task, &revision, Purpose::Judging)
+                    .map_err(|error| error.at(place(entry.line, Some(id))))?;
+                closings.sightings.insert(id.clone(), seen.sighting);
+            }
+        }
+        Ok(closings)
+    }
+}
+
+fn keeps_its_state(task: &Task) -> bool {
+    task.started || task.facts.iter().any(|fact| matches!(fact.event, Event::StateImported(_)))
 }
 
 fn place(line: u64, id: Option<&TaskId>) -> String {
@@ -114,7 +171,13 @@ fn checked_definitions(
 }
 
 /// A task that arrives finished is history. One that was already stored has to pass the gates like any other.
-fn import_state(tx: &mut Transaction<'_>, id: &TaskId, entry: Entry, before: Option<&Task>) -> Result<bool> {
+fn import_state(
+    tx: &mut Transaction<'_>,
+    id: &TaskId,
+    entry: Entry,
+    before: Option<&Task>,
+    closings: &Closings,
+) -> Result<bool> {
     let task = tx.task(id)?;
     let status = entry.status.map(|typed| tx.config.states.named(&typed)).transpose()?.unwrap_or(task.status.clone());
     let owner = entry.owner.map(|typed| tx.config.spelled(typed));
@@ -123,13 +186,21 @@ fn import_state(tx: &mut Transaction<'_>, id: &TaskId, entry: Entry, before: Opt
         && owner.as_ref().is_none_or(|owner| *owner == task.owner)
         && entry.branch.is_none()
         && commit_sha.is_none();
-    if says_nothing || task.started || task.facts.iter().any(|fact| matches!(fact.event, Event::StateImported(_))) {
+    if says_nothing || keeps_its_state(&task) {
         return Ok(false);
     }
     if let Some(before) = before.filter(|_| tx.config.states.closes(&status)) {
         // By its old definition too, or else one file could drop a review and close the task without it.
-        refuse_unmet_gates(tx.view(), before, &status)?;
-        refuse_unmet_gates(tx.view(), &task, &status)?;
+        if let Some(sighting) = closings.sightings.get(id) {
+            record_sighting(tx, id, sighting)?;
+        }
+        for definition in [&before.definition, &task.definition] {
+            let (mut judged, mut definition) = ((*tx.task(id)?).clone(), (**definition).clone());
+            definition.dependencies.retain(|dependency| !closings.finishing.contains(dependency));
+            tx.load_statuses(&definition.dependencies)?;
+            judged.record.definition = definition.into();
+            refuse_unmet_gates(tx.view(), &judged, &status)?;
+        }
     }
     let completed_at = tx.config.states.is_terminal(&status).then(|| entry.completed_at.unwrap_or(tx.now));
     let state = ImportedState { status, owner, branch: entry.branch, completed_at, commit_sha };

@@ -1,20 +1,26 @@
 //! Defining, claiming and moving tasks.
 
 mod backlog;
+mod checks;
 mod claim;
 mod define;
 mod import;
+mod looking;
 mod merge_ready;
 mod notes;
 mod status;
 
 pub use backlog::Backlog;
 pub(crate) use backlog::too_many_tasks;
+pub use checks::{CheckOutcome, Start, Workplace, record_evidence, withdraw_failure};
 pub use claim::{ClaimRequest, claim_task};
 pub(crate) use define::{add_new, check_references};
 pub use define::{add_task, update_task};
+pub use fairway_rules::decisions::status::StatusRequest;
 pub use import::{ImportOptions, ImportSummary, import_backlog};
+pub(crate) use looking::{look_at_git, record_sighting, record_sighting_if_open};
+pub use looking::{read_task, why_now};
 pub use merge_ready::merge_ready;
-pub use notes::{record_check, record_checkpoint, record_evidence, record_handoff};
-pub use status::{StatusChange, StatusRequest, set_status};
-pub(crate) use status::{check_transition, look_at_git, record_sighting};
+pub use notes::{record_checkpoint, record_handoff};
+pub(crate) use status::carry_out;
+pub use status::{StatusChange, set_status};

@@ -1,14 +1,15 @@
 //! Starting and finishing monitors.
 
 use fairway_append::{Record, Writer};
-use fairway_model::git::Revision;
-use fairway_model::waits::{Monitor, MonitorResult};
-use fairway_model::{Error, Event, Result, TaskId, text};
+use fairway_host::{Purpose, Seen};
+use fairway_model::git::{Content, RanOn, Revision};
+use fairway_model::waits::{Monitor, MonitorKind, MonitorResult};
+use fairway_model::{Error, ErrorKind, Event, Result, TaskId, text};
 use fairway_rules::waits::{MonitorRow, run_row};
 use fairway_state::MonitorRun;
 use fairway_watching::{finish_monitor, monitor_run};
 
-use crate::tasks::look_at_git;
+use crate::tasks::{look_at_git, record_sighting_if_open};
 
 pub fn start_monitor(writer: &mut Writer, task_id: &TaskId, mut monitor: Monitor) -> Result<MonitorRow> {
     if let Some(name) = &monitor.using {
@@ -19,11 +20,34 @@ pub fn start_monitor(writer: &mut Writer, task_id: &TaskId, mut monitor: Monitor
                 Error::not_found(format!("the config has no [[monitors]] entry \"{}\"", text::excerpt(name, 60)));
             return Err(error.hint(text::suggestion(name, programs, "add one, or leave out --using")));
         }
-        let revision = Revision { commit: monitor.commit_sha.take(), branch: monitor.branch.take(), base: None };
-        let seen = look_at_git(writer, task_id, &revision, false)?;
-        (monitor.branch, monitor.commit_sha) = (seen.branch, seen.content.map(|content| content.commit));
+    }
+    let (polled, mut sighting) = (monitor.using.is_some(), None);
+    if polled || monitor.kind == MonitorKind::Ci {
+        let revision = Revision { commit: monitor.commit_sha.clone(), branch: monitor.branch.clone(), base: None };
+        let is_named = revision.commit.is_some() || revision.branch.is_some();
+        match look_at_git(writer, task_id, &revision, Purpose::Judging) {
+            Ok(Seen { sighting: seen, content }) => {
+                let is_asked_for = |content: &Content| {
+                    revision
+                        .commit
+                        .as_ref()
+                        .is_none_or(|it| content.commit.starts_with(it) || seen.landed_at().is_none())
+                };
+                monitor.ran_on = seen.standing.as_ref().and(content.clone()).filter(is_asked_for).map(RanOn::Files);
+                if polled {
+                    (monitor.branch, monitor.commit_sha) = (seen.branch.clone(), content.map(|it| it.commit));
+                }
+                sighting = Some(seen).filter(|seen| !is_named && seen.standing.is_some());
+            }
+            // A run may be of a commit that only the CI server has.
+            Err(error) if !polled && is_named && error.kind == ErrorKind::NotFound => {}
+            Err(error) => return Err(error),
+        }
     }
     writer.write(|tx| {
+        if let Some(sighting) = &sighting {
+            record_sighting_if_open(tx, task_id, sighting)?;
+        }
         let id = &monitor.monitor_id;
         match monitor_run(tx, id)?.filter(|(_, run)| run.result.is_none()) {
             Some((held, run)) if held == *task_id && run.monitor.fact == monitor => Ok(run_row(&run, task_id)),

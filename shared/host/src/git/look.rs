@@ -1,158 +1,199 @@
-//! Finds a task's work, and looks at it.
+//! Looks at a task's work, and says what it saw.
 
-use std::path::Path;
+use std::sync::Arc;
 
+use fairway_git::{Change, Work};
 use fairway_model::Result;
-use fairway_model::git::{Content, Revision, Sighting};
+use fairway_model::config::Config;
+use fairway_model::git::{Content, Revision, Sighting, Standing};
 use fairway_state::Task;
 use fairway_store::Project;
 
-use super::Repo;
-use super::repo::{Place, failed, git, records};
+use super::ProjectRepo;
+use super::repo::{Looked, PATHS_KEPT, Trouble};
+use super::search::{Found, Search};
 
-const UNCOMMITTED_SHOWN: usize = 100;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// To ask for reviews, so the caller's word on where the work is comes first.
+    Routing,
+    Judging,
+    /// Only refs are looked at, since files change all the time.
+    Watching,
+}
 
-impl Repo {
-    /// A git that cannot say, being older than 2.38 or unable to write objects, reports no conflict.
-    fn conflicts(&self, main: &str, commit: &str) -> bool {
-        matches!(self.run(&["merge-tree", "--write-tree", main, commit]), Ok(None))
+pub struct Inquiry<'a> {
+    pub task: &'a Task,
+    pub revision: &'a Revision,
+    pub purpose: Purpose,
+    /// The caller may be the author, so its checkout may have the work.
+    pub author_is_here: bool,
+    /// The open tasks, and those that have changed since this one began. Most looks do not need them.
+    pub others: &'a mut dyn FnMut() -> Result<Vec<Arc<Task>>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Seen {
+    pub sighting: Sighting,
+    /// What a reviewer is asked to approve. With `--base`, that is less than the branch.
+    pub content: Option<Content>,
+}
+
+impl Seen {
+    fn of(sighting: Sighting) -> Self {
+        Self { content: sighting.content.clone(), sighting }
+    }
+}
+
+impl Inquiry<'_> {
+    pub fn look(mut self, project: &Project) -> Result<Seen> {
+        let was_in_git =
+            self.task.outsets().next().is_some() || self.task.known_contents().any(|it| it.patch_id.is_some());
+        match ProjectRepo::open(project) {
+            Some(Ok(repo)) => repo.look(self),
+            Some(Err(error)) if was_in_git || error != fairway_git::Error::NotInstalled => self.in_doubt(error.into()),
+            None if was_in_git => self.in_doubt(fairway_git::Error::Failed("this is not a git repo".into()).into()),
+            Some(Err(_)) | None => self.without_git(),
+        }
     }
 
-    fn examine(&self, commit: String, base: Option<&str>, task: &Task) -> Result<Sighting> {
-        let main = match base {
-            Some(base) => Some(self.must_resolve(base)?),
-            None => self.resolve(&self.main)?,
+    fn without_git(&mut self) -> Result<Seen> {
+        let typed = self.revision.commit.as_deref().map(Content::typed).transpose()?;
+        let branch = self.revision.branch.clone().or_else(|| self.task.branch.clone());
+        Ok(Seen::of(Sighting { branch, content: typed.or(self.task.routed_content().cloned()), ..Sighting::default() }))
+    }
+
+    /// What was last seen still stands, and a landing needs no second proof.
+    fn in_doubt(&mut self, trouble: Trouble) -> Result<Seen> {
+        let doubt = match trouble {
+            Trouble::Doubt(doubt) => doubt,
+            Trouble::Error(error) => return Err(error),
         };
-        let fork = match &main {
-            Some(main) => self.line(&["merge-base", main, &commit])?,
-            None => None,
+        let last = self.task.sighting().map(|last| last.fact.clone()).unwrap_or_default();
+        let standing =
+            if last.landed_at().is_some() { last.standing.clone() } else { Some(Standing::Unknown { doubt }) };
+        let branch = self.revision.branch.clone().or(self.task.branch.clone()).or(last.branch.clone());
+        Ok(Seen::of(Sighting { branch, standing, uncommitted_paths: Vec::new(), conflicts_with: None, ..last }))
+    }
+}
+
+impl ProjectRepo {
+    pub fn look(&self, mut inquiry: Inquiry<'_>) -> Result<Seen> {
+        let Revision { commit, branch, base } = inquiry.revision;
+        let resolved = |revision: &Option<String>| revision.as_deref().map(|it| self.must_resolve(it)).transpose();
+        let (commit, _, base) = (resolved(commit)?, resolved(branch)?, resolved(base)?);
+        let mut examine = || {
+            let displaced =
+                self.displaced_trunk(inquiry.task)?.and_then(|it| Self::with_trunk(&self.project, Some(it)));
+            displaced.transpose()?.as_ref().unwrap_or(self).examine(&mut inquiry, commit.as_deref(), base.as_deref())
         };
-        let known = task.known_contents().find(|seen| seen.commit == commit).and_then(|seen| seen.patch_id.clone());
-        let mut sighting = Sighting::default();
-        let patch_id = match fork {
-            Some(fork) if fork == commit => {
-                for approved in task.approved_contents() {
-                    if approved.commit != commit && self.holds(&commit, approved, task)? {
-                        sighting.contains.push(approved.commit.clone());
-                    }
+        examine().or_else(|trouble| inquiry.in_doubt(trouble))
+    }
+
+    fn examine(&self, inquiry: &mut Inquiry<'_>, commit: Option<&str>, base: Option<&str>) -> Looked<Seen> {
+        let task = inquiry.task;
+        if !self.git.has_commits() {
+            let uncommitted_paths = self.uncommitted(task, &Found::default())?;
+            return Ok(Seen::of(Sighting { uncommitted_paths, ..inquiry.without_git()?.sighting }));
+        }
+        let (found, trunk) = (Search::new(self, inquiry)?.find(commit)?, self.git.trunk()?);
+        let mut seen = Sighting {
+            branch: found.branch.clone(),
+            trunk: Some(trunk.name.clone()),
+            folder: self.folder(),
+            ..Sighting::default()
+        };
+        let Some(Work { change: own, standing }) = &found.work else {
+            // Nothing changed, so it stays at the commit that it was routed at, however the trunk moves.
+            let earlier =
+                task.routed_content().into_iter().chain(task.known_contents()).find(|it| it.patch_id.is_none());
+            seen.content = Some(earlier.cloned().unwrap_or_else(|| Content::bare(trunk.commits()[0].into())));
+            (seen.standing, seen.trunk_rules) = (Some(Standing::NoChanges), self.trunk_rules(None)?);
+            seen.uncommitted_paths = self.uncommitted_for(inquiry, &found, &seen)?;
+            return Ok(Seen::of(seen));
+        };
+        let (change, standing) = match standing {
+            fairway_git::Standing::Landed { at, instead } => {
+                (instead.as_ref().unwrap_or(own), Standing::Landed { at: at.clone() })
+            }
+            fairway_git::Standing::Lost => (own, Standing::Lost),
+            fairway_git::Standing::Reverted => (own, Standing::Reverted),
+            fairway_git::Standing::Unmerged | fairway_git::Standing::NoChanges => {
+                let checkout = self.git.branch(&trunk.name).and_then(|branch| branch.worktree.as_ref()?.to_str());
+                (own, Standing::Unmerged { checkout: checkout.map(Into::into) })
+            }
+        };
+        // A merge that kept none of the work did not land it.
+        let (change, standing) =
+            if self.git.is_empty(change)? { (own, Standing::Reverted) } else { (change, standing) };
+        let (content, names) = self.name(task, change, &trunk.name)?;
+        (seen.content, seen.contains, seen.standing) = (Some(content), names, Some(standing));
+        seen.trunk_rules = self.trunk_rules(seen.landed_at().map(|_| change))?;
+        let diff = self.git.diff(change)?;
+        seen.changed_paths = self.enough_of(found.paths.as_ref().unwrap_or(&diff.paths), &seen);
+        seen.uncommitted_paths = self.uncommitted_for(inquiry, &found, &seen)?;
+        let mut reviewed = seen.content.clone();
+        if matches!(seen.standing, Some(Standing::Unmerged { .. })) {
+            let stacked_on = inquiry.revision.base.clone().zip(base.map(String::from));
+            self.compare_with(stacked_on.as_ref().map_or(&trunk.tips, std::slice::from_ref), change, &mut seen)?;
+            if let Some((name, base)) = stacked_on {
+                let above = self.git.change_from(&[&base, &change.base], &change.tip)?;
+                let (content, names) = self.name(task, &above, &name)?;
+                if inquiry.purpose == Purpose::Routing && content.patch_id.is_some() {
+                    reviewed = Some(content);
+                } else if above != *change {
+                    seen.contains.extend(names);
+                    seen.trunk = Some(name);
                 }
-                known
             }
-            Some(fork) => {
-                let names = self.run(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", &fork, &commit])?;
-                sighting.changed_paths = records(&names.unwrap_or_default()).collect();
-                sighting.behind_main = Some(&fork) != main.as_ref();
-                let conflicts = sighting.behind_main && main.is_some_and(|main| self.conflicts(&main, &commit));
-                sighting.conflicts_with = conflicts.then(|| base.unwrap_or(&self.main).into());
-                self.patch_id(&fork, &commit)?
-            }
-            None => None,
-        };
-        Ok(Sighting { content: Some(Content { commit, patch_id }), ..sighting })
+        }
+        let own_name = seen.content.as_ref().and_then(|content| content.patch_id.clone());
+        seen.contains.retain(|name| Some(name) != own_name.as_ref());
+        Ok(Seen { sighting: seen, content: reviewed })
     }
 
-    /// Where a task's work is. With no commit, all that is known of it is what was routed.
-    fn place_of(&self, task: &Task, branch: Option<&str>) -> Result<Place> {
-        let on_main = self.current.as_ref() == Some(&self.main);
-        let callers = || Ok(Place { commit: self.resolve("HEAD")?, worktree: Some(self.folder.clone()) });
-        match branch {
-            Some(branch) => match (self.branches.get(branch), self.resolve(branch)?) {
-                (Some(place), _) => Ok(place.clone()),
-                (None, None) => Ok(self.unmerged_work(task, Some(branch))?.unwrap_or_default()),
-                (None, commit) => Ok(Place { commit, worktree: None }),
-            },
-            // The tip of the main branch is not the work of an author whose HEAD is detached.
-            None if on_main => self.unmerged_work(task, None)?.map_or_else(callers, Ok),
-            None => callers(),
-        }
-    }
-
-    /// For work that was routed, is not merged and has no local branch: what has carried it on.
-    fn unmerged_work(&self, task: &Task, branch: Option<&str>) -> Result<Option<Place>> {
-        let routed = task.routed_content().filter(|routed| routed.patch_id.is_some());
-        let Some((routed, main)) = routed.zip(self.resolve(&self.main)?) else { return Ok(None) };
-        if self.holds(&main, routed, task)? {
-            return Ok(None);
-        }
-        if let Some(branch) = branch {
-            // The author may be on another host, and have pushed more.
-            let fetched =
-                self.line(&["for-each-ref", "--format=%(objectname)", &format!("refs/remotes/*/{branch}")])?;
-            for tip in fetched.unwrap_or_default().lines().filter(|&tip| tip != routed.commit) {
-                if self.is_ancestor(&routed.commit, tip)? {
-                    return Ok(Some(Place { commit: Some(tip.into()), worktree: None }));
+    fn compare_with(&self, targets: &[(String, String)], change: &Change, seen: &mut Sighting) -> Looked<()> {
+        for (name, commit) in targets {
+            if *commit != change.base && !self.git.is_ancestor(commit, &change.tip)? {
+                seen.behind_main = true;
+                if seen.conflicts_with.is_none() && self.git.conflict(commit, &change.tip)? {
+                    seen.conflicts_with = Some(name.clone());
                 }
             }
         }
-        for entry in self.line(&["worktree", "list", "--porcelain"])?.unwrap_or_default().split("\n\n") {
-            let field = |name| entry.lines().find_map(|line| line.strip_prefix(name));
-            if let Some((folder, head)) = field("worktree ").map(Path::new).zip(field("HEAD "))
-                && folder.join(".git").exists()
-                && self.is_ancestor(&routed.commit, head)?
-            {
-                return Ok(Some(Place { commit: Some(head.into()), worktree: Some(folder.into()) }));
-            }
-        }
-        Ok(Some(Place::default()))
+        Ok(())
     }
 
-    fn uncommitted(&self, worktree: &Path, project: &Project, task: &Task) -> Result<Vec<String>> {
-        let status = ["status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all"];
-        let output = git(worktree, &status).map_err(failed)?.unwrap_or_default();
-        let artifacts = task.evidence().filter_map(|evidence| evidence.fact.artifact_path.as_ref());
-        let excused: Vec<_> = (project.config.fairway.local_artifact_paths.iter().chain(artifacts))
-            .map(|path| worktree.join(path.trim_start_matches("./")))
-            .filter(|path| path != worktree)
-            .collect();
-        let database = project.database.file().and_then(Path::to_str);
-        let paths = records(&output).filter_map(|entry| {
-            let (state, path) = entry.split_at_checked(3)?;
-            let whole = worktree.join(path);
-            // A nested worktree or repo is listed as a folder, and is not this task's work.
-            let excused =
-                state == "?? " && (path.ends_with('/') || excused.iter().any(|folder| whole.starts_with(folder)));
-            let ours = path.split('/').any(|step| step == ".fairway")
-                || database.zip(whole.to_str()).is_some_and(|(database, whole)| whole.starts_with(database));
-            (!excused && !ours).then(|| path.to_owned())
+    /// As many paths as a fact may hold, and enough to judge every rule as all of them would.
+    fn enough_of(&self, paths: &[String], seen: &Sighting) -> Vec<String> {
+        let (first, rest) = paths.split_at(paths.len().min(PATHS_KEPT));
+        let trunks = seen.trunk_rules.as_deref().and_then(Config::of_gate_sections);
+        let patterns = self.project.config.path_patterns().chain(trunks.iter().flat_map(Config::path_patterns));
+        let matching =
+            patterns.filter_map(|it| rest.iter().position(|path| it.matches_in(seen.folder.as_deref(), path)));
+        let places: std::collections::BTreeSet<_> = matching.collect();
+        first.iter().chain(places.into_iter().map(|place| &rest[place])).cloned().collect()
+    }
+
+    fn uncommitted_for(&self, inquiry: &Inquiry<'_>, found: &Found, seen: &Sighting) -> Looked<Vec<String>> {
+        if inquiry.purpose != Purpose::Watching {
+            return self.uncommitted(inquiry.task, found);
+        }
+        let last = inquiry.task.sighting().filter(|last| last.content == seen.content);
+        Ok(last.map(|last| last.uncommitted_paths.clone()).unwrap_or_default())
+    }
+
+    /// In the task's worktree. A task that was started on the trunk, and has no branch, works in the trunk's.
+    pub(super) fn uncommitted(&self, task: &Task, found: &Found) -> Looked<Vec<String>> {
+        let of_branch = |branch: &str| self.git.branch(branch)?.worktree.clone();
+        let here = || Some(self.here().to_owned()).filter(|_| self.git.checkout.has_files());
+        let top = found.worktree.clone().or_else(|| match (&found.branch, self.working_branch()) {
+            (Some(branch), _) => of_branch(branch),
+            (None, Some(_)) => of_branch(self.git.trunk_name()?),
+            (None, None) => here(),
         });
-        Ok(paths.take(UNCOMMITTED_SHOWN).collect())
+        let Some(top) = top.filter(|_| task.started || found.branch.is_some()) else { return Ok(Vec::new()) };
+        let files = self.unsaved(task, &top, self.git.head_at(&top)?.as_deref(), None)?;
+        Ok(files.into_iter().map(|file| file.path).take(PATHS_KEPT).collect())
     }
-}
-
-/// The content of a commit that a caller names.
-pub fn content_of(project: &Project, task: &Task, commit: &str) -> Result<Content> {
-    match Repo::open(project)? {
-        Some(repo) => Ok(repo.examine(repo.must_resolve(commit)?, None, task)?.content.expect("a commit was examined")),
-        None => Content::typed(commit),
-    }
-}
-
-/// Looks at the task's branch and commit. With `author_is_here`, the caller's branch becomes the task's.
-pub fn look(project: &Project, task: &Task, revision: &Revision, author_is_here: bool) -> Result<Sighting> {
-    let last_routed = || Sighting { content: task.routed_content().cloned(), ..Sighting::default() };
-    let Some(repo) = Repo::open(project)? else {
-        let typed = revision.commit.as_deref().map(Content::typed).transpose()?;
-        let branch = revision.branch.clone().or_else(|| task.branch.clone());
-        return Ok(Sighting { branch, content: typed.or(last_routed().content), ..Sighting::default() });
-    };
-    if let Some(branch) = &revision.branch {
-        repo.must_resolve(branch)?;
-    }
-    let here = repo.working_branch().filter(|_| author_is_here);
-    let branch = revision.branch.clone().or(here).or_else(|| task.branch.clone());
-    let place = repo.place_of(task, branch.as_deref())?;
-    let commit = revision.commit.as_deref().map(|commit| repo.must_resolve(commit)).transpose()?.or(place.commit);
-    let sighting = match commit {
-        Some(commit) => repo.examine(commit, revision.base.as_deref(), task)?,
-        None => last_routed(),
-    };
-
-    let uncommitted_paths =
-        place.worktree.map(|folder| repo.uncommitted(&folder, project, task)).transpose()?.unwrap_or_default();
-    Ok(Sighting { branch, uncommitted_paths, ..sighting })
-}
-
-/// The commit that the caller's worktree is at.
-pub fn head_commit(project: &Project) -> Result<Option<String>> {
-    Repo::open(project)?.map_or(Ok(None), |repo| repo.resolve("HEAD"))
 }

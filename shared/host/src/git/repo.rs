@@ -1,110 +1,147 @@
-//! Finds the project's repo, and runs git in it.
+//! Finds the project's repo and its trunk.
 
-use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
+use fairway_git::{Checkout, Repo};
+use fairway_model::git::{Doubt, Outset};
 use fairway_model::{Error, Result, text};
-use fairway_store::{Project, in_main_checkout};
+use fairway_store::Project;
 
-/// A commit, and the worktree that has it checked out.
-#[derive(Clone, Default)]
-pub(super) struct Place {
-    pub commit: Option<String>,
-    pub worktree: Option<PathBuf>,
+/// How many paths of one kind a fact holds.
+pub(super) const PATHS_KEPT: usize = 100;
+
+pub struct ProjectRepo {
+    pub(super) project: Project,
+    pub(super) git: Repo,
+    /// The checkout that has the config.
+    pub(super) home: Option<Checkout>,
 }
 
-pub struct Repo {
-    pub(super) folder: PathBuf,
-    pub(super) branches: BTreeMap<String, Place>,
-    pub(super) current: Option<String>,
-    pub(super) main: String,
+/// Why a look came to nothing.
+pub(super) enum Trouble {
+    Doubt(Doubt),
+    Error(Error),
 }
 
-fn top_of(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|top| top.join(".git").is_file() || top.join(".git/HEAD").exists())
-}
+pub(super) type Looked<T> = std::result::Result<T, Trouble>;
 
-/// `None` when git answers "no" with exit code 1.
-pub(super) fn git(folder: &Path, arguments: &[&str]) -> std::io::Result<Option<Vec<u8>>> {
-    let mut command = Command::new("git");
-    command.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(arguments);
-    let output = command.current_dir(folder).stdin(Stdio::null()).output()?;
-    match output.status.code() {
-        Some(0) => Ok(Some(output.stdout)),
-        Some(1) => Ok(None),
-        _ => Err(std::io::Error::other(String::from_utf8_lossy(&output.stderr).trim().to_owned())),
-    }
-}
-
-pub(super) fn failed(error: std::io::Error) -> Error {
-    Error::refused(format!("git failed: {error}"))
-}
-
-pub(super) fn records(output: &[u8]) -> impl Iterator<Item = String> {
-    output
-        .split(|&byte| byte == 0)
-        .filter(|record| !record.is_empty())
-        .map(|record| String::from_utf8_lossy(record).into())
-}
-
-impl Repo {
-    /// The caller's worktree of the project's repo. `None` outside git, or where git is not installed.
-    pub fn open(project: &Project) -> Result<Option<Self>> {
-        let checkout = |folder: &Path| top_of(&in_main_checkout(folder))?.canonicalize().ok();
-        let foreign = checkout(&project.root).is_some_and(|ours| Some(ours) != checkout(&project.cwd));
-        let Some(folder) = top_of(if foreign { &project.root } else { &project.cwd }) else { return Ok(None) };
-        let format = "--format=%(HEAD)%00%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)";
-        let listing = match git(folder, &["for-each-ref", format, "refs/heads"]) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            listing => listing.map_err(failed)?.unwrap_or_default(),
-        };
-        let (mut branches, mut current) = (BTreeMap::new(), None);
-        for line in String::from_utf8_lossy(&listing).lines() {
-            if let [head, name, tip, worktree] = line.split('\0').collect::<Vec<_>>()[..] {
-                current = (head == "*").then(|| name.to_owned()).or(current);
-                // A branch that is checked out nowhere has an empty path, which would be taken for the current folder.
-                let worktree =
-                    Some(PathBuf::from(worktree)).filter(|path| path.is_absolute() && path.join(".git").exists());
-                branches.insert(name.to_owned(), Place { commit: Some(tip.into()), worktree });
+impl From<fairway_git::Error> for Trouble {
+    fn from(error: fairway_git::Error) -> Self {
+        use fairway_git::Error as Git;
+        Self::Doubt(match error {
+            Git::Shallow => Doubt::Shallow,
+            Git::Absent(commit) => Doubt::NotFetched { commit },
+            Git::NoTrunk(None) => Doubt::NoTrunk,
+            Git::NoTrunk(Some(_)) | Git::NotInstalled | Git::Unrelated | Git::Failed(_) => {
+                Doubt::Failed { reason: text::excerpt(&error.to_string(), 300) }
             }
-        }
-        let usual = if !branches.contains_key("main") && branches.contains_key("master") { "master" } else { "main" };
-        let main = project.config.fairway.main_branch.clone().unwrap_or_else(|| usual.into());
-        Ok(Some(Self { folder: folder.into(), branches, current, main }))
+        })
+    }
+}
+
+impl From<Error> for Trouble {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+/// The project's folder in the checkout that has the config.
+fn home_of(project: &Project) -> PathBuf {
+    let folder = project.config_path.parent().filter(|folder| folder.ends_with(".fairway")).and_then(Path::parent);
+    folder.unwrap_or(&project.root).into()
+}
+
+/// The caller's worktree, unless the caller is in another repo, such as a submodule.
+fn checkout_of(project: &Project) -> Option<Checkout> {
+    let (home, here) = (
+        Checkout::around(&project.root).or_else(|| Checkout::around(&home_of(project))),
+        Checkout::around(&project.cwd),
+    );
+    here.filter(|here| home.as_ref().is_none_or(|home| home.common == here.common)).or(home)
+}
+
+/// Differs once a branch has moved. It starts no program. `None` outside git.
+pub fn refs_stamp(project: &Project) -> Option<u64> {
+    checkout_of(project).map(|checkout| checkout.refs_stamp())
+}
+
+/// For a new project's config: the branch that `folder` is on, if nothing else would show that it is the trunk.
+pub fn trunk_to_name(folder: &Path) -> Option<String> {
+    let checkout = Checkout::around(folder)?;
+    let (current, repo) = (checkout.branch()?, Repo::open(checkout, None).ok()?);
+    let found = repo.trunk_name().is_some_and(|trunk| trunk != current) || repo.remote_default().is_some();
+    (!found && !["main", "master"].contains(&current.as_str())).then_some(current)
+}
+
+impl ProjectRepo {
+    /// `None` outside git.
+    pub fn open(project: &Project) -> Option<fairway_git::Result<Self>> {
+        Self::with_trunk(project, project.config.fairway.main_branch.as_deref())
     }
 
-    /// The branch that the caller is on, unless it is the main one.
-    pub fn working_branch(&self) -> Option<String> {
-        self.current.clone().filter(|branch| *branch != self.main)
+    pub(super) fn with_trunk(project: &Project, trunk: Option<&str>) -> Option<fairway_git::Result<Self>> {
+        let opened = Repo::open(checkout_of(project)?, trunk);
+        Some(opened.map(|git| Self { project: project.clone(), git, home: Checkout::around(&home_of(project)) }))
     }
 
-    pub fn run(&self, arguments: &[&str]) -> Result<Option<Vec<u8>>> {
-        git(&self.folder, arguments).map_err(failed)
+    /// The trunk's name, or why there is none. `None` before the first commit.
+    pub fn trunk(&self) -> Option<fairway_git::Result<&str>> {
+        self.git.has_commits().then(|| self.git.trunk().map(|trunk| trunk.name.as_str()))
     }
 
-    pub fn line(&self, arguments: &[&str]) -> Result<Option<String>> {
-        Ok(self.run(arguments)?.map(|output| String::from_utf8_lossy(&output).trim().to_owned()))
+    /// The branch that the caller is on, unless it is the trunk.
+    pub fn working_branch(&self) -> Option<&str> {
+        self.git.current_branch().filter(|&branch| Some(branch) != self.git.trunk_name())
     }
 
-    pub fn resolve(&self, revision: &str) -> Result<Option<String>> {
-        match self.branches.get(revision) {
-            Some(branch) => Ok(branch.commit.clone()),
-            None => {
-                self.line(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
-            }
-        }
+    /// The commits of the trunk and of `branch`. While they stay the same, so does where that branch stands.
+    pub fn tips(&self, branch: Option<&str>) -> Vec<String> {
+        let trunk = self.git.trunk().map(|trunk| trunk.commits()).unwrap_or_default().into_iter().map(Into::into);
+        trunk.chain(branch.and_then(|branch| self.git.tip_of(branch).ok()?)).collect()
     }
 
-    /// A commit that was made on another host may be unknown here.
-    pub(super) fn is_ancestor(&self, earlier: &str, later: &str) -> Result<bool> {
-        let known = self.resolve(earlier)?.is_some() && self.resolve(later)?.is_some();
-        Ok(known && self.run(&["merge-base", "--is-ancestor", earlier, later])?.is_some())
+    pub fn outset(&self) -> Option<Outset> {
+        let (trunk, checkout) = (self.git.trunk().ok()?, &self.git.checkout);
+        let (commit, head) = (trunk.commits()[0], self.git.resolve("HEAD").ok()?);
+        let on_trunk = checkout.has_files() && self.git.current_branch() == Some(&trunk.name);
+        let files = on_trunk.then(|| self.git.uncommitted(&checkout.top, head.as_deref()).ok()).flatten();
+        let untracked = files.into_iter().flatten().filter(|file| file.untracked && !is_ours(&file.path));
+        Some(Outset {
+            trunk: trunk.name.clone(),
+            commit: commit.into(),
+            head: head.filter(|head| !on_trunk && head != commit),
+            untracked_paths: untracked.map(|file| file.path).take(PATHS_KEPT).collect(),
+        })
     }
 
-    pub(super) fn must_resolve(&self, revision: &str) -> Result<String> {
+    pub fn has(&self, commit: &str) -> bool {
+        self.git.has(commit) == Ok(true)
+    }
+
+    pub fn head_at(&self, top: &Path) -> Option<String> {
+        self.git.head_at(top).ok()?
+    }
+
+    pub fn must_resolve(&self, revision: &str) -> Result<String> {
         let missing = || Error::not_found(format!("git knows no commit or branch \"{}\"", text::excerpt(revision, 80)));
-        self.resolve(revision)?.ok_or_else(missing)
+        let found = self
+            .git
+            .resolve(revision)
+            .and_then(|local| local.map_or_else(|| self.git.tip_of(revision), |it| Ok(Some(it))));
+        found.map_err(|error| Error::refused(error.to_string()))?.ok_or_else(missing)
     }
+
+    /// A path of the project, from the top of the repo.
+    pub(super) fn path_in_repo(&self, path: &Path) -> Option<String> {
+        let whole: PathBuf = path.canonicalize().ok()?;
+        Some(whole.strip_prefix(&self.home.as_ref()?.top).ok()?.to_str()?.to_owned()).filter(|path| !path.is_empty())
+    }
+
+    pub(super) fn folder(&self) -> Option<String> {
+        self.path_in_repo(&home_of(&self.project))
+    }
+}
+
+pub(super) fn is_ours(path: &str) -> bool {
+    path.split('/').any(|step| step == ".fairway")
 }

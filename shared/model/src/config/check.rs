@@ -40,6 +40,7 @@ pub(super) fn settle(config: &mut Config) -> Checked {
     states(config)?;
     respell(config);
     unique("roles", config.roles.iter().map(|role| role.name.as_str()))?;
+    unique("checks", config.checks.iter().map(|check| check.name.as_str()))?;
     unique("review_profiles", config.review_profiles.iter().map(|profile| profile.name.as_str()))?;
     unique("workstream_profiles", config.workstream_profiles.iter().map(|profile| profile.name.as_str()))?;
     unique("external_notifiers", config.external_notifiers.iter().map(|notifier| notifier.name.as_str()))?;
@@ -71,8 +72,13 @@ fn respell(config: &mut Config) {
             .flatten()
     });
     let in_notifiers = config.external_notifiers.iter_mut().flat_map(|notifier| &mut notifier.domains);
-    for domain in
-        config.provider_targets.iter_mut().map(|target| &mut target.domain).chain(in_profiles).chain(in_notifiers)
+    for domain in config
+        .provider_targets
+        .iter_mut()
+        .map(|target| &mut target.domain)
+        .chain(in_profiles)
+        .chain(in_notifiers)
+        .chain(&mut config.gates.default_review_domains)
     {
         *domain = known.spelled(domain.clone());
     }
@@ -136,7 +142,6 @@ fn tasks(config: &Config) -> Checked {
     let message = || "the default priority is not one of the levels".into();
     require(priorities.default.is_none_or(ranked), "task_priorities.default".into(), message, "use a level's rank")?;
     for (index, route) in config.review_routes.iter().enumerate() {
-        route.glob().map_err(|error| (format!("review_routes.{index}.match"), Error::refused(error.to_string())))?;
         config.check_role(&route.reviewer).map_err(|error| (format!("review_routes.{index}.reviewer"), error))?;
     }
     for (domain, role) in &config.review_domain_aliases {

@@ -2,18 +2,24 @@
 
 mod adapters;
 mod check;
+mod checks;
 mod delivery;
 mod failures;
+mod gate_sections;
 mod keys;
+mod paths;
 mod prices;
 mod review;
 mod spelling;
 
 pub use adapters::{Adapter, AdapterMode, ProviderType, Trust};
 pub use check::is_server_address;
+pub use checks::DeclaredCheck;
 pub use delivery::{MonitorProgram, Notifier, NotifierMode, NotifierType, ProviderTarget, TargetType, Watcher};
 pub use failures::FailureRule;
+pub use gate_sections::gate_sections;
 pub use keys::Remark;
+pub use paths::PathPattern;
 pub use prices::ModelPrice;
 pub use review::{Enforcement, Gates, ReviewProfile, ReviewRoute, WorkstreamGate, WorkstreamProfile};
 
@@ -43,6 +49,7 @@ pub struct Config {
     pub roles: Vec<RoleEntry>,
     /// `domain = "role"`: the role that reviews for a domain of another name.
     pub review_domain_aliases: BTreeMap<Domain, Role>,
+    pub checks: Vec<DeclaredCheck>,
     pub review_routes: Vec<ReviewRoute>,
     pub review_profiles: Vec<ReviewProfile>,
     pub workstream_profiles: Vec<WorkstreamProfile>,
@@ -64,13 +71,13 @@ pub struct General {
     pub project_name: Option<String>,
     /// The SQLite file, from the project's root. Default `.fairway/state.db`.
     pub db_path: PathBuf,
-    /// The branch that work merges into. Default `main`, or `master` in a repo that has only that.
+    /// The trunk, which work merges into. Default: the remote's default branch, else `main`, `master`, `trunk` or `develop`.
     pub main_branch: Option<String>,
     /// A regular expression that new task ids must match.
     pub task_id_pattern: Option<String>,
-    /// Folders whose untracked files do not fail `merge-ready`.
+    /// Files, folders or globs whose untracked files are no part of a task's work.
     #[serde(deserialize_with = "list")]
-    pub local_artifact_paths: Vec<String>,
+    pub local_artifact_paths: Vec<PathPattern>,
 }
 
 impl Default for General {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::PathPattern;
 use crate::live::Phase;
 use crate::tasks::EvidenceResult;
 use crate::text::lenient::list;
@@ -11,7 +12,12 @@ use crate::{Domain, Role, Span};
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Gates {
-    /// Closing needs evidence with result `pass`.
+    /// Closing needs the task's changes to be on the trunk. Default true.
+    pub require_landed_before_done: bool,
+    /// The reviews of a task that changes files and needs no other.
+    #[serde(deserialize_with = "list")]
+    pub default_review_domains: Vec<Domain>,
+    /// Closing needs evidence with result `pass`, on the task's content.
     pub require_evidence_before_done: bool,
     /// Closing needs a standing approval, even where no domain is required.
     pub require_review_before_done: bool,
@@ -26,6 +32,8 @@ pub struct Gates {
 impl Default for Gates {
     fn default() -> Self {
         Self {
+            require_landed_before_done: true,
+            default_review_domains: Vec::new(),
             require_evidence_before_done: false,
             require_review_before_done: false,
             require_handoff_before_merge_ready: false,
@@ -38,16 +46,10 @@ impl Default for Gates {
 /// Picks a reviewer by changed path. The first match wins.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct ReviewRoute {
-    /// A glob, in which only `**` crosses folders.
+    /// A file, a folder or a glob.
     #[serde(rename = "match")]
-    pub pattern: String,
+    pub pattern: PathPattern,
     pub reviewer: Role,
-}
-
-impl ReviewRoute {
-    pub fn glob(&self) -> Result<globset::Glob, globset::Error> {
-        globset::GlobBuilder::new(&self.pattern).literal_separator(true).build()
-    }
 }
 
 vocabulary! {
@@ -78,9 +80,9 @@ pub struct ReviewProfile {
     pub match_authoring_domains: Vec<String>,
     #[serde(deserialize_with = "list")]
     pub match_owning_domains: Vec<String>,
-    /// Folders or files, matched against the task's source and target paths and its branch's changes.
+    /// Files, folders or globs, matched against the task's source and target paths and its branch's changes.
     #[serde(deserialize_with = "list")]
-    pub match_paths: Vec<String>,
+    pub match_paths: Vec<PathPattern>,
     /// Added to the task's own domains.
     #[serde(deserialize_with = "list")]
     pub required_review_domains: Vec<Domain>,
@@ -100,7 +102,7 @@ pub struct ReviewProfile {
     #[serde(deserialize_with = "list")]
     pub no_inheritance_tags: Vec<String>,
     #[serde(deserialize_with = "list")]
-    pub no_inheritance_paths: Vec<String>,
+    pub no_inheritance_paths: Vec<PathPattern>,
 }
 
 /// A kind of work with evidence gates of its own.
@@ -134,7 +136,7 @@ pub struct WorkstreamGate {
     pub accepted_results: Vec<EvidenceResult>,
     /// The evidence must name an artifact, and `fairway check` must not have found it missing.
     pub artifact_required: bool,
-    /// The evidence's notes must say "signoff" or "sign-off".
+    /// The evidence's notes must say "signoff", "sign-off" or "signed off", and not deny it.
     pub owner_signoff_required: bool,
     /// Older evidence does not count.
     pub expires_after: Option<Span>,
@@ -148,7 +150,7 @@ impl WorkstreamGate {
         let kind = self.evidence_type.as_ref().and_then(|kind| shlex::try_quote(kind).ok());
         let mut flags = kind.map(|kind| format!(" --artifact-type {kind}")).unwrap_or_default();
         flags.extend(self.artifact_required.then_some(" --artifact PATH"));
-        flags.extend(self.owner_signoff_required.then_some(" --notes signoff"));
+        flags.extend(self.owner_signoff_required.then_some(" --notes 'signed off by NAME'"));
         flags
     }
 }

@@ -32,9 +32,17 @@ pub struct Review {
     pub verdict: Verdict,
     pub reason: Option<String>,
     pub content: Option<Content>,
+    /// The role that recorded it for the reviewer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relayed_by: Option<crate::Role>,
 }
 
 impl Review {
+    /// To follow the verdict in a sentence.
+    pub fn relay(&self) -> String {
+        self.relayed_by.as_ref().map(|role| format!(" (relayed by {role})")).unwrap_or_default()
+    }
+
     pub fn approves(&self) -> bool {
         self.verdict == Verdict::Approve
     }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::git::Outset;
 use crate::{Actor, Role, Status, Time};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -13,6 +14,8 @@ pub struct Claim {
     pub branch: Option<String>,
     pub taken_from: Option<Actor>,
     pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outset: Option<Outset>,
 }
 
 /// A task's state as a backlog file gave it.
@@ -35,11 +38,26 @@ pub struct Transition {
     pub commit_sha: Option<String>,
     /// The gates that `--force` overrode.
     pub overridden: Vec<String>,
+    /// Someone else cancelled it while it was held.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tells_holder: bool,
+    /// For a task that starts without a claim.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outset: Option<Outset>,
 }
 
 impl Transition {
     /// To a state that is not terminal, with nothing more to say.
     pub fn plain(from_status: Status, to_status: Status) -> Self {
-        Self { from_status, to_status, finished: false, reason: None, commit_sha: None, overridden: Vec::new() }
+        Self {
+            from_status,
+            to_status,
+            finished: false,
+            reason: None,
+            commit_sha: None,
+            overridden: Vec::new(),
+            outset: None,
+            tells_holder: false,
+        }
     }
 }

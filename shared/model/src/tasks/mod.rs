@@ -6,4 +6,4 @@ mod notes;
 
 pub use changes::{Claim, ImportedState, Transition};
 pub use definition::{Definition, TaskRecord};
-pub use notes::{ArtifactCheck, Checkpoint, CheckpointState, Evidence, EvidenceResult, Handoff};
+pub use notes::{ArtifactCheck, Checkpoint, CheckpointState, Evidence, EvidenceResult, Handoff, Withdrawal};

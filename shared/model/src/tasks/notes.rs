@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::failures::FailureClass;
+use crate::git::RanOn;
 use crate::{Role, Time, TrackId};
 
 vocabulary! {
@@ -28,6 +29,23 @@ pub struct Evidence {
     pub commit_sha: Option<String>,
     pub failure_class: Option<FailureClass>,
     pub notes: Option<String>,
+    /// With none, there was no git.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ran_on: Option<RanOn>,
+    /// The `[[checks]]` entry that `fairway check` ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    /// `fairway check` ran it, so it is not just someone's word.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub witnessed: bool,
+}
+
+/// A failed check or CI run is set aside.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Withdrawal {
+    /// The evidence, or the monitor's result.
+    pub fact_id: crate::Seq,
+    pub reason: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -48,6 +66,9 @@ impl Evidence {
             commit_sha: None,
             failure_class: None,
             notes: None,
+            ran_on: None,
+            check: None,
+            witnessed: false,
         }
     }
 

@@ -53,6 +53,7 @@ vocabulary! {
     pub enum Condition("condition") {
         ReviewsComplete = "reviews_complete",
         ReviewNotificationFailed = "review_notification_failed",
+        Landed = "landed",
         CompletionHandbackReady = "completion_handback_ready",
         ProviderSessionCompleted = "provider_session_completed",
         ProviderSessionBlocked = "provider_session_blocked",
@@ -85,6 +86,7 @@ impl Condition {
     pub fn about(self) -> About {
         match self {
             Self::ReviewsComplete
+            | Self::Landed
             | Self::ReviewNotificationFailed
             | Self::CompletionHandbackReady
             | Self::TaskUnblocked

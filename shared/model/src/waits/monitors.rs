@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::git::RanOn;
 use crate::{MonitorId, Time};
 
 vocabulary! {
@@ -35,6 +36,9 @@ pub struct Monitor {
     pub reference: Option<String>,
     pub branch: Option<String>,
     pub commit_sha: Option<String>,
+    /// For a CI run in git.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ran_on: Option<RanOn>,
     pub deadline: Option<Time>,
     /// These five are notes for people. None is ever run.
     pub owner: Option<String>,
@@ -53,6 +57,7 @@ impl Monitor {
             reference: None,
             branch: None,
             commit_sha: None,
+            ran_on: None,
             deadline: None,
             owner: None,
             process: None,

@@ -8,8 +8,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::findings::task_findings;
+use crate::gates::cancelled_dependencies;
+use crate::live::live_window;
 use crate::review::policy_of;
+use crate::waits::closing_advice;
 use crate::waits::{Action, Turn, Wait, WaitKind, WaitState, waits_of};
+use fairway_model::live::Phase;
 
 vocabulary! {
     /// Most urgent first.
@@ -124,7 +128,20 @@ pub(super) fn add_own_actions(view: View<'_>, task: &Task, actions: &mut Vec<Pla
         .iter()
         .any(|action| in_review || action.classification != Class::Active && action.action != Action::MappingRequired);
     actions.extend(task_findings(view, task, waiting));
-    if !waiting || task.status.is(Status::BLOCKED) || task.status.is(Status::TODO) {
+    let blocked =
+        live_window(view, task).filter(|window| window.phase == Phase::Blocked && !task.status.is(Status::BLOCKED));
+    if let Some(window) = blocked {
+        let reason = format!(
+            "its live window is blocked{}",
+            window.holds.first().map(|hold| format!(": {hold}")).unwrap_or_default()
+        );
+        let (actor, command) = (window.next_actor, NextStep::ControlRoom(task.id().clone()));
+        actions.insert(
+            0,
+            PlanAction::new(Class::Blocked, Action::ResolveBlocker, actor, window.fact.at, reason, command)
+                .on(task.id()),
+        );
+    } else if !waiting || task.status.is(Status::BLOCKED) || task.status.is(Status::TODO) {
         actions.insert(0, next_step(view, task).on(task.id()));
     }
 }
@@ -143,7 +160,10 @@ fn next_step(view: View<'_>, task: &Task) -> PlanAction {
         Status::TODO if unmet.is_empty() => step(
             Class::Ready,
             Action::ClaimTask,
-            "ready, and nobody has claimed it".into(),
+            match text::abridged(&Vec::from_iter(cancelled_dependencies(view, task)), 5) {
+                none if none.is_empty() => "ready, and nobody has claimed it".into(),
+                cancelled => format!("ready only because its dependency {cancelled} was cancelled"),
+            },
             NextStep::Claim { task: id.clone(), role: Some(task.role.clone()) },
         ),
         Status::TODO => step(
@@ -152,12 +172,10 @@ fn next_step(view: View<'_>, task: &Task) -> PlanAction {
             format!("it depends on {}", text::abridged(&unmet, 5)),
             NextStep::Why(unmet[0].clone()),
         ),
-        Status::REVIEW => step(
-            Class::Actionable,
-            Action::RunMergeReady,
-            "in review, with no review outstanding".into(),
-            NextStep::MergeReady(id.clone()),
-        ),
+        Status::REVIEW => {
+            let (action, reason, command) = closing_advice(view, task, "no review is outstanding");
+            step(Class::Actionable, action, reason, command.unwrap_or(NextStep::MergeReady(id.clone())))
+        }
         _ => step(
             Class::Active,
             Action::ContinueWork,
@@ -171,6 +189,8 @@ fn next_step(view: View<'_>, task: &Task) -> PlanAction {
 pub(super) fn finishing_command(view: View<'_>, task: &Task) -> NextStep {
     match policy_of(view, task).required_domains().next() {
         Some(_) => NextStep::RouteReview(task.id().clone()),
+        // Whether it needs a review or a merge depends on what git shows.
+        None if task.outsets().next().is_some() => NextStep::MergeReady(task.id().clone()),
         None => NextStep::SetStatus { task: task.id().clone(), status: view.config.states.closing() },
     }
 }

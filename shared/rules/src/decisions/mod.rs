@@ -1,7 +1,17 @@
 //! What a command does: from a view and a request, the events to append or the reason to refuse.
 
 pub mod budgets;
+pub mod claim;
+mod decision;
+pub mod definition;
 pub mod handbacks;
+mod holding;
 pub mod memory;
 pub mod nudges;
+pub mod routing;
+pub mod status;
+pub mod verdict;
 pub mod waits;
+pub mod withdrawal;
+
+pub use decision::Decision;

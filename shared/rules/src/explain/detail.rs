@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::advisory::{AdviceRow, advice_on};
-use crate::gates::{Gate, merge_readiness};
+use crate::gates::{Gate, cancelled_dependencies, gates_of, merge_readiness};
 use crate::review::Policy;
 use crate::sessions::{SessionRow, sessions_on};
 use crate::waits::{ReviewWait, Wait, review_waits, waits_of};
@@ -21,6 +21,10 @@ pub struct TaskDetail {
     pub task: TaskRecord,
     pub tracks: Vec<TrackId>,
     pub unmet_dependencies: Vec<TaskId>,
+    /// Finished, but without their work.
+    pub cancelled_dependencies: Vec<TaskId>,
+    /// What the author said with the last request that said anything.
+    pub note_to_reviewers: Option<String>,
     pub review_policy: Policy,
     pub missing_review_domains: Vec<Domain>,
     pub review_waits: Vec<ReviewWait>,
@@ -47,11 +51,13 @@ pub fn task_detail(view: View<'_>, task: &Task) -> TaskDetail {
         task: task.record.clone(),
         tracks: view.tracks_of(task),
         unmet_dependencies: view.unmet_dependencies(&task.dependencies).into_iter().cloned().collect(),
+        cancelled_dependencies: cancelled_dependencies(view, task).cloned().collect(),
+        note_to_reviewers: task.note_to_reviewers().map(Into::into),
         review_policy: readiness.review_policy,
         missing_review_domains: readiness.missing_review_domains,
         review_waits: review_waits(view, task),
         waits: waits_of(view, &task.id().into()).into_iter().filter(|wait| !wait.settled).collect(),
-        gates: readiness.gates,
+        gates: gates_of(view, task),
         git: readiness.git,
         transitions: task.transitions(),
         evidence: task.evidence().map(Recorded::cloned).collect(),

@@ -95,7 +95,7 @@ pub fn explain_why(view: View<'_>, task: &Task) -> Why {
         title: task.title.clone(),
         status: task.status.clone(),
         finished,
-        reason: top.map_or_else(|| format!("it is {}", task.status), |action| format!("{behind}{}", action.reason)),
+        reason: top.map_or_else(|| task.outcome(), |action| format!("{behind}{}", action.reason)),
         actor: top.map(|action| action.actor.clone()),
         since: top.map_or(task.status_since.at, |action| action.since),
         suggested_command: top.and_then(|action| action.suggested_command.clone()),

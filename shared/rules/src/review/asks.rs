@@ -7,6 +7,7 @@ use fairway_model::review::Ask;
 use fairway_model::{Domain, Error, Result, Role, TaskId, text};
 use fairway_state::{Task, View};
 
+use super::policy::has_only_defaults;
 use super::{domain_named, policy_of, refuse_self_review, route_for, route_of_domain};
 
 #[derive(Debug, Clone, Default)]
@@ -18,20 +19,14 @@ pub struct RouteRequest {
     pub reason: Option<String>,
 }
 
-fn reviewer_for_paths(view: View<'_>, paths: &[String]) -> Option<Domain> {
-    let routes: Vec<_> = view
-        .config
-        .review_routes
-        .iter()
-        .filter_map(|route| Some((route.glob().ok()?.compile_matcher(), route)))
-        .collect();
-    let route_of = |path: &String| routes.iter().find(|(glob, _)| glob.is_match(path.trim_start_matches("./")));
-    paths.iter().find_map(route_of).map(|(_, route)| route.reviewer.as_domain())
+fn reviewer_for_paths(view: View<'_>, task: &Task, paths: &[String]) -> Option<Domain> {
+    let (routes, folder) = (&view.config.review_routes, task.folder());
+    let route_of = |path: &String| routes.iter().find(|route| route.pattern.matches_in(folder, path));
+    paths.iter().find_map(route_of).map(|route| route.reviewer.as_domain())
 }
 
 pub fn asks_for(view: View<'_>, task: &Task, request: &RouteRequest) -> Result<Vec<Ask>> {
-    let mut asks: BTreeMap<_, _> =
-        policy_of(view, task).required_domains().map(|domain| (domain.clone(), None)).collect();
+    let mut asks = BTreeMap::new();
     let domain = request.domain.clone().map(|domain| domain_named(view, task, domain));
     let reviewer = request.reviewer.clone().map(|reviewer| view.config.spelled(reviewer));
     if let Some(reviewer) = &reviewer {
@@ -49,17 +44,26 @@ pub fn asks_for(view: View<'_>, task: &Task, request: &RouteRequest) -> Result<V
         (None, None) => {}
     }
     let by_path = match request.paths.as_slice() {
-        [] if asks.is_empty() && policy_of(view, task).requirements.is_empty() => {
-            reviewer_for_paths(view, task.changed_paths())
+        [] if asks.is_empty() && task.rounds.is_empty() && has_only_defaults(view, task)
+            || asks.is_empty() && policy_of(view, task).requirements.is_empty() =>
+        {
+            reviewer_for_paths(view, task, task.changed_paths())
         }
         [] => None,
-        paths => Some(reviewer_for_paths(view, paths).ok_or_else(|| {
+        paths => Some(reviewer_for_paths(view, task, paths).ok_or_else(|| {
             Error::refused(format!("no [[review_routes]] entry matches {}", text::abridged(paths, 5)))
                 .hint("add a route, or name the reviewer with --reviewer")
         })?),
     };
     if let Some(domain) = by_path {
         asks.entry(domain).or_default();
+    }
+    // Naming another reviewer takes the place of the default, unless that has been asked already.
+    let policy = policy_of(view, task);
+    let replaces =
+        has_only_defaults(view, task) && task.routed_content().is_none() && asks.keys().any(|it| !policy.covers(it));
+    for domain in policy.required_domains().filter(|_| !replaces) {
+        asks.entry(domain.clone()).or_default();
     }
     Ok(asks.into_iter().map(|(domain, reviewer)| Ask { domain, reviewer }).collect())
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use fairway_model::config::{Enforcement, ReviewProfile};
+use fairway_model::config::{Config, Enforcement, ReviewProfile};
 use fairway_model::{Domain, vocabulary};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
+
+const BY_DEFAULT: &str = "required of a task that changes files";
 
 vocabulary! {
     pub enum PolicyStatus("policy status") {
@@ -50,6 +52,10 @@ impl Policy {
         self.requirements.iter().any(|need| need.status == PolicyStatus::Inherited)
     }
 
+    pub fn is_default(&self, domain: &Domain) -> bool {
+        self.requirements.iter().any(|need| need.domain == *domain && need.reason == BY_DEFAULT)
+    }
+
     pub fn covers(&self, domain: &Domain) -> bool {
         self.requirements.iter().any(|need| need.domain == *domain)
     }
@@ -59,17 +65,6 @@ fn hits<'a>(wanted: &[String], values: impl IntoIterator<Item = &'a str>) -> boo
     values.into_iter().any(|value| wanted.iter().any(|wanted| wanted.eq_ignore_ascii_case(value)))
 }
 
-fn touches(task: &Task, folders: &[String]) -> bool {
-    let tidy = |path: &'_ str| path.trim_start_matches("./").trim_end_matches("/**").trim_end_matches('/').to_owned();
-    !folders.is_empty()
-        && task
-            .source_paths
-            .iter()
-            .chain(&task.target_paths)
-            .chain(task.changed_paths())
-            .any(|path| folders.iter().any(|folder| std::path::Path::new(&tidy(path)).starts_with(tidy(folder))))
-}
-
 fn matches(profile: &ReviewProfile, task: &Task) -> bool {
     let accepts = |wanted: &[String], value: Option<&str>| wanted.is_empty() || hits(wanted, value);
     accepts(&profile.match_kinds, Some(&task.kind))
@@ -77,7 +72,7 @@ fn matches(profile: &ReviewProfile, task: &Task) -> bool {
         && accepts(&profile.match_authoring_domains, Some(task.role.as_str()))
         && accepts(&profile.match_owning_domains, task.owning_domain.as_deref())
         && (profile.match_tags.is_empty() || hits(&profile.match_tags, task.tags.iter().map(String::as_str)))
-        && (profile.match_paths.is_empty() || touches(task, &profile.match_paths))
+        && (profile.match_paths.is_empty() || task.touches(&profile.match_paths))
 }
 
 fn may_inherit(profile: &ReviewProfile, task: &Task, domain: &Domain) -> bool {
@@ -86,17 +81,45 @@ fn may_inherit(profile: &ReviewProfile, task: &Task, domain: &Domain) -> bool {
         && !hits(&profile.no_inheritance_kinds, [task.kind.as_str()])
         && !hits(&profile.no_inheritance_risk_levels, task.risk_level.as_deref())
         && !hits(&profile.no_inheritance_tags, task.tags.iter().map(String::as_str))
-        && !touches(task, &profile.no_inheritance_paths)
+        && !task.touches(&profile.no_inheritance_paths)
+}
+
+/// The config with the gates that are committed on the trunk, if a branch may have loosened those in force.
+pub fn trunk_config(view: View<'_>, task: &Task) -> Option<Config> {
+    view.config.with_gate_sections(task.sighting()?.fact.trunk_rules.as_ref()?)
 }
 
 pub fn policy_of(view: View<'_>, task: &Task) -> Policy {
+    let mut policy = policy_by_config(view, task);
+    let trunks = trunk_config(view, task).map(|trunks| policy_by_config(view.under(&trunks), task));
+    for domain in trunks.iter().flat_map(Policy::blocking_domains) {
+        if !policy.blocking_domains().contains(&domain) {
+            policy.requirements.retain(|need| need.domain != domain);
+            let reason = "required by the config on the trunk".into();
+            policy.requirements.push(Requirement { domain, status: PolicyStatus::Required, reason });
+            policy.mode = Enforcement::Blocking;
+        }
+    }
+    policy
+}
+
+/// Whether the task needs no review but the config's default.
+pub(super) fn has_only_defaults(view: View<'_>, task: &Task) -> bool {
+    policy_of(view, task).requirements.iter().all(|need| need.reason == BY_DEFAULT)
+}
+
+fn policy_by_config(view: View<'_>, task: &Task) -> Policy {
     let profile = view.config.review_profiles.iter().find(|profile| matches(profile, task));
     let by_profile = profile.map_or(&[][..], |profile| &profile.required_review_domains);
-    let domains: BTreeSet<_> = task.review_domains.iter().chain(&task.added_review_domains).chain(by_profile).collect();
+    let mut domains: BTreeSet<_> =
+        task.review_domains.iter().chain(&task.added_review_domains).chain(by_profile).collect();
+    let by_default = domains.is_empty() && !task.changed_paths().is_empty();
+    domains.extend(view.config.gates.default_review_domains.iter().filter(|_| by_default));
     let parent = task.parent_id.as_ref().and_then(|id| view.world.tasks.get(id));
     let requirement = |domain: &Domain| {
-        let approving_parent =
-            parent.filter(|parent| parent.rounds.get(domain).is_some_and(|round| round.approval().is_some()));
+        let approving_parent = parent.filter(|parent| {
+            parent.rounds.get(domain).is_some_and(|round| round.approval().is_some() && !round.criteria_changed)
+        });
         let (status, reason) = match (profile, approving_parent) {
             (Some(profile), _) if profile.waive_review_domains.contains(domain) => {
                 (PolicyStatus::Waived, format!("waived by profile {}", profile.name))
@@ -111,6 +134,7 @@ pub fn policy_of(view: View<'_>, task: &Task) -> Policy {
             (Some(profile), _) if by_profile.contains(domain) => {
                 (PolicyStatus::Required, format!("required by profile {}", profile.name))
             }
+            _ if by_default => (PolicyStatus::Required, BY_DEFAULT.into()),
             _ => (PolicyStatus::Required, "added by routing".into()),
         };
         Requirement { domain: domain.clone(), status, reason }

@@ -9,8 +9,8 @@ pub fn refuse_self_review(task: &Task, reviewer: &str) -> Result<()> {
     if !task.is_author(reviewer) {
         return Ok(());
     }
-    Err(Error::refused(format!("{reviewer} is the author of {}, and cannot review it", task.id()))
-        .hint("name another reviewer; with --domain, anyone else can review for the author's own role"))
+    Err(Error::refused(format!("{reviewer} is an author of {}, and cannot review it", task.id()))
+        .hint("ask a role that has not worked on it"))
 }
 
 /// As the task, or else the config, spells it. In other letter case a verdict would count for another domain.

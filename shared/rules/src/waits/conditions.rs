@@ -4,13 +4,13 @@ use fairway_model::live::Phase;
 use fairway_model::sessions::SessionStatus;
 use fairway_model::tasks::CheckpointState;
 use fairway_model::waits::{About, AddedWait, Condition, MonitorKind};
-use fairway_model::{Event, Party, SessionId, Stamp, Status, Time};
+use fairway_model::{Domain, Event, Party, SessionId, Stamp, Status, Time};
 use fairway_state::{Added, Presence, Task, View};
 
 use super::{ReviewWaitState, review_waits};
 use crate::live::live_window;
 use crate::liveness::{SessionState, memory_stale_at, session_stale_at, session_state};
-use crate::review::policy_of;
+use crate::review::{lapse_of, policy_of};
 
 pub(super) enum Evaluation {
     /// `since` is the fact that made it true, which tells one firing from the next.
@@ -34,6 +34,8 @@ pub(super) fn evaluate(view: View<'_>, added: &Added, task: Option<&Task>, expir
     let mut recheck_at = None;
     let held = match wait.condition {
         Condition::ReviewsComplete => task.and_then(|task| reviews_complete(view, task, wait)),
+        Condition::Landed => task
+            .and_then(|task| Some((task.landing()?, format!("{} is on {}", task.id(), task.sighting()?.trunk_name())))),
         Condition::ReviewNotificationFailed => task.and_then(|task| notification_failed(view, task, wait)),
         Condition::CompletionHandbackReady => task
             .and_then(|task| task.open_handbacks().last())
@@ -112,6 +114,8 @@ fn reviews_complete(view: View<'_>, task: &Task, wait: &AddedWait) -> Held {
     let domains: Vec<_> =
         wait.domain.as_ref().map_or_else(|| policy.required_domains().collect(), |domain| vec![domain]);
     let reason = if domains.is_empty() { "no review is required" } else { "the reviews have approved" };
+    let stands = |domain: &&Domain| task.rounds.get(*domain).is_some_and(|round| lapse_of(task, round).is_none());
+    domains.iter().all(stands).then_some(())?;
     Some((task.approved_by(domains)?, reason.into()))
 }
 

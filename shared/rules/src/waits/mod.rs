@@ -1,6 +1,7 @@
 //! One surface for everything that waits: reviews, handbacks, monitors, sessions, memory, and waits added by hand.
 
 mod added;
+mod closeout;
 mod conditions;
 mod handbacks;
 mod json;
@@ -13,9 +14,9 @@ mod surface;
 mod turn;
 
 pub use added::added_row;
+pub use closeout::{closing_advice, may_close_out};
 pub(crate) use handbacks::handback_row;
 pub use monitors::{MonitorRow, monitor_rows, run_row};
-pub use review_news::may_close_out;
 pub(crate) use review_news::request_of;
 pub use review_waits::{ReviewWait, ReviewWaitFilter, ReviewWaitState, list_review_waits, review_waits};
 pub use row::{Action, Cause, Wait, WaitKind, WaitState};

@@ -1,27 +1,15 @@
 //! The news that review waits make.
 
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Domain, NextStep, Occasion, Party, Role, Span, Stamp, Status, WaitId};
+use fairway_model::{Domain, NextStep, Occasion, Party, Role, Span, Stamp};
 use fairway_state::{Round, Task, View};
 
 use super::{Action, Cause, ReviewWait, ReviewWaitState, Wait, WaitKind, WaitState};
-use crate::gates::{GateKind, gates_of};
-use crate::live::live_window;
-use crate::review::{Hearing, policy_of, route_for};
+
+use crate::review::{Hearing, route_for};
 
 /// A reviewer is often started just after its request, so a person is not told at once that there is none.
 const TIME_TO_START: Span = Span::seconds(60);
-
-/// When the last required review approved, if at least one is required and all have.
-fn fully_approved(view: View<'_>, task: &Task) -> Option<Stamp> {
-    task.approved_by(policy_of(view, task).required_domains()).filter(|approved| approved.seq > 0)
-}
-
-/// Whether a wake may advise merging and closing.
-pub fn may_close_out(view: View<'_>, task: &Task) -> bool {
-    let in_live_window = live_window(view, task).is_some_and(|window| window.open);
-    task.status.is(Status::REVIEW) && !in_live_window && fully_approved(view, task).is_some()
-}
 
 pub(super) fn review_row(view: View<'_>, task: &Task, review: ReviewWait) -> Wait {
     let unasked = Round::default();
@@ -140,46 +128,4 @@ pub(crate) fn verdict_step(view: View<'_>, task: &Task, domain: &Domain) -> (Rol
     let reviewer = route_for(view, task, domain).map_or(domain.as_role(), |route| route.reviewer);
     let commit = task.rounds.get(domain).and_then(|round| Some(round.content.as_ref()?.commit.clone()));
     (reviewer.clone(), NextStep::GiveVerdict { task: task.id().clone(), domain: domain.clone(), reviewer, commit })
-}
-
-/// The row of an unfinished task whose required reviews have all approved.
-pub(super) fn approved_row(view: View<'_>, task: &Task) -> Option<Wait> {
-    let approved = fully_approved(view, task).filter(|_| !view.is_finished(task))?;
-    let (id, author) = (task.id(), task.author_party());
-    let mut row =
-        Wait::new(WaitId::Approved(id.clone()), WaitKind::ReviewComplete, id.into(), author.clone(), approved.at);
-    (row.state, row.waiting_on, row.wake_when) = (WaitState::Ready, "closeout".into(), "reviews_complete");
-    row.fire(NewsKind::Approved, Occasion::Recorded { fact: approved.seq }, author.clone());
-    let unmet: Vec<_> = gates_of(view, task).into_iter().filter(|gate| gate.stops()).collect();
-    let (merge_ready, review_ready) = (NextStep::MergeReady(id.clone()), may_close_out(view, task));
-    let as_ready_as_it_gets = task.status.is(Status::IN_PROGRESS) && !view.config.states.has(Status::REVIEW);
-    let window = live_window(view, task).filter(|window| window.open);
-    match unmet.iter().find(|gate| gate.kind != GateKind::Worktree).or(unmet.first()) {
-        _ if window.is_some() => {
-            let next = window.and_then(|window| window.suggested_command);
-            row.advise(Action::AdvanceLiveWindow, "approved, with its live window still open", next);
-        }
-        Some(gate) => {
-            let action =
-                if gate.kind == GateKind::Worktree { Action::CommitChanges } else { Action::ResolveMergeBlockers };
-            row.advise(action, format!("approved, and held back: {}", gate.detail), None);
-            row.suggested_command = gate.suggested_command.clone();
-        }
-        None if review_ready || as_ready_as_it_gets => {
-            row.advise(Action::RunMergeReady, "every required review has approved", Some(merge_ready.clone()))
-        }
-        None => {
-            let reason = format!("every required review has approved, but the task is {}", task.status);
-            row.advise(Action::InspectTask, reason, Some(NextStep::ShowTask(id.clone())));
-        }
-    }
-    row.prompt_command = Some(if review_ready { merge_ready } else { NextStep::ListReviewWaits(id.clone()) });
-    if review_ready {
-        row.fire(
-            NewsKind::Approved,
-            Occasion::ReviewReady { approval: approved.seq, status: task.status_since.seq },
-            author,
-        );
-    }
-    Some(row)
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Action;
 use crate::reach::reach_of;
-use crate::review::{Hearing, Policy, PolicyStatus, Requirement, Route, hearing_of, policy_of, route_for};
+use crate::review::{Hearing, Policy, PolicyStatus, Requirement, Route, hearing_of, lapse_of, policy_of, route_for};
 
 /// After this many attempts in one round, asking the same reviewer again is unlikely to help.
 const ATTEMPTS_BEFORE_REROUTE: u32 = 3;
@@ -104,7 +104,12 @@ impl Case<'_> {
             }
             (PolicyStatus::Deferred, _) => (State::Cancelled, Action::DeferredReview, self.need.reason.clone()),
             (PolicyStatus::Dropped, _) => (State::Cancelled, Action::None, self.need.reason.clone()),
-            (_, Some(Verdict::Approve)) => (State::Resolved, Action::RunMergeReady, format!("{domain} approved")),
+            (_, Some(Verdict::Approve)) => {
+                match lapse_of(self.task, self.round).filter(|_| !self.view.is_finished(self.task)) {
+                    Some(lapse) => (State::Resolved, Action::ResolveMergeBlockers, lapse),
+                    None => (State::Resolved, Action::RunMergeReady, format!("{domain} approved")),
+                }
+            }
             _ if self.view.is_finished(self.task) => {
                 (State::Cancelled, Action::None, format!("the task is {}", self.task.status))
             }
@@ -197,6 +202,7 @@ impl Case<'_> {
         let (id, domain) = (self.task.id(), &self.need.domain);
         Some(match action {
             Action::RunMergeReady if !self.view.is_finished(self.task) => NextStep::MergeReady(id.clone()),
+            Action::ResolveMergeBlockers => NextStep::RouteReview(id.clone()),
             Action::AddressReviewChanges => {
                 NextStep::RouteReview(id.clone()).after("make the changes, and commit them")
             }
@@ -216,7 +222,8 @@ impl Case<'_> {
     fn row(self, policy: &Policy) -> ReviewWait {
         let (state, action, reason) = self.decide();
         let (id, round) = (self.task.id(), self.round);
-        let by_verdict = matches!(action, Action::RunMergeReady | Action::AddressReviewChanges);
+        let by_verdict =
+            matches!(action, Action::RunMergeReady | Action::AddressReviewChanges | Action::ResolveMergeBlockers);
         let answer = round.verdict.as_ref().filter(|_| by_verdict);
         let open = !matches!(state, ReviewWaitState::Resolved | ReviewWaitState::Cancelled);
         let is_asked = open && round.clock().is_some();
@@ -228,7 +235,7 @@ impl Case<'_> {
             task_id: id.clone(),
             domain: self.need.domain.clone(),
             state,
-            blocking: policy.blocks() && (open || action == Action::AddressReviewChanges),
+            blocking: policy.blocks() && (open || by_verdict && action != Action::RunMergeReady),
             reason,
             action,
             suggested_command: self.command(state, action, hearing.is_some()),

@@ -12,6 +12,8 @@ vocabulary! {
         Review = "review",
         /// Every required review has approved.
         ReviewComplete = "review_complete",
+        /// The work is on the trunk.
+        Landed = "landed",
         CompletionHandback = "completion_handback" | "handback",
         LiveWindow = "live_window",
         Monitor = "monitor",
@@ -42,6 +44,7 @@ vocabulary! {
         None = "none",
         DeferredReview = "deferred_review",
         RunMergeReady = "run_merge_ready",
+        CloseTask = "close_task",
         AddressReviewChanges = "address_review_changes",
         MappingRequired = "mapping_required",
         DeliverNotification = "deliver_notification",

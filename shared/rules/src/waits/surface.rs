@@ -6,8 +6,9 @@ use fairway_model::{
 };
 use fairway_state::{Mailbox, Task, Track, View};
 
+use super::closeout::closeout_row;
 use super::monitors::monitor_row;
-use super::review_news::{approved_row, review_row};
+use super::review_news::review_row;
 use super::sessions::session_wait;
 use super::{Action, Turn, Wait, WaitKind, WaitState, added_row, handback_row, review_waits};
 use crate::live::live_window;
@@ -58,7 +59,7 @@ fn task_rows(view: View<'_>, task: &Task) -> Vec<Wait> {
     let mut seen = std::collections::HashSet::new();
     let newest_runs = task.monitors.iter().rev().filter(|run| seen.insert(&run.monitor.monitor_id));
     let monitors = newest_runs.map(|run| monitor_row(view, task, run));
-    reviews.chain(approved_row(view, task)).chain(handbacks).chain(window_row(view, task)).chain(monitors).collect()
+    reviews.chain(closeout_row(view, task)).chain(handbacks).chain(window_row(view, task)).chain(monitors).collect()
 }
 
 /// Adds what is the same for every kind: who would be woken where, and what was done about it.
@@ -74,7 +75,8 @@ fn complete(view: View<'_>, row: &mut Wait, mailbox: &Mailbox) {
     row.dedupe_signature = (!keys.is_empty()).then(|| signature_of(view, row, &row.recipient, keys));
     if let Some(stamp) = acknowledged.filter(|_| !row.settled) {
         // Saying "I know" gives no review and closes no task, so those rows stay in sight.
-        row.settled = !matches!(row.kind, WaitKind::Review | WaitKind::ReviewComplete | WaitKind::LiveWindow);
+        row.settled =
+            !matches!(row.kind, WaitKind::Review | WaitKind::ReviewComplete | WaitKind::Landed | WaitKind::LiveWindow);
         (row.state, row.acknowledged_at) = (WaitState::Acknowledged, Some(stamp.at));
         row.suggested_command.take_if(|_| row.settled);
     }

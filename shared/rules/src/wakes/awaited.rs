@@ -31,6 +31,7 @@ pub fn is_kept_waiting(view: View<'_>, party: &Party, role: Option<&Role>) -> bo
             WaitKind::CompletionHandback
             | WaitKind::LiveWindow
             | WaitKind::ReviewComplete
+            | WaitKind::Landed
             | WaitKind::ProviderSession
             | WaitKind::TrackMemory
             | WaitKind::Task => false,

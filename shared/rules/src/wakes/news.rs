@@ -84,6 +84,10 @@ pub fn add_reviewers_reason(view: View<'_>, news: &mut News) {
     if let Some(review) = round().and_then(|round| round.verdict.as_ref()).filter(|review| !review.approves()) {
         wait.answer = review.reason.as_ref().map(|reason| text::excerpt(reason, REASON_SHOWN));
     }
+    if news.kind == NewsKind::ReviewRequested {
+        let note = wait.task_id.as_ref().and_then(|id| view.find_task(id)?.note_to_reviewers());
+        wait.question = note.map(|note| text::excerpt(note, REASON_SHOWN));
+    }
 }
 
 /// The task that `claim --next` would take.

@@ -18,7 +18,11 @@ pub(super) fn task_row(view: View<'_>, subject: &Subject) -> Option<Wait> {
     if view.is_finished(task) {
         let mut row = row(since.at, "the task finishes");
         row.settle(WaitState::Ready, format!("{id} is {}", task.status));
-        row.announce(NewsKind::TaskFinished, Occasion::Finished { fact: since.seq });
+        let finished = Occasion::Finished { fact: since.seq };
+        match task.is_cancelled_under_its_holder() {
+            true => row.fire(NewsKind::TaskFinished, finished, task.author_party()),
+            false => row.announce(NewsKind::TaskFinished, finished),
+        }
         Some(row)
     } else if let Some(checkpoint) = awaited_input(task) {
         let mut row = row(checkpoint.created_at, "the task awaits input");

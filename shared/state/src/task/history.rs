@@ -1,6 +1,5 @@
 //! A task as the fold of its facts. The fold knows no config, so an edited config never rewrites the past.
 
-use fairway_model::git::{Content, Sighting};
 use fairway_model::tasks::{Checkpoint, Evidence, TaskRecord};
 use fairway_model::{
     Actor, Domain, Event, Fact, Party, Recorded, Seq, SessionId, Stamp, Status, TaskId, TrackId, facts_of,
@@ -117,8 +116,10 @@ impl Task {
         let record = &mut self.record;
         match &fact.event {
             Event::Defined(definition) => {
-                if self.author.is_none() && record.owner == record.role {
+                let is_released = record.status.is(Status::TODO) && definition.role != record.role;
+                if is_released || self.author.is_none() && record.owner == record.role {
                     record.owner = definition.role.clone();
+                    (self.author, self.author_session) = (None, None);
                 }
                 record.definition = definition.clone();
             }
@@ -173,10 +174,35 @@ impl Task {
         self.author_session.clone().map_or_else(|| Party::Role(self.owner.clone()), Party::Session)
     }
 
-    /// Whether `name` is the author's role or the claimant.
-    pub fn is_author(&self, name: &str) -> bool {
-        let mut names = std::iter::once(self.owner.as_str()).chain(self.author.as_deref());
-        names.any(|author| author.eq_ignore_ascii_case(name.trim()))
+    /// Its status in a sentence, with who cancelled it and why.
+    pub fn outcome(&self) -> String {
+        match self.cancellation() {
+            Some((who, Some(reason))) => {
+                format!("it was cancelled by {}: {}", who.name(), fairway_model::text::excerpt(reason, 200))
+            }
+            _ => format!("it is {}", self.status),
+        }
+    }
+
+    /// Whether someone else cancelled it while it was held, which its holder must be told.
+    pub fn is_cancelled_under_its_holder(&self) -> bool {
+        facts_of!(self, StatusChanged).next_back().is_some_and(|change| change.tells_holder)
+    }
+
+    fn has_holder_to_tell(&self) -> bool {
+        let last_wake = || self.mailbox.last_wake(&fairway_model::WaitId::Task(self.id().clone()));
+        self.is_cancelled_under_its_holder() && last_wake().is_none_or(|wake| wake.seq < self.status_since.seq)
+    }
+
+    /// Who cancelled it, and why.
+    pub fn cancellation(&self) -> Option<(Party, Option<&str>)> {
+        let fact =
+            self.facts.iter().rfind(|fact| fact.seq == self.status_since.seq && self.status.is(Status::CANCELLED))?;
+        if let Event::StatusChanged(change) = &fact.event {
+            Some((fact.party(), change.reason.as_deref()))
+        } else {
+            None
+        }
     }
 
     pub fn evidence(&self) -> impl DoubleEndedIterator<Item = Recorded<&Evidence>> {
@@ -187,36 +213,11 @@ impl Task {
         facts_of!(self, Checkpoint)
     }
 
-    /// What git showed when a command last looked.
-    pub fn sighting(&self) -> Option<Recorded<&Sighting>> {
-        facts_of!(self, GitSeen).next_back()
-    }
-
-    /// What the branch changes. A merged branch changes nothing, and must still get the reviews that its paths need.
-    pub fn changed_paths(&self) -> &[String] {
-        facts_of!(self, GitSeen)
-            .map(|seen| seen.fact.changed_paths.as_slice())
-            .rfind(|paths| !paths.is_empty())
-            .unwrap_or(&[])
-    }
-
-    pub fn routed_content(&self) -> Option<&Content> {
-        facts_of!(self, Routed).rev().find_map(|routing| routing.fact.content.as_ref())
-    }
-
-    pub fn approved_contents(&self) -> impl Iterator<Item = &Content> {
-        self.rounds.values().filter_map(|round| round.approval()?.content.as_ref())
-    }
-
-    /// Every commit that was seen or approved, newest first.
-    pub fn known_contents(&self) -> impl Iterator<Item = &Content> {
-        facts_of!(self, GitSeen).rev().filter_map(|seen| seen.fact.content.as_ref()).chain(self.approved_contents())
-    }
-
     /// Whether it can still be news once it is finished: a waiter or next actor has not been told, or a monitor is running.
     pub fn has_loose_ends(&self) -> bool {
         self.mailbox.has_untold_waits()
             || self.has_handback_to_tell()
+            || self.has_holder_to_tell()
             || self.monitors.iter().any(|run| run.result.is_none())
     }
 }

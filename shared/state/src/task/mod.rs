@@ -1,5 +1,6 @@
 //! A task as the fold of its facts.
 
+mod authors;
 mod handbacks;
 mod history;
 mod monitors;
@@ -7,6 +8,7 @@ mod remedies;
 mod round_spans;
 mod rounds;
 mod timeline;
+mod work;
 
 pub use history::Task;
 pub use monitors::MonitorRun;

@@ -1,7 +1,11 @@
 //! One domain's current round of review, folded from the task's facts.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use fairway_model::git::Content;
 use fairway_model::review::{Ask, Notification, Review, ReviewStatus};
+use fairway_model::tasks::Definition;
 use fairway_model::{Event, Fact, Recorded, Role, Seq, Stamp, Status};
 
 use super::Task;
@@ -33,6 +37,10 @@ pub struct Round {
     pub(super) lapsed: bool,
     /// The content changed under an unanswered request, so a bare approval could be for either version.
     pub must_name_commit: bool,
+    /// The task's definition when the verdict was given.
+    judged: Option<Arc<Definition>>,
+    /// It approved under other acceptance criteria than the task has now.
+    pub criteria_changed: bool,
 }
 
 impl Round {
@@ -76,7 +84,7 @@ impl Round {
         let known = self.content.as_ref().or(self.verdict.as_ref().and_then(|review| review.content.as_ref()));
         match (known, content) {
             (Some(known), Some(content)) => !known.same_as(content),
-            (None, Some(_)) => self.asked.is_some(),
+            (None, Some(content)) => self.asked.is_some() || self.verdict.is_some() && content.base.is_some(),
             (_, None) => false,
         }
     }
@@ -85,7 +93,7 @@ impl Round {
         let under_way = self.asked.is_some() || self.verdict.is_some();
         let new_reviewer = under_way && ask.reviewer.is_some() && ask.reviewer != self.reviewer;
         let cancelled = self.approval().is_none() && (self.withdrawn.is_some() || self.lapsed);
-        self.wants_changes() || self.differs_from(content) || new_reviewer || cancelled
+        self.wants_changes() || self.differs_from(content) || self.criteria_changed || new_reviewer || cancelled
     }
 
     /// Whether routing `content` to this domain would change anything.
@@ -145,15 +153,15 @@ impl Round {
         self.handoff = Some(stamp);
     }
 
-    fn judge(&mut self, review: Recorded<Review>) {
+    fn judge(&mut self, review: Recorded<Review>, definition: &Arc<Definition>) {
         if !self.is_answered_by(review.content.as_ref()) {
             return;
         }
         let repeats = |before: &Recorded<Review>| before.verdict == review.verdict && before.content == review.content;
-        if !self.verdict.as_ref().is_some_and(repeats) {
+        if self.criteria_changed || !self.verdict.as_ref().is_some_and(repeats) {
             self.verdict_since = review.id;
         }
-        self.verdict = Some(review);
+        (self.verdict, self.judged, self.criteria_changed) = (Some(review), Some(definition.clone()), false);
     }
 }
 
@@ -174,15 +182,25 @@ pub(super) fn advance_rounds(task: &mut Task, fact: &Fact) {
                 rounds.entry(notification.domain.clone()).or_default().notify(notification, stamp);
             }
         }
-        Event::Reviewed(review) => {
-            rounds.entry(review.domain.clone()).or_default().judge(fact.recorded((**review).clone()))
+        Event::Reviewed(review) => rounds
+            .entry(review.domain.clone())
+            .or_default()
+            .judge(fact.recorded((**review).clone()), &task.record.definition),
+        Event::Defined(definition) => {
+            let criteria = |task: &Definition| {
+                task.acceptance_checks.iter().map(|it| it.trim().to_owned()).collect::<BTreeSet<_>>()
+            };
+            for (_, round) in rounds.iter_mut().filter(|(_, round)| round.approval().is_some()) {
+                round.criteria_changed =
+                    round.judged.as_ref().is_some_and(|judged| criteria(judged) != criteria(definition));
+            }
         }
         Event::DomainsDropped { domains, .. } => {
             rounds.iter_mut().filter(|(domain, _)| domains.contains(domain)).for_each(|(_, round)| round.lapsed = true);
         }
         Event::StatusChanged(change) => {
             let back_to_work = change.from_status.is(Status::REVIEW) && change.to_status.is(Status::IN_PROGRESS);
-            for (_, round) in rounds.iter_mut().filter(|(_, round)| round.asked.is_some()) {
+            for (_, round) in rounds.iter_mut().filter(|(_, round)| round.asked.is_some() || round.earlier > 0) {
                 round.lapsed |= change.finished;
                 if back_to_work || change.to_status.is(Status::TODO) {
                     round.withdrawn.get_or_insert(stamp);

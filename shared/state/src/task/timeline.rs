@@ -1,7 +1,7 @@
 //! A task's facts, kind by kind.
 
 use fairway_model::review::{Notification, NotificationState};
-use fairway_model::tasks::{Evidence, EvidenceResult, Transition};
+use fairway_model::tasks::Transition;
 use fairway_model::waits::Settled;
 use fairway_model::{Domain, Event, Recorded, Role, Stamp, Status};
 
@@ -38,15 +38,6 @@ impl Task {
                 Some(fact.recorded(Notification { reason: Some(settlement.wait_id.to_string()), ..acknowledged }))
             }
             _ => None,
-        })
-    }
-
-    /// What gates count: a pass says nothing once its command has failed since.
-    pub fn standing_evidence(&self) -> impl Iterator<Item = Recorded<&Evidence>> {
-        let failures: Vec<_> = self.evidence().filter(|evidence| evidence.result == EvidenceResult::Fail).collect();
-        self.evidence().filter(move |evidence| {
-            let mut later = failures.iter().rev().take_while(|failure| failure.id > evidence.id);
-            evidence.result != EvidenceResult::Pass || !later.any(|failure| failure.ran_the_same_as(evidence))
         })
     }
 

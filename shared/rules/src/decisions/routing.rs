@@ -1,0 +1,94 @@
+//! Asking for a task's reviews.
+
+use fairway_model::git::{Content, Standing};
+use fairway_model::review::{Ask, Routing};
+use fairway_model::tasks::Transition;
+use fairway_model::{Caller, Domain, Error, Event, Result, Status, facts_of, text};
+use fairway_state::{Task, View};
+
+use super::Decision;
+use super::holding::refuse_lost_claim;
+use super::holding::{check_transition, finished};
+use crate::gates::doubt_about;
+use crate::review::{RouteRequest, asks_for, nobody_can_be_asked, policy_of, unroutable_among};
+
+/// `content` is what the reviewers are to approve.
+pub fn decide_routing(
+    view: View<'_>,
+    caller: &Caller,
+    task: &Task,
+    request: &RouteRequest,
+    content: Option<Content>,
+) -> Result<Decision> {
+    let id = task.id();
+    if view.is_finished(task) {
+        return Err(finished(task, format!("reopen it with `fairway set-status {id} in_progress --reopen`")));
+    }
+    refuse_lost_claim(caller, task)?;
+    refuse_doubt(task)?;
+    let asks = asks_for(view, task, request)?;
+    if asks.is_empty() && policy_of(view, task).requirements.is_empty() {
+        let error = Error::refused(format!("{id} names no review domain, and no review route matches its changes"));
+        return Err(error.hint("pass --reviewer ROLE or --path PATH"));
+    }
+    if let lost @ [_, ..] = unroutable_among(view, task, &asks).as_slice() {
+        return Err(nobody_can_be_asked(id, lost));
+    }
+    let mut decision = routed(view, task, asks, request, content);
+    if task.status.is(Status::IN_PROGRESS) && view.config.states.has(Status::REVIEW) {
+        let review = Status::known(Status::REVIEW);
+        check_transition(view, task, &review)?;
+        decision.events.insert(0, Event::StatusChanged(Transition::plain(task.status.clone(), review).into()));
+    }
+    Ok(decision)
+}
+
+/// As `set-status review` routes: what cannot be asked is a warning.
+pub fn decide_lenient_routing(
+    view: View<'_>,
+    task: &Task,
+    request: &RouteRequest,
+    content: Option<Content>,
+) -> Result<Decision> {
+    refuse_doubt(task)?;
+    let asks = asks_for(view, task, request)?;
+    let lost = unroutable_among(view, task, &asks);
+    let warning = (!lost.is_empty()).then(|| nobody_can_be_asked(task.id(), &lost).to_string());
+    let mut decision = routed(view, task, asks, request, content);
+    decision.warnings.splice(..0, warning);
+    Ok(decision)
+}
+
+pub(super) fn refuse_doubt(task: &Task) -> Result<()> {
+    doubt_about(task).map_or(Ok(()), |(why, step)| Err(Error::refused(why).advise("run {}", [step])))
+}
+
+fn routed(view: View<'_>, task: &Task, asks: Vec<Ask>, request: &RouteRequest, content: Option<Content>) -> Decision {
+    let (id, seen, policy) = (task.id(), task.sighting().map(|seen| seen.fact), policy_of(view, task));
+    let mut warnings = seen.map(|seen| seen.caveats()).unwrap_or_default();
+    if seen.is_some_and(|seen| seen.standing == Some(Standing::NoChanges)) && request.revision.branch.is_none() {
+        warnings.push(format!("{id} has no committed changes; if its work is elsewhere, route again with --branch"));
+    }
+    for (domain, round) in asks.iter().filter_map(|ask| Some((&ask.domain, task.rounds.get(&ask.domain)?))) {
+        let refused = round.verdict.as_ref().filter(|review| !review.approves());
+        if let Some(review) =
+            refused.filter(|it| it.content.as_ref().zip(content.as_ref()).is_some_and(|(a, b)| a.same_as(b)))
+        {
+            warnings.push(format!("{id} has not changed since {domain} {}", review.verdict.as_deed()));
+        }
+    }
+    // A default lapses once the task has another review, so one that is asked along with that is added too.
+    let adds = asks.iter().any(|ask| !policy.covers(&ask.domain));
+    let is_added = |domain: &Domain| !policy.covers(domain) || adds && policy.is_default(domain);
+    let added: Vec<_> = asks.iter().map(|ask| ask.domain.clone()).filter(is_added).collect();
+    let (branch, reason) = (seen.and_then(|seen| seen.branch.clone()), text::given(request.reason.clone()));
+    let changes =
+        |ask: &Ask| task.rounds.get(&ask.domain).is_none_or(|round| round.would_change(ask, content.as_ref()));
+    let is_new = asks.iter().any(changes)
+        || !added.is_empty()
+        || content.as_ref() != task.routed_content()
+        || branch.is_some() && branch != task.branch
+        || reason.is_some() && facts_of!(task, Routed).next_back().is_none_or(|last| last.reason != reason);
+    let routing = is_new.then(|| Event::Routed(Routing { asks, added, content, branch, reason }.into()));
+    Decision { events: routing.into_iter().collect(), warnings }
+}

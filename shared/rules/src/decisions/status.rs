@@ -1,0 +1,122 @@
+//! Moving a task between states, past the gates or over them.
+
+use fairway_model::git::{Outset, Revision};
+use fairway_model::tasks::Transition;
+use fairway_model::{Caller, Error, Event, Result, Status, TaskId, text};
+use fairway_state::{Task, View};
+
+use super::Decision;
+use super::holding::refuse_lost_claim;
+use super::holding::{check_transition, finished};
+use crate::gates::{refuse_unmet_gates, unmet_closing_gates};
+
+#[derive(Debug, Clone, Default)]
+pub struct StatusRequest {
+    pub status: String,
+    pub reason: Option<String>,
+    pub revision: Revision,
+    pub reopen: bool,
+    pub force: bool,
+}
+
+/// What the command found out for a change of status.
+#[derive(Debug, Clone, Default)]
+pub struct Circumstances {
+    /// It has just looked at git, so the task's last sighting is of now.
+    pub looked: bool,
+    pub outset: Option<Outset>,
+    /// For a cancellation: the unfinished tasks that depend on this one.
+    pub dependants: Vec<TaskId>,
+}
+
+/// A caller that gives no role and no session is taken to be in charge, except of what a session holds.
+fn is_anothers(caller: &Caller, task: &Task) -> bool {
+    match task.author_session.as_ref().filter(|_| !task.status.is(Status::TODO)) {
+        Some(holder) => caller.session.as_ref() != Some(holder),
+        None => caller.role.as_ref().is_some_and(|role| *role != task.owner),
+    }
+}
+
+fn check_move(
+    view: View<'_>,
+    caller: &Caller,
+    task: &Task,
+    to: &Status,
+    request: &StatusRequest,
+    has_reason: bool,
+) -> Result<()> {
+    let (id, is_finished) = (task.id(), view.is_finished(task));
+    if is_finished && !request.reopen {
+        return Err(finished(task, "pass --reopen to move it anyway".into()));
+    }
+    if to.is(Status::BLOCKED) && view.config.gates.require_blocked_reason && !has_reason {
+        return Err(Error::refused(format!("blocking {id} needs a reason")).hint("pass --reason"));
+    }
+    if to.is(Status::CANCELLED) && is_anothers(caller, task) && !has_reason {
+        let error =
+            Error::refused(format!("{id} is {}'s, so cancelling it needs a reason", task.author_party().name()));
+        return Err(error.hint("pass --reason; its holder and those who depend on it will see that"));
+    }
+    if is_finished { Ok(()) } else { check_transition(view, task, to) }
+}
+
+/// It needs the statuses of the task's dependencies.
+pub fn decide_status(
+    view: View<'_>,
+    caller: &Caller,
+    task: &Task,
+    request: &StatusRequest,
+    found: Circumstances,
+) -> Result<Decision> {
+    let (states, id) = (&view.config.states, task.id());
+    let (to, reason) = (states.named(&request.status)?, text::given(request.reason.clone()));
+    if request.force && reason.is_none() && !view.config.gates.allow_force_without_reason {
+        return Err(
+            Error::refused("--force needs --reason").hint("say why the gates do not apply; reports will show it")
+        );
+    }
+    if !view.is_finished(task) || !request.reopen {
+        refuse_lost_claim(caller, task)?;
+    }
+    if task.status != to {
+        check_move(view, caller, task, &to, request, reason.is_some())?;
+    } else if reason.is_none() || !to.is(Status::BLOCKED) {
+        return Ok(Decision::default());
+    }
+    let (mut overridden, mut warnings) = (Vec::new(), Vec::new());
+    if states.closes(&to) {
+        // A finished task shows no gate that came later, and a cancelled one has met none.
+        let mut open = task.clone();
+        (open.record.status, open.record.completed_at) = (Status::known(Status::IN_PROGRESS), None);
+        if request.force {
+            overridden = unmet_closing_gates(view, &open).into_iter().map(|gate| gate.detail).collect();
+            warnings.extend(overridden.iter().map(|gate| format!("overridden: {gate}")));
+        } else {
+            refuse_unmet_gates(view, &open, &to)?;
+            let left = Some(task.uncommitted_paths()).filter(|paths| !paths.is_empty());
+            warnings
+                .extend(left.map(|paths| format!("uncommitted files are left behind: {}", text::abridged(paths, 5))));
+        }
+    }
+    let unmet = view.unmet_dependencies(&task.dependencies);
+    if to.is(Status::IN_PROGRESS) && !unmet.is_empty() {
+        warnings.push(format!("{id} cannot close until {} is finished", text::abridged(&unmet, 5)));
+    }
+    if !found.dependants.is_empty() {
+        warnings.push(format!(
+            "{} no longer waits for {id}, and goes on without its work",
+            text::abridged(&found.dependants, 10)
+        ));
+    }
+    let finished = states.is_terminal(&to);
+    if finished {
+        warnings.extend(task.handbacks_lost_by_finishing(caller.role.as_ref()));
+    }
+    let seen = task.sighting().filter(|_| found.looked).map(|seen| seen.fact);
+    let commit_sha = seen.and_then(|seen| seen.landed_at().or(Some(&seen.content.as_ref()?.commit))).map(Into::into);
+    let tells_holder = to.is(Status::CANCELLED) && task.claimant.is_some() && is_anothers(caller, task);
+    let (from_status, outset) = (task.status.clone(), found.outset);
+    let transition =
+        Transition { from_status, to_status: to, finished, reason, commit_sha, overridden, outset, tells_holder };
+    Ok(Decision { events: vec![Event::StatusChanged(transition.into())], warnings })
+}

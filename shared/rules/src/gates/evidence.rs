@@ -1,0 +1,239 @@
+//! Its checks passed on this content.
+
+use fairway_model::config::{DeclaredCheck, Enforcement, WorkstreamGate};
+use fairway_model::git::{Content, RanOn, Standing};
+use fairway_model::tasks::{Evidence, EvidenceResult};
+use fairway_model::waits::{MonitorKind, MonitorOutcome};
+use fairway_model::{NextStep, Recorded, Seq, config, facts_of, text};
+use fairway_state::{MonitorRun, Task, View};
+
+use super::{Gate, GateKind};
+use crate::review::trunk_config;
+
+/// Words that turn a mention of a sign-off into the lack of one.
+const DENIALS: &str = "no not non never without none false pending await awaits awaiting wait waits waiting need needs \
+    needed require requires required request requested requesting ask asked missing lack lacks lacking yet todo tbd \
+    refused denied declined rejected revoked withdrawn withheld before until unless if once when will outstanding \
+    cannot later skip skipped expected";
+
+/// Whether a run was on the task's content. With `None`, nothing says what it was on.
+fn was_on_content(task: &Task, ran_on: Option<&RanOn>, commit: Option<&str>) -> Option<bool> {
+    let in_git = task.sighting().filter(|seen| seen.standing.is_some());
+    match (ran_on, in_git) {
+        (Some(RanOn::Unknown), _) => Some(false),
+        (_, None) => Some(true),
+        (Some(RanOn::Files(content)), Some(seen)) => Some(seen.covers(content)),
+        (None, Some(seen)) if seen.standing == Some(Standing::NoChanges) => Some(true),
+        (None, Some(seen)) => commit.map(|commit| {
+            let mut known = task.known_contents().filter(|known| known.commit.starts_with(commit));
+            seen.covers(&Content::bare(commit.into())) || known.any(|known| seen.covers(known))
+        }),
+    }
+}
+
+/// A failure that names no content is taken to be on what had last been seen.
+fn blames_content(task: &Task, at: Seq, ran_on: Option<&RanOn>, commit: Option<&str>) -> bool {
+    was_on_content(task, ran_on, commit).unwrap_or_else(|| {
+        let then = facts_of!(task, GitSeen).rfind(|seen| seen.id < at).and_then(|seen| seen.fact.content.as_ref());
+        then.zip(task.sighting()).is_none_or(|(then, now)| now.covers(then))
+    })
+}
+
+/// Whether the evidence is about the task's content as it was last seen.
+pub fn counts_for(task: &Task, evidence: &Evidence) -> bool {
+    was_on_content(task, evidence.ran_on.as_ref(), evidence.commit_sha.as_deref())
+        .unwrap_or(task.completed_at.is_some())
+}
+
+fn is_withdrawn(task: &Task, id: Seq) -> bool {
+    facts_of!(task, Withdrawn).any(|withdrawal| withdrawal.fact_id == id)
+}
+
+fn failures(task: &Task) -> Vec<Recorded<&Evidence>> {
+    let stands = |it: &Recorded<&Evidence>| {
+        it.result == EvidenceResult::Fail
+            && !is_withdrawn(task, it.id)
+            && blames_content(task, it.id, it.ran_on.as_ref(), it.commit_sha.as_deref())
+    };
+    task.evidence().filter(stands).collect()
+}
+
+fn is_same_check(one: &Evidence, other: &Evidence) -> bool {
+    one.ran_the_same_as(other) || one.check.is_some() && one.check == other.check
+}
+
+/// What gates count. A pass says nothing once its command has failed since.
+fn standing_evidence(task: &Task) -> impl Iterator<Item = Recorded<&Evidence>> {
+    let failures = failures(task);
+    task.evidence().filter(move |evidence| {
+        let mut later = failures.iter().rev().take_while(|failure| failure.id > evidence.id);
+        counts_for(task, evidence)
+            && (evidence.result != EvidenceResult::Pass || !later.any(|it| is_same_check(it, evidence)))
+    })
+}
+
+/// A check or a CI run that failed on the task's content, and has neither passed since nor been withdrawn.
+pub struct RedRun {
+    /// Each of its failures, newest first.
+    pub fact_ids: Vec<Seq>,
+    name: String,
+    declared: bool,
+    step: NextStep,
+}
+
+fn red_checks(task: &Task) -> Vec<RedRun> {
+    let mut failures = failures(task);
+    // Someone's word does not undo what `fairway check` saw.
+    failures.retain(|failure| {
+        let mut later = task.evidence().rev().take_while(|later| later.id > failure.id);
+        !later.any(|it| {
+            it.result == EvidenceResult::Pass
+                && is_same_check(&it, failure)
+                && it.witnessed >= failure.witnessed
+                && counts_for(task, &it)
+        })
+    });
+    let mut runs = Vec::new();
+    while let Some(newest) = failures.last().cloned() {
+        let mut fact_ids: Vec<_> = failures.extract_if(.., |it| is_same_check(it, &newest)).map(|it| it.id).collect();
+        fact_ids.reverse();
+        let (id, command) = (task.id().clone(), newest.command_text.clone());
+        let (name, step) = match &newest.check {
+            Some(name) => (name.clone(), NextStep::RunChecks(id).after("mend the cause")),
+            None => (
+                format!("`{}`", text::excerpt(&command, 80)),
+                NextStep::CheckAgain { task: id, command }.after("mend the cause"),
+            ),
+        };
+        runs.push(RedRun { fact_ids, name, declared: newest.check.is_some(), step });
+    }
+    runs
+}
+
+fn red_ci_runs(task: &Task) -> Vec<RedRun> {
+    let ended = |run: &MonitorRun, outcome| run.result.as_ref().filter(|end| end.result == outcome).map(|end| end.id);
+    let on_content = task.monitors.iter().filter(|MonitorRun { monitor, .. }| {
+        monitor.kind == MonitorKind::Ci
+            && blames_content(task, monitor.id, monitor.ran_on.as_ref(), monitor.commit_sha.as_deref())
+    });
+    let (mut runs, mut passed): (Vec<RedRun>, _) = (Vec::new(), Vec::new());
+    for run in on_content.rev() {
+        let (monitor, id) = (&run.monitor.fact, &run.monitor.monitor_id);
+        let polls = monitor.using.as_ref().map(|program| (program, &monitor.reference));
+        let is_mended = passed.iter().any(|&(other, polled)| other == id || polls.is_some() && polled == polls);
+        passed.extend(ended(run, MonitorOutcome::Pass).map(|_| (id, polls)));
+        let Some(failure) = ended(run, MonitorOutcome::Fail).filter(|&it| !is_mended && !is_withdrawn(task, it)) else {
+            continue;
+        };
+        let again = NextStep::StartMonitor { task: task.id().clone(), monitor: id.clone() };
+        let (name, step) = (format!("CI run {id}"), again.after("mend the cause, and start that CI run again"));
+        match runs.iter_mut().find(|red| red.name == name) {
+            Some(red) => red.fact_ids.push(failure),
+            None => runs.push(RedRun { fact_ids: vec![failure], name, declared: false, step }),
+        }
+    }
+    runs
+}
+
+pub fn red_runs(task: &Task) -> Vec<RedRun> {
+    red_checks(task).into_iter().chain(red_ci_runs(task)).collect()
+}
+
+pub(super) fn red_gates(task: &Task) -> impl Iterator<Item = Gate> {
+    red_runs(task).into_iter().map(|RedRun { fact_ids, name, declared, step }| {
+        let what = if declared { format!("check {name}") } else { name.clone() };
+        let detail = format!("{what} failed on this content (fact {}), and has not passed since", fact_ids[0]);
+        Gate::new(GateKind::Check, if declared { name } else { "no_failure".into() }, true, Err((detail, step)))
+    })
+}
+
+fn is_required(check: &DeclaredCheck, task: &Task) -> bool {
+    check.match_paths.is_empty() || task.touches(&check.match_paths)
+}
+
+/// The declared checks that the task needs, or will need once its files are committed.
+pub fn required_checks(view: View<'_>, task: &Task) -> Vec<DeclaredCheck> {
+    let will_need = |check: &DeclaredCheck| {
+        let mut paths = task.uncommitted_paths().iter();
+        paths.any(|path| check.match_paths.iter().any(|pattern| pattern.matches_in(task.folder(), path)))
+    };
+    let mut checks = view.config.checks.clone();
+    for check in trunk_config(view, task).into_iter().flat_map(|trunks| trunks.checks) {
+        let runs_anyway =
+            |own: &DeclaredCheck| own.name == check.name && own.command == check.command && is_required(own, task);
+        checks.extend((!checks.iter().any(runs_anyway)).then_some(check));
+    }
+    checks.retain(|check| is_required(check, task) || will_need(check));
+    checks
+}
+
+pub(super) fn check_gates(view: View<'_>, task: &Task) -> impl Iterator<Item = Gate> {
+    view.config.checks.iter().filter(|check| is_required(check, task)).map(|check| {
+        let (name, command) = (&check.name, check.command_text());
+        let meets = |it: Recorded<&Evidence>| {
+            it.result == EvidenceResult::Pass && it.check.as_ref() == Some(name) && it.command_text == command
+        };
+        let unmet = (format!("check {name} has not passed on this content"), NextStep::RunChecks(task.id().clone()));
+        let outcome = standing_evidence(task).any(meets).then(|| format!("check {name} passed")).ok_or(unmet);
+        Gate::new(GateKind::Check, name, true, outcome)
+    })
+}
+
+pub(super) fn any_evidence_gate(view: View<'_>, task: &Task) -> Option<Gate> {
+    view.config.gates.require_evidence_before_done.then(|| {
+        let is_pass = |evidence: &Recorded<&Evidence>| evidence.result == EvidenceResult::Pass;
+        let lack = match task.evidence().filter(is_pass).map(|pass| counts_for(task, &pass)).max() {
+            Some(true) => "what passed has failed since",
+            Some(false) => "what passed ran on other content",
+            None => "it has no evidence with result pass",
+        };
+        let step = match view.config.checks.iter().any(|check| is_required(check, task)) {
+            true => NextStep::RunChecks(task.id().clone()),
+            false => NextStep::Check { task: task.id().clone(), flags: String::new() },
+        };
+        let outcome = standing_evidence(task).find(is_pass).map(|_| "it has passing evidence".into());
+        Gate::new(GateKind::Evidence, "require_evidence_before_done", true, outcome.ok_or((lack.into(), step)))
+    })
+}
+
+/// Some sentence mentions a sign-off, and none that does denies it or asks for it.
+fn says_signed_off(notes: &str) -> bool {
+    let notes =
+        notes.to_lowercase().replace(['-', '_'], " ").replace("signed off", "signoff").replace("sign off", "signoff");
+    let mut mentions = notes.split_inclusive(['.', ';', '?', '!', '\n']).filter(|it| it.contains("signoff")).peekable();
+    let denies = |sentence: &str| {
+        let mut words = sentence.split(|c: char| !c.is_alphanumeric());
+        let negated = ["n't", "n\u{2019}t", "?", "unsignoff"].iter().any(|mark| sentence.contains(mark));
+        negated || words.any(|word| DENIALS.split_whitespace().any(|denial| denial == word))
+    };
+    mentions.peek().is_some() && !mentions.any(denies)
+}
+
+pub(crate) fn workstream_gates<'a>(view: View<'a>, task: &Task) -> impl Iterator<Item = &'a WorkstreamGate> {
+    let applies =
+        move |kinds: &[String]| kinds.is_empty() || kinds.iter().any(|kind| kind.eq_ignore_ascii_case(&task.kind));
+    let profiles = view.config.workstream_profiles.iter().filter(move |profile| applies(&profile.task_kinds));
+    profiles.flat_map(|profile| &profile.gates).filter(move |gate| applies(&gate.task_kinds))
+}
+
+/// Judges `gate` by the evidence recorded after fact `after`.
+pub(crate) fn workstream_gate(view: View<'_>, task: &Task, gate: &WorkstreamGate, after: Seq) -> Gate {
+    let counts = |evidence: &Recorded<&Evidence>| {
+        let accepted =
+            if gate.accepted_results.is_empty() { &[EvidenceResult::Pass][..] } else { &gate.accepted_results };
+        evidence.id > after
+            && accepted.contains(&evidence.result)
+            && (gate.evidence_type.is_none() || gate.evidence_type == evidence.artifact_type)
+            && (!gate.artifact_required || evidence.has_artifact())
+            && (!gate.owner_signoff_required || evidence.notes.as_deref().is_some_and(says_signed_off))
+            && gate
+                .expires_after
+                .and_then(|life| config::after(evidence.created_at, life))
+                .is_none_or(|end| view.now < end)
+    };
+    let (found, needed) = (standing_evidence(task).filter(counts).count(), gate.required_evidence_count.max(1));
+    let detail = format!("gate {} has {found} of the {needed} pieces of evidence that it needs", gate.name);
+    let command = NextStep::Check { task: task.id().clone(), flags: gate.evidence_flags() };
+    let outcome = if found >= needed { Ok(detail) } else { Err((detail, command)) };
+    Gate::new(GateKind::Workstream, &gate.name, gate.mode == Enforcement::Blocking, outcome)
+}

@@ -1,0 +1,16 @@
+//! What a task needs before it merges or closes. Every route to closing asks here.
+
+mod evidence;
+mod gate;
+mod landing;
+mod readiness;
+mod reviews;
+
+pub use evidence::{RedRun, counts_for, red_runs, required_checks};
+pub(crate) use evidence::{workstream_gate, workstream_gates};
+pub use gate::{Gate, GateKind};
+pub use landing::doubt_about;
+pub use readiness::{
+    Closeout, MergeReadiness, cancelled_dependencies, closeout, gates_of, merge_readiness, refuse_unmet_gates,
+    unmet_closing_gates,
+};

@@ -1,0 +1,156 @@
+//! All of a task's gates together.
+
+use fairway_model::git::Sighting;
+use fairway_model::{Domain, Error, Event, NextStep, Result, Status, TaskId, text};
+use fairway_state::{Task, View};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::evidence::{any_evidence_gate, check_gates, red_gates};
+use super::landing::{landed_gate, merge_step, merging_gates, whereabouts_gate};
+use super::reviews::{any_review_gate, review_gates};
+use super::{Gate, GateKind, workstream_gate, workstream_gates};
+use crate::review::{Policy, policy_of, trunk_config};
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct MergeReadiness {
+    pub ok: bool,
+    pub task_id: TaskId,
+    pub issues: Vec<String>,
+    pub warnings: Vec<String>,
+    pub missing_review_domains: Vec<Domain>,
+    pub review_policy: Policy,
+    /// Those that come before the merge.
+    pub gates: Vec<Gate>,
+    pub git: Option<Sighting>,
+    /// Once every gate is met: what is left to do.
+    pub next: Option<String>,
+    pub suggested_command: Option<NextStep>,
+}
+
+/// What is left to do about an unfinished task.
+pub enum Closeout {
+    Held(Gate),
+    Merge { trunk: String, step: NextStep },
+    Close(NextStep),
+}
+
+pub fn cancelled_dependencies<'t>(view: View<'t>, task: &'t Task) -> impl Iterator<Item = &'t TaskId> {
+    task.dependencies.iter().filter(move |id| view.status_of(id).is_some_and(|status| status.is(Status::CANCELLED)))
+}
+
+fn dependency_gate(view: View<'_>, task: &Task) -> Option<Gate> {
+    let unmet = view.unmet_dependencies(&task.dependencies);
+    let step = NextStep::Why((*unmet.first()?).clone());
+    let detail = format!("it depends on unfinished work: {}", text::abridged(&unmet, 10));
+    Some(Gate::new(GateKind::Dependency, "dependencies", true, Err((detail, step))))
+}
+
+fn handoff_gate(view: View<'_>, task: &Task) -> Option<Gate> {
+    view.config.gates.require_handoff_before_merge_ready.then(|| {
+        let handed = task.facts.iter().any(|fact| matches!(fact.event, Event::Handoff(_) | Event::Handback(_)));
+        let unmet = ("it has no handoff".into(), NextStep::RecordHandoff(task.id().clone()));
+        let outcome = handed.then(|| "it has a handoff".into()).ok_or(unmet);
+        Gate::new(GateKind::Handoff, "require_handoff_before_merge_ready", true, outcome)
+    })
+}
+
+/// Those that the config switches on.
+fn configured_gates(view: View<'_>, task: &Task, policy: &Policy) -> Vec<Gate> {
+    let open = !view.is_finished(task);
+    let mut gates = Vec::from_iter(whereabouts_gate(view, task).filter(|_| open));
+    gates.extend(check_gates(view, task).filter(|gate| open || gate.ok));
+    gates.extend(any_review_gate(view, task, policy).into_iter().chain(any_evidence_gate(view, task)));
+    gates.extend(handoff_gate(view, task));
+    gates.extend(workstream_gates(view, task).map(|gate| workstream_gate(view, task, gate, 0)));
+    gates.extend(landed_gate(view, task).filter(|gate| open || gate.ok));
+    gates
+}
+
+/// Every gate that applies, met or not, by the last sighting of the task's work, in the order in which to meet them.
+pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
+    let policy = policy_of(view, task);
+    let mut gates: Vec<_> = review_gates(task, &policy).chain(configured_gates(view, task, &policy)).collect();
+    let trunks = trunk_config(view, task).map(|trunks| configured_gates(view.under(&trunks), task, &policy));
+    let mut stricter: Vec<_> = trunks.into_iter().flatten().filter(Gate::stops).collect();
+    if !view.is_finished(task) {
+        stricter.extend(dependency_gate(view, task).into_iter().chain(red_gates(task)).chain(merging_gates(task)));
+    }
+    gates.retain(|gate| !stricter.iter().any(|other| (other.kind, &other.name) == (gate.kind, &gate.name)));
+    gates.extend(stricter);
+    gates.sort_by_key(|gate| gate.kind);
+    gates
+}
+
+pub fn unmet_closing_gates(view: View<'_>, task: &Task) -> Vec<Gate> {
+    gates_of(view, task).into_iter().filter(|gate| gate.stops() && gate.kind.guards_closing()).collect()
+}
+
+pub fn closeout(view: View<'_>, task: &Task) -> Closeout {
+    let seen = task.sighting().map(|seen| seen.fact);
+    let is_landed = seen.is_some_and(|seen| seen.landed_at().is_some());
+    let holds =
+        |gate: &Gate| gate.stops() && gate.kind != GateKind::Landed && (gate.kind.guards_closing() || !is_landed);
+    let mut unmet: Vec<_> = gates_of(view, task).into_iter().filter(holds).collect();
+    unmet.sort_by_key(|gate| gate.kind == GateKind::Worktree);
+    match (unmet.into_iter().next(), seen.and_then(|seen| Some((seen.trunk_name(), merge_step(seen)?)))) {
+        (Some(gate), _) => Closeout::Held(gate),
+        (None, Some((trunk, step))) => Closeout::Merge { trunk: trunk.into(), step },
+        (None, None) => {
+            Closeout::Close(NextStep::SetStatus { task: task.id().clone(), status: view.config.states.closing() })
+        }
+    }
+}
+
+pub fn refuse_unmet_gates(view: View<'_>, task: &Task, to: &Status) -> Result<()> {
+    let (id, unmet) = (task.id(), unmet_closing_gates(view, task));
+    let Some(first) = unmet.first() else { return Ok(()) };
+    let error =
+        Error::refused(format!("{id} cannot be {to}: {}", text::joined(unmet.iter().map(|gate| &gate.detail), "; ")));
+    // A merge is advised only once nothing stands in its way.
+    let next = match closeout(view, task) {
+        Closeout::Held(gate) if first.kind == GateKind::Landed => gate.suggested_command,
+        _ => first.suggested_command.clone(),
+    };
+    Err(error.advise("run {}", [next.unwrap_or(NextStep::Why(id.clone()))]))
+}
+
+pub fn merge_readiness(view: View<'_>, task: &Task) -> MergeReadiness {
+    let (mut gates, review_policy) = (gates_of(view, task), policy_of(view, task));
+    gates.retain(|gate| gate.kind != GateKind::Landed);
+    let unmet = |blocking: bool| {
+        gates.iter().filter(move |gate| !gate.ok && gate.blocking == blocking).map(|gate| gate.detail.clone())
+    };
+    let (issues, mut warnings): (Vec<_>, Vec<_>) = (unmet(true).collect(), unmet(false).collect());
+    let git = task.sighting().map(|seen| seen.fact.clone());
+    if let Some(seen) = git.as_ref().filter(|seen| seen.behind_main && seen.conflicts_with.is_none()) {
+        warnings.push(format!("{} has moved on; a rebase keeps the approvals", seen.trunk_name()));
+    }
+    let unapproved = |domain: &&Domain| {
+        gates.iter().any(|gate| gate.kind == GateKind::Review && !gate.ok && gate.name == domain.as_str())
+    };
+    let missing_review_domains = review_policy.required_domains().filter(unapproved).cloned().collect();
+    let close = NextStep::SetStatus { task: task.id().clone(), status: view.config.states.closing() };
+    let (next, suggested_command) = match (issues.is_empty() && !view.is_finished(task)).then(|| closeout(view, task)) {
+        Some(Closeout::Merge { trunk, step }) => {
+            (Some(format!("merge it into {trunk}, then run `{close}`")), Some(step))
+        }
+        Some(Closeout::Close(step)) => (Some("nothing is left to merge, so close it".into()), Some(step)),
+        Some(Closeout::Held(_)) | None => {
+            (None, gates.iter().find(|gate| gate.stops()).and_then(|gate| gate.suggested_command.clone()))
+        }
+    };
+    let (ok, task_id) = (issues.is_empty(), task.id().clone());
+    MergeReadiness {
+        ok,
+        task_id,
+        issues,
+        warnings,
+        missing_review_domains,
+        review_policy,
+        gates,
+        git,
+        next,
+        suggested_command,
+    }
+}

@@ -1,0 +1,45 @@
+//! Someone else reviewed this content.
+
+use fairway_model::NextStep;
+use fairway_state::{Round, Task, View};
+
+use super::gate::Outcome;
+use super::{Gate, GateKind};
+use crate::review::{Policy, lapse_of};
+
+fn judged(task: &Task, round: &Round) -> Option<Outcome> {
+    let (review, route) = (round.verdict.as_ref()?, NextStep::RouteReview(task.id().clone()));
+    let deed = format!("{} {}{}", review.domain, review.verdict.as_deed(), review.relay());
+    Some(match lapse_of(task, round) {
+        Some(lapse) => Err((lapse, route)),
+        None if review.approves() => Ok(deed),
+        None => Err((deed, route)),
+    })
+}
+
+pub(super) fn review_gates(task: &Task, policy: &Policy) -> impl Iterator<Item = Gate> {
+    policy.required_domains().map(|domain| {
+        let (id, round) = (task.id().clone(), task.rounds.get(domain));
+        let is_asked = round.is_some_and(|round| round.clock().is_some() && round.withdrawn.is_none());
+        let step = if is_asked { NextStep::AwaitTask(id) } else { NextStep::RouteReview(id) };
+        let outcome = round.and_then(|round| judged(task, round));
+        let outcome = outcome.unwrap_or_else(|| Err((format!("{domain} has not approved"), step)));
+        Gate::new(GateKind::Review, domain, policy.blocks(), outcome)
+    })
+}
+
+pub(super) fn any_review_gate(view: View<'_>, task: &Task, policy: &Policy) -> Option<Gate> {
+    view.config.gates.require_review_before_done.then(|| {
+        let approving = task.rounds.values().filter(|round| round.approval().is_some());
+        let outcomes: Vec<_> = approving.filter_map(|round| judged(task, round)).collect();
+        let step = match policy.requirements.is_empty() {
+            true => NextStep::ChooseReviewer { task: task.id().clone(), domain: None },
+            false => NextStep::RouteReview(task.id().clone()),
+        };
+        let outcome = match outcomes.iter().any(Result::is_ok) || policy.inherits() {
+            true => Ok("it has an approval".into()),
+            false => outcomes.into_iter().next().unwrap_or(Err(("it has no approval".into(), step))),
+        };
+        Gate::new(GateKind::Review, "require_review_before_done", true, outcome)
+    })
+}

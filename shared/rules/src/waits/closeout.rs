@@ -1,0 +1,121 @@
+//! The last steps of a task: merge it, then close it.
+
+use fairway_model::live::Phase;
+use fairway_model::wakes::NewsKind;
+use fairway_model::{NextStep, Occasion, Stamp, Status, WaitId};
+use fairway_state::{Task, View};
+
+use super::{Action, Wait, WaitKind, WaitState};
+use crate::gates::{Closeout, GateKind, closeout};
+use crate::live::live_window;
+use crate::review::{lapse_of, policy_of};
+
+/// When the last required review approved, if at least one is required and all have.
+fn fully_approved(view: View<'_>, task: &Task) -> Option<Stamp> {
+    task.approved_by(policy_of(view, task).required_domains()).filter(|approved| approved.seq > 0)
+}
+
+fn is_in_live_window(view: View<'_>, task: &Task) -> bool {
+    live_window(view, task).is_some_and(|window| window.open || window.phase == Phase::Blocked)
+}
+
+/// Whether a wake may advise merging and closing.
+pub fn may_close_out(view: View<'_>, task: &Task) -> bool {
+    task.status.is(Status::REVIEW) && !is_in_live_window(view, task) && fully_approved(view, task).is_some()
+}
+
+/// What to do about a task whose reviews are in. `state` says how far it has got, and starts the reason.
+pub fn closing_advice(view: View<'_>, task: &Task, state: &str) -> (Action, String, Option<NextStep>) {
+    let seen = task.sighting().map(|seen| seen.fact).filter(|seen| seen.standing.is_some());
+    match closeout(view, task) {
+        Closeout::Held(gate) => {
+            let action =
+                if gate.kind == GateKind::Worktree { Action::CommitChanges } else { Action::ResolveMergeBlockers };
+            let is_lapse = task.rounds.values().any(|round| lapse_of(task, round).as_ref() == Some(&gate.detail));
+            let state = if is_lapse { "it needs another review".into() } else { format!("{state}, and held back") };
+            (action, format!("{state}: {}", gate.detail), gate.suggested_command)
+        }
+        Closeout::Merge { trunk, step } => (
+            Action::RunMergeReady,
+            format!("{state}, and every gate is met: merge it into {trunk}, then close it"),
+            Some(step),
+        ),
+        Closeout::Close(step) if seen.is_some() => {
+            (Action::CloseTask, format!("{state}, and every gate is met: close it"), Some(step))
+        }
+        // Nothing has looked at its branch yet, and `merge-ready` does.
+        Closeout::Close(_) if task.outsets().next().is_some() || !task.changed_paths().is_empty() => (
+            Action::RunMergeReady,
+            format!("{state}, and git has not been asked since"),
+            Some(NextStep::MergeReady(task.id().clone())),
+        ),
+        Closeout::Close(step) => (Action::RunMergeReady, format!("{state}, and every gate is met"), Some(step)),
+    }
+}
+
+/// The row of an unfinished task that has been approved or has reached the trunk, whichever came last.
+pub(super) fn closeout_row(view: View<'_>, task: &Task) -> Option<Wait> {
+    if view.is_finished(task) || live_window(view, task).is_some_and(|window| window.phase == Phase::Blocked) {
+        return None;
+    }
+    let approved = fully_approved(view, task);
+    let landing = task.landing().filter(|landing| approved.is_none_or(|approved| approved.seq < landing.seq));
+    landing.and_then(|landing| landed_row(view, task, landing)).or_else(|| Some(approved_row(view, task, approved?)))
+}
+
+fn landed_row(view: View<'_>, task: &Task, landing: Stamp) -> Option<Wait> {
+    let (id, author, seen) = (task.id(), task.author_party(), task.sighting()?.fact);
+    let is_held = !task.status.is(Status::TODO) && !task.status.is(Status::BLOCKED);
+    // Commits made straight on the trunk are there from the start, which does not say that the work is over.
+    let was_merged = seen.branch.is_some() || task.routed_content().is_some();
+    let policy = policy_of(view, task);
+    let mut rounds = policy.required_domains().filter(|_| policy.blocks()).filter_map(|domain| task.rounds.get(domain));
+    let is_in_review =
+        rounds.any(|round| round.clock().is_some() && round.withdrawn.is_none() && round.approval().is_none());
+    if !is_held || !was_merged || is_in_review || is_in_live_window(view, task) {
+        return None;
+    }
+    let mut row = Wait::new(WaitId::Landed(id.clone()), WaitKind::Landed, id.into(), author.clone(), landing.at);
+    (row.state, row.waiting_on, row.wake_when) = (WaitState::Ready, "closeout".into(), "landed");
+    row.commit_sha = seen.landed_at().map(Into::into);
+    row.fire(NewsKind::Ready, Occasion::CameTrue { fact: landing.seq }, author);
+    let (action, reason, step) = closing_advice(view, task, &format!("it is on {}", seen.trunk_name()));
+    row.advise(action, reason, step);
+    if action != Action::CloseTask {
+        row.prompt_command = Some(NextStep::Why(id.clone()));
+    }
+    Some(row)
+}
+
+fn approved_row(view: View<'_>, task: &Task, approved: Stamp) -> Wait {
+    let (id, author) = (task.id(), task.author_party());
+    let mut row =
+        Wait::new(WaitId::Approved(id.clone()), WaitKind::ReviewComplete, id.into(), author.clone(), approved.at);
+    (row.state, row.waiting_on, row.wake_when) = (WaitState::Ready, "closeout".into(), "reviews_complete");
+    row.fire(NewsKind::Approved, Occasion::Recorded { fact: approved.seq }, author.clone());
+    let review_ready = may_close_out(view, task);
+    let as_ready_as_it_gets = task.status.is(Status::IN_PROGRESS) && !view.config.states.has(Status::REVIEW);
+    let (action, reason, step) = closing_advice(view, task, "approved");
+    match live_window(view, task).filter(|window| window.open) {
+        Some(window) => {
+            row.advise(Action::AdvanceLiveWindow, "approved, with its live window still open", window.suggested_command)
+        }
+        None if review_ready || as_ready_as_it_gets || !matches!(action, Action::RunMergeReady | Action::CloseTask) => {
+            row.advise(action, reason, step)
+        }
+        None => {
+            let reason = format!("every required review has approved, but the task is {}", task.status);
+            row.advise(Action::InspectTask, reason, Some(NextStep::ShowTask(id.clone())));
+        }
+    }
+    row.prompt_command =
+        Some(if review_ready { NextStep::MergeReady(id.clone()) } else { NextStep::ListReviewWaits(id.clone()) });
+    if review_ready {
+        row.fire(
+            NewsKind::Approved,
+            Occasion::ReviewReady { approval: approved.seq, status: task.status_since.seq },
+            author,
+        );
+    }
+    row
+}

@@ -1,0 +1,85 @@
+//! Its checks passed on this content.
+
+use crate::play;
+
+const NEEDED: &str = "gate 'require_evidence_before_done = true'; begin A";
+
+#[test]
+fn a_pass_is_for_the_files_that_it_ran_on() {
+    play(&format!(
+        "{NEEDED}; echo 1 > f; sed -i s/^3$/three/ numbers; fairway check A -- true; git add -A; git commit -qm f; pass A
+        fairway merge-ready A
+        at project; sed -i s/^30$/thirty/ numbers; git commit -qam thirty; at A; git rebase -q main; fairway merge-ready A
+        put f 2; pass A; no 'other content' merge-ready A
+        echo 3 > f; fairway check A -- true; git checkout -q f; no 'other content' merge-ready A
+        says 'changed while it ran' check A -- sh -c 'echo 4 > f'; git checkout -q f; no 'other content' merge-ready A
+        at project; says 'does not count' check A -- true; no 'other content' merge-ready A
+        merge A; tidy A; no 'other content' set-status A done; fairway check A -- true; fairway set-status A done"
+    ));
+}
+
+#[test]
+fn typed_evidence_is_for_the_work_as_it_was_then() {
+    play(&format!(
+        "{NEEDED}; echo 1 > f; at project; fairway record evidence A --command-text make --result pass
+        at A; put f 1; pass A; fairway merge-ready A; put f 2; pass A; no 'other content' merge-ready A"
+    ));
+}
+
+#[test]
+fn a_red_check_blocks_until_it_passes_or_is_withdrawn() {
+    play(
+        r#"begin A; put f 1; pass A; fairway check A -- test -e ../ok || :; fairway check A -- true
+        no 'test -e ../ok' merge-ready A
+        fairway record evidence A --command-text 'test -e ../ok' --result pass; no 'failed' merge-ready A
+        at project; put g 1; at A; git rebase -q main; no 'failed' merge-ready A
+        touch ../ok; fairway check A -- test -e ../ok; fairway merge-ready A
+        fairway check A -- no-such-program || :; fairway merge-ready A
+        at project; fairway check A -- false || :; fairway merge-ready A
+        at A; red=$(fairway check A --json -- false | sed -n 's/^ *"id": \([0-9]*\).*/\1/p'); merge A
+        no 'failed' set-status A done; no 'reason' record withdrawal A "$red" --reason ' '
+        fairway record withdrawal A "$red" --reason 'wrong command'; fairway set-status A done"#,
+    );
+}
+
+#[test]
+fn a_red_ci_run_blocks_the_content_that_it_ran_on() {
+    play(
+        "ci() { fairway monitor start $1 --task A --kind ci; fairway monitor finish $1 --result $2; }
+        begin A; put f 1; pass A; ci lint fail; ci e2e pass; no 'lint' merge-ready A
+        ci lint pass; fairway merge-ready A
+        fairway monitor start late --task A --kind ci; put f 2; pass A; fairway monitor finish late --result fail
+        fairway merge-ready A",
+    );
+}
+
+#[test]
+fn declared_checks_are_met_only_by_running_them() {
+    play(
+        r#"set_up '[[checks]]
+name = "unit"
+command = "grep -q good f"
+[[checks]]
+name = "sql"
+command = ["test", "-s", "db/a.sql"]
+match_paths = ["**/*.sql"]'
+        begin A; put f bad; pass A; fairway record evidence A --command-text 'grep -q good f' --result pass
+        no 'fairway check A' merge-ready A; no 'fail' check A
+        put f good; pass A; at project; fairway check A; fairway merge-ready A
+        at A; put db/a.sql 1; pass A; fairway check A -- grep -q good f; no 'check sql has not passed' merge-ready A
+        cd db; fairway check A; fairway merge-ready A"#,
+    );
+}
+
+#[test]
+fn notes_that_deny_a_sign_off_are_not_one() {
+    play(
+        r#"set_up '[[workstream_profiles]]
+name = "all"
+gates = [{ name = "owner", owner_signoff_required = true }]'
+        add A; fairway claim A; note() { fairway record evidence A --command-text x --result pass --notes "$1"; }
+        for notes in 'no sign-off yet' 'signoff pending' "hasn't signed off" 'Awaiting sign-off' 'sign-off?' 'signoff: false'
+        do note "$notes"; no 'gate owner' set-status A done; done
+        note 'No errors. Signed off by the owner'; fairway set-status A done"#,
+    );
+}
