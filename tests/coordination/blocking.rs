@@ -78,7 +78,7 @@ fn a_killed_waiter_or_a_closed_pipe_loses_nothing() {
 fn a_pulled_request_is_proof_that_the_reviewer_was_told() {
     let project = two_tasks();
     let reviewer = parked(&project, "wait block --domain ops");
-    project.ok("route review T-2").says("ops will be told by `fairway wait block`");
+    project.ok("route review T-2").says("ops will be told by the wait that it is in");
     reviewer.finish().ok().says("T-2/ops");
     assert_eq!(
         column(&project.json("review-waits list"), "status"),

@@ -46,10 +46,7 @@ fn every_open_task_has_one_standing_and_an_action_with_an_actor_and_a_command() 
         ["FAILED deliver_notification", "PROVEN decide_status", "STUCK resolve_blocker", "READY claim_task"]
     );
     for action in plan["actions"].as_array().unwrap() {
-        assert!(
-            action["actor"].is_string() && action["suggested_command"].as_str().unwrap().starts_with("fairway "),
-            "{action}"
-        );
+        assert!(action["actor"].is_string() && action["next_step"].as_str().unwrap().contains("fairway "), "{action}");
     }
 }
 

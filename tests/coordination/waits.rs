@@ -86,9 +86,10 @@ fn a_bare_target_takes_its_provider_from_its_session_else_the_coordinator() {
 fn acknowledging_a_review_silences_it_and_leaves_it_in_sight() {
     let project = two_tasks();
     project.all("route review T-1\nrecord notification T-1 --domain ops --state failed --reason bounced");
-    assert_eq!(due(&project), ["role:coordinator at codex control-thread: review_failed"]);
+    let for_a_person = "escalation at watcher output: review_stuck";
+    assert_eq!(due(&project), ["role:coordinator at codex control-thread: review_failed", for_a_person]);
     assert_eq!(column(&project.json("wait ack --stale"), "wait_id"), ["T-1/ops"]);
-    assert_eq!(due(&project), [""; 0]);
+    assert_eq!(due(&project), [for_a_person]);
     assert_eq!(column(&project.json("wait list --task T-1"), "state"), ["acknowledged"]);
     project.run("merge-ready T-1").exits(1);
     project.all("record notification T-1 --domain ops --state sent");

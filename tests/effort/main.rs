@@ -1,4 +1,5 @@
 //! Guards speed by counting statements, rows and bytes, which do not depend on the machine or its load.
 
 mod growth;
+mod outages;
 mod shortcuts;

@@ -195,7 +195,9 @@ fn the_command_line_gives_the_same_row_for_any_time() {
         "target_provider": "fairway", "target_id": "ops", "last_notified_at": null,
         "expected_response_at": "2026-03-02T09:30:00Z", "resolved_at": null, "resolved_by": null, "wake_thread_id": null,
         "status": "missing_notification", "round": 1, "attempts": 0, "verdict": null, "policy_status": "required",
-        "suggested_command": "fairway record notification T-1 --domain ops --state sent",
+        "suggested_command": null,
+        "next_step": "first start an agent for ops, which gets the request by itself, or else tell the reviewer yourself; \
+                      only once you have, record that: fairway record notification T-1 --domain ops --state sent",
     }]);
     assert_eq!(at("09:45"), expected);
 }

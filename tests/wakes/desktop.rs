@@ -1,12 +1,9 @@
 //! The `desktop` notifier, against a real notification daemon on a bus and a display of its own.
 
-use fairway_tests::{Background, Run, Sandbox, eventually, require};
+use fairway_tests::{Background, Sandbox, eventually, require};
 use serde_json::Value;
 
 use crate::{Work, assert_has};
-
-const CONFIG: &str = "watcher.escalate_to = 'desktop'
-[[external_notifiers]]\nname = 'desktop'\ntype = 'desktop'\nmode = 'send'\n";
 
 /// Starts a desktop, and puts the sandbox in its session.
 fn log_in(sandbox: &mut Sandbox) -> Option<[Background; 3]> {
@@ -30,13 +27,13 @@ fn log_in(sandbox: &mut Sandbox) -> Option<[Background; 3]> {
 }
 
 fn on_screen(sandbox: &Sandbox) -> Vec<Value> {
-    let history: Run = sandbox.shell("dunstctl close-all; dunstctl history").ok();
+    let history = sandbox.shell("dunstctl close-all; dunstctl history").ok();
     history.json()["data"][0].as_array().unwrap().clone()
 }
 
 #[test]
 fn a_question_stays_on_the_desktop_as_the_text_that_was_written() {
-    let mut sandbox = Sandbox::with_config(CONFIG);
+    let mut sandbox = Sandbox::new();
     let Some(_session) = log_in(&mut sandbox) else { return };
     sandbox.ok("add T-1 --title=--help --role backend");
     sandbox.ok(r"wait add --task T-1 --on answer --reason 'Is <b>C:\new</b> &amp; „größer“?'");
@@ -51,7 +48,7 @@ fn a_question_stays_on_the_desktop_as_the_text_that_was_written() {
 
 #[test]
 fn with_no_desktop_the_wake_fails_and_says_what_to_do() {
-    let (sandbox, Some(_)) = (Sandbox::with_config(CONFIG), require("notify-send")) else { return };
+    let (sandbox, Some(_)) = (Sandbox::new(), require("notify-send")) else { return };
     sandbox.all("add T-1 --title Work --role backend\nwait add --task T-1 --on answer --reason Why");
     sandbox.run("wait wake --send").exits(1);
     assert_has(&sandbox.wake_in("T-1", "notification_failed")["reason"], "fairway notify phone");

@@ -1,5 +1,6 @@
 //! The watcher: its rules on a fake clock, and its binary against real receivers, tmux and a mail server.
 
+mod attention;
 mod desktop;
 mod escalation;
 mod exits;
@@ -7,6 +8,7 @@ mod hosts;
 mod launches;
 mod monitors;
 mod notify;
+mod nudges;
 mod pacing;
 mod panes;
 mod people;

@@ -25,7 +25,8 @@ fn slack_gets_a_question_as_plain_text_with_a_link() {
     let body = receiver.requests()[0].json();
     assert_eq!(body["mrkdwn"], false);
     let text = body["text"].as_str().unwrap();
-    for words in ["Ship &lt;!channel&gt; &amp; ", "Question: Drop the *old* table?", "Run: fairway wait answer wait:"] {
+    for words in ["Ship &lt;!channel&gt; &amp; ", "Question: Drop the *old* table?", "then: fairway wait answer wait:"]
+    {
         assert_has(text, words);
     }
     assert!(text.ends_with("https://example.com/fairway/tasks/T-1"), "{text}");

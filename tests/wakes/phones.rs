@@ -54,3 +54,41 @@ fn a_question_reaches_a_protected_topic_as_text_however_long_it_is() {
     assert_has(message["message"].as_str().unwrap(), "Task: Ship {{.it}} & go\nQuestion: 質問");
     sandbox.ok("log --json").never_says(TOKEN).never_says("night");
 }
+
+#[test]
+fn one_command_sets_up_a_phone_that_a_running_watcher_then_uses() {
+    let mut sandbox = Sandbox::new();
+    let Some(server) = Server::start(&sandbox) else { return };
+    let (before, _watcher) = (sandbox.read(".fairway/config.toml"), sandbox.watch());
+    sandbox.run("notify phone").exits(2).says("name the ntfy server");
+    sandbox.run(&format!("notify phone {}", server.url)).exits(1).says("HTTP 403").says("--token-env");
+    assert_eq!(sandbox.read(".fairway/config.toml"), before);
+
+    let set_up = sandbox.set("TOKEN", TOKEN).json(&format!("notify phone {}/ --token-env TOKEN", server.url));
+    let topic = set_up["topic_url"].as_str().unwrap();
+    let added = "\n[[external_notifiers]]\nname = \"phone\"\ntype = \"ntfy\"\nmode = \"send\"\n";
+    assert_eq!(sandbox.read(".fairway/config.toml"), before + added);
+    sandbox.all("add T-1 --title Work --role backend\nset-status T-1 blocked --reason 'No key'");
+    let shown = eventually("the second message", || messages(topic).into_iter().nth(1));
+    assert_eq!(shown["title"], "Fairway: T-1: it is blocked");
+
+    sandbox.ok(&format!("notify phone {}", server.url)).says(topic).says("already").never_says(TOKEN);
+    sandbox.shell("find ~/.local/state/fairway/phone -type f -perm 600").ok().says("topic.json");
+}
+
+#[test]
+fn a_phone_joins_the_notifiers_that_a_config_names_however_it_is_written() {
+    let mut sandbox = Sandbox::new();
+    let Some(server) = Server::start(&sandbox) else { return };
+    sandbox.set("TOKEN", TOKEN).ok(&format!("notify phone {} --token-env TOKEN", server.url));
+    let inline =
+        "watcher = { escalate_to = 'phone' }\nexternal_notifiers = [{ name = 'phone', type = 'log', mode = 'send' }]\n";
+    let windows = "\u{feff}[watcher]\r\nescalate_to = 'phone' # mine\r\n[[external_notifiers]]\r\nname = 'phone'\r\ntype = 'log'\r\nmode = 'send'\r\n";
+    for config in [inline, windows] {
+        sandbox.configure(config);
+        sandbox.ok("notify phone");
+        sandbox.run("doctor").says("questions and failed wakes go to phone, phone-2");
+        let edited = sandbox.read(".fairway/config.toml");
+        assert_eq!((edited.contains("\r\n"), edited.contains("# mine")), (config == windows, config == windows));
+    }
+}

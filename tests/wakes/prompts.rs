@@ -70,6 +70,8 @@ fn a_hundred_quiet_ticks_send_and_record_nothing_before_or_after_an_ack() {
     let story = &mut to_an_agent();
     story.in_review("T-1", "ops").at("10:00");
     assert_has(story.text(), "fairway wait ack T-1/ops");
+    story.at("10:30");
+    story.silence();
     for _ in 0..2 {
         let before = story.facts();
         for _ in 0..100 {

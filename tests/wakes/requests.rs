@@ -92,8 +92,12 @@ fn a_refused_request_fails_at_once() {
 }
 
 #[test]
-fn a_reviewer_who_was_told_by_hand_is_not_asked_again() {
-    let story = &mut asking("webhook");
-    story.notify("T-1", "security", "sent");
-    story.silence();
+fn only_proof_that_the_reviewer_knows_stops_a_request() {
+    for (state, requests) in [("sent", 1), ("handoff_recorded", 1), ("notification_delivered", 0), ("acknowledged", 0)]
+    {
+        let story = &mut asking("webhook");
+        story.one_meets(&Outcome::Held("in the middle of a turn".into()));
+        story.notify("T-1", "security", state).after("1m");
+        assert_eq!(story.send(&delivered()).len(), requests, "{state}");
+    }
 }

@@ -17,16 +17,24 @@ fn with_a_wake_due(config: &str) -> Timeline {
 fn pauses_double_up_to_an_hour_and_outlast_a_restart() {
     let story = &mut with_a_wake_due(&through("webhook", ""));
     let id = story.one_meets(&Outcome::failed("HTTP 503")).message.id;
-    for failures in 1..=14 {
+    for failures in 1..=7 {
         let row = story.wakes().remove(0);
         assert_eq!((row.state.as_str(), row.attempts, row.reason.as_deref()), ("retrying", failures, Some("HTTP 503")));
-        let (next, least) = (row.next_try_at.unwrap(), 3_600_000.min(500 << failures));
+        let (next, least) = (row.next_try_at.unwrap(), 500 << failures);
         assert!((least..=least * 5 / 4).contains(&next.since(story.clock.now()).millis()), "{row:?}");
         story.clock.set(next - "1ms".parse().unwrap());
         story.restart().silence();
         story.clock.set(next);
         assert_eq!(story.one_meets(&Outcome::failed("HTTP 503")).message.id, id);
     }
+    // These are no longer recorded.
+    for pause in [256, 512, 1024, 2048, 3600, 3600] {
+        story.after(&format!("{}s", pause - 1));
+        story.silence();
+        story.after("1s");
+        assert_eq!(story.one_meets(&Outcome::failed("HTTP 503")).message.id, id);
+    }
+    assert_eq!(story.wakes()[0].attempts, 7);
 }
 
 #[test]
@@ -60,6 +68,8 @@ fn an_obstacle_that_stays_is_recorded_once_and_what_piled_up_goes_as_one_message
         let story = &mut with_a_wake_due(&[REVIEWERS, &target("coordinator", "tmux", "%1", "")].concat());
         story.one_meets(&obstacle);
         story.after("300ms").in_review("T-2", "ops").review("T-2", "ops", "approve");
+        story.one_meets(&obstacle);
+        story.after("2m");
         story.one_meets(&obstacle);
         let before = story.facts();
         for _ in 0..20 {

@@ -10,7 +10,7 @@ use fairway_tests::Story;
 use fairway_watcher::courier::{ClaimedMessage, Courier, Receipt};
 use fastrand::Rng;
 
-use crate::timeline::{courier, delivered, id};
+use crate::timeline::{courier, delivered, id, printed};
 use crate::{REVIEWERS, target, through};
 
 const STEPS: usize = 14;
@@ -97,6 +97,9 @@ impl History<'_> {
     }
 
     fn send(&mut self, outgoing: &ClaimedMessage, faults: bool) -> Receipt {
+        if outgoing.transport.prints() {
+            return printed(outgoing);
+        }
         let (message, ticket) = (&outgoing.message, outgoing.ticket);
         let (arrives, outcome) = match if faults { self.rng.u8(..10) } else { 9 } {
             0 => (false, None),

@@ -7,10 +7,13 @@ use fairway_model::{Caller, TaskId};
 use fairway_rules::wakes::{WakeFilter, WakeRow, list_wakes};
 use fairway_tests::Story;
 use fairway_watcher::courier::{ClaimedMessage, Courier, Mode, Receipt, Selection};
+use fairway_watcher::transport::Transport;
 use serde_json::Value;
 
 pub struct Timeline {
     pub courier: Courier,
+    /// What the watcher has printed for a person who has no notifier.
+    pub printed: Vec<String>,
     story: Story,
 }
 
@@ -22,6 +25,10 @@ pub fn courier(story: &Story) -> Courier {
 
 pub fn delivered() -> Outcome {
     Outcome::Delivered("HTTP 200 OK".into())
+}
+
+pub fn printed(outgoing: &ClaimedMessage) -> Receipt {
+    Receipt { ticket: outgoing.ticket, outcome: Some(Outcome::Accepted("printed".into())) }
 }
 
 pub fn id(task: &str) -> TaskId {
@@ -36,7 +43,7 @@ impl Timeline {
     /// Anything unanswered is stale after half an hour.
     pub fn new(config: &str) -> Self {
         let story = Story::new(&format!("coordinator.notification_ack_timeout = '30m'\n{config}"));
-        Self { courier: courier(&story), story }
+        Self { courier: courier(&story), printed: Vec::new(), story }
     }
 
     /// The watcher dies, and another starts.
@@ -45,13 +52,18 @@ impl Timeline {
         self
     }
 
-    /// Ticks until nothing more can be sent now. Every message meets `outcome`.
+    /// Ticks until nothing more can be sent now. Every message that is not printed meets `outcome`.
     pub fn send(&mut self, outcome: &Outcome) -> Vec<ClaimedMessage> {
         let mut sent = Vec::new();
         loop {
             for outgoing in self.courier.tick().unwrap().claimed {
-                self.courier.receive(Receipt { ticket: outgoing.ticket, outcome: Some(outcome.clone()) });
-                sent.push(outgoing);
+                if let Transport::Output = outgoing.transport {
+                    self.courier.receive(printed(&outgoing));
+                    self.printed.push(outgoing.message.text);
+                } else {
+                    self.courier.receive(Receipt { ticket: outgoing.ticket, outcome: Some(outcome.clone()) });
+                    sent.push(outgoing);
+                }
             }
             if !self.courier.pause().is_zero() {
                 return sent;
@@ -83,8 +95,10 @@ impl Timeline {
         assert!(sent.is_empty(), "{sent:#?}");
     }
 
+    /// Less those that are printed.
     pub fn wakes(&mut self) -> Vec<WakeRow> {
-        list_wakes(self.snapshot().view(), &WakeFilter::default())
+        let rows = list_wakes(self.snapshot().view(), &WakeFilter::default());
+        rows.into_iter().filter(|row| row.target.as_deref() != Some("output")).collect()
     }
 
     pub fn facts(&mut self) -> i64 {

@@ -164,7 +164,7 @@ fn with_no_target_one_failure_is_recorded_and_the_wake_goes_once_there_is_one() 
         let row = sandbox.run("review-waits wake --send --json").exits(1).json()[0].take();
         assert_eq!((&row["state"], &row["action"]), (&json!("notification_failed"), &json!("mapping_required")));
     }
-    assert_eq!(sandbox.facts(), before + 1);
+    assert_eq!(sandbox.facts(), before + 2, "the failure, and that a person was told of it");
     sandbox.configure(&[REVIEWERS, &notifier("hook", "webhook", "")].concat());
     sandbox.ok("review-waits wake --send --target hook");
 

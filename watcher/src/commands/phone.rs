@@ -127,7 +127,10 @@ fn with_phone(project: &Project) -> Result<(String, Option<String>)> {
         let mut document: DocumentMut = project.config_source.parse().ok()?;
         if !config.watcher.escalate_to.is_empty() {
             let all = Array::from_iter(config.watcher.escalate_to.iter().chain([&name]));
-            *document.get_mut("watcher")?.get_mut("escalate_to")? = all.into();
+            let named = document.get_mut("watcher")?.get_mut("escalate_to")?.as_value_mut()?;
+            let comments = named.decor().clone();
+            *named = all.into();
+            *named.decor_mut() = comments;
         }
         let entry = InlineTable::from_iter([("name", name.as_str()), ("type", "ntfy"), ("mode", "send")]);
         match document.entry("external_notifiers").or_insert(ArrayOfTables::new().into()) {
