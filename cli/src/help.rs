@@ -1,10 +1,12 @@
 //! The top-level help, grouped by job, and what is said when a command line does not parse.
 
+mod go_commands;
+
 use std::fmt::Write;
 
 use anstyle::Style;
 use clap::CommandFactory;
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use fairway_model::{Error, text};
 
 use crate::Cli;
@@ -44,6 +46,12 @@ pub fn grouped() -> clap::Command {
 /// Prints help or a usage error. It exits by itself for help.
 pub fn explain(error: clap::Error) {
     let json = std::env::args_os().any(|argument| argument == "--json");
+    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let unknown = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+    if let Some(pointer) = unknown.and_then(|unknown| go_commands::pointer(&unknown, &words)) {
+        crate::output::fail(&pointer, json);
+        return;
+    }
     match error.kind() {
         ErrorKind::DisplayHelp => grouped().try_get_matches().err().unwrap_or(error).exit(),
         ErrorKind::DisplayVersion => error.exit(),

@@ -9,7 +9,7 @@ use fairway_tests::{Sandbox, column, require};
 use serde_json::{Value, json};
 
 use crate::crashes::kill_at_every_step;
-use crate::rig::{DATABASE, Rig, add, fixture, names_in};
+use crate::rig::{DATABASE, Rig, add, fixture, names_in, on_sqlite};
 
 const CONFIG: &str = r#"
 roles = [{ name = "backend" }, { name = "ops" }, { name = "ui" }, { name = "security" }]
@@ -319,4 +319,43 @@ fn a_retry_budget_still_limits_and_one_that_does_not_decode_is_reported() {
     assert_eq!(column(&budgets, "task_id"), ["T-2"]);
     let budget = &budgets[0];
     assert_eq!(json!([budget["spent"], budget["exhausted"], budget["reset_reason"]]), json!([2, true, "a new cause"]));
+}
+
+#[test]
+fn its_scripts_run_or_are_told_what_does_the_job_here() {
+    let sandbox = Sandbox::new();
+    sandbox.all(
+        "add T-1 --title Watch --role ops/watch
+         add T-2 --title Later --role ops --dependencies T-1",
+    );
+    assert_eq!(column(&sandbox.json("list --status todo --ready"), "role"), ["ops/watch"]);
+    assert_eq!(sandbox.json("list --status blocked --ready"), json!([]));
+    sandbox.all(
+        "--as ops/watch session upsert
+         --as ops/watch claim T-1
+         checkpoint record T-1 --summary Watching --owner ops/watch
+         watcher start W-1 --task T-1 --owner ops/watch
+         record handoff T-1 --to ops/watch --payload Look",
+    );
+    for (line, ours) in [
+        ("--as ops work start T-1 --summary Begun", "fairway claim ID"),
+        ("work verify T-1", "fairway check ID"),
+        ("work close T-1 --json", "fairway merge-ready ID"),
+        ("wait resolve --task T-1", "fairway wait ack"),
+        ("route review-preflight", "fairway coordinator preflight"),
+    ] {
+        sandbox.run(line).exits(2).says("a command of the Go Fairway").says(ours);
+    }
+}
+
+#[test]
+fn adopting_in_a_repo_leaves_nothing_for_git_to_stage_or_clean() {
+    let Some(_) = on_sqlite(&["git", "sqlite3"]) else { return };
+    let sandbox = Sandbox::empty();
+    sandbox.configure(CONFIG);
+    sandbox.write(".fairway/.gitignore", "state.db\nstate.db-*\n");
+    sandbox.sqlite(DATABASE, &go_sql(18));
+    sandbox.shell(&format!("git init -q; fairway db adopt {DATABASE}; git add -A; git clean -qfdx")).ok();
+    assert_eq!(sandbox.shell("git ls-files").stdout, ".fairway/.gitignore\n.fairway/config.toml\n");
+    assert_eq!(sandbox.ids().len(), 5);
 }

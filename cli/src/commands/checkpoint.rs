@@ -29,7 +29,7 @@ enum Command {
         #[arg(long, default_value = "active")]
         state: CheckpointState,
         /// The track that it belongs to, which the task then joins
-        #[arg(long, alias = "track", value_name = "TRACK")]
+        #[arg(long, alias = "track", value_name = "TRACK", value_parser = track_or_role)]
         owner: Option<TrackId>,
         /// When it becomes overdue
         #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
@@ -57,6 +57,11 @@ struct Listing {
     /// Judge what is overdue by this time [default: now]
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     before: Option<When>,
+}
+
+/// Scripts for the Go Fairway give a role here, which may hold a slash. Adopting makes that a dash too.
+fn track_or_role(typed: &str) -> fairway_model::Result<TrackId> {
+    typed.replace('/', "-").parse()
 }
 
 impl Args {

@@ -1,4 +1,4 @@
-use fairway_model::Role;
+use fairway_model::{Result, Role};
 use fairway_queries::{Listing, ReadyFilter, list_tasks, ready_tasks};
 
 use crate::context::{Context, Outcome};
@@ -7,7 +7,7 @@ use crate::context::{Context, Outcome};
 #[command(after_help = "Example:\n  fairway list --status in_progress,review")]
 pub struct Args {
     /// Only these states
-    #[arg(long, value_delimiter = ',', conflicts_with = "ready")]
+    #[arg(long, value_delimiter = ',')]
     status: Vec<String>,
     /// Only tasks of this role, or held by it
     #[arg(long)]
@@ -21,10 +21,14 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut reader = context.reader()?;
         let doubt = self.role.as_ref().and_then(|role| reader.config().doubt(role.as_str()));
-        let tasks = match self.ready {
+        let states = &reader.config().states;
+        let statuses =
+            self.status.iter().filter(|_| self.ready).map(|typed| states.named(typed)).collect::<Result<Vec<_>>>()?;
+        let mut tasks = match self.ready {
             true => ready_tasks(&mut reader, &ReadyFilter { role: self.role, ..ReadyFilter::default() })?,
             false => list_tasks(&mut reader, &Listing { statuses: self.status, role: self.role })?,
         };
+        tasks.retain(|task| statuses.is_empty() || statuses.contains(&task.status));
         context.print(&tasks, |screen| screen.tasks(&tasks, doubt.as_deref().unwrap_or("no tasks")))
     }
 }

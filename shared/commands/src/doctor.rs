@@ -71,6 +71,7 @@ pub fn examine(project: &Project, is_installed: &dyn Fn(&str) -> bool) -> Vec<Ch
         Ok((snapshot, health)) => {
             let view = snapshot.view();
             checks.push(database(project, view));
+            checks.extend(backups(project));
             checks.extend(routing(view));
             checks.extend(reviewers(view, &health));
             checks.extend(targets(view));
@@ -106,6 +107,22 @@ fn database(project: &Project, view: View<'_>) -> Check {
             format!("{} holds {}", project.database, text::counted(view.world.head as usize, "fact")),
         ),
     }
+}
+
+/// A server's backups are its own business.
+fn backups(project: &Project) -> Option<Check> {
+    project.keeping.named.as_ref()?;
+    let folder = project.keeping.backups.as_deref();
+    let nearest = folder.and_then(|folder| folder.ancestors().find(|folder| folder.exists()));
+    let is_writable = nearest.is_some_and(|folder| rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).is_ok());
+    Some(match folder.and_then(|folder| folder.parent()).filter(|_| is_writable) {
+        Some(all) => Check::pass("backups", format!("each write is copied to {}", all.display())),
+        None => Check::warn(
+            "backups",
+            "this process cannot write the automatic backup, so that waits for a write from one that can",
+            "run the watcher outside the sandbox, or set XDG_STATE_HOME to a folder that is writable",
+        ),
+    })
 }
 
 fn routing(view: View<'_>) -> Vec<Check> {

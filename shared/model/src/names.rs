@@ -73,11 +73,11 @@ name!(SessionId, "session id", 128, "-_.:@");
 
 name!(MonitorId, "monitor id", 128, "-_.:");
 
-name!(Role, "role", 64, "-_.:@");
+name!(Role, "role", 64, "-_.:@/");
 
 name!(
     /// A kind of review that a task can need. Often named after the role that gives it.
-    Domain, "review domain", 64, "-_.:@"
+    Domain, "review domain", 64, "-_.:@/"
 );
 
 name!(

@@ -288,6 +288,8 @@ impl Notice {
         }
         let outcome = carry(context, &mut writer, &prepared.transport, &prepared.message)?;
         let (ok, state, detail) = (outcome.went_out(), outcome.state(), outcome.detail());
+        // Repeating a send that failed must try again.
+        writer.caller.request_id.take_if(|_| !ok);
         // Both are recorded afterwards, so that a crash cannot leave a `sent` that never was.
         writer.write(|tx| {
             record_notice(
