@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use fairway_rules::wakes::due_wakes;
 use fairway_store::{Reader, Scope};
-use fairway_tests::{Sandbox, column, require};
+use fairway_tests::{Run, Sandbox, column, require};
 use serde_json::{Value, json};
 
 use crate::crashes::kill_at_every_step;
@@ -304,7 +304,7 @@ fn a_retry_budget_still_limits_and_one_that_does_not_decode_is_reported() {
     let row = |(id, task, fields): (u32, &str, &str)| {
         format!(
             "INSERT INTO task_checkpoints (project_id, id, task_id, state, summary, created_at)
-            SELECT project_id, {id}, '{task}', 'awaiting_input', 'live-window retry-budget {fields}', created_at
+            SELECT project_id, {id}, '{task}', 'awaiting_input', 'live-window-retry-budget {fields}', created_at
             FROM task_checkpoints WHERE id = 62;"
         )
     };
@@ -312,13 +312,64 @@ fn a_retry_budget_still_limits_and_one_that_does_not_decode_is_reported() {
         (90, "T-2", "meaningful_failures=2 coordination_failures=1 budget=2 reset_task=T-1 reset_reason=a+new+cause"),
         (91, "T-2", "meaningful_failures=4 coordination_failures=1 budget=2 reset_task=T-1 reset_reason=a+new+cause"),
         (92, "T-3", "spent=2"),
+        (93, "T-4", "meaningful_failures=3 budget=3 reset_task=T-1 reset_reason=why"),
+        (94, "T-4", "meaningful_failures=4 budget=3"),
     ];
     let Some(sandbox) = beside_go(&rows.map(row).concat()) else { return };
     sandbox.ok("db adopt go.db").says("fairway live-window retry-budget record T-3");
     let budgets = sandbox.json("live-window retry-budget status --all");
-    assert_eq!(column(&budgets, "task_id"), ["T-2"]);
+    assert_eq!(column(&budgets, "task_id"), ["T-2", "T-4"]);
+    assert_eq!(pick(&budgets[1], "spent exhausted reset_task"), json!([4, true, null]));
     let budget = &budgets[0];
     assert_eq!(json!([budget["spent"], budget["exhausted"], budget["reset_reason"]]), json!([2, true, "a new cause"]));
+}
+
+/// Adopts the sample with one more task, `T-9`, which `backend` has claimed.
+fn with_task(domains: &str, state: &str, more: &str) -> Option<(Sandbox, Run)> {
+    let sandbox = beside_go(&format!(
+        "INSERT INTO task_definitions (id, title, role, review_domains, created_at) VALUES ('T-9', 'Nine', 'backend', '{domains}', '2026-03-05T09:00:00Z');
+         INSERT INTO task_state (task_id, status, owner, claimant, updated_at) VALUES ('T-9', 'in_progress', 'backend', 'agent', '2026-03-05T12:00:00Z');
+         INSERT INTO task_state_history (task_id, from_status, to_status, to_owner, actor, at) VALUES ('T-9', 'todo', 'in_progress', 'backend', 'agent', '2026-03-05T10:00:00Z');
+         UPDATE task_state SET {state} WHERE task_id = 'T-9'; {more}"
+    ))?;
+    let report = sandbox.ok("db adopt go.db");
+    Some((sandbox, report))
+}
+
+fn verdict(reviewer: &str, verdict: &str) -> String {
+    format!(
+        "INSERT INTO task_reviews (task_id, reviewer, verdict, created_at) VALUES ('T-9', '{reviewer}', '{verdict}', '2026-03-05T11:00:00Z');"
+    )
+}
+
+#[test]
+fn an_objection_still_blocks_when_the_task_does_not_name_its_reviewer() {
+    let state = "review_required = 1, review_status = 'changes_requested', reviewer = 'ui'";
+    let Some((sandbox, _)) = with_task("[]", state, &verdict("ui", "changes")) else { return };
+    assert_eq!(
+        pick(&sandbox.json("review-waits list --task T-9")[0], "domain verdict blocking"),
+        json!(["ui", "changes", true])
+    );
+    sandbox.run("merge-ready T-9").exits(1);
+}
+
+#[test]
+fn a_request_stays_open_when_another_domain_has_answered() {
+    let state = "review_required = 1, review_status = 'approved', reviewer = 'ops'";
+    let Some((sandbox, report)) = with_task(r#"["ops","security"]"#, state, &verdict("ops", "approve")) else { return };
+    report.says("a verdict hid who was asked");
+    let waits = sandbox.json("review-waits list --task T-9");
+    assert_eq!(column(&waits, "state"), ["resolved", "stale"]);
+}
+
+#[test]
+fn a_push_intent_is_no_passing_check_and_a_changed_role_moves_the_owner() {
+    let more = "UPDATE task_definitions SET role = 'ui' WHERE id = 'T-9';
+        INSERT INTO task_evidence (task_id, command_text, result, artifact_type, created_at) VALUES ('T-9', 'git push', 'pass', 'push-intent', '2026-03-05T11:00:00Z');";
+    let Some((sandbox, report)) = with_task("[]", "owner = 'ui'", more) else { return };
+    report.says("that pass was no check");
+    assert_eq!(column(&sandbox.json("task-detail T-9")["evidence"], "result"), ["skipped"]);
+    assert_eq!(pick(&task(&sandbox, "T-9"), "status owner claimant"), json!(["in_progress", "ui", "agent"]));
 }
 
 #[test]
@@ -331,7 +382,7 @@ fn its_scripts_run_or_are_told_what_does_the_job_here() {
     assert_eq!(column(&sandbox.json("list --status todo --ready"), "role"), ["ops/watch"]);
     assert_eq!(sandbox.json("list --status blocked --ready"), json!([]));
     sandbox.all(
-        "--as ops/watch session upsert
+        "--as ops/watch session upsert --id watching
          --as ops/watch claim T-1
          checkpoint record T-1 --summary Watching --owner ops/watch
          watcher start W-1 --task T-1 --owner ops/watch

@@ -11,16 +11,20 @@ use fairway_model::tasks::{Checkpoint, Evidence, EvidenceResult, Handoff};
 use fairway_model::usage::Usage;
 use fairway_model::waits::{AddedWait, Condition, Handback, Monitor, MonitorResult, Settled, Settlement};
 use fairway_model::wakes::{NewsKind, WakeAttempt};
-use fairway_model::{Error, Event, Party, Result, Role, Seq, TaskId, WaitId, text};
+use fairway_model::{Domain, Error, Event, Party, Result, Role, Seq, WaitId, text};
 
 use super::row::Row;
+
+/// Types of evidence with which the Go Fairway notes a step of its own process.
+const BOOKKEEPING: [&str; 4] = ["push-intent", "review-handback-ack", "merge-ready", "lane-closeout"];
 
 /// What a task's later rows refer to, by its id there and its fact here.
 #[derive(Default)]
 pub(super) struct Ids {
     handoffs: HashMap<String, Seq>,
     open_waits: HashMap<String, Seq>,
-    reset_task: Option<TaskId>,
+    /// The row at which the retry budget's reset begins.
+    reset_row: Option<i64>,
 }
 
 fn settle(wait: Seq, how: Settled, text: Option<String>) -> Event {
@@ -28,6 +32,18 @@ fn settle(wait: Seq, how: Settled, text: Option<String>) -> Event {
 }
 
 impl Ids {
+    /// The Go Fairway reads only the newest retry budget, and each row repeats the reset in force. Here a row that
+    /// names one starts the budget afresh, so only the newest row's reset is kept, at the row where it began.
+    pub fn for_rows(rows: &[Row<'_>]) -> Self {
+        let checkpoints = rows.iter().rev().filter(|row| row.table() == Table::TaskCheckpoints);
+        let budgets = checkpoints
+            .filter_map(|row| Some((row.raw.rowid, row.get("summary").filter(|text| is_retry_budget(text))?)));
+        let reset_in = |summary| escaped_pairs(summary).find(|(key, task)| key == "reset_task" && !task.is_empty());
+        let newest = budgets.clone().next().and_then(|(_, summary)| reset_in(summary));
+        let run = budgets.take_while(|(_, summary)| newest.is_some() && reset_in(summary) == newest);
+        Self { reset_row: run.last().map(|(row, _)| row), ..Self::default() }
+    }
+
     /// The Go Fairway hides the waits of a finished task. Here they would stay open until their waiter was told.
     pub fn cancel_open_waits(self) -> impl Iterator<Item = Event> {
         let waits: BTreeSet<_> = self.open_waits.into_values().collect();
@@ -167,7 +183,18 @@ fn evidence(row: &Row<'_>, ids: &Ids) -> Result<Event> {
         _ => ("", None),
     };
     // These were stored as passes, and show nothing about the work.
-    let result = if hidden.is_some() { EvidenceResult::Skipped } else { row.required("result")? };
+    let is_bookkeeping = row.get("artifact_type").is_some_and(|kind| BOOKKEEPING.contains(&kind));
+    let result = match hidden.is_some().then_some(EvidenceResult::Skipped).map_or_else(|| row.required("result"), Ok)? {
+        EvidenceResult::Pass if is_bookkeeping => {
+            row.adjusted(
+                "result",
+                "skipped, because that pass was no check",
+                row.get("artifact_type").unwrap_or_default(),
+            );
+            EvidenceResult::Skipped
+        }
+        result => result,
+    };
     let plain = || {
         let evidence = Evidence {
             artifact_path: row.text("artifact_path"),
@@ -190,9 +217,13 @@ fn supersession(row: &Row<'_>, ids: &Ids) -> Result<Event> {
     })
 }
 
+pub(super) fn review_domain(row: &Row<'_>) -> Result<Domain> {
+    row.name("review_domain").map_or_else(|| row.required_name("reviewer"), Ok)
+}
+
 fn review(row: &Row<'_>) -> Result<Event> {
     let review = Review {
-        domain: row.name("review_domain").map_or_else(|| row.required_name("reviewer"), Ok)?,
+        domain: review_domain(row)?,
         reviewer: row.required("reviewer")?,
         verdict: row.required("verdict")?,
         reason: row.text("notes").or(row.text("route_reason")),
@@ -275,8 +306,7 @@ fn is_retry_budget(summary: &str) -> bool {
     summary.split_whitespace().take(2).any(|word| word.replace('_', "-").ends_with("retry-budget"))
 }
 
-/// The keys are taken to be the command's flags, as a live window's are. The Go Fairway does not publish them.
-fn retry_budget(row: &Row<'_>, summary: &str, ids: &mut Ids) -> Result<Event> {
+fn retry_budget(row: &Row<'_>, summary: &str, ids: &Ids) -> Result<Event> {
     let fields = row.with_fields(escaped_pairs(summary));
     let totals = || {
         let budget = fields.parsed("retry_budget")?.map_or_else(|| fields.required("budget"), Ok)?;
@@ -285,10 +315,8 @@ fn retry_budget(row: &Row<'_>, summary: &str, ids: &mut Ids) -> Result<Event> {
     let (meaningful_failures, coordination_failures, budget) = totals().map_err(|_: Error| {
         Error::refused(format!("set it again with `fairway live-window retry-budget record {}`", row.raw.task))
     })?;
-    // There each row repeats the reset in force. Here a row that names one starts the budget afresh.
     let reset = fields.name("reset_task").zip(fields.text("reset_reason"));
-    let (reset_task, reset_reason) = reset.filter(|(task, _)| ids.reset_task.as_ref() != Some(task)).unzip();
-    ids.reset_task = reset_task.clone().or(ids.reset_task.take());
+    let (reset_task, reset_reason) = reset.filter(|_| ids.reset_row == Some(row.raw.rowid)).unzip();
     let artifact_path = row.text("artifact_path");
     let budget =
         RetryBudget { meaningful_failures, coordination_failures, budget, reset_task, reset_reason, artifact_path };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fairway_append::{Record, Table};
 use fairway_model::config::Config;
-use fairway_model::review::{Ask, Routing};
+use fairway_model::review::{Ask, Routing, Verdict};
 use fairway_model::tasks::{Claim, Definition, ImportedState, Transition};
 use fairway_model::{Domain, Error, Event, Fact, Result, Role, Span, Status, TaskId, Time};
 use fairway_rules::review::{policy_of, route_for};
@@ -61,17 +61,22 @@ impl Converter<'_, '_> {
         self.tasks += 1;
 
         let mut steps = self.steps(rows, created_at);
+        let unfinished = state.as_ref().filter(|state| !state.finished);
+        let verdicts = newest_verdicts(rows);
         if let Some(state) =
-            state.as_ref().filter(|state| !state.finished && state.row.get("review_status") == Some("pending"))
+            unfinished.filter(|state| is_pending(state.row) || state.row.get("review_required") == Some("1"))
         {
             insert_routing(&mut steps, state);
         }
         let last_move = steps.iter().rposition(|step| step.row.table() == Table::TaskStateHistory);
-        let mut ids = Ids::default();
+        let mut ids = Ids::for_rows(rows);
         for (place, step) in steps.iter().enumerate() {
+            if unfinished.is_some() {
+                self.keep_objection(&id, step, &verdicts)?;
+            }
             let (task, row, next) = (self.tx.task(&id)?, step.row, self.tx.next_seq());
             let events = self.sound(row, |this| match (step.part, row.table()) {
-                (Part::Routing, _) => Ok(vec![this.routing(&task, row)]),
+                (Part::Routing, _) => Ok(Vec::from_iter(this.routing(&task, row, &verdicts))),
                 (Part::MonitorEnd, _) => monitor_end(row).map(|event| vec![event]),
                 (Part::Row, Table::TaskStateHistory) => {
                     movement(&task, row, state.as_ref().filter(|_| Some(place) == last_move), &this.tx.config)
@@ -181,7 +186,33 @@ impl Converter<'_, '_> {
         steps
     }
 
-    fn routing(&self, task: &Task, state: &Row<'_>) -> Event {
+    /// There any reviewer's objection stands. Here only a required domain's does, so that domain becomes required.
+    fn keep_objection(&mut self, id: &TaskId, step: &Step<'_>, verdicts: &Verdicts<'_>) -> Result<()> {
+        let objects = |row: &Row<'_>| {
+            row.parsed("verdict").is_ok_and(|verdict| verdict.is_some_and(|given: Verdict| given != Verdict::Approve))
+        };
+        let Some((domain, _)) = verdicts.iter().find(|(_, row)| std::ptr::eq(**row, step.row) && objects(row)) else {
+            return Ok(());
+        };
+        let task = self.tx.task(id)?;
+        if policy_of(self.tx.view(), &task).covers(domain) {
+            return Ok(());
+        }
+        let asks = vec![Ask { domain: domain.clone(), reviewer: None }];
+        let routing = Routing { asks, added: vec![domain.clone()], content: None, branch: None, reason: None };
+        self.tx.append(self.fact(id, step.at, None, Event::Routed(routing.into()))).map(drop)
+    }
+
+    /// Any verdict takes the place of the mark that routing left, so then those who have given none are still asked.
+    fn routing(&self, task: &Task, state: &Row<'_>, verdicts: &Verdicts<'_>) -> Option<Event> {
+        let has_answered = |domain: &Domain| {
+            let gave = |row: &&Row<'_>| row.name("reviewer").as_ref() == Some(domain);
+            !is_pending(state) && (verdicts.contains_key(domain) || verdicts.values().any(gave))
+        };
+        if !is_pending(state) {
+            let what = "a verdict hid who was asked, so only required domains without one are; route any other again";
+            state.adjusted("review_status", what, task.id().as_str());
+        }
         let (view, reviewer) = (self.tx.view(), state.name::<Domain>("reviewer"));
         let policy = policy_of(view, task);
         let answers_for = |reviewer: &Domain, domain| {
@@ -190,13 +221,17 @@ impl Converter<'_, '_> {
         let is_asked = |reviewer: &Domain| {
             policy.covers(reviewer) || policy.required_domains().any(|domain| answers_for(reviewer, domain))
         };
-        let added: Vec<_> = reviewer.into_iter().filter(|reviewer| !is_asked(reviewer)).collect();
-        let asks = policy
+        let added: Vec<_> =
+            reviewer.into_iter().filter(|reviewer| !is_asked(reviewer) && !has_answered(reviewer)).collect();
+        let asks: Vec<_> = policy
             .required_domains()
             .chain(&added)
+            .filter(|domain| !has_answered(domain))
             .map(|domain| Ask { domain: domain.clone(), reviewer: None })
             .collect();
-        Event::Routed(Routing { asks, added, content: None, branch: None, reason: state.text("review_note") }.into())
+        let reason = state.text("review_note").filter(|_| is_pending(state));
+        (is_pending(state) || !asks.is_empty())
+            .then(|| Event::Routed(Routing { asks, added, content: None, branch: None, reason }.into()))
     }
 
     /// `task_state` has the last word, because the history does not hold every change.
@@ -209,7 +244,8 @@ impl Converter<'_, '_> {
         // There a handoff makes its receiver the owner, who here would count as the author and could not review.
         let handed_to = |owner: &Role| task.facts.iter().any(|fact| hands_to(&fact.event) == Some(owner));
         let owner = owner_in(row, "owner")
-            .filter(|owner| task.author.is_none() && !handed_to(owner))
+            // Its `update --role` moves the owner, also of a task that was claimed.
+            .filter(|owner| (*owner == task.role || task.author.is_none()) && !handed_to(owner))
             .unwrap_or(task.owner.clone());
         let (branch, commit_sha) =
             (state.branch.clone().or(task.branch.clone()), state.commit_sha.clone().or(task.commit_sha.clone()));
@@ -245,6 +281,18 @@ impl Converter<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// The row of each domain's newest verdict.
+type Verdicts<'r> = HashMap<Domain, &'r Row<'r>>;
+
+fn newest_verdicts<'r>(rows: &'r [Row<'r>]) -> Verdicts<'r> {
+    let reviews = rows.iter().filter(|row| row.table() == Table::TaskReviews);
+    reviews.filter_map(|row| Some((records::review_domain(row).ok()?, row))).collect()
+}
+
+fn is_pending(state: &Row<'_>) -> bool {
+    state.get("review_status") == Some("pending")
 }
 
 struct State<'r> {
