@@ -48,7 +48,7 @@ fn step(story: &mut Story, random: &mut fastrand::Rng) {
             let focus =
                 [Focus::Mine, Focus::Domain("ops".parse().unwrap()), Focus::Task(task.clone()), Focus::Task(task)];
             let (focus, listening_until) = (random.choice(focus).unwrap(), writer.now() + Span::hours(1));
-            let park = Park { focus, role: role.parse().ok(), listening_until };
+            let park = Park { role: role.parse().ok(), listening_until, ..Park::asked(focus, false) };
             writer.write(|tx| tx.record(&session, Event::Parked(park.into()))).map(drop)
         }
         6 | 7 => {

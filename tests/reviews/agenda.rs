@@ -82,7 +82,8 @@ fn note(story: &mut Story, random: &mut fastrand::Rng) -> Result<()> {
             record_checkpoint(writer, &id, checkpoint).map(drop)
         }
         1 => {
-            let park = Park { focus: Focus::Task(id), role: None, listening_until: writer.now() + Span::seconds(700) };
+            let park =
+                Park { listening_until: writer.now() + Span::seconds(700), ..Park::asked(Focus::Task(id), false) };
             let party = Subject::Party(writer.caller.party());
             writer.write(|tx| tx.record(party, Event::Parked(park.into()))).map(drop)
         }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fairway_model::config::Watcher;
+use fairway_rules::liveness::is_deaf;
+use fairway_state::View;
 use tokio::sync::Semaphore;
 
 use crate::courier::{CONNECTIONS, ClaimedMessage, Receipt};
@@ -23,6 +25,8 @@ pub struct Carrier {
     pub console: Console,
     pub timeout: Duration,
     paste_delay: Duration,
+    /// The recipient is between turns and not listening, so no hook of its own will take the message.
+    is_deaf: bool,
 }
 
 impl Carrier {
@@ -32,7 +36,14 @@ impl Carrier {
             console,
             timeout: settings.send_timeout.duration(),
             paste_delay: settings.paste_delay.duration(),
+            is_deaf: false,
         }
+    }
+
+    /// Knowing what the record says of the agent at the end of `transport`.
+    pub fn towards(&self, view: View<'_>, transport: &Transport) -> Self {
+        let is_deaf = matches!(transport, Transport::Thread(thread, None) if is_deaf(view, thread));
+        Self { is_deaf, ..self.clone() }
     }
 
     pub async fn carry(&self, transport: &Transport, message: &Message) -> Outcome {
@@ -64,6 +75,10 @@ impl Carrier {
             Transport::Thread(thread, pane) => match (Box::pin(agent::send(launcher, thread, message)).await?, pane) {
                 (Some(outcome), _) => Ok(outcome),
                 (None, Some(pane)) => type_into(pane).await,
+                (None, None) if self.is_deaf => Ok(Outcome::Obstructed(format!(
+                    "{} session {} is idle outside tmux, and no hook is listening; type anything to it",
+                    thread.provider, thread.id
+                ))),
                 (None, None) => Ok(Outcome::Held(format!(
                     "{} session {} is open, so only its hook or `fairway wait block` can take this",
                     thread.provider, thread.id

@@ -11,6 +11,7 @@ pub mod permits;
 mod render;
 mod service;
 pub mod transport;
+mod turns;
 
 pub use commands::Cli;
 

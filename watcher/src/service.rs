@@ -18,6 +18,7 @@ use crate::landings::Landings;
 use crate::monitors::{Finding, Monitors};
 use crate::transport::program::Launcher;
 use crate::transport::{Console, Transport};
+use crate::turns::Turns;
 
 /// How long what is in flight has to finish once the watcher is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
@@ -38,6 +39,7 @@ pub struct Service {
     connections: Connections,
     monitors: Option<Monitors>,
     exits: Option<Exits>,
+    turns: Option<Turns>,
     landings: Option<Landings>,
     findings: Vec<Finding>,
     /// The config and its error as last checked, and what was wrong then.
@@ -79,6 +81,7 @@ impl Service {
         Ok(Self {
             monitors: (mode == Mode::Watch).then(|| Monitors::new(runtime.handle().clone(), launcher.clone(), found)),
             exits: mode.sends().then(Exits::new),
+            turns: (mode == Mode::Watch).then(Turns::default),
             landings: mode.sends().then(Landings::default),
             courier,
             stopping: false,
@@ -105,6 +108,7 @@ impl Service {
                 .for_each(|said| tracing::info!("{said}"));
             self.findings.clear();
         }
+        self.turns.as_mut().map(|turns| turns.look(&mut self.courier.follower)).transpose()?;
         let mut tick = self.courier.tick()?;
         // A parked agent's exit is normal only until it is woken, so it is noted before then.
         let resuming = tick.claimed.iter().any(|outgoing| matches!(outgoing.transport, Transport::Thread(..)));
@@ -114,7 +118,10 @@ impl Service {
         let view = self.courier.follower.view();
         let carrier = Carrier::new(self.launcher.clone(), self.console, &view.config.watcher);
         for outgoing in tick.claimed {
-            let (delivery, sender) = (self.connections.deliver(carrier.clone(), outgoing), self.signals.0.clone());
+            let (delivery, sender) = (
+                self.connections.deliver(carrier.towards(view, &outgoing.transport), outgoing),
+                self.signals.0.clone(),
+            );
             self.runtime.spawn(async move { tell(&sender, Signal::Landed(delivery.await)) });
         }
         if let Some(monitors) = &mut self.monitors {

@@ -20,7 +20,7 @@ pub struct Args {
 enum Command {
     /// Register a session, or say more of one; any fact recorded under its id is a heartbeat
     Upsert(Box<Upsert>),
-    /// List sessions as working, parked, stale, missing proof or complete
+    /// List sessions, and what each agent is doing
     #[command(alias = "list", after_help = "Example:\n  fairway session status")]
     Status {
         /// Ended ones too
@@ -128,6 +128,7 @@ impl Upsert {
         let edit = SessionEdit {
             id: self.id,
             role: self.role,
+            parent: None,
             status: self.status,
             task_id: self.task_id,
             thread: thread.transpose()?,
@@ -193,15 +194,17 @@ fn draw(screen: &mut Screen, sessions: &[SessionRow], now: Time) {
         let session = &row.registration;
         let thread = session.thread.as_ref().map(|thread| format!("{} {}", thread.provider, thread.id));
         let address = thread.or(session.pane.as_ref().map(|pane| format!("tmux {}", pane.pane)));
-        let parked = text::listed(row.parked.iter().map(|park| &park.wake_condition));
+        let parked = || text::listed(row.parked.iter().map(|park| &park.wake_condition));
+        let tasks =
+            text::given(Some(text::abridged(&row.tasks, 3))).or(session.task_id.as_ref().map(TaskId::to_string));
         [
             row.id.to_string(),
             session.role.to_string(),
             row.state.to_string(),
-            or_dash(session.task_id.as_ref()),
+            or_dash(tasks),
             row.last_heartbeat_at.relative_to(now),
             or_dash(address),
-            parked,
+            row.detail().unwrap_or_else(parked),
         ]
     };
     screen.table(&["id", "role", "state", "task", "seen", "address", "waits for"], sessions.iter().map(row));

@@ -54,7 +54,7 @@ impl Args {
 fn next_steps(agent: Agent) -> Vec<&'static str> {
     let path = which::which("fairway").is_err().then_some("put `fairway` on your PATH, where the agent looks for it");
     let start = match agent {
-        Agent::Codex => "run `FAIRWAY_ROLE=ROLE codex`, trust the folder, and trust the three hooks in /hooks",
+        Agent::Codex => "run `FAIRWAY_ROLE=ROLE codex`, trust the folder, and trust the hooks in /hooks",
         Agent::Claude => "run `FAIRWAY_ROLE=ROLE claude`, and trust the folder",
         Agent::Gemini => "run `FAIRWAY_ROLE=ROLE gemini`, and trust the folder",
     };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use fairway_append::Writer;
 use fairway_model::{Caller, Result, Role, SessionId};
 use fairway_store::{Project, Reader};
-use fairway_watching::recognise;
+use fairway_watching::{nested_session, recognise};
 use rmcp::model::RequestMetaObject;
 
 /// Each call opens the project afresh, as a command does, so an edited config or a restored database needs no restart.
@@ -40,9 +40,13 @@ impl Client {
     pub(super) fn writer_as(&self, role: Option<Role>) -> Result<Writer> {
         let mut caller = Caller { role: role.or(self.caller.role.clone()), request_id: None, ..self.caller.clone() };
         let mut writer = Writer::open(self.project()?, caller.clone())?;
-        caller.session = match caller.session.or(self.thread.clone()) {
+        let own = match self.thread.clone() {
             None => writer.session_of_process(&caller.host, std::os::unix::process::parent_id())?,
-            named => named,
+            thread => thread,
+        };
+        caller.session = match caller.session {
+            Some(named) => Some(nested_session(&mut writer, named, own)?),
+            None => own,
         };
         writer.caller = recognise(&mut writer, caller)?;
         Ok(writer)

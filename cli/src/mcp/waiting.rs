@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use fairway_append::Writer;
-use fairway_commands::listening::{let_wakes_land, park_caller};
+use fairway_commands::listening::{let_wakes_land, park_as};
 use fairway_commands::waits::{Selection, WaitRequest, add_wait, settle_waits};
-use fairway_model::sessions::Focus;
+use fairway_host::{AgentRecords, Interruptions};
+use fairway_model::sessions::{Focus, Park};
 use fairway_model::waits::{AddedWait, Condition, Settled};
 use fairway_model::{Domain, Error, Result, Span, TaskId, TrackId};
 use fairway_queries::track_snapshot;
@@ -46,7 +47,8 @@ pub struct Wait {
 }
 
 impl Wait {
-    fn focus(self, writer: &mut Writer) -> Result<Focus> {
+    fn focus(mut self, writer: &mut Writer) -> Result<Focus> {
+        self.domain = self.domain.map(|domain| writer.config().spelled(domain));
         let condition = self.on.or(self.question.as_ref().map(|_| Condition::Answer));
         match (condition, self.task, self.track, self.domain) {
             (Some(condition), task_id, track_id, domain) => {
@@ -82,14 +84,15 @@ impl Tool for Wait {
         let (mut writer, timeout) = (call.client.writer()?, self.timeout.unwrap_or(Span::seconds(30 * 60)));
         let (ready, focus) = (self.ready, self.focus(&mut writer)?);
         let caller = writer.caller.clone();
+        let thread = writer.presence(&caller.party())?.and_then(|presence| presence.session?.thread);
+        let interruptions =
+            thread.and_then(|thread| AgentRecords::noted(thread.provider, &thread.id)).map(AgentRecords::interruptions);
         let_wakes_land(&mut writer)?;
-        let mut listener = park_caller(writer, focus, timeout)?;
-        if ready {
-            listener.take_work_too();
-        }
+        let mut listener = park_as(writer, Park::asked(focus, ready), timeout)?;
         let news = loop {
             let news = listener.wait(GLANCE)?;
-            if call.receipt.is_abandoned() {
+            if call.receipt.is_abandoned() || interruptions.as_ref().is_some_and(Interruptions::any) {
+                listener.stop_listening()?;
                 return Err(Error::try_again("the call was cancelled"));
             }
             if !news.is_empty() {

@@ -161,9 +161,10 @@ impl Badge {
 
     pub fn session(state: &SessionState) -> Self {
         let look = match state {
-            SessionState::Stale | SessionState::MissingProof => STALE,
+            SessionState::AtPrompt | SessionState::Failed | SessionState::Gone => FAILED,
+            SessionState::Stale | SessionState::MissingProof | SessionState::OutOfUsage => STALE,
             SessionState::Working => WORKING,
-            SessionState::Parked => WAITING,
+            SessionState::Parked | SessionState::Idle | SessionState::Interrupted => WAITING,
             SessionState::Complete => CLOSED,
         };
         Self::new(look, words(state.as_str()))

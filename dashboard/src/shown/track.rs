@@ -97,6 +97,13 @@ pub struct SessionRow {
     pub ended_at: Option<Time>,
     #[serde(skip)]
     pub id: Option<SessionId>,
+    /// Its other unfinished tasks.
+    #[serde(skip)]
+    pub other_tasks: Vec<TaskId>,
+    #[serde(skip)]
+    pub resets_at: Option<Time>,
+    #[serde(skip)]
+    pub retry_at: Option<Time>,
     /// What each park is for, and whether the session is listening.
     #[serde(skip)]
     pub parked: Vec<(String, bool)>,
@@ -114,6 +121,14 @@ impl Shown for sessions::SessionRow {
             last_heartbeat_at: self.last_heartbeat_at,
             ended_at: self.ended_at,
             id: lens.inside(&Some(self.id.clone())),
+            other_tasks: self
+                .tasks
+                .iter()
+                .filter(|&id| Some(id) != self.registration.task_id.as_ref() && lens.sees(id))
+                .cloned()
+                .collect(),
+            resets_at: self.resets_at,
+            retry_at: self.retry_at,
             parked: parked.map(|park| (park.wake_condition.clone(), park.listening)).collect(),
         }
     }

@@ -173,6 +173,8 @@ fn meaning(action: Action) -> &'static str {
         Action::InspectSession | Action::RecordSessionProof => "its agent is quiet, or has stopped",
         Action::RefreshMemory => "the track's memory is out of date",
         Action::AnswerQuestion | Action::ProvideInput => "it needs a person's answer",
+        Action::AnswerPrompt => "an agent asks for permission",
+        Action::ResumeTurn => "an agent's turn failed, and is to be tried again",
         Action::Resume => "what it waited for has happened",
         Action::InspectWait => "what it waits for has not happened",
         Action::BreakDeadlock => "agents are waiting for each other",

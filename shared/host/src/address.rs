@@ -4,15 +4,21 @@ use std::process::{Command, Stdio};
 
 use fairway_model::sessions::{Agent, Pane, SessionEdit, Thread};
 
-use crate::Launch;
+use crate::{Launch, Reported};
 
-/// An agent that another one started inherits that one's variable too, so with several only `provider` can decide.
-pub fn own_thread(provider: Option<Agent>) -> Option<Thread> {
-    let candidates = Agent::ALL.iter().filter(|&&agent| provider.is_none_or(|wanted| wanted == agent));
-    let mut found = candidates.filter_map(|&provider| {
+/// The threads that this process's environment names. An agent that another one started has that one's variable too.
+pub fn inherited_threads() -> Vec<Thread> {
+    let thread_of = |&provider: &Agent| {
         let id = fairway_model::text::given(std::env::var(provider.variable()).ok())?;
         Some(Thread { provider, id, cwd: None })
-    });
+    };
+    Agent::ALL.iter().filter_map(thread_of).collect()
+}
+
+/// With several, only `provider` can decide.
+pub fn own_thread(provider: Option<Agent>) -> Option<Thread> {
+    let mut found =
+        inherited_threads().into_iter().filter(|thread| provider.is_none_or(|wanted| wanted == thread.provider));
     found.next().filter(|_| found.next().is_none())
 }
 
@@ -46,7 +52,7 @@ pub fn with_address_from_environment(mut edit: SessionEdit) -> SessionEdit {
         edit.thread = provider.ok().and_then(own_thread);
         edit.pane = own_pane();
         if let Some(thread) = &edit.thread {
-            Launch::note(thread);
+            Launch::note(thread, &Reported::default());
         }
     }
     edit

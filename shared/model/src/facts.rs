@@ -11,11 +11,11 @@ use crate::git::Sighting;
 use crate::live::{RetryBudget, WindowPhase};
 use crate::memory::MemoryChange;
 use crate::review::{Notification, Review, Routing};
-use crate::sessions::{Park, Registration, SessionEnd};
+use crate::sessions::{Activity, Park, Registration, SessionEnd};
 use crate::tasks::{Checkpoint, Claim, Definition, Evidence, Handoff, ImportedState, Transition, Withdrawal};
 use crate::usage::Usage;
 use crate::waits::{AddedWait, Handback, Monitor, MonitorResult, Settlement};
-use crate::wakes::WakeAttempt;
+use crate::wakes::{Offer, WakeAttempt};
 use crate::{Actor, Domain, NewsKey, Party, Recorded, Role, Seq, SessionId, Stamp, Subject, TaskId, Time};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -62,6 +62,18 @@ pub enum Event {
     WaitAdded(Box<AddedWait>),
     WaitSettled(Box<Settlement>),
     Wake(Arc<WakeAttempt>),
+    /// News that several could take is one party's for now.
+    Offered(Box<Offer>),
+    /// The turn that this wake started has failed, so its news is due again.
+    Unheard {
+        wake: Seq,
+    },
+    /// The session's current turn was given this wake, which is a fact of `subject`.
+    Woken {
+        subject: Subject,
+        wake: Seq,
+    },
+    Activity(Box<Activity>),
     SessionRegistered(Box<Registration>),
     SessionEnded(SessionEnd),
     /// The session's process was found gone, while it was on this task.

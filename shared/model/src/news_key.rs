@@ -60,6 +60,8 @@ occasions! {
     Expired = "expired",
     Closed = "closed",
     Question = "question",
+    AtPrompt { fact: Seq } = "prompt {}",
+    TurnsFailing { fact: Seq } = "failing {}",
     Blocked { fact: Seq } = "blocked {}",
     AwaitingInput { fact: Seq } = "input {}",
     Phase { fact: Seq } = "phase {}",

@@ -91,6 +91,10 @@ fn sentence(event: &Event) -> String {
         Event::Wake(wake) => {
             with(format!("wake for {} ({}), {}", wake.recipient.name(), wake.kind, wake.state), wake.reason.as_ref())
         }
+        Event::Offered(offer) => format!("{} is offered to {}", offer.key.wait, offer.to.name()),
+        Event::Unheard { wake } => format!("the turn that wake {wake} started has failed"),
+        Event::Woken { subject, .. } => format!("was given news of {subject}"),
+        Event::Activity(activity) => format!("the agent is {}", activity.doing),
         Event::SessionRegistered(session) => format!("session is {}, as {}", session.status, session.role),
         Event::SessionEnded(end) => with(format!("session is over, {}", end.status), end.reason.as_ref()),
         Event::ProcessExited { .. } => "its process has exited".into(),

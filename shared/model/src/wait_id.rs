@@ -17,6 +17,8 @@ pub enum WaitId {
     LiveWindow(TaskId),
     Monitor(MonitorId),
     Session(SessionId),
+    /// A task that its session left in progress, beside the one that the session's own wait is about.
+    Abandoned(TaskId),
     Memory(TrackId),
     /// Made by `wait add`.
     Added(Seq),
@@ -31,6 +33,7 @@ impl WaitId {
             Self::Review(id, _) | Self::Approved(id) | Self::Landed(id) | Self::LiveWindow(id) | Self::Task(id) => {
                 Some(id.into())
             }
+            Self::Abandoned(id) => Some(id.into()),
             Self::Session(id) => Some(id.into()),
             Self::Memory(id) => Some(id.into()),
             Self::Handback(_) | Self::Monitor(_) | Self::Added(_) => None,
@@ -48,6 +51,7 @@ impl fmt::Display for WaitId {
             Self::LiveWindow(task) => write!(f, "live:{task}"),
             Self::Monitor(id) => write!(f, "monitor:{id}"),
             Self::Session(id) => write!(f, "session:{id}"),
+            Self::Abandoned(task) => write!(f, "abandoned:{task}"),
             Self::Memory(track) => write!(f, "memory:{track}"),
             Self::Added(seq) => write!(f, "wait:{seq}"),
             Self::Task(task) => write!(f, "task:{task}"),
@@ -69,6 +73,7 @@ impl FromStr for WaitId {
             (_, ("live", task)) => task.parse().ok().map(Self::LiveWindow),
             (_, ("monitor", id)) => id.parse().ok().map(Self::Monitor),
             (_, ("session", id)) => id.parse().ok().map(Self::Session),
+            (_, ("abandoned", task)) => task.parse().ok().map(Self::Abandoned),
             (_, ("memory", track)) => track.parse().ok().map(Self::Memory),
             (_, ("wait", seq)) => seq.parse().ok().map(Self::Added),
             (_, ("task", task)) => task.parse().ok().map(Self::Task),

@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use fairway_model::review::NotificationState;
 use fairway_model::waits::{AddedWait, Settled, Settlement};
-use fairway_model::wakes::WakeAttempt;
-use fairway_model::{Event, Fact, NewsKey, Occasion, Party, Recorded, Stamp, Subject, WaitId};
+use fairway_model::wakes::{Offer, WakeAttempt};
+use fairway_model::{Event, Fact, NewsKey, Occasion, Party, Recorded, Seq, Stamp, Subject, WaitId};
 
 #[derive(Debug, Clone)]
 pub struct Added {
@@ -35,6 +36,10 @@ pub struct Mailbox {
     pub wakes: Vec<Recorded<Arc<WakeAttempt>>>,
     /// Each key that was carried, as its attempt's place in `wakes` and its own place there. Sorted by key, then age.
     carried: Vec<(usize, usize)>,
+    /// Oldest first.
+    pub offers: Vec<Recorded<Offer>>,
+    /// The last fact that took a wake back.
+    pub unheard: Option<Seq>,
     acknowledged: BTreeMap<NewsKey, Stamp>,
     silenced: BTreeSet<NewsKey>,
 }
@@ -70,8 +75,31 @@ impl Mailbox {
                     }
                 }
             }
+            Event::Offered(offer) => {
+                self.offers.reserve_exact(1);
+                self.offers.push(fact.recorded((**offer).clone()));
+            }
+            Event::Unheard { wake } => self.take_back(*wake, fact.seq),
             _ => {}
         }
+    }
+
+    /// From now on the wake counts as held, so its news is due again.
+    fn take_back(&mut self, wake: Seq, fact: Seq) {
+        let Ok(place) = self.wakes.binary_search_by_key(&wake, |wake| wake.id) else { return };
+        let attempt = Arc::make_mut(&mut self.wakes[place].fact);
+        attempt.state = NotificationState::Intent;
+        attempt.reason = Some("it arrived, and the agent's turn failed".into());
+        self.unheard = Some(fact);
+        for key in self.wakes[place].keys.clone() {
+            if let Some(added) = self.added_mut(&key.wait).filter(|_| is_final(key.occasion)) {
+                added.concluded = false;
+            }
+        }
+    }
+
+    pub fn offers_of<'m>(&'m self, key: &NewsKey) -> impl DoubleEndedIterator<Item = &'m Recorded<Offer>> {
+        self.offers.iter().filter(move |offer| offer.key == *key)
     }
 
     fn added_mut(&mut self, wait_id: &WaitId) -> Option<&mut Added> {
@@ -118,11 +146,12 @@ impl Mailbox {
 
     /// The other subjects that its waits are evaluated from, or delivered to.
     pub fn references(&self) -> impl Iterator<Item = Subject> {
-        self.open_waits().flat_map(|added| {
+        let offerees = self.offers.iter().map(|offer| Subject::Party(offer.to.clone()));
+        offerees.chain(self.open_waits().flat_map(|added| {
             let wait = &added.wait;
             let watched = wait.track_id.iter().map(Subject::from).chain(wait.session_id.iter().map(Subject::from));
             watched.chain([Subject::Party(wait.waiter.clone())])
-        })
+        }))
     }
 }
 

@@ -187,7 +187,7 @@ impl<'a> View<'a> {
         self.read(Part::SessionsOn(task));
         let (view, task) = (*self, task.clone());
         let tied = self.world.roster.with(&Tie::About((&task).into())).filter_map(move |party| view.session_of(party));
-        tied.filter(move |(.., session)| session.task_id.as_ref() == Some(&task))
+        tied.filter(move |(.., session)| session.tasks().any(|held| *held == task))
     }
 
     /// Every park that news of these subjects could concern, and perhaps others.

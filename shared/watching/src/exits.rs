@@ -2,7 +2,7 @@
 
 use fairway_append::{Record, Transaction};
 use fairway_host::ProcessTable;
-use fairway_model::sessions::{Registration, SessionEnd, SessionStatus};
+use fairway_model::sessions::{ParkReason, Registration, SessionEnd, SessionStatus};
 use fairway_model::{Event, Result, SessionId, TaskId};
 use fairway_rules::sessions::{SessionRepair, task_held_by};
 use fairway_state::{Presence, View};
@@ -19,7 +19,8 @@ pub struct Exit {
 pub fn exits(table: &ProcessTable, view: View<'_>, host: &str) -> Vec<Exit> {
     let exit = |(id, presence, session): (&SessionId, &Presence, &Registration)| {
         let pid = session.pid.filter(|_| presence.ended.is_none() && session.host.as_deref() == Some(host))?;
-        let resumable = !presence.parks.is_empty() && session.thread.is_some();
+        let resumable =
+            presence.current_parks().any(|park| park.reason != ParkReason::Idle) && session.thread.is_some();
         table.has_exited(pid, session.pid_origin.as_ref()?).then(|| Exit { session: id.clone(), pid, resumable })
     };
     view.sessions().filter_map(exit).collect()

@@ -1,11 +1,13 @@
 //! All that the watcher may record. Nothing here approves, claims or changes a status.
 
+mod activity;
 mod advice;
 mod caller;
 mod exits;
 mod flight;
 mod monitors;
 mod notices;
+mod offers;
 mod pull;
 mod sightings;
 mod usage;
@@ -13,12 +15,14 @@ mod wakes;
 
 pub use fairway_append::{Transaction, Writer, write_followed};
 
+pub use activity::{record_activity, record_end_of_turn};
 pub use advice::record_advice;
-pub use caller::recognise;
+pub use caller::{nested_session, recognise};
 pub use exits::{Exit, end_as_stale, exits, note_exits};
 pub use flight::is_watched_elsewhere;
 pub use monitors::{finish_monitor, known_monitor, monitor_run};
 pub use notices::{record_interrupted, record_notice};
+pub use offers::make_offer;
 pub use pull::left_for_pull;
 pub use sightings::{NewSighting, look_for_news, record_sighting, watched_branch};
 pub use usage::record_usage;

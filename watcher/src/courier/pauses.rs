@@ -13,7 +13,7 @@ use fairway_state::View;
 use super::Mode;
 
 /// How long a party that is inside `wait block` has to get its news that way.
-const PULL_FIRST: Span = Span::seconds(2);
+pub const PULL_FIRST: Span = Span::seconds(2);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hold {

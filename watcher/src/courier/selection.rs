@@ -17,15 +17,16 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub(super) fn admits(&self, news: &News) -> bool {
+        (self.task.is_none() || news.wait.task_id == self.task)
+            && (self.kinds.is_empty() || self.kinds.contains(&news.wait.kind))
+    }
+
     pub(super) fn plan(&self, view: View<'_>, subject: &Subject) -> WakePlan {
         if self.task.as_ref().zip(subject.task_id()).is_some_and(|(wanted, id)| wanted != id) {
             return WakePlan::default();
         }
-        let wanted = |news: &News| {
-            (self.task.is_none() || news.wait.task_id == self.task)
-                && (self.kinds.is_empty() || self.kinds.contains(&news.wait.kind))
-        };
-        let mut plan = plan_wakes(view, subject, wanted);
+        let mut plan = plan_wakes(view, subject, |news| self.admits(news));
         if let Some(target) = &self.target {
             for wake in plan.wakes.iter_mut().filter(|wake| !wake.address().is_some_and(|to| to.has_transport())) {
                 let address = address_named(view, self.provider.as_deref(), target);

@@ -7,6 +7,7 @@ use fairway_rules::wakes::News;
 use fairway_state::View;
 
 use super::routed_commit;
+use crate::transport::tmux;
 
 pub fn name_of(subject: &Subject) -> String {
     match subject {
@@ -25,6 +26,8 @@ pub fn state_of(news: &News) -> WaitState {
         | NewsKind::Failed
         | NewsKind::ReviewStale
         | NewsKind::Question
+        | NewsKind::AtPrompt
+        | NewsKind::TurnsFailing
         | NewsKind::AwaitingInput
         | NewsKind::Blocked
         | NewsKind::ReviewStuck
@@ -45,6 +48,16 @@ fn why_stuck(news: &News) -> &'static str {
     }
 }
 
+/// Enough for a person to find the agent's terminal.
+fn where_it_is(view: View<'_>, news: &News) -> String {
+    let Subject::Party(party) = &news.wait.subject else { return String::new() };
+    let Some(session) = view.live_session(party) else { return String::new() };
+    let agent = session.thread.as_ref().map(|thread| thread.provider.to_string());
+    let pane = session.pane.as_ref().filter(|pane| tmux::check_id(&pane.pane).is_ok());
+    let signs = [agent, Some(format!("role {}", session.role)), pane.map(|pane| format!("tmux pane {}", pane.pane))];
+    format!(" ({})", fairway_model::text::listed(signs.into_iter().flatten()))
+}
+
 pub fn headline(view: View<'_>, news: &News) -> String {
     let wait = &news.wait;
     let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
@@ -55,6 +68,8 @@ pub fn headline(view: View<'_>, news: &News) -> String {
         }
         NewsKind::ReviewFailed => format!("the request for the {domain} review did not arrive"),
         NewsKind::ReviewStuck => format!("the {domain} review needs you: {}", why_stuck(news)),
+        NewsKind::AtPrompt => format!("its agent asks for permission{}", where_it_is(view, news)),
+        NewsKind::TurnsFailing => format!("its agent's turns keep failing{}", where_it_is(view, news)),
         NewsKind::AwaitingInput => "it awaits input".into(),
         NewsKind::Blocked => "it is blocked".into(),
         NewsKind::ReviewStale => format!("the {domain} review is stale"),

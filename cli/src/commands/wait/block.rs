@@ -1,5 +1,5 @@
-use fairway_commands::listening::{focus_on_wait, let_wakes_land, park_caller};
-use fairway_model::sessions::Focus;
+use fairway_commands::listening::{focus_on_wait, let_wakes_land, park_as};
+use fairway_model::sessions::{Focus, Park};
 use fairway_model::{Domain, Error, Span, TaskId, TrackId, text};
 use fairway_rules::waits::turns_of;
 use fairway_rules::wakes::News;
@@ -51,10 +51,7 @@ impl Args {
         let timed_out = Error::try_again(format!("no news{about} within {}", self.timeout));
         let caller = writer.caller.clone();
         let_wakes_land(&mut writer)?;
-        let mut listener = park_caller(writer, focus, self.timeout)?;
-        if self.ready {
-            listener.take_work_too();
-        }
+        let mut listener = park_as(writer, Park::asked(focus, self.ready), self.timeout)?;
         let news = listener.wait(self.timeout.duration())?;
         if news.is_empty() {
             return Err(timed_out.hint(match turns_of(listener.view(), &caller).as_slice() {

@@ -8,19 +8,20 @@ use fairway_append::{Record, Transaction, Writer, write_followed};
 use fairway_database::{Hints, UPGRADE};
 use fairway_host::with_address_from_environment;
 use fairway_model::review::NotificationState;
-use fairway_model::sessions::{Focus, Park, SessionEdit};
+use fairway_model::sessions::{Focus, Park, ParkReason, SessionEdit};
 use fairway_model::wakes::{NewsKind, WakeAttempt};
 use fairway_model::{Event, Fact, Party, Result, Role, Seq, Span, Subject, Time};
 use fairway_rules::reach::{own_address, role_of};
-use fairway_rules::waits::{Action, next_change, signature_of, waits_of};
+use fairway_rules::waits::{next_change, signature_of, waits_of};
 use fairway_rules::wakes::{
-    News, add_reviewers_reason, concerns, hands_over_window, is_kept_waiting, news_among, ready_work,
+    News, Taker, add_reviewers_reason, concerns, hands_over_window, is_kept_waiting, news_among,
 };
 use fairway_state::View;
 use fairway_store::{Follower, Scope};
 use fairway_watching::record_attempt;
 
 use super::persist;
+use super::untold::Untold;
 use crate::sessions::keep_session_reachable;
 use crate::waits::find_wait;
 
@@ -43,7 +44,7 @@ pub struct Listener {
     restored: bool,
     /// The last poll failed, so the world may be old or incomplete.
     cut_off: bool,
-    wants_work: bool,
+    untold: Untold,
     /// Started only when there is a need to sleep, because ending them takes longer than the rest of the command.
     hints: Option<(Hints, Receiver<()>)>,
 }
@@ -54,11 +55,16 @@ pub fn focus_on_wait(writer: &mut Writer, id: &str) -> Result<Focus> {
 }
 
 /// Records that the caller is parked. The park stays until the caller has had news, by pull or by a wake.
-pub fn park_caller(mut writer: Writer, focus: Focus, timeout: Span) -> Result<Listener> {
+pub fn park_caller(writer: Writer, focus: Focus, timeout: Span) -> Result<Listener> {
+    park_as(writer, Park::asked(focus, false), timeout)
+}
+
+/// Like [`park_caller`], with the focus, reason and readiness for work of `park`.
+pub fn park_as(mut writer: Writer, park: Park, timeout: Span) -> Result<Listener> {
     writer.caller.request_id = None;
     let deadline = Instant::now() + timeout.duration();
     let goes_on = |passed| passed < WRITE_PATIENCE.min(timeout.duration());
-    let (park, parked) = persist(goes_on, || record_park(&mut writer, &focus, timeout))?;
+    let (park, parked) = persist(goes_on, || record_park(&mut writer, &park, timeout))?;
     let (party, since, follower) = (writer.caller.party(), parked.seq, Follower::new(writer));
     Ok(Listener {
         follower,
@@ -69,19 +75,22 @@ pub fn park_caller(mut writer: Writer, focus: Focus, timeout: Span) -> Result<Li
         deadline,
         restored: false,
         cut_off: false,
-        wants_work: false,
+        untold: Untold::default(),
         hints: None,
     })
 }
 
-fn record_park(writer: &mut Writer, focus: &Focus, timeout: Span) -> Result<(Park, Fact)> {
-    let address = writer.caller.session.is_some().then(|| with_address_from_environment(SessionEdit::default()));
+fn record_park(writer: &mut Writer, like: &Park, timeout: Span) -> Result<(Park, Fact)> {
+    let focus = &like.focus;
+    // A hook has registered the address already, and a nested agent's is not the one that it inherits.
+    let asks = writer.caller.session.is_some() && like.reason == ParkReason::Asked;
+    let address = asks.then(|| with_address_from_environment(SessionEdit::default()));
     let party = writer.caller.party();
     writer.write(|tx| {
         focus.task_id().map(|id| tx.task(id)).transpose()?;
         keep_session_reachable(tx, address.unwrap_or_default(), focus.task_id())?;
         let role = tx.caller.role.clone().or_else(|| role_of(tx.view(), &party, None));
-        let park = Park { focus: focus.clone(), role, listening_until: tx.now + timeout };
+        let park = Park { role, listening_until: tx.now + timeout, ..like.clone() };
         tx.record(Subject::Party(party.clone()), Event::Parked(park.clone().into()))?;
         Ok((park, tx.last.clone().expect("a fact was just recorded")))
     })
@@ -97,14 +106,9 @@ impl Listener {
         self.park.listening_until
     }
 
-    /// Has it return for work as well: the caller's turn in a live window or, with no news, the best ready task.
-    pub fn take_work_too(&mut self) {
-        self.wants_work = true;
-    }
-
     /// The news that the caller has not had, most urgent first. Nothing is used up until it is confirmed.
     pub fn poll(&mut self) -> Result<Vec<News>> {
-        let (mut found, changes) = (Vec::new(), self.follower.poll()?);
+        let changes = self.follower.poll()?;
         let mut subjects = changes.subjects;
         self.restored |= changes.restarted;
         if self.restored {
@@ -113,32 +117,39 @@ impl Listener {
             }
             (subjects, self.restored) = (self.view().world.subjects().collect(), false);
         }
-        let (role, changed) = (self.park.role.as_ref(), !subjects.is_empty());
+        if changes.everything {
+            self.untold.news.clear();
+        }
+        let role = self.park.role.as_ref();
         for subject in subjects {
             let view = self.follower.view();
             let rows = waits_of(view, &subject);
             let deadline = next_change(view, &rows);
             let wanted = |news: &News| {
-                concerns(view, news, &self.party, role, &self.park.focus, self.since)
-                    || self.wants_work && hands_over_window(view, news, role)
+                !news.is_ready_work() && concerns(view, news, &self.party, role, &self.park.focus, self.since)
+                    || self.park.takes_work && hands_over_window(view, news, role)
             };
-            found.extend(
-                news_among(view, &subject, rows).into_iter().filter(|news| wanted(news) && !self.has_had(news)),
-            );
+            let mut found = news_among(view, &subject, rows);
+            found.retain(|news| wanted(news) && !self.has_had(news));
+            if self.park.takes_work {
+                self.untold.ready.update(view, &subject);
+            }
             self.follower.revisit(&subject, deadline);
+            match found.is_empty() {
+                true => self.untold.news.remove(&subject),
+                false => self.untold.news.insert(subject, found),
+            };
         }
-        found.sort_by_key(|news| (news.kind, news.wait.since));
+        let park = self.parked.recorded(self.park.clone());
+        let mut found = self.untold.take(&mut self.follower, Taker { party: &self.party, park: &park })?;
         found.iter_mut().for_each(|news| add_reviewers_reason(self.view(), news));
-        if self.wants_work && changed && found.is_empty() {
-            found.extend(ready_work(self.view(), &self.party, role));
-        }
         Ok(found)
     }
 
     /// The log's numbers have changed, so times tell which of its facts came while the caller was listening.
     fn park_in_restored_log(&mut self) -> Result<()> {
         let (left, store) = (self.time_left(), &mut self.follower.store);
-        let (park, parked) = record_park(store, &self.park.focus, Span::from_millis(left.as_millis() as i64))?;
+        let (park, parked) = record_park(store, &self.park, Span::from_millis(left.as_millis() as i64))?;
         let mut missed = store.facts_after(None, parked.seq - FACTS_AFTER_A_RESTORE, FACTS_AFTER_A_RESTORE)?;
         missed.retain(|fact| fact.at >= self.parked.at);
         let subjects = missed.iter().map(|fact| fact.subject.clone()).collect();
@@ -174,7 +185,7 @@ impl Listener {
     fn end_listening_in_time(&mut self) -> Result<()> {
         let overrun = self.park.listening_until.since(self.follower.store.now());
         if self.has_timed_out() && overrun > Span::seconds(1) && self.is_parked() {
-            (self.park, self.parked) = record_park(&mut self.follower.store, &self.park.focus, Span::ZERO)?;
+            self.stop_listening()?;
         }
         Ok(())
     }
@@ -195,6 +206,12 @@ impl Listener {
         let (hint, hinted) = sync_channel(1);
         let hints = Hints::start(&self.follower.store.project.database, move || hint.try_send(()).unwrap_or_default());
         self.hints = Some((hints, hinted));
+    }
+
+    /// Leaves the caller parked, for a wake to reach.
+    pub fn stop_listening(&mut self) -> Result<()> {
+        (self.park, self.parked) = record_park(&mut self.follower.store, &self.park, Span::ZERO)?;
+        Ok(())
     }
 
     pub fn has_timed_out(&self) -> bool {
@@ -232,15 +249,14 @@ impl Listener {
     /// Records `news` as delivered. Call it after the news was handed over, so that a killed caller loses nothing.
     pub fn confirm(&mut self, news: &[News]) -> Result<()> {
         let mut by_subject: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        // A ready task is offered until someone claims it, so there is nothing to use up.
-        news.iter().filter(|news| news.wait.action != Action::ClaimTask).for_each(|news| {
+        news.iter().for_each(|news| {
             by_subject
                 .entry((&news.wait.subject, news.kind == NewsKind::ReviewRequested))
                 .or_default()
                 .push(news.clone())
         });
         let (party, role) = (&self.party, self.park.role.as_ref());
-        let (wants_work, parked) = (self.wants_work, self.parked.seq);
+        let (wants_work, parked) = (self.park.takes_work, self.parked.seq);
         let record = |tx: &mut Transaction<'_>| {
             by_subject.iter().try_for_each(|((subject, _), news)| {
                 let attempt = pulled(&tx.view(), party, role, news);

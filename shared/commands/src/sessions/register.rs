@@ -6,6 +6,7 @@ use fairway_model::sessions::{Registration, SessionEdit, SessionEnd};
 use fairway_model::{Error, Event, Party, Result, Role, SessionId, Subject, TaskId};
 use fairway_queries::no_such_session;
 use fairway_rules::sessions::{SessionRow, session_row};
+use fairway_state::Task;
 
 pub fn upsert_session(writer: &mut Writer, edit: SessionEdit) -> Result<SessionRow> {
     writer.write(|tx| {
@@ -60,12 +61,23 @@ fn register(tx: &mut Transaction<'_>, mut edit: SessionEdit) -> Result<SessionId
     }
     let origin = edit.pid.map(|pid| ProcessTable::open().origin_of(pid));
     let gives_address = edit.thread.is_some() || edit.pane.is_some();
+    let held: Vec<_> =
+        before.tasks().filter(|held| edit.task_id.as_ref().is_some_and(|new| new != *held)).cloned().collect();
+    let changes_task = edit.task_id.is_some();
     let mut session = before.edited(edit);
+    if changes_task {
+        tx.load_subjects(&held.iter().map(Subject::from).collect::<Vec<_>>())?;
+        let view = tx.view();
+        let is_held =
+            |task: &Task| !view.is_finished(task) && task.author_session.is_some() && task.author_session == id;
+        session.earlier_tasks =
+            held.into_iter().rev().filter(|held| view.find_task(held).is_some_and(is_held)).collect();
+    }
     if origin.is_some() || gives_address && session.pid.is_none() {
         (session.host, session.pid_origin) = (Some(tx.caller.host.clone()), origin);
     }
     session.provider = session.provider.or(session.thread.as_ref().map(|thread| thread.provider.to_string()));
-    let id = id.map_or_else(|| format!("{}-{}", session.role, tx.next_seq()).parse(), Ok)?;
+    let id = id.map_or_else(|| format!("{}-{}", session.role, tx.next_seq()).replace('/', "-").parse(), Ok)?;
     let status = session.status;
     tx.record(&id, Event::SessionRegistered(session.into()))?;
     if status.is_over() {

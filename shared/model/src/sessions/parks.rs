@@ -43,6 +43,19 @@ impl std::fmt::Display for Focus {
     }
 }
 
+vocabulary! {
+    #[derive(Default)]
+    pub enum ParkReason("reason for parking") {
+        /// It called `wait block` or the `wait` tool.
+        #[default]
+        Asked = "asked",
+        /// Its turn ended with something outstanding.
+        Waiting = "waiting",
+        /// Its turn ended with nothing outstanding.
+        Idle = "idle",
+    }
+}
+
 /// It outlives the command that made it, and ends when the party has had news.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Park {
@@ -50,4 +63,16 @@ pub struct Park {
     pub role: Option<Role>,
     /// Until then the party is asking for news itself. Afterwards only a wake reaches it.
     pub listening_until: Time,
+    #[serde(default)]
+    pub reason: ParkReason,
+    /// A ready task is news for it too.
+    #[serde(default)]
+    pub takes_work: bool,
+}
+
+impl Park {
+    /// Its role and time are filled in as it is recorded.
+    pub fn asked(focus: Focus, takes_work: bool) -> Self {
+        Self { focus, role: None, listening_until: Time::default(), reason: ParkReason::Asked, takes_work }
+    }
 }

@@ -18,6 +18,12 @@ macro_rules! optional_fields {
             /// The host on which `pid`, `thread` and `pane` mean something.
             pub host: Option<String>,
             pub pid_origin: Option<PidOrigin>,
+            /// The tasks that it had claimed, and not finished, when it took `task_id`.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub earlier_tasks: Vec<TaskId>,
+            /// The session whose agent started this one's.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub parent: Option<SessionId>,
         }
 
         /// What to say of a session. What is not given stays as it was.
@@ -27,18 +33,21 @@ macro_rules! optional_fields {
             pub id: Option<SessionId>,
             pub role: Option<Role>,
             pub status: Option<SessionStatus>,
+            pub parent: Option<Option<SessionId>>,
             $(pub $field: Option<$kind>,)*
         }
 
         impl Registration {
             pub fn new(role: Role, started_at: Time) -> Self {
-                Self { role, status: SessionStatus::Running, started_at, host: None, pid_origin: None, $($field: None,)* }
+                let (status, (host, pid_origin, earlier_tasks, parent)) = (SessionStatus::Running, Default::default());
+                Self { role, status, started_at, host, pid_origin, earlier_tasks, parent, $($field: None,)* }
             }
 
             pub fn edited(self, edit: SessionEdit) -> Self {
                 Self {
                     role: edit.role.unwrap_or(self.role),
                     status: edit.status.unwrap_or(SessionStatus::Running),
+                    parent: edit.parent.unwrap_or(self.parent),
                     $($field: edit.$field.or(self.$field),)*
                     ..self
                 }
@@ -65,6 +74,13 @@ optional_fields! {
     poll_command: String,
     /// A person vouches for the session until then.
     manual_until: Time,
+}
+
+impl Registration {
+    /// The newest first.
+    pub fn tasks(&self) -> impl Iterator<Item = &TaskId> {
+        self.task_id.iter().chain(self.earlier_tasks.iter().rev())
+    }
 }
 
 vocabulary! {

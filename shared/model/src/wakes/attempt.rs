@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::NewsKind;
+use crate::config::TargetType;
 use crate::review::{Notification, NotificationState};
+use crate::sessions::Agent;
 use crate::{NewsKey, Party, Role, Seq, Time};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -35,6 +37,12 @@ pub struct WakeAttempt {
 impl WakeAttempt {
     pub fn went_out(&self) -> bool {
         matches!(self.state, NotificationState::Sent | NotificationState::NotificationDelivered)
+    }
+
+    /// Whether its address is one agent's thread or pane.
+    pub fn goes_to_an_agent(&self) -> bool {
+        let is_agent = |provider: &str| provider == TargetType::Tmux.as_str() || provider.parse::<Agent>().is_ok();
+        !self.stand_in && self.provider.as_deref().is_some_and(is_agent)
     }
 
     /// A failure that somebody has to fix.

@@ -8,6 +8,9 @@ vocabulary! {
         ReviewStale = "review_stale",
         Stale = "stale",
         Question = "question",
+        /// An agent asks for permission.
+        AtPrompt = "at_prompt",
+        TurnsFailing = "turns_failing",
         AwaitingInput = "awaiting_input",
         Blocked = "blocked",
         /// Nobody hears the request, or asking again will not help.
@@ -25,7 +28,15 @@ vocabulary! {
 impl NewsKind {
     /// It wakes no agent, and no agent can acknowledge it away.
     pub fn is_for_a_person(self) -> bool {
-        matches!(self, Self::Question | Self::AwaitingInput | Self::Blocked | Self::ReviewStuck)
+        matches!(
+            self,
+            Self::Question
+                | Self::AtPrompt
+                | Self::TurnsFailing
+                | Self::AwaitingInput
+                | Self::Blocked
+                | Self::ReviewStuck
+        )
     }
 
     /// Its name in a webhook.
@@ -36,6 +47,8 @@ impl NewsKind {
             Self::ReviewStale => "review_wait.stale",
             Self::Stale => "wait.stale",
             Self::Question => "wait.question",
+            Self::AtPrompt => "session.at_prompt",
+            Self::TurnsFailing => "session.failing",
             Self::AwaitingInput => "task.awaiting_input",
             Self::Blocked => "task.blocked",
             Self::ReviewStuck => "review_wait.stuck",

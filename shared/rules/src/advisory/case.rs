@@ -107,9 +107,13 @@ impl Case<'_> {
     pub fn may_be_stale(&self, session: &SessionRow) -> bool {
         let quiet_from = after(session.last_heartbeat_at, self.view.config.coordinator.checkpoint_stale_after);
         match session.state {
-            SessionState::Stale | SessionState::MissingProof => true,
-            SessionState::Working => self.view.has_passed(quiet_from),
-            SessionState::Parked | SessionState::Complete => false,
+            SessionState::Stale
+            | SessionState::Gone
+            | SessionState::Failed
+            | SessionState::AtPrompt
+            | SessionState::MissingProof => true,
+            SessionState::Working | SessionState::Idle | SessionState::Interrupted => self.view.has_passed(quiet_from),
+            SessionState::Parked | SessionState::OutOfUsage | SessionState::Complete => false,
         }
     }
 

@@ -8,7 +8,6 @@ use super::packet::blocked_reason;
 use super::{Case, Choices, Draft, Redactor};
 use crate::coordinator::{Class, PlanAction, actions_on};
 use crate::gates::unmet_closing_gates;
-use crate::liveness::SessionState;
 use crate::memory::track_report;
 use crate::review::route_for;
 use crate::waits::Action as Planned;
@@ -169,7 +168,7 @@ impl Rules<'_> {
 
     fn stale_sessions(&mut self) -> Finding {
         let sessions = self.case.sessions();
-        let stale = sessions.iter().filter(|session| session.state == SessionState::Stale);
+        let stale = sessions.iter().filter(|session| session.state.is_lost());
         let stale_sessions: Vec<_> = stale.map(|session| session.id.clone()).collect();
         self.grounds.cited_fairway_facts.extend(stale_sessions.iter().map(|id| format!("session:{id} state=stale")));
         let (all, limit) = (text::counted(sessions.len(), "live session"), self.case.view.config.sessions.stale_after);

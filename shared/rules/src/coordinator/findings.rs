@@ -1,6 +1,7 @@
 //! Where the record and the work have drifted apart.
 
 use fairway_model::config::after;
+use fairway_model::sessions::ParkReason;
 use fairway_model::tasks::{CheckpointState, EvidenceResult};
 use fairway_model::{NextStep, Party, Role, Status, Subject, Time, text};
 use fairway_state::{Task, View};
@@ -60,7 +61,9 @@ fn abandoned_claim(view: View<'_>, task: &Task) -> Option<PlanAction> {
     let holder = view.world.parties.get(&task.author_party()).filter(|presence| presence.session.is_some());
     let (since, reason) = match holder.and_then(|presence| presence.ended.as_ref()) {
         Some(end) if end.id > task.last_activity.seq => (end.created_at, "the session that held it is over".into()),
-        _ if holder.is_some_and(|presence| !presence.parks.is_empty()) => return None,
+        _ if holder.is_some_and(|presence| presence.current_parks().any(|park| park.reason != ParkReason::Idle)) => {
+            return None;
+        }
         _ => {
             let last_sign = last_sign_of_work(view, task);
             let since =
@@ -149,7 +152,16 @@ pub(super) fn session_finding(view: View<'_>, row: &SessionRow) -> Option<PlanAc
                 NextStep::ReconcileSessions,
             )
         }
-        SessionState::Stale | SessionState::Working | SessionState::Parked | SessionState::Complete => return None,
+        SessionState::Stale
+        | SessionState::Working
+        | SessionState::Parked
+        | SessionState::Complete
+        | SessionState::AtPrompt
+        | SessionState::Failed
+        | SessionState::Gone
+        | SessionState::OutOfUsage
+        | SessionState::Interrupted
+        | SessionState::Idle => return None,
     };
     Some(PlanAction { task_id, session_id: Some(id.clone()), ..finding })
 }

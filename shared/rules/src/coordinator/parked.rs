@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use fairway_model::sessions::{Park, ParkReason};
 use fairway_model::{NextStep, Party, Role, Time, text};
 use fairway_state::{Task, View};
 
@@ -89,7 +90,8 @@ pub(super) fn deadlocks<'a>(view: View<'a>) -> Vec<PlanAction> {
 
 /// For when no watcher is sending.
 pub(super) fn parked_without_watcher<'a>(view: View<'a>) -> Option<PlanAction> {
-    let parks = view.parks().filter(|(party, _)| !matches!(party, Party::User(_)));
+    let is_idle_and_listening = |park: &Park| park.reason == ParkReason::Idle && !view.has_passed(park.listening_until);
+    let parks = view.parks().filter(|(party, park)| !matches!(party, Party::User(_)) && !is_idle_and_listening(park));
     let mut waiters: Vec<_> =
         parks.map(|(party, park)| (view.now < park.listening_until, park.created_at, party)).collect();
     let mailboxes = view.world.subjects().filter_map(|subject| view.world.mailbox(&subject));

@@ -9,6 +9,7 @@ mod holding;
 pub mod memory;
 pub mod nudges;
 pub mod routing;
+pub mod sessions;
 pub mod status;
 pub mod verdict;
 pub mod waits;

@@ -6,7 +6,7 @@ use fairway_state::View;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::liveness::{SessionState, session_stale_at, session_state};
+use crate::liveness::{SessionState, rest_ends, session_stale_at, session_state, tasks_held_by};
 use crate::waits::waits_of;
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -15,7 +15,13 @@ pub struct SessionRow {
     pub state: SessionState,
     #[serde(flatten)]
     pub registration: Registration,
+    /// The unfinished tasks that it has claimed, the newest first.
+    pub tasks: Vec<TaskId>,
     pub last_heartbeat_at: Time,
+    /// When its usage limit resets, if it is out of usage and was told.
+    pub resets_at: Option<Time>,
+    /// When its failed turn can be tried again.
+    pub retry_at: Option<Time>,
     /// When it is, or became, too quiet.
     pub stale_at: Option<Time>,
     pub ended_at: Option<Time>,
@@ -38,6 +44,18 @@ pub struct ParkedState {
     pub listening: bool,
 }
 
+impl SessionRow {
+    /// What its state leaves unsaid.
+    pub fn detail(&self) -> Option<String> {
+        match (self.state, self.resets_at, self.retry_at) {
+            (SessionState::AtPrompt, ..) => Some("a person's answer to its permission prompt".into()),
+            (SessionState::OutOfUsage, Some(reset), _) => Some(format!("its usage limit to reset, at {reset}")),
+            (.., Some(retry)) => Some(format!("another try, at {retry}")),
+            _ => None,
+        }
+    }
+}
+
 pub fn session_row<'a>(view: View<'a>, id: &SessionId) -> Option<SessionRow> {
     let party = Party::Session(id.clone());
     let presence = view.world.parties.get(&party)?;
@@ -47,12 +65,15 @@ pub fn session_row<'a>(view: View<'a>, id: &SessionId) -> Option<SessionRow> {
         id: id.clone(),
         state: session_state(view, presence)?,
         registration,
-        last_heartbeat_at: presence.last_seen.at,
+        tasks: tasks_held_by(view, &party).map(|task| task.id().clone()).collect(),
+        last_heartbeat_at: presence.last_sign(),
+        resets_at: presence.activity.as_ref().filter(|_| end.is_none()).and_then(|activity| activity.resets_at),
+        retry_at: rest_ends(presence).filter(|_| end.is_none()),
         stale_at: session_stale_at(view, presence),
         ended_at: end.map(|end| end.created_at),
         end_reason: end.and_then(|end| end.reason.clone()),
         exit_code: end.and_then(|end| end.exit_code),
-        parked: presence.parks.iter().map(|park| parked_state(view, &party, park)).collect(),
+        parked: presence.current_parks().map(|park| parked_state(view, &party, park)).collect(),
     })
 }
 
@@ -80,7 +101,7 @@ pub fn parked_state<'a>(view: View<'a>, party: &Party, park: &Recorded<Park>) ->
         provider_state: "wait_blocking",
         task_id: task_id.cloned(),
         wait_ids,
-        wake_condition: format!("news of {}", park.focus),
+        wake_condition: format!("news of {}{}", park.focus, if park.takes_work { ", or a ready task" } else { "" }),
         next_action: task_id.map_or("fairway wait list".into(), |id| format!("fairway why {id}")),
         since: park.created_at,
         listening: view.now < park.listening_until,

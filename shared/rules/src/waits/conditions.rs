@@ -65,8 +65,9 @@ pub(super) fn evaluate(view: View<'_>, added: &Added, task: Option<&Task>, expir
                 presence.ended.as_ref().is_none_or(|end| end.id > asked.seq)
                     || sessions().all(|(_, other)| other.ended.is_some())
             };
-            let stale = sessions()
-                .find(|(_, presence)| session_state(view, presence) == Some(SessionState::Stale) && recent(presence));
+            let stale = sessions().find(|(_, presence)| {
+                session_state(view, presence).is_some_and(SessionState::is_lost) && recent(presence)
+            });
             stale.map(|(id, presence)| (presence.last_seen, format!("session {id} is stale")))
         }
         Condition::CiFinished => monitor_finished(task, wait, Some(MonitorKind::Ci), asked),

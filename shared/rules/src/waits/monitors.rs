@@ -65,14 +65,21 @@ pub(super) fn monitor_row(view: View<'_>, task: &Task, run: &MonitorRun) -> Wait
     match &run.result {
         Some(end) => {
             let reason = format!("{} finished: {}", row.waiting_on, end.result);
+            // Another check of the same commit says nothing of this one, so it does not take this one's news away.
+            let is_known = task.mailbox.was_told(&starter, &row.wait_id.key(Occasion::Recorded { fact: end.id }));
+            let is_of_other_commit = |later: &Monitor| {
+                later.commit_sha.as_ref().zip(monitor.commit_sha.as_ref()).is_some_and(|(new, old)| new != old)
+            };
             let repeated = task
                 .monitors
                 .iter()
                 .rev()
                 .take_while(|later| later.monitor.id > end.id)
-                .any(|later| later.monitor.kind == monitor.kind);
+                .filter(|later| later.monitor.kind == monitor.kind)
+                .any(|later| is_known || is_of_other_commit(&later.monitor));
+            let moved_on = task.status_since.seq > end.id && (is_known || end.result == MonitorOutcome::Pass);
             (row.state, row.since) = (WaitState::Ready, end.created_at);
-            if view.is_finished(task) || task.status_since.seq > end.id || repeated {
+            if view.is_finished(task) || moved_on || repeated {
                 row.settle(WaitState::Ready, reason);
                 row.announce(NewsKind::Settled, Occasion::Recorded { fact: end.id });
             } else {

@@ -68,6 +68,8 @@ vocabulary! {
         InspectMonitor = "inspect_monitor",
         ActOnMonitorResult = "act_on_monitor_result",
         InspectSession = "inspect_session",
+        AnswerPrompt = "answer_prompt",
+        ResumeTurn = "resume_turn",
         RecordSessionProof = "record_session_proof",
         RefreshMemory = "refresh_memory",
         AwaitCondition = "await_condition",
@@ -226,6 +228,7 @@ impl Wait {
 
     /// Whether no agent can move it on.
     pub fn needs_person(&self) -> bool {
-        matches!(self.action, Action::AnswerQuestion | Action::MappingRequired)
+        matches!(self.action, Action::AnswerQuestion | Action::AnswerPrompt | Action::MappingRequired)
+            || self.causes.iter().any(|cause| cause.kind == NewsKind::TurnsFailing)
     }
 }

@@ -9,7 +9,7 @@ use fairway_state::{Mailbox, Task, Track, View};
 use super::closeout::closeout_row;
 use super::monitors::monitor_row;
 use super::review_news::review_row;
-use super::sessions::session_wait;
+use super::sessions::{abandoned_row, session_wait};
 use super::{Action, Turn, Wait, WaitKind, WaitState, added_row, handback_row, review_waits};
 use crate::live::live_window;
 use crate::liveness::memory_stale_at;
@@ -59,7 +59,13 @@ fn task_rows(view: View<'_>, task: &Task) -> Vec<Wait> {
     let mut seen = std::collections::HashSet::new();
     let newest_runs = task.monitors.iter().rev().filter(|run| seen.insert(&run.monitor.monitor_id));
     let monitors = newest_runs.map(|run| monitor_row(view, task, run));
-    reviews.chain(closeout_row(view, task)).chain(handbacks).chain(window_row(view, task)).chain(monitors).collect()
+    reviews
+        .chain(closeout_row(view, task))
+        .chain(handbacks)
+        .chain(window_row(view, task))
+        .chain(monitors)
+        .chain(abandoned_row(view, task))
+        .collect()
 }
 
 /// Adds what is the same for every kind: who would be woken where, and what was done about it.

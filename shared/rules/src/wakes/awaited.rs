@@ -4,7 +4,8 @@ use fairway_model::sessions::Focus;
 use fairway_model::{Party, Role};
 use fairway_state::View;
 
-use super::{concerns, news_among};
+use super::offers::is_with_another;
+use super::{News, concerns, news_among};
 use crate::reach::role_of;
 use crate::waits::{Wait, WaitKind, WaitState, waits_of};
 
@@ -40,8 +41,12 @@ pub fn is_kept_waiting(view: View<'_>, party: &Party, role: Option<&Role>) -> bo
     view.world.subjects().any(|subject| {
         let rows = waits_of(view, &subject);
         let told = |key| view.world.mailbox(&subject).is_some_and(|mailbox| mailbox.was_told(party, key));
+        let is_others = |news: &News| {
+            news.is_ready_work() || news.needs_offer(party, &Focus::Mine) && is_with_another(view, news, party)
+        };
         rows.iter().any(holds_me_up)
-            || (news_among(view, &subject, rows).iter())
-                .any(|news| concerns(view, news, party, role, &Focus::Mine, view.world.head) && !told(&news.key))
+            || (news_among(view, &subject, rows).iter()).any(|news| {
+                concerns(view, news, party, role, &Focus::Mine, view.world.head) && !told(&news.key) && !is_others(news)
+            })
     })
 }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use fairway_model::sessions::Focus;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Event, NewsKey, NextStep, Occasion, Party, Recorded, Role, Seq, Subject, WaitId, text};
+use fairway_model::{Event, NewsKey, NextStep, Party, Recorded, Role, Seq, Subject, WaitId, text};
 use fairway_state::View;
 
+use super::offers::offered_work;
 use super::task_news::task_row;
 use crate::reach::role_of;
-use crate::tasks::is_ready;
-use crate::waits::{Action, Wait, WaitKind, WaitState, waits_of};
+use crate::waits::{Action, Wait, waits_of};
 
 /// `task-detail` has the rest.
 const REASON_SHOWN: usize = 1000;
@@ -56,6 +56,7 @@ pub fn news_among(view: View<'_>, subject: &Subject, rows: Vec<Wait>) -> Vec<New
             wait: as_told(view, &wait, cause.kind),
         }));
     }
+    news.extend(offered_work(view, subject));
     news.sort_by_key(|news| news.kind);
     news
 }
@@ -90,21 +91,6 @@ pub fn add_reviewers_reason(view: View<'_>, news: &mut News) {
     }
 }
 
-/// The task that `claim --next` would take.
-pub fn ready_work(view: View<'_>, party: &Party, role: Option<&Role>) -> Option<News> {
-    let ready = view.open_tasks().filter(|task| role.is_none_or(|role| task.role == *role) && is_ready(view, task));
-    let id = ready.min_by_key(|task| task.rank())?.id();
-    let mut wait = Wait::new(WaitId::Task(id.clone()), WaitKind::Task, id.into(), party.clone(), view.now);
-    (wait.state, wait.waiting_on, wait.wake_when) = (WaitState::Ready, id.to_string(), "a task is ready");
-    wait.advise(Action::ClaimTask, format!("{id} is ready"), Some(NextStep::Claim { task: id.clone(), role: None }));
-    Some(News {
-        key: wait.wait_id.key(Occasion::Ready),
-        kind: NewsKind::Ready,
-        actor: Some(party.clone()),
-        wait: wait.into(),
-    })
-}
-
 /// Whether someone else has made it `role`'s turn in a live window.
 pub fn hands_over_window(view: View<'_>, news: &News, role: Option<&Role>) -> bool {
     let wait = &news.wait;
@@ -124,6 +110,7 @@ pub fn concerns(view: View<'_>, news: &News, party: &Party, role: Option<&Role>,
         .as_ref()
         .is_some_and(|actor| actor == party || matches!(actor, Party::Role(own) if Some(own) == role));
     match (focus, news.kind) {
+        _ if news.is_ready_work() => *focus == Focus::Mine && news.actor.as_ref() == Some(party),
         (Focus::Domain(domain), NewsKind::ReviewRequested) => {
             wait.domain.as_ref() == Some(domain) || news.actor == Some(Party::Role(domain.as_role()))
         }

@@ -6,10 +6,17 @@ use fairway_model::wakes::{NewsKind, Retry, RetryCause};
 use fairway_model::{NewsKey, Party, Seq, Subject, Time};
 use fairway_state::{Mailbox, View};
 
+use super::offers::{is_with_another, offeree};
 use super::retry::escalates;
 use super::{Addressee, Escalation, News, concerns, muted_until, news_among};
+use crate::liveness::rest_ends;
+use crate::reach::role_of;
 use crate::reach::{Address, Reach, addresses_of_person};
 use crate::waits::{next_change, reach_for, signature_of, waits_of};
+use fairway_model::sessions::Park;
+use fairway_model::wakes::WakeAttempt;
+use fairway_model::{Occasion, Recorded};
+use fairway_state::Presence;
 
 /// The news of one subject for one party.
 #[derive(Debug, Clone, PartialEq)]
@@ -84,6 +91,42 @@ pub fn parks_on<'a>(view: View<'a>, news: &News) -> impl Iterator<Item = (&'a Pa
     concerned.map(|(party, park)| (party, park.id))
 }
 
+/// Whoever must act, and whoever is parked on it. Of those who would hear it as one of several, only one is woken.
+fn recipients<'n>(view: View<'n>, news: &'n News) -> BTreeSet<&'n Party> {
+    if news.kind == NewsKind::ReviewRequested {
+        return offeree(view, news).or(news.actor.as_ref()).into_iter().collect();
+    }
+    let is_woken = |party: &Party, park: &Recorded<Park>| {
+        let answers = || park.role.as_ref().and_then(|role| view.answering_for(role)) == Some(party);
+        !matches!(party, Party::User(_))
+            && concerns(view, news, party, park.role.as_ref(), &park.focus, park.id)
+            && (!news.needs_offer(party, &park.focus)
+                || !matches!(party, Party::Session(_))
+                || answers() && !is_with_another(view, news, party))
+    };
+    let parked = view.parks_near(subjects_of(news)).filter(|(party, park)| is_woken(party, park));
+    news.actor.iter().chain(parked.map(|(party, _)| party)).collect()
+}
+
+/// The live session that is at `target`, where a wake for `recipient` goes.
+fn session_at<'a>(view: View<'a>, recipient: &'a Party, target: Option<&str>) -> Option<(&'a Party, &'a Presence)> {
+    let answering = role_of(view, recipient, None).and_then(|role| view.answering_for(&role));
+    let is_there = |party: &&Party| {
+        view.live_session(party).and_then(Address::of_session).is_some_and(|own| Some(own.target.as_str()) == target)
+    };
+    let party = [recipient].into_iter().chain(answering).find(is_there)?;
+    Some((party, view.presence(party)?))
+}
+
+/// The session that was given `attempt`, by a push or at its own asking.
+pub fn session_woken_by<'a>(view: View<'a>, attempt: &'a WakeAttempt) -> Option<(&'a Party, &'a Presence)> {
+    let (recipient, target) = (&attempt.recipient, attempt.target.as_deref());
+    let pulled =
+        || view.live_session(recipient).filter(|_| target == Some(recipient.name())).and(view.presence(recipient));
+    let session = || session_at(view, recipient, target).or_else(|| Some((recipient, pulled()?)));
+    attempt.went_out().then(session).flatten()
+}
+
 /// Whether the recipient is asking for this news itself, and so should have a moment to get it that way.
 pub fn is_being_pulled(view: View<'_>, wake: &Wake) -> bool {
     view.parks_near(wake.news.iter().flat_map(subjects_of)).any(|(party, park)| {
@@ -108,8 +151,7 @@ pub fn plan_wakes(view: View<'_>, subject: &Subject, wanted: impl Fn(&News) -> b
     let mut changes_at = next_change(view, &rows);
     let mut envelopes = BTreeMap::new();
     for news in news_among(view, subject, rows).into_iter().filter(wanted) {
-        let parked = parks_on(view, &news).map(|(party, _)| party).filter(|party| !matches!(party, Party::User(_)));
-        let parties: BTreeSet<_> = news.actor.iter().chain(parked).collect();
+        let parties = recipients(view, &news);
         let escalations = parties.iter().filter_map(|&party| Some((escalates(view, mailbox, &news, party)?, party)));
         let escalation = escalations.min().and_then(|((due, why), party)| {
             changes_at = changes_at.into_iter().chain((due > view.now).then_some(due)).min();
@@ -127,7 +169,7 @@ pub fn plan_wakes(view: View<'_>, subject: &Subject, wanted: impl Fn(&News) -> b
             for reach in reaches {
                 let address = reach.as_ref().map(|reach| reach.address.clone());
                 let addressee = Addressee::new(recipient, address.as_ref().map(|address| address.target.as_str()));
-                if addressee.was_told(mailbox, &news.key) || !can_go(view, &news, reach.as_ref()) {
+                if addressee.was_told(mailbox, &news.key) || !can_go(view, &news, recipient, reach.as_ref()) {
                     continue;
                 }
                 let envelope = Envelope {
@@ -149,13 +191,18 @@ fn seal(view: View<'_>, mailbox: &Mailbox, envelope: Envelope, reach: Option<Rea
     let Envelope { recipient, repeats, address, escalation, .. } = envelope;
     let (first, target) = (&news[0], address.map(|address| address.target));
     let last = Addressee::new(&recipient, target.as_deref()).attempts(mailbox, &first.key).next_back();
+    // An attempt that lies in the future means that the clock was set back, and its pause with it.
+    let retry = last.filter(|last| last.target == target && last.created_at <= view.now).and_then(|last| last.retry);
+    let session = session_at(view, &recipient, target.as_deref());
+    let rest = session.and_then(|(_, presence)| rest_ends(presence)).filter(|&end| !view.has_passed(end));
+    // News that is told again makes a new message, or its transport would take it for one that it has sent.
+    let retold = mailbox.unheard.map(|fact| first.key.wait.key(Occasion::Recorded { fact }));
     Wake {
         subject: first.wait.subject.clone(),
-        signature: signature_of(view, &first.wait, &recipient, news.iter().map(|news| &news.key)),
+        signature: signature_of(view, &first.wait, &recipient, news.iter().map(|news| &news.key).chain(&retold)),
         as_of: view.world.head,
         held_until: muted_until(view, first.wait.task_id.as_ref()),
-        // An attempt that lies in the future means that the clock was set back, and its pause with it.
-        retry: last.filter(|last| last.target == target && last.created_at <= view.now).and_then(|last| last.retry),
+        retry: rest.map(|at| Retry { at, cause: RetryCause::RetryAfter }).or(retry),
         repeats: repeats.0,
         escalation,
         recipient,
@@ -170,10 +217,11 @@ fn subjects_of(news: &News) -> impl Iterator<Item = Subject> {
 }
 
 /// A request goes to the one who must answer, or nowhere, and only until that one has it.
-fn can_go(view: View<'_>, news: &News, reach: Option<&Reach>) -> bool {
+fn can_go(view: View<'_>, news: &News, recipient: &Party, reach: Option<&Reach>) -> bool {
     let in_person = reach.is_some_and(|reach| !reach.stand_in && reach.address.has_transport());
     let round = || view.task(news.wait.task_id.as_ref()?).ok()?.rounds.get(news.wait.domain.as_ref()?);
-    news.kind != NewsKind::ReviewRequested || in_person && round().is_some_and(|round| !round.is_told)
+    news.kind != NewsKind::ReviewRequested
+        || in_person && (offeree(view, news) == Some(recipient) || round().is_some_and(|round| !round.is_told))
 }
 
 fn repeat_of(mailbox: &Mailbox, addressee: Addressee<'_>, key: &NewsKey) -> Option<Repeat> {

@@ -5,6 +5,7 @@ use fairway_model::{Party, Span, Time, vocabulary};
 use fairway_state::{Mailbox, View};
 
 use super::News;
+use super::has_another_taker;
 use crate::waits::Cause;
 
 const FIRST_PAUSE: Span = Span::seconds(1);
@@ -49,6 +50,9 @@ pub(super) fn escalates(view: View<'_>, mailbox: &Mailbox, news: &News, party: &
     }
     let is_stuck = |cause: &Cause| cause.kind == NewsKind::ReviewStuck;
     if news.wait.causes.iter().any(is_stuck) {
+        return None;
+    }
+    if news.is_ready_work() && has_another_taker(view, news, party) {
         return None;
     }
     if let Some(told) = mailbox.attempts(&news.key).find(|wake| wake.tells(party)) {

@@ -1,6 +1,6 @@
 //! One party: its session, if it is one, and what it is parked on.
 
-use fairway_model::sessions::{Focus, Park, Registration, SessionEnd, SessionStatus};
+use fairway_model::sessions::{Activity, Doing, Focus, Park, ParkReason, Registration, SessionEnd, SessionStatus};
 use fairway_model::{Event, Fact, Party, Recorded, Role, Seq, Stamp, Subject, TaskId, Time};
 
 use crate::Mailbox;
@@ -15,8 +15,20 @@ pub struct Presence {
     pub last_seen: Stamp,
     /// When it last asked for its news, or will stop asking.
     pub asked_until: Option<Time>,
+    /// With none, no hook has reported a turn of this process.
+    pub activity: Option<Recorded<Activity>>,
+    /// The wakes that its current turn was given.
+    pub woken_by: Vec<Woken>,
+    /// When its process was found gone, unless another has registered since.
+    pub exited: Option<Stamp>,
     pub mailbox: Mailbox,
     newest: Seq,
+}
+
+#[derive(Debug, Clone)]
+pub struct Woken {
+    pub subject: Subject,
+    pub wake: Seq,
 }
 
 impl Presence {
@@ -26,17 +38,33 @@ impl Presence {
         match &fact.event {
             Event::SessionRegistered(registration) => {
                 (self.session, self.ended) = (Some((**registration).clone()), None);
-                self.registered = fact.stamp();
+                (self.registered, self.exited) = (fact.stamp(), None);
                 self.last_seen = self.last_seen.max(fact.stamp());
             }
             Event::ProcessExited { task_id } => {
                 if let Some(session) = &mut self.session {
+                    let others = session.tasks().filter(|held| Some(*held) != task_id.as_ref());
+                    session.earlier_tasks = others.cloned().collect();
                     (session.pid, session.pid_origin, session.task_id) = (None, None, task_id.clone());
                 }
+                self.parks.retain(|park| park.reason != ParkReason::Idle);
+                self.parks.iter_mut().for_each(|park| park.fact.takes_work = false);
+                self.exited = Some(fact.stamp());
+                self.forget_turn();
             }
+            Event::Activity(activity) => {
+                if activity.doing.is_mid_turn() {
+                    self.parks.retain(|park| park.reason == ParkReason::Asked);
+                } else {
+                    self.woken_by.clear();
+                }
+                self.activity = Some(fact.recorded((**activity).clone()));
+            }
+            Event::Woken { subject, wake } => self.woken_by.push(Woken { subject: subject.clone(), wake: *wake }),
             Event::SessionEnded(end) => {
                 self.ended = Some(fact.recorded(end.clone()));
                 self.parks.clear();
+                self.forget_turn();
             }
             Event::Parked(park) => {
                 // No wake reaches a user, so nothing else would ever clear the parks that one has left.
@@ -44,6 +72,8 @@ impl Presence {
                 self.parks.retain(|old| old.focus != park.focus && !(forgets && old.listening_until <= fact.at));
                 self.parks.push(fact.recorded((**park).clone()));
                 self.asked_until = Some(park.listening_until);
+                // Asking for more shows that it has had the rest.
+                self.woken_by.retain(|_| park.reason != ParkReason::Asked);
             }
             Event::Unparked { park } => {
                 self.parks.retain(|old| old.id != *park);
@@ -51,6 +81,31 @@ impl Presence {
             }
             _ => {}
         }
+    }
+
+    /// A failure outlasts the process, since the next one meets the same limit.
+    fn forget_turn(&mut self) {
+        self.activity.take_if(|activity| !activity.doing.is_failure());
+        self.woken_by.clear();
+    }
+
+    pub fn doing(&self) -> Option<Doing> {
+        self.activity.as_ref().map(|activity| activity.doing)
+    }
+
+    /// When it last did anything, or its hooks said so.
+    pub fn last_sign(&self) -> Time {
+        self.activity.as_ref().map_or(self.last_seen.at, |activity| activity.created_at.max(self.last_seen.at))
+    }
+
+    /// Its parks, less those that it has gone on working after.
+    pub fn current_parks(&self) -> impl Iterator<Item = &Recorded<Park>> {
+        let turn = self.activity.as_ref().filter(|activity| activity.doing.is_mid_turn());
+        // A command that waits in the background of a turn is still listening.
+        let is_over = move |park: &Recorded<Park>| {
+            turn.is_some_and(|turn| park.id < turn.id && park.listening_until <= turn.created_at)
+        };
+        self.parks.iter().filter(move |park| !is_over(park))
     }
 
     /// The registration of a session that has not ended.
@@ -75,7 +130,7 @@ impl Presence {
     /// The tasks that it works on or is parked on.
     pub fn tasks(&self) -> impl Iterator<Item = &TaskId> {
         let parked_on = self.parks.iter().filter_map(|park| park.focus.task_id());
-        self.session.iter().filter_map(|session| session.task_id.as_ref()).chain(parked_on)
+        self.session.iter().flat_map(Registration::tasks).chain(parked_on)
     }
 
     /// The tracks that hold a wait which it is parked on.
@@ -89,6 +144,7 @@ impl Presence {
     /// The first fact that still bears on its state, so that a long-lived party costs no more to read than a new one.
     pub fn replay_from(&self) -> Seq {
         let registered = self.session.as_ref().map(|_| self.registered.seq);
-        self.parks.iter().map(|park| park.id).chain(registered).min().unwrap_or(self.newest)
+        let turn = self.activity.iter().map(|activity| activity.id).chain(self.woken_by.iter().map(|woken| woken.wake));
+        self.parks.iter().map(|park| park.id).chain(registered).chain(turn).min().unwrap_or(self.newest)
     }
 }

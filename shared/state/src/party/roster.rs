@@ -24,8 +24,8 @@ impl Presence {
             Focus::Wait { subject, .. } => Tie::About(subject.clone()),
             Focus::Mine | Focus::Track(_) | Focus::Domain(_) => Tie::Listens,
         };
-        let task = self.session.as_ref().and_then(|session| session.task_id.as_ref());
-        let mut ties: Vec<_> = self.parks.iter().map(of_park).chain(task.map(|id| Tie::About(id.into()))).collect();
+        let tasks = self.session.iter().flat_map(|session| session.tasks());
+        let mut ties: Vec<_> = self.parks.iter().map(of_park).chain(tasks.map(|id| Tie::About(id.into()))).collect();
         let addressed = self.live_session().filter(|session| session.thread.is_some() || session.pane.is_some());
         ties.extend(addressed.map(|session| Tie::Answers(session.role.clone(), self.registered.seq)));
         ties

@@ -98,7 +98,8 @@ impl Task {
         };
         self.named_tracks.extend(track.filter(|track| !self.named_tracks.contains(track)).cloned());
         let automatic = matches!(&fact.event, Event::Notified(notification) if notification.automatic);
-        let about_the_work = !matches!(fact.event, Event::Advice(_) | Event::Usage(_));
+        let about_the_work =
+            !matches!(fact.event, Event::Advice(_) | Event::Usage(_) | Event::Offered(_) | Event::Unheard { .. });
         if !automatic
             && about_the_work
             && !matches!(fact.event, Event::Wake(_) | Event::GitSeen(_) | Event::Silenced { .. })

@@ -2,6 +2,8 @@
 //!
 //! Codex itself refuses a second writer, and restores the thread's folder and sandbox.
 
+use fairway_host::{AgentRecords, TurnState};
+
 use super::turn::{self, Ending, Events, Turn};
 use super::{QUICK, Thread, as_launched, processes, unknown};
 use crate::transport::program::{self, Launcher};
@@ -17,7 +19,7 @@ const EVENTS: Events = Events {
 /// The thread has these as they were last set, which may be narrower than at its start.
 const KEPT_KEYS: [&str; 4] = ["sandbox_mode", "default_permissions", "approval_policy", "approvals_reviewer"];
 
-pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_>) -> Step<Outcome> {
+pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_>) -> Step<Option<Outcome>> {
     let prompt = turn.prompt;
     let resume = async {
         let (mut command, mut limits) = as_launched(launcher, thread)?;
@@ -26,30 +28,35 @@ pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_
         Ok(Some(command))
     };
     match turn.run(&EVENTS, resume).await? {
-        Ending::Settled(outcome) => Ok(outcome),
+        Ending::Settled(outcome) => Ok(Some(outcome)),
         Ending::Open => queue(launcher, thread, prompt).await,
         Ending::Unanswered(output) if output.contains("already has an active writer") => {
             queue(launcher, thread, prompt).await
         }
-        Ending::Unanswered(output) if output.contains("no rollout found") => Ok(unknown(thread)),
-        Ending::Unanswered(_) => Ok(turn::unanswered(thread)),
+        Ending::Unanswered(output) if output.contains("no rollout found") => Ok(Some(unknown(thread))),
+        Ending::Unanswered(_) => Ok(Some(turn::unanswered(thread))),
     }
 }
 
-async fn queue(launcher: &Launcher, thread: &Thread<'_>, prompt: &str) -> Step<Outcome> {
+/// With no outcome, the queue is paused, as it is from an interruption until someone types.
+async fn queue(launcher: &Launcher, thread: &Thread<'_>, prompt: &str) -> Step<Option<Outcome>> {
     let id = thread.id;
     // `codex exec` exits at the end of its turn without reading its queue.
     let is_exec = |argument: &String| matches!(argument.as_str(), "exec" | "e");
     let running = processes::running(launcher, "codex").await?;
     if running.iter().any(|codex| codex.arguments.iter().any(is_exec) && codex.may_hold(id)) {
-        return Ok(Outcome::Held(format!("thread {id} is in the middle of a turn")));
+        return Ok(Some(Outcome::Held(format!("thread {id} is in the middle of a turn"))));
+    }
+    let records = AgentRecords::find(thread.agent, id, &thread.launch.clone().unwrap_or_default(), None);
+    if records.and_then(|records| records.turn()) == Some(TurnState::Interrupted) {
+        return Ok(None);
     }
     let mut command = thread.program(launcher)?;
     let queued =
         program::run(command.args(["queue", "--thread", id, &format!("--message={prompt}")]), "", QUICK).await?;
-    Ok(if queued.status.success() {
+    Ok(Some(if queued.status.success() {
         Outcome::Accepted(format!("queued for the open thread {id}"))
     } else {
         Outcome::failed(format!("thread {id} is open, and `codex queue` ended with {}", queued.status))
-    })
+    }))
 }

@@ -7,17 +7,14 @@ use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use fairway_model::sessions::{Agent, Thread};
 use fairway_model::text;
 use serde::{Deserialize, Serialize};
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
+use super::process::{AgentProcess, agent_above};
 use crate::process::link;
-
-pub const SHELLS: [&str; 13] =
-    ["sh", "ash", "bash", "csh", "dash", "elvish", "fish", "ksh", "mksh", "nu", "pwsh", "tcsh", "zsh"];
 
 const VARIABLES: [&str; 5] =
     ["FAIRWAY_SESSION_ID", "FAIRWAY_ROLE", "FAIRWAY_TRACK", "FAIRWAY_HOOK_TIMEOUT", "GEMINI_SANDBOX"];
@@ -86,6 +83,22 @@ pub struct Launch {
     #[serde(default)]
     logins: Option<BTreeMap<String, String>>,
     namespaces: String,
+    /// It answers one prompt and exits.
+    #[serde(default)]
+    pub headless: bool,
+    /// With none, the process is not this thread's alone.
+    pub pid: Option<u32>,
+    /// Where the agent keeps the conversation.
+    pub(super) transcript: Option<PathBuf>,
+    /// The first and the last model that its hooks reported in this process. A person can switch.
+    models: Option<(String, String)>,
+}
+
+/// What an agent tells its hooks of itself.
+#[derive(Debug, Clone, Default, Deserialize)]
+pub struct Reported {
+    pub transcript_path: Option<PathBuf>,
+    pub model: Option<String>,
 }
 
 /// `$XDG_STATE_HOME/fairway/NAME`, private to the user.
@@ -102,56 +115,6 @@ fn file_name(agent: Agent, thread: &str) -> String {
 
 fn namespaces() -> String {
     link("/proc/self/ns/pid") + &link("/proc/self/ns/net")
-}
-
-struct AgentProcess {
-    pid: u32,
-    arguments: Vec<String>,
-    variables: BTreeMap<String, String>,
-    folder: PathBuf,
-}
-
-/// A login shell's name starts with a dash.
-fn stem(program: &str) -> &str {
-    Path::new(program).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default().trim_start_matches('-')
-}
-
-/// What follows the agent's program, if `words` run it. Something that is merely named after it has other limits.
-fn arguments_of(agent: Agent, words: &[String]) -> Option<&[String]> {
-    let place = match stem(words.first()?) {
-        "node" | "bun" => 1 + words[1..].iter().position(|word| !word.starts_with('-'))?,
-        runner => usize::from(SHELLS.contains(&runner)),
-    };
-    let installed_in: &[&str] = match agent {
-        Agent::Claude => &["/claude/versions/", "/@anthropic-ai/claude-"],
-        Agent::Codex => &[],
-        Agent::Gemini => &["/@google/gemini-cli/"],
-    };
-    let program = words.get(place)?;
-    let is_agent = stem(program) == agent.as_str() || installed_in.iter().any(|folder| program.contains(folder));
-    is_agent.then(|| &words[place + 1..])
-}
-
-/// The agent that runs this process, through shells alone.
-fn agent_above(agent: Agent) -> Option<AgentProcess> {
-    let (mut system, mut pid) = (System::new(), Pid::from_u32(std::os::unix::process::parent_id()));
-    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
-    let wanted = wanted.with_environ(UpdateKind::Always).with_cwd(UpdateKind::Always);
-    loop {
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
-        let process = system.process(pid)?;
-        let words: Vec<_> = process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        if let Some(arguments) = arguments_of(agent, &words) {
-            let variables = process.environ().iter().filter_map(|entry| entry.to_str()?.split_once('='));
-            return Some(AgentProcess {
-                pid: pid.as_u32(),
-                arguments: arguments.to_vec(),
-                variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
-                folder: process.cwd().map(Into::into).unwrap_or_default(),
-            });
-        }
-        pid = process.parent().filter(|_| words.first().is_some_and(|program| SHELLS.contains(&stem(program))))?;
-    }
 }
 
 fn limits_among(agent: Agent, arguments: &[String]) -> Vec<Vec<String>> {
@@ -171,12 +134,26 @@ fn limits_among(agent: Agent, arguments: &[String]) -> Vec<Vec<String>> {
 
 impl Launch {
     /// Notes how `thread`'s agent was started, if that agent is running this process.
-    /// Gives its pid, unless it is Codex's shared server, which can restart under an open thread.
-    pub fn note(thread: &Thread) -> Option<u32> {
-        let process = agent_above(thread.provider)?;
-        // In a sandbox this fails, and the watcher says what is missing when it matters.
-        Self::of_process(thread.provider, &process).save(thread).unwrap_or_default();
-        process.arguments.iter().all(|word| word != "app-server").then_some(process.pid)
+    pub fn note(thread: &Thread, reported: &Reported) -> Option<Self> {
+        let agent = thread.provider;
+        let mut launch = Self::of_process(agent, &agent_above(agent)?);
+        let before = Self::of(agent, &thread.id).ok().flatten().unwrap_or_default();
+        launch.transcript = reported.transcript_path.clone().or(before.transcript.clone());
+        let earlier = before.models.clone().filter(|_| before.pid == launch.pid);
+        launch.models = match (earlier, reported.model.clone()) {
+            (Some((first, _)), Some(last)) => Some((first, last)),
+            (earlier, last) => earlier.or(last.clone().zip(last)),
+        };
+        // A thread on Codex's shared server has no command line of its own to name its model.
+        if let Some((_, last)) = launch.models.as_ref().filter(|(first, last)| first != last || launch.pid.is_none()) {
+            launch.limits.retain(|flag| !flag[0].starts_with("--model") && !flag[0].starts_with("-m"));
+            launch.limits.push(vec![format!("--model={last}")]);
+        }
+        if launch != before {
+            // In a sandbox this fails, and the watcher says what is missing when it matters.
+            launch.save(thread).unwrap_or_default();
+        }
+        Some(launch)
     }
 
     fn of_process(agent: Agent, process: &AgentProcess) -> Self {
@@ -191,6 +168,10 @@ impl Launch {
             kept.insert(name.clone(), value);
         }
         Self {
+            headless: process.is_headless(agent),
+            pid: (!process.is_shared()).then_some(process.pid),
+            transcript: None,
+            models: None,
             limits: limits_among(agent, &process.arguments),
             variables,
             logins: Some(logins),
@@ -257,22 +238,6 @@ impl Launch {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_agent_is_told_from_what_only_mentions_it() {
-        for (line, is_agent) in [
-            ("claude -p", true),
-            ("/home/ada/.local/share/claude/versions/2.1.358 -p", true),
-            ("node --no-warnings /lib/@anthropic-ai/claude-code/cli.js -p", true),
-            ("sh bin/claude -p", true),
-            ("bash -c 'ls bin/claude' -p", false),
-            ("node .claude/hooks/start.js -p", false),
-            ("bash", false),
-        ] {
-            let words = shlex::split(line).unwrap();
-            assert_eq!(arguments_of(Agent::Claude, &words), is_agent.then_some(&["-p".to_owned()][..]), "{line}");
-        }
-    }
 
     #[test]
     fn limits_are_kept_as_typed_and_grants_and_prompts_are_not() {

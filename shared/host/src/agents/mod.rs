@@ -1,0 +1,11 @@
+//! The agent CLIs on this machine: how each was started, and what its own records show.
+
+mod keyboard;
+mod launch;
+mod process;
+mod records;
+
+pub use keyboard::Keyboard;
+pub use launch::{Launch, Reported, state_folder};
+pub use process::{SHELLS, enclosing_agents};
+pub use records::{AgentRecords, Interruptions, TurnState};

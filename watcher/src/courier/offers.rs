@@ -1,0 +1,109 @@
+//! Hands ready tasks and review requests to parked agents that cannot ask for them: one agent for each.
+
+use std::collections::{BTreeMap, HashMap};
+
+use fairway_model::sessions::Park;
+use fairway_model::wakes::NewsKind;
+use fairway_model::{NewsKey, Party, Recorded, Result, Subject, Time};
+use fairway_rules::reach::own_address;
+use fairway_rules::wakes::{News, ReadyTasks, Standing, Taker, could_review, news_of};
+use fairway_state::{Changes, View};
+use fairway_store::Follower;
+use fairway_watching::{Writer, make_offer, write_followed};
+
+use super::pauses::PULL_FIRST;
+use super::{Mode, Selection};
+
+pub struct Offers {
+    mode: Mode,
+    wanted: Selection,
+    ready: ReadyTasks,
+    /// The tasks with a review unanswered. Their requests are projected only when someone could take one.
+    asked: BTreeMap<Subject, Option<Vec<News>>>,
+    /// Since when an offer has been left for a listener to take.
+    left_since: HashMap<NewsKey, Time>,
+}
+
+type Match = (News, Party, Recorded<Park>);
+
+impl Offers {
+    pub fn new(mode: Mode, wanted: Selection) -> Self {
+        Self { mode, wanted, ready: ReadyTasks::default(), asked: BTreeMap::new(), left_since: HashMap::new() }
+    }
+
+    /// A listener has a moment to take an offer itself. One that does not may be dead, so it is sent a wake.
+    pub fn make(&mut self, follower: &mut Follower<Writer>, changes: &Changes) -> Result<()> {
+        if !self.mode.sends() {
+            return Ok(());
+        }
+        self.follow(follower.view(), changes);
+        let matches = self.matches(follower.view());
+        if matches.is_empty() {
+            return Ok(());
+        }
+        write_followed(follower, |tx| {
+            matches.iter().try_for_each(|(news, party, park)| make_offer(tx, news, party, park).map(drop))
+        })
+    }
+
+    fn follow(&mut self, view: View<'_>, changes: &Changes) {
+        if changes.restarted {
+            *self = Self::new(self.mode, self.wanted.clone());
+        }
+        for subject in &changes.subjects {
+            self.ready.update(view, subject);
+            let task = subject.task_id().and_then(|id| view.find_task(id)).filter(|task| !view.is_finished(task));
+            match task.is_some_and(|task| {
+                task.rounds.values().any(|round| round.clock().is_some() && round.verdict.is_none())
+            }) {
+                true => self.asked.insert(subject.clone(), None),
+                false => self.asked.remove(subject),
+            };
+        }
+    }
+
+    fn matches(&mut self, view: View<'_>) -> Vec<Match> {
+        let (wanted, stays) = (&self.wanted, self.mode.stays());
+        let left_before = std::mem::take(&mut self.left_since);
+        if self.ready.is_empty() && self.asked.is_empty() {
+            return Vec::new();
+        }
+        let is_listening = |taker: &Taker<'_>| !view.has_passed(taker.park.listening_until);
+        let can_be_woken = |taker: &Taker<'_>| own_address(view, taker.party).is_some_and(|to| to.has_transport());
+        let mut takers: Vec<_> = view.parks_near([]).map(|(party, park)| Taker { party, park }).collect();
+        takers.retain(|taker| taker.is_free(view) && (is_listening(taker) || can_be_woken(taker)));
+        // Those who listen, then those with nothing to wait for, then whoever has waited longest.
+        takers.sort_by_key(|taker| (!is_listening(taker), std::cmp::Reverse(taker.park.reason), taker.park.id));
+
+        let (mut matches, mut spoken_for) = (Vec::<Match>::new(), Vec::<NewsKey>::new());
+        for taker in takers {
+            let is_free = |news: &News| !spoken_for.contains(&news.key) && wanted.admits(news);
+            let requests = self.asked.iter_mut().flat_map(|(subject, requests)| {
+                let is_request = |news: &News| news.kind == NewsKind::ReviewRequested;
+                &*requests.get_or_insert_with(|| news_of(view, subject).into_iter().filter(is_request).collect())
+            });
+            let requests = requests.filter(|news| is_free(news) && could_review(view, news, taker));
+            let request = requests
+                .map(|news| (news, taker.standing(view, news)))
+                .filter(|(_, standing)| *standing != Standing::Closed);
+            let request = request.min_by_key(|(news, standing)| (*standing != Standing::Theirs, news.wait.since));
+            let best = request.map(|(news, standing)| (news.clone(), standing));
+            let Some((news, Standing::Open)) = best.or_else(|| self.ready.best_among(view, taker, is_free)) else {
+                continue;
+            };
+            if is_listening(&taker) {
+                let since = left_before.get(&news.key).copied().unwrap_or(view.now);
+                self.left_since.insert(news.key.clone(), since);
+                if !stays || view.now < since + PULL_FIRST {
+                    spoken_for.push(news.key);
+                    continue;
+                }
+            }
+            if can_be_woken(&taker) && matches.iter().all(|(_, party, _)| party != taker.party) {
+                spoken_for.push(news.key.clone());
+                matches.push((news, taker.party.clone(), taker.park.clone()));
+            }
+        }
+        matches
+    }
+}
