@@ -103,6 +103,11 @@ impl Context {
         open_upgraded(self.project()?)
     }
 
+    /// The caller, with the role of its session. A step depends on who asks.
+    pub fn asker(&self, reader: &mut Reader) -> Result<Caller> {
+        recognise(reader, self.caller()?)
+    }
+
     pub fn writer(&self) -> Result<Writer> {
         self.writer_on(self.project()?)
     }

@@ -45,7 +45,7 @@ fn each_change_of_state_raises_one_event_with_the_row_of_the_cli() {
     assert_eq!(last("task.done"), sandbox.json("task-detail T-1")["task"]);
     let mut row = sandbox.json("review-waits list --task T-1")[0].clone();
     // Closing the task has taken away the command that it then had.
-    row["suggested_command"] = "fairway merge-ready T-1".into();
+    (row["suggested_command"], row["next_step"]) = ("fairway merge-ready T-1".into(), "fairway merge-ready T-1".into());
     assert_eq!(last("review_wait.resolved"), row);
 }
 

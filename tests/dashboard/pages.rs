@@ -142,7 +142,12 @@ fn a_task_page_leads_with_why_and_shows_rounds_gates_and_advice() {
     assert!(group(&page, "advice").contains("It is in review") && !group(&page, "advice").contains("Outdated"));
     let why = sandbox.json("why T-2");
     let markup = dashboard.page("/tasks/T-2").says(why["reason"].as_str().unwrap()).body;
-    assert!(markup.replace("<span>", "").replace("</span>", "").contains(why["suggested_command"].as_str().unwrap()));
+    assert!(
+        markup
+            .replace("<span>", "")
+            .replace("</span>", "")
+            .contains(why["next_step"].as_str().unwrap().rsplit(": ").next().unwrap())
+    );
     sandbox.ok("set-status T-1 blocked --reason Later");
     assert!(group(&dashboard.page("/tasks/T-1"), "advice").contains("Outdated"));
 }

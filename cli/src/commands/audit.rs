@@ -91,6 +91,6 @@ impl RoutingArgs {
                 screen.field("  forbidden", task.forbidden_actions);
             }
         }
-        screen.command(finding.suggested_command.as_ref());
+        screen.step(finding.suggested_command.as_ref());
     }
 }

@@ -31,7 +31,10 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let Self { id, within, branch, take_over, reason, next: _ } = self;
-        let task = claim_task(&mut context.writer()?, ClaimRequest { id, within, branch, take_over, reason })?;
+        let task = claim_task(
+            &mut context.writer()?,
+            ClaimRequest { id, within, branch, take_over, only_if_abandoned: false, reason },
+        )?;
         context.print(&task, |screen| screen.line(format_args!("claimed {}", task.id)))
     }
 }

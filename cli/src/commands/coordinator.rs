@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use fairway_append::open_upgraded;
 use fairway_model::text::{abridged, counted, listed};
 use fairway_model::{ErrorKind, Result, Span, TaskId};
-use fairway_queries::{plan_options, read_plan};
+use fairway_queries::{plan_options, read_plan, read_plan_for};
 use fairway_rules::coordinator::{Class, Plan, PlanOptions};
 use fairway_rules::reports::coordinator_report;
 use fairway_rules::review;
@@ -126,7 +126,8 @@ impl PlanArgs {
     fn run(self, context: &Context) -> Outcome {
         let (mut reader, options) = self.open(context)?;
         let at = self.at.resolve(&reader);
-        let plan = read_plan(&mut reader, options, at)?;
+        let caller = context.asker(&mut reader)?;
+        let plan = read_plan_for(&mut reader, &caller, options, at)?;
         context.print(&plan, |screen| {
             standing(screen, &plan);
             actions(screen, &plan);

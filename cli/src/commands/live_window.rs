@@ -239,7 +239,7 @@ fn control_room(screen: &mut Screen, window: &LiveWindow, now: Time) {
     screen.field("if missed", &window.missed_deadline_action);
     screen.field("forbidden", window.forbidden_actions.join("; "));
     screen.optional("retries", window.retry_budget.as_ref().map(spending));
-    screen.command(window.suggested_command.as_ref());
+    screen.step(window.suggested_command.as_ref());
 }
 
 fn spending(status: &BudgetStatus) -> String {
@@ -255,5 +255,5 @@ fn budget(screen: &mut Screen, status: &BudgetStatus) {
         let review = if status.reset_reviewed == Some(true) { "reviewed" } else { "not reviewed, so live runs wait" };
         screen.field("  reset", format_args!("{id} ({review}): {reason}"));
     }
-    screen.command(status.exhausted.then(|| status.reset_command()));
+    screen.step(status.exhausted.then(|| status.reset_command()).as_ref());
 }

@@ -31,11 +31,11 @@ impl Args {
                     },
                     &gate.detail,
                 );
-                screen.command(gate.suggested_command.as_ref());
+                screen.step(gate.suggested_command.as_ref());
             }
             if let Some(next) = &readiness.next {
                 screen.field("next", next);
-                screen.command(readiness.suggested_command.as_ref());
+                screen.step(readiness.suggested_command.as_ref());
             }
             let said_above = |warning: &&String| readiness.gates.iter().any(|gate| gate.detail == **warning);
             screen.warnings(&readiness.warnings.iter().filter(|warning| !said_above(warning)).collect::<Vec<_>>());

@@ -1,4 +1,5 @@
 use fairway_model::TaskId;
+use fairway_rules::explain::Asker;
 use fairway_rules::waits::{ReviewWaitFilter, list_review_waits};
 use fairway_store::Scope;
 
@@ -45,7 +46,9 @@ impl Args {
         let Command::List(List { task, blocking, stale, all, at }) = self.command else { return siblings::watcher() };
         let mut reader = context.reader()?;
         let snapshot = reader.snapshot(Scope::of_listing(task.as_ref(), all), at.resolve(&reader))?;
-        let waits = list_review_waits(snapshot.view(), &ReviewWaitFilter { task, all, blocking, stale });
+        let mut waits = list_review_waits(snapshot.view(), &ReviewWaitFilter { task, all, blocking, stale });
+        let asker = Asker { view: snapshot.view(), caller: &context.asker(&mut reader)? };
+        waits.iter_mut().for_each(|wait| asker.tailor_review(wait));
         context.print(&waits, |screen| {
             waits.iter().for_each(|wait| screen.review_wait(wait, snapshot.now));
             if waits.is_empty() {

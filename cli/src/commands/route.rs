@@ -60,18 +60,14 @@ impl Args {
 }
 
 fn draw(screen: &mut Screen, Asked { wait, told_by }: &Asked, now: Time) {
-    match (told_by, wait.action) {
-        (Some(means), _) => {
-            screen.state(&wait.wait_id, wait.state.as_str(), format_args!("{} will be told by {means}", wait.domain))
+    let mut say = |detail: String| screen.state(&wait.wait_id, wait.state.as_str(), detail);
+    let domain = &wait.domain;
+    match told_by {
+        Some(means) => say(format!("{domain} will be told by {means}")),
+        None if wait.is_owed && wait.action == Action::DeliverNotification => {
+            say(format!("nobody will tell {domain}, unless it runs `fairway wait block --domain {domain}`"));
+            screen.step(wait.suggested_command.as_ref());
         }
-        (None, Action::DeliverNotification) => {
-            let domain = &wait.domain;
-            let detail = format!(
-                "nobody will tell {domain}, unless it runs `fairway wait block --domain {domain}`; or tell it yourself, then:"
-            );
-            screen.state(&wait.wait_id, wait.state.as_str(), detail);
-            screen.command(wait.suggested_command.as_ref());
-        }
-        (None, _) => screen.review_wait(wait, now),
+        None => screen.review_wait(wait, now),
     }
 }

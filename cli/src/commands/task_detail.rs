@@ -1,7 +1,7 @@
 use fairway_commands::tasks::read_task;
 use fairway_model::text::listed;
 use fairway_model::{Event, TaskId, Time};
-use fairway_rules::explain::{TaskDetail, task_detail};
+use fairway_rules::explain::{Asker, TaskDetail, task_detail};
 use fairway_rules::waits::WaitKind;
 use fairway_state::Task;
 
@@ -23,9 +23,11 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut reader = context.reader()?;
         let at = self.at.resolve(&reader);
-        let snapshot = read_task(&mut reader, &context.caller()?, &self.id, at)?;
+        let caller = &context.asker(&mut reader)?;
+        let snapshot = read_task(&mut reader, caller, &self.id, at)?;
         let task = snapshot.view().task(&self.id)?;
-        let detail = task_detail(snapshot.view(), task);
+        let mut detail = task_detail(snapshot.view(), task);
+        Asker { view: snapshot.view(), caller }.tailor_detail(&mut detail);
         context.print(&detail, |screen| {
             definition(screen, &detail, snapshot.now);
             standing(screen, &detail, snapshot.now);

@@ -1,5 +1,5 @@
 use fairway_commands::tasks::why_now;
-use fairway_model::{TaskId, text};
+use fairway_model::{NextStep, TaskId, text};
 
 use crate::context::{Context, Outcome};
 use crate::input::At;
@@ -18,7 +18,8 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut reader = context.reader()?;
         let at = self.at.resolve(&reader);
-        let (why, now) = (why_now(&mut reader, &context.caller()?, &self.id, at)?, at.unwrap_or(reader.now()));
+        let caller = context.asker(&mut reader)?;
+        let (why, now) = (why_now(&mut reader, &caller, &self.id, at)?, at.unwrap_or(reader.now()));
         context.print(&why, |screen| {
             screen.heading(format_args!("{}  {}", why.task_id, why.title));
             screen.field("status", &why.status);
@@ -28,7 +29,13 @@ impl Args {
             screen.optional("turn", why.actor.as_ref());
             screen.field("since", format_args!("{} ({})", why.since.relative_to(now), why.since));
             screen.optional("to close", Some(why.unmet_gates.join("; ")));
-            screen.optional("next", why.suggested_command.as_ref());
+            match why.suggested_command.as_ref() {
+                Some(step) if step.is_report() => screen.field("next", step.sentence()),
+                step => {
+                    screen.optional("first", step.and_then(NextStep::first));
+                    screen.optional("next", step);
+                }
+            }
             let others = &why.actions[usize::from(!why.finished).min(why.actions.len())..];
             if !others.is_empty() {
                 screen.heading(format_args!("Also ({})", others.len()));

@@ -51,6 +51,8 @@ pub struct Remember {
     task: Option<TaskId>,
     /// The text of an entry that no longer holds
     retire: Option<String>,
+    #[serde(default)]
+    from_checkpoints: bool,
 }
 
 impl Tool for Remember {
@@ -68,6 +70,7 @@ impl Tool for Remember {
             tasks: self.task.into_iter().collect(),
             entries: entries.into_iter().filter_map(|(section, text)| Some((section, text?))).collect(),
             retire: self.retire.into_iter().collect(),
+            from_checkpoints: self.from_checkpoints,
             ..MemoryRequest::default()
         };
         let track = change_memory(&mut call.client.writer()?, &self.track, request)?;

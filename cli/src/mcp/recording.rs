@@ -1,23 +1,25 @@
-//! Tools that record facts. None can override a gate: `--force` and `--take-over` are left to the command line.
+//! Tools that record facts. None can override a gate: `--force`, and taking over a claim that is alive, are left to the command line.
 
+use fairway_commands::live::record_phase;
 use fairway_commands::review::{ReviewRequest, record_notification, record_review, route_review};
 use fairway_commands::tasks::{
     ClaimRequest, StatusRequest, add_task, claim_task, merge_ready, record_checkpoint, record_evidence, record_handoff,
     set_status,
 };
 use fairway_model::git::Revision;
+use fairway_model::live::{Phase, WindowPhase};
 use fairway_model::review::{Notification, NotificationState, Verdict};
 use fairway_model::tasks::{Checkpoint, CheckpointState, Evidence, EvidenceResult};
 use fairway_model::text::lenient::list;
-use fairway_model::{Domain, Error, Result, Role, TaskId, vocabulary};
+use fairway_model::{Domain, Error, NextStep, Result, Role, Seq, TaskId, vocabulary};
 use fairway_rules::review::RouteRequest;
 use fairway_rules::tasks::Edit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::answer::{compact, only};
-use super::reading::{review_row, task_row};
+use super::answer::{compact, only, warnings, with_step};
+use super::reading::{asked_row, task_row};
 use super::tool::{Call, Tool};
 
 /// Add a task, such as a follow-up that you have found.
@@ -63,13 +65,18 @@ pub struct Claim {
     /// Default: yours
     role: Option<Role>,
     branch: Option<String>,
+    /// Only for a claim that was abandoned
+    #[serde(default)]
+    take_over: bool,
 }
 
 impl Tool for Claim {
     const NAME: &str = "claim";
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        let request = ClaimRequest { id: self.id, branch: self.branch, ..ClaimRequest::default() };
+        let Self { id, branch, take_over, .. } = self;
+        let reason = take_over.then(|| "abandoned".into());
+        let request = ClaimRequest { id, branch, take_over, only_if_abandoned: true, reason, within: None };
         Ok(compact(&claim_task(&mut call.client.writer_as(self.role)?, request)?))
     }
 }
@@ -80,56 +87,89 @@ vocabulary! {
         Checkpoint = "checkpoint",
         Handoff = "handoff",
         Notification = "notification",
+        Phase = "phase",
     }
 }
 
-/// Record a fact on a task: evidence (a command that you ran), a checkpoint (progress), a handoff to a role, or a
-/// notification (what you did to reach a reviewer).
+/// Record a fact on a task: evidence (a command that you ran), a checkpoint (progress), a handoff to a role, a
+/// notification (a message that you sent yourself), or a live window's phase.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Record {
     id: TaskId,
     kind: FactKind,
     /// The command, summary, message or reason
-    text: String,
-    /// evidence: pass|fail|partial|skipped|blocked. checkpoint: active|awaiting_input|parked|done. notification: sent|delivered|acknowledged|failed
+    text: Option<String>,
+    /// evidence: pass|fail|partial|skipped|blocked. checkpoint: active|awaiting_input|parked|done. notification: sent|delivered|acknowledged|failed. phase: its name
     state: Option<String>,
     /// handoff: the role. notification: the review domain
     to: Option<String>,
     /// A file that shows it
     artifact: Option<String>,
+    artifact_type: Option<String>,
+    notes: Option<String>,
+    handback: Option<Seq>,
 }
 
 impl Tool for Record {
     const NAME: &str = "record";
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        let Self { id, kind, text, state, to, artifact: artifact_path } = self;
+        let Self { id, kind, text, state, to, artifact: artifact_path, artifact_type, notes, handback } = self;
         let needs = |name: &str| Error::usage(format!("kind {kind} needs `{name}`"));
-        let unused = match kind {
-            FactKind::Evidence | FactKind::Checkpoint => to.as_ref().map(|_| "to"),
-            FactKind::Handoff => state.as_ref().map(|_| "state").or(artifact_path.as_ref().map(|_| "artifact")),
-            FactKind::Notification => artifact_path.as_ref().map(|_| "artifact"),
+        let takes: &[_] = match kind {
+            FactKind::Evidence => &["state", "artifact", "artifact_type", "notes"],
+            FactKind::Checkpoint | FactKind::Phase => &["state", "artifact"],
+            FactKind::Handoff => &["to"],
+            FactKind::Notification => &["state", "to", "handback"],
         };
-        if let Some(name) = unused {
+        let given = [
+            ("state", state.is_some()),
+            ("to", to.is_some()),
+            ("artifact", artifact_path.is_some()),
+            ("artifact_type", artifact_type.is_some()),
+            ("notes", notes.is_some()),
+            ("handback", handback.is_some()),
+        ];
+        if let Some((name, _)) = given.iter().find(|(name, is_given)| *is_given && !takes.contains(name)) {
             return Err(Error::usage(format!("kind {kind} takes no `{name}`")).hint("put it in `text`"));
         }
-        let mut writer = call.client.writer()?;
+        let (mut writer, text) = (call.client.writer()?, || text.clone().ok_or_else(|| needs("text")));
         let seq = match kind {
             FactKind::Evidence => {
                 let result: EvidenceResult = state.ok_or_else(|| needs("state"))?.parse()?;
-                record_evidence(&mut writer, &id, Evidence { artifact_path, ..Evidence::new(text, result) })?.id
+                record_evidence(
+                    &mut writer,
+                    &id,
+                    Evidence { artifact_path, artifact_type, notes, ..Evidence::new(text()?, result) },
+                )?
+                .id
             }
             FactKind::Checkpoint => {
                 let state = state.map_or(Ok(CheckpointState::Active), |state| state.parse())?;
-                let checkpoint = Checkpoint { state, summary: text, owner: None, target_close_by: None, artifact_path };
+                let checkpoint =
+                    Checkpoint { state, summary: text()?, owner: None, target_close_by: None, artifact_path };
                 record_checkpoint(&mut writer, &id, checkpoint)?.id
             }
-            FactKind::Handoff => record_handoff(&mut writer, &id, to.ok_or_else(|| needs("to"))?.parse()?, text)?.id,
+            FactKind::Handoff => record_handoff(&mut writer, &id, to.ok_or_else(|| needs("to"))?.parse()?, text()?)?.id,
             FactKind::Notification => {
                 let state: NotificationState = state.ok_or_else(|| needs("state"))?.parse()?;
                 let notification = Notification::new(to.ok_or_else(|| needs("to"))?.parse()?, state);
-                record_notification(&mut writer, &id, Notification { reason: Some(text), ..notification })?.id
+                record_notification(
+                    &mut writer,
+                    &id,
+                    Notification { reason: Some(text()?), handoff_id: handback, ..notification },
+                )?
+                .id
+            }
+            FactKind::Phase => {
+                let phase = state.ok_or_else(|| needs("state"))?.parse()?;
+                if phase == Phase::ExecutionAuthorized {
+                    let ask = NextStep::RecordPhase { task: id, phase };
+                    return Err(Error::refused("only a person authorises a live run").advise("ask with {}", [ask]));
+                }
+                let step = WindowPhase { next_action: text().ok(), artifact_path, ..WindowPhase::new(phase) };
+                record_phase(&mut writer, &id, step)?.window.fact.seq
             }
         };
         Ok(json!({ "task_id": id, "recorded": kind, "id": seq }))
@@ -164,8 +204,9 @@ impl Tool for RouteReview {
             reason,
         };
         let routed = route_review(&mut call.client.writer()?, &id, &request)?;
-        let mut answer = only(&routed, &["task_id", "status", "branch", "commit_sha", "warnings"]);
-        answer["review_waits"] = routed.review_waits.iter().map(review_row).collect();
+        let mut answer = only(&routed, &["task_id", "status", "branch", "commit_sha"]);
+        answer["warnings"] = warnings(&routed.warnings);
+        answer["review_waits"] = routed.review_waits.iter().map(asked_row).collect();
         Ok(compact(&answer))
     }
 }
@@ -192,10 +233,10 @@ impl Tool for RecordReview {
         let mut writer = call.client.writer()?;
         let reviewer = writer.caller.reviewer(reviewer).map_err(|error| error.hint("pass `reviewer`"))?;
         let outcome = record_review(&mut writer, &id, ReviewRequest { reviewer, verdict, domain, reason, commit })?;
-        Ok(compact(&only(
-            &outcome,
-            &["task_id", "domain", "verdict", "content", "relayed_by", "missing_review_domains", "warnings"],
-        )))
+        let mut answer =
+            only(&outcome, &["task_id", "domain", "verdict", "content", "relayed_by", "missing_review_domains"]);
+        answer["warnings"] = warnings(&outcome.warnings);
+        Ok(compact(&answer))
     }
 }
 
@@ -211,7 +252,9 @@ impl Tool for MergeReady {
 
     fn run(self, call: &mut Call) -> Result<Value> {
         let readiness = merge_ready(&mut call.client.writer()?, &self.id, &Revision::default())?;
-        Ok(compact(&only(&readiness, &["ok", "task_id", "issues", "warnings", "next", "suggested_command"])))
+        let mut answer = with_step(&readiness, &["ok", "task_id", "next"], &readiness.suggested_command);
+        (answer["issues"], answer["warnings"]) = (warnings(&readiness.issues), warnings(&readiness.warnings));
+        Ok(compact(&answer))
     }
 }
 
@@ -224,18 +267,21 @@ pub struct SetStatus {
     reason: Option<String>,
     branch: Option<String>,
     commit: Option<String>,
+    /// For a finished task
+    #[serde(default)]
+    reopen: bool,
 }
 
 impl Tool for SetStatus {
     const NAME: &str = "set_status";
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        let Self { id, status, reason, branch, commit } = self;
+        let Self { id, status, reason, branch, commit, reopen } = self;
         let revision = Revision { commit, branch, base: None };
         let changed = set_status(
             &mut call.client.writer()?,
             &id,
-            StatusRequest { status, reason, revision, ..StatusRequest::default() },
+            StatusRequest { status, reason, revision, reopen, force: false },
         )?;
         Ok(compact(&only(&changed, &["id", "status", "commit_sha", "warnings"])))
     }

@@ -30,7 +30,7 @@ impl Screen {
             wait.state.as_str(),
             format_args!("{} (round {}{blocking}{due}): {}", wait.action, wait.round, wait.reason),
         );
-        self.command(wait.suggested_command.as_ref());
+        self.step(wait.suggested_command.as_ref());
     }
 
     pub fn wait(&mut self, wait: &Wait, now: Time) {
@@ -47,7 +47,7 @@ impl Screen {
             format_args!("{turn}(for {}): {}", now.since(wait.since).rough(), wait.reason),
         );
         self.optional("  answer", wait.answer.as_ref());
-        self.command(wait.suggested_command.as_ref());
+        self.step(wait.suggested_command.as_ref());
     }
 
     pub fn action(&mut self, action: &PlanAction, now: Time) {
@@ -66,6 +66,6 @@ impl Screen {
             action.reason
         );
         self.state(about, action.classification.as_str(), detail);
-        self.command(action.suggested_command.as_ref());
+        self.step(action.suggested_command.as_ref());
     }
 }

@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write as _};
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Attribute, Cell, Color, ColumnConstraint, ContentArrangement, Table};
-use fairway_model::text;
+use fairway_model::{NextStep, text};
 
 const LABEL_WIDTH: usize = 12;
 /// A column no wider than this is never wrapped, so that ids stay whole.
@@ -105,6 +105,18 @@ impl Screen {
         if let Some(command) = command {
             self.styled(AnsiColor::Cyan.on_default(), &format!("  $ {command}"));
             self.text.push('\n');
+        }
+    }
+
+    /// A step that only reports something done by hand is never a command to copy.
+    pub fn step(&mut self, step: Option<&NextStep>) {
+        match step.map(|step| (step, step.first())) {
+            Some((step, _)) if step.is_report() => self.line(format_args!("  {}", step.sentence())),
+            Some((step, Some(first))) => {
+                self.line(format_args!("  first {first}, then:"));
+                self.command(Some(step));
+            }
+            _ => self.command(step),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_model::{Time, text};
+use fairway_model::Time;
 use fairway_rules::coordinator::PlanAction;
 use fairway_rules::review::route_for;
 use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
@@ -71,7 +71,7 @@ impl Page<'_> {
                 .or_else(|| shown.track_id.as_ref().map(|id| self.track(id))),
             kind: words(wait.kind.as_str()),
             reason: self.sentence(&shown.reason),
-            command: self.command(text::listed(&shown.suggested_command)),
+            command: self.step(&shown.suggested_command),
             actor: if open { self.brief(&shown.next_actor) } else { String::new() },
             waiting_on: self.brief(&shown.waiting_on),
             target: target.unwrap_or_default(),
@@ -110,7 +110,7 @@ impl Page<'_> {
             subject: action.task_id.as_ref().map(|id| self.task(id)),
             kind: words(action.action.as_str()),
             reason: self.sentence(&action.reason),
-            command: self.command(text::listed(&action.suggested_command)),
+            command: self.step(&action.suggested_command),
             actor: self.brief(&action.actor),
             waiting_on: String::new(),
             target: String::new(),

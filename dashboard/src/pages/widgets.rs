@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_model::{Domain, Status, TaskId, Time, TrackId, text};
+use fairway_model::{Domain, NextStep, Status, TaskId, Time, TrackId, text};
 use fairway_rules::review::Route;
 
 use super::badges::Badge;
@@ -84,6 +84,18 @@ impl<'a> Page<'a> {
     /// A command that Fairway suggests. Whoever reads through a link cannot run it.
     pub fn command(&self, line: impl Display) -> Command {
         Command::new(if self.is_local() { self.say(line.to_string()) } else { String::new() })
+    }
+
+    /// A step that only reports something done by hand is a sentence, with nothing to copy.
+    pub fn step(&self, step: &Option<NextStep>) -> Command {
+        match step.as_ref().filter(|_| self.is_local()) {
+            Some(step) if step.is_report() => Command { line: String::new(), before: self.say(step.sentence()) },
+            Some(step) => {
+                let before = step.first().map(|first| format!("first {first}, then:")).unwrap_or_default();
+                Command { before, ..self.command(step) }
+            }
+            None => Command::new(""),
+        }
     }
 
     pub fn task_link(&self, id: &TaskId, title: &str) -> Link {
@@ -165,12 +177,13 @@ pub struct Sentence {
 #[derive(Template)]
 #[template(path = "parts/command.html")]
 pub struct Command {
+    before: String,
     line: String,
 }
 
 impl Command {
     pub fn new(line: impl Into<String>) -> Self {
-        Self { line: line.into() }
+        Self { before: String::new(), line: line.into() }
     }
 }
 

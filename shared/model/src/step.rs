@@ -13,6 +13,10 @@ use crate::{Domain, MonitorId, Role, Seq, SessionId, Status, TaskId, TrackId, Wa
 pub enum NextStep {
     Why(TaskId),
     ShowTask(TaskId),
+    ListTasks,
+    Plan,
+    Update(TaskId),
+    ClaimNext,
     Claim {
         task: TaskId,
         role: Option<Role>,
@@ -22,15 +26,17 @@ pub enum NextStep {
         task: TaskId,
         status: Status,
     },
+    Reopen {
+        task: TaskId,
+        status: Status,
+    },
     Block(TaskId),
     Unblock(TaskId),
     Checkpoint(TaskId),
-    /// `flags` make its evidence count for a workstream's gate.
     Check {
         task: TaskId,
-        flags: String,
+        needs: EvidenceNeeds,
     },
-
     /// Those that the config declares.
     RunChecks(TaskId),
     CheckAgain {
@@ -92,6 +98,12 @@ pub enum NextStep {
     ListReviewWaits(TaskId),
     MergeReady(TaskId),
 
+    ListWaits {
+        task: Option<TaskId>,
+        track: Option<TrackId>,
+    },
+    ListMonitors,
+    AwaitNews,
     AwaitTask(TaskId),
     Await(WaitId),
     Acknowledge(WaitId),
@@ -100,6 +112,9 @@ pub enum NextStep {
     ProveSession(SessionId),
     ReconcileSessions,
     StartWatcher,
+    ReadMemory(TrackId),
+    ShowMemory(TrackId),
+    StartTrack(TrackId),
     RefreshMemory(TrackId),
 
     ControlRoom(TaskId),
@@ -108,6 +123,7 @@ pub enum NextStep {
         phase: Phase,
     },
     ResetBudget(TaskId),
+    ListFindings,
     ApplyFollowUp(FindingId),
 
     /// `then` is true only once `work` is done.
@@ -118,6 +134,14 @@ pub enum NextStep {
 
     /// What a waiter wrote down for itself.
     Typed(String),
+}
+
+/// What makes a piece of evidence count for a workstream's gate.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct EvidenceNeeds {
+    pub artifact_type: Option<String>,
+    pub artifact: bool,
+    pub sign_off: bool,
 }
 
 fn quoted(word: &str) -> String {
@@ -134,13 +158,23 @@ impl fmt::Display for NextStep {
         match self {
             Self::Why(task) => write!(f, "fairway why {task}"),
             Self::ShowTask(task) => write!(f, "fairway task-detail {task}"),
+            Self::ListTasks => f.write_str("fairway list"),
+            Self::Plan => f.write_str("fairway coordinator plan"),
+            Self::Update(task) => write!(f, "fairway update {task}"),
+            Self::ClaimNext => f.write_str("fairway claim --next"),
             Self::Claim { task, role } => write!(f, "fairway claim {task}{}", flag("as", role)),
             Self::TakeOver(task) => write!(f, "fairway claim {task} --take-over --reason abandoned"),
             Self::SetStatus { task, status } => write!(f, "fairway set-status {task} {status}"),
+            Self::Reopen { task, status } => write!(f, "fairway set-status {task} {status} --reopen"),
             Self::Block(task) => write!(f, "fairway set-status {task} blocked --reason WHY"),
             Self::Unblock(task) => write!(f, "fairway set-status {task} todo"),
             Self::Checkpoint(task) => write!(f, "fairway checkpoint record {task} --summary TEXT"),
-            Self::Check { task, flags } => write!(f, "fairway check {task}{flags} -- COMMAND"),
+            Self::Check { task, needs } => {
+                let kind = flag("artifact-type", &needs.artifact_type.as_deref().map(quoted));
+                let artifact = flag("artifact", &needs.artifact.then_some("PATH"));
+                let notes = flag("notes", &needs.sign_off.then_some("'signed off by NAME'"));
+                write!(f, "fairway check {task}{kind}{artifact}{notes} -- COMMAND")
+            }
             Self::RecordHandoff(task) => write!(f, "fairway record handoff {task} --to ROLE --payload TEXT"),
             Self::RunChecks(task) => write!(f, "fairway check {task}"),
             Self::CheckAgain { task, command } => write!(f, "fairway check {task} -- {command}"),
@@ -178,6 +212,11 @@ impl fmt::Display for NextStep {
             Self::Nudge { task, domain } => write!(f, "fairway nudge {task} --domain {domain}"),
             Self::ListReviewWaits(task) => write!(f, "fairway review-waits list --task {task}"),
             Self::MergeReady(task) => write!(f, "fairway merge-ready {task}"),
+            Self::ListWaits { task, track } => {
+                write!(f, "fairway wait list{}{}", flag("task", task), flag("track", track))
+            }
+            Self::ListMonitors => f.write_str("fairway monitor status"),
+            Self::AwaitNews => f.write_str("fairway wait block"),
             Self::AwaitTask(task) => write!(f, "fairway wait block --task {task}"),
             Self::Await(wait) => write!(f, "fairway wait block {wait}"),
             Self::Acknowledge(wait) => write!(f, "fairway wait ack {wait}"),
@@ -186,6 +225,9 @@ impl fmt::Display for NextStep {
             Self::ProveSession(id) => write!(f, "fairway session upsert --id {id} --pid PID"),
             Self::ReconcileSessions => f.write_str("fairway session reconcile"),
             Self::StartWatcher => f.write_str("fairway watch --send"),
+            Self::ReadMemory(track) => write!(f, "fairway memory packet --track {track}"),
+            Self::ShowMemory(track) => write!(f, "fairway memory show --track {track}"),
+            Self::StartTrack(track) => write!(f, "fairway memory update --track {track} --current-objective TEXT"),
             Self::RefreshMemory(track) => write!(f, "fairway memory update --track {track} --from-checkpoints"),
             Self::ControlRoom(task) => write!(f, "fairway live-window control-room --task {task}"),
             Self::RecordPhase { task, phase } => {
@@ -195,6 +237,7 @@ impl fmt::Display for NextStep {
             Self::ResetBudget(task) => {
                 write!(f, "fairway live-window retry-budget record {task} --reset-task TASK --reset-reason WHY")
             }
+            Self::ListFindings => f.write_str("fairway audit failure-routing"),
             Self::ApplyFollowUp(finding) => write!(f, "fairway audit failure-routing --apply {finding}"),
             Self::After { then, .. } => then.fmt(f),
             Self::Typed(command) => f.write_str(command),

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::live::Phase;
-use crate::{NextStep, WaitId};
+use crate::{Interface, NextStep, WaitId};
 
 impl NextStep {
     /// This step, once `work` is done.
@@ -46,24 +46,30 @@ impl NextStep {
             Self::Acknowledge(WaitId::Handback(_)) => "read the handback, and take up what it asks".into(),
             Self::GiveVerdict { .. } | Self::ReviewFinished(_) => "review the work".into(),
             Self::ChooseReviewer { .. } => "choose a role that can review it".into(),
+            Self::StartMonitor { .. } => "start the CI run again".into(),
+            Self::GitStatus => "commit or remove the files that are not committed".into(),
             Self::Answer(_) => "get a person's answer".into(),
             Self::ResetBudget(_) => "have the cause of the failures fixed in a task of its own".into(),
             _ => return None,
         })
     }
 
-    /// `then` is the step in its reader's own interface.
-    pub fn sentence_with(&self, then: impl std::fmt::Display) -> String {
-        match (self.first(), self.is_report()) {
-            (Some(first), true) => format!("first {first}; only once you have, record that: {then}"),
-            (Some(first), false) => format!("first {first}, then: {then}"),
-            (None, _) => then.to_string(),
-        }
-    }
-
     /// The command, after whatever has to be done first.
     pub fn sentence(&self) -> String {
-        self.sentence_with(self)
+        Interface::Shell.sentence(self)
+    }
+
+    pub fn is_a_wait(&self) -> bool {
+        matches!(self, Self::AwaitNews | Self::AwaitTask(_) | Self::Await(_))
+    }
+
+    /// Whether it is right for someone whose turn it is not.
+    pub fn is_anyones(&self) -> bool {
+        self.is_a_wait()
+            || matches!(
+                self,
+                Self::Why(_) | Self::ShowTask(_) | Self::ListReviewWaits(_) | Self::ControlRoom(_) | Self::Nudge { .. }
+            )
     }
 }
 

@@ -9,7 +9,7 @@ mod tracks;
 mod why;
 
 pub use advice::{Needs, advice_packet, check_advice, prepare_case};
-pub use plan::{plan_options, read_plan};
+pub use plan::{plan_options, read_plan, read_plan_for};
 pub use reports::scope_of;
 pub use sessions::{no_such_session, read_sessions};
 pub use tasks::{Listing, ReadyFilter, list_tasks, ready_tasks};

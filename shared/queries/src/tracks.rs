@@ -1,7 +1,7 @@
 //! Reading tracks.
 
 use fairway_model::sessions::Agent;
-use fairway_model::{Error, Result, Subject, TaskId, Time, TrackId, text};
+use fairway_model::{Error, NextStep, Result, Subject, TaskId, Time, TrackId};
 use fairway_rules::memory::{TrackReport, briefing_of, track_ids, track_report, track_reports};
 use fairway_state::Snapshot;
 use fairway_store::{Reader, Scope};
@@ -47,8 +47,12 @@ pub fn track_snapshot(reader: &mut Reader, id: &TrackId, at: Option<Time>) -> Re
         return Ok(snapshot);
     }
     let known = track_ids(reader.snapshot(Scope::Open, at)?.view());
-    let start = format!("start it with `fairway memory update --track {id} --current-objective TEXT`");
-    Err(Error::not_found(format!("there is no track {id}")).hint(text::suggestion(id.as_str(), known, &start)))
+    Err(Error::not_found(format!("there is no track {id}")).suggest(
+        id.as_str(),
+        known,
+        "start it with {}",
+        NextStep::StartTrack(id.clone()),
+    ))
 }
 
 /// One track, or every one in use.

@@ -2,7 +2,7 @@
 
 use fairway_append::{Record, Transaction};
 use fairway_model::waits::MonitorResult;
-use fairway_model::{Error, Event, MonitorId, Result, TaskId, text};
+use fairway_model::{Error, Event, MonitorId, NextStep, Result, TaskId};
 use fairway_rules::waits::{MonitorRow, monitor_rows, run_row};
 use fairway_state::MonitorRun;
 use fairway_store::Scope;
@@ -23,11 +23,12 @@ pub fn known_monitor(tx: &mut Transaction<'_>, id: &MonitorId) -> Result<(TaskId
     }
     tx.load(Scope::Open)?;
     let running = monitor_rows(tx.view(), None, false).into_iter().map(|row| row.monitor.monitor_id);
-    Err(Error::not_found(format!("there is no monitor {id}")).hint(text::suggestion(
+    Err(Error::not_found(format!("there is no monitor {id}")).suggest(
         id.as_str(),
         running,
-        "see `fairway monitor status`",
-    )))
+        "see {}",
+        NextStep::ListMonitors,
+    ))
 }
 
 /// Finishing again with the same result changes nothing.

@@ -1,4 +1,5 @@
 use fairway_model::{Span, TaskId, TrackId};
+use fairway_rules::explain::Asker;
 use fairway_rules::waits::{WaitFilter, WaitKind, WaitState, list_waits};
 use fairway_store::Scope;
 
@@ -52,7 +53,9 @@ impl Args {
         let filter = WaitFilter { all: self.all || settled, ..self.filter.into() };
         let snapshot =
             reader.snapshot(Scope::of_listing(filter.task.as_ref(), filter.all), self.at.resolve(&reader))?;
-        let waits = list_waits(snapshot.view(), &filter);
+        let mut waits = list_waits(snapshot.view(), &filter);
+        let asker = Asker { view: snapshot.view(), caller: &context.asker(&mut reader)? };
+        waits.iter_mut().for_each(|wait| asker.tailor_wait(wait));
         context.print(&waits, |screen| {
             waits.iter().for_each(|wait| screen.wait(wait, snapshot.now));
             if waits.is_empty() {

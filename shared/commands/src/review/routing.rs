@@ -4,8 +4,9 @@ use fairway_append::Writer;
 use fairway_host::Purpose;
 use fairway_model::{Result, Status, TaskId};
 use fairway_rules::decisions::routing::decide_routing;
+use fairway_rules::explain::Asker;
 use fairway_rules::review::RouteRequest;
-use fairway_rules::waits::{Action, ReviewWait, review_waits};
+use fairway_rules::waits::{ReviewWait, review_waits};
 use fairway_rules::wakes;
 use fairway_store::Scope;
 use schemars::JsonSchema;
@@ -44,9 +45,10 @@ pub fn route_review(writer: &mut Writer, id: &TaskId, request: &RouteRequest) ->
         let task = view.task(id)?;
         let waits = review_waits(view, task);
         warnings.extend(waits.iter().filter_map(wakes::unheard));
-        let asked = |wait: ReviewWait| {
-            let untold = wait.action == Action::DeliverNotification;
-            Asked { told_by: wakes::told_by(view, task, &wait, watcher_sends).filter(|_| untold), wait }
+        let asked = |mut wait: ReviewWait| {
+            let told_by = wait.hearing.as_ref().filter(|_| wait.is_owed).map(|by| by.describe(watcher_sends));
+            Asker { view, caller: tx.caller }.tailor_review(&mut wait);
+            Asked { told_by, wait }
         };
         Ok(RouteOutcome {
             task_id: id.clone(),

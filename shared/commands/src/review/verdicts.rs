@@ -4,7 +4,7 @@ use fairway_append::{Record, Writer};
 use fairway_host::{ProjectRepo, Purpose};
 use fairway_model::git::{Content, Revision};
 use fairway_model::review::{Notification, Review};
-use fairway_model::{Domain, Error, Event, Recorded, Result, TaskId, text};
+use fairway_model::{Domain, Error, Event, NextStep, Recorded, Result, TaskId, text};
 use fairway_rules::decisions::verdict::{ReviewRequest, decide_verdict, verdict_domain};
 use fairway_rules::gates::merge_readiness;
 use fairway_rules::review::domain_named;
@@ -69,9 +69,8 @@ pub fn record_notification(
                 .any(|fact| fact.seq == seq && matches!(fact.event, Event::Handoff(_) | Event::Handback(_)))
         };
         if let Some(seq) = notification.handoff_id.filter(|&seq| !is_handoff(seq)) {
-            return Err(
-                Error::not_found(format!("{id} has no handoff {seq}")).hint(format!("see `fairway task-detail {id}`"))
-            );
+            return Err(Error::not_found(format!("{id} has no handoff {seq}"))
+                .advise("see {}", [NextStep::ShowTask(id.clone())]));
         }
         let domain = domain_named(tx.view(), &task, notification.domain);
         tx.note(id, Notification { domain, ..notification }, Event::Notified)

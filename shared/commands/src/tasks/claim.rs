@@ -3,9 +3,12 @@
 use fairway_append::{Record, Transaction, Writer};
 use fairway_host::ProjectRepo;
 use fairway_model::tasks::TaskRecord;
-use fairway_model::{Error, Result, TaskId, text};
+use fairway_model::{Error, NextStep, Result, TaskId, text};
 use fairway_queries::{ReadyFilter, ready_tasks};
+use fairway_rules::coordinator::actions_on;
 use fairway_rules::decisions::claim::{Claiming, decide_claim};
+use fairway_rules::waits::Action;
+use fairway_store::Scope;
 
 use crate::sessions::attach_session;
 
@@ -16,6 +19,8 @@ pub struct ClaimRequest {
     pub within: Option<TaskId>,
     pub branch: Option<String>,
     pub take_over: bool,
+    /// Takes over only what the plan says to.
+    pub only_if_abandoned: bool,
     pub reason: Option<String>,
 }
 
@@ -36,6 +41,14 @@ pub fn claim_task(writer: &mut Writer, request: ClaimRequest) -> Result<TaskReco
             Some(id) => id,
             None => best_ready_task(tx, request.within)?,
         };
+        if request.take_over && request.only_if_abandoned {
+            tx.load(Scope::Task(id.clone()))?;
+            let actions = actions_on(tx.view(), tx.view().task(&id)?);
+            if actions.iter().all(|action| action.action != Action::TakeOverClaim) {
+                let error = Error::conflict(format!("nothing shows that the claim on {id} was abandoned"));
+                return Err(error.advise("see {}", [NextStep::Why(id)]));
+            }
+        }
         let task = tx.task(&id)?;
         tx.load_statuses(&task.dependencies)?;
         let claimed = decide_claim(tx.view(), tx.caller, &task, claiming)?;
@@ -49,7 +62,6 @@ fn best_ready_task(tx: &mut Transaction<'_>, within: Option<TaskId>) -> Result<T
     let filter = ReadyFilter { role: tx.caller.role.clone(), within, priority: None };
     ready_tasks(tx.reader, &filter)?.first().map(|task| task.id.clone()).ok_or_else(|| {
         let whom = filter.role.map(|role| format!(" for {role}")).unwrap_or_default();
-        Error::not_found(format!("no task is ready{whom}"))
-            .hint("see what holds work up with `fairway coordinator plan`")
+        Error::not_found(format!("no task is ready{whom}")).advise("see what holds work up with {}", [NextStep::Plan])
     })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fairway_append::{Record, Transaction, Writer};
 use fairway_model::tasks::{Definition, TaskRecord};
-use fairway_model::{Error, Event, Result, Subject, TaskId, text};
+use fairway_model::{Error, Event, NextStep, Result, Subject, TaskId, text};
 use fairway_rules::decisions::definition::{Redefinition, decide_redefinition};
 use fairway_rules::tasks::{Edit, IdRule, conform, find};
 
@@ -42,8 +42,8 @@ pub(crate) fn add_new(tx: &mut Transaction<'_>, definition: Definition) -> Resul
     let id = definition.id.clone();
     tx.load_subjects([&(&id).into()])?;
     if tx.view().task(&id).is_ok() {
-        let hint = format!("change it with `fairway update {id}`");
-        return Err(Error::conflict(format!("{id} exists already")).hint(hint));
+        return Err(Error::conflict(format!("{id} exists already"))
+            .advise("use another id, or change it with {}", [NextStep::Update(id)]));
     }
     IdRule::new(&tx.config).check(&id)?;
     refuse_too_many(tx, 1)?;

@@ -5,7 +5,7 @@ use fairway_host::{Inquiry, Purpose, Seen};
 use fairway_model::git::{Revision, Sighting};
 use fairway_model::{Caller, Event, Fact, Result, TaskId, Time};
 use fairway_queries::snapshot_for_why;
-use fairway_rules::explain::{Why, explain_why};
+use fairway_rules::explain::{Asker, Why, explain_why};
 use fairway_state::{Snapshot, Task};
 use fairway_store::{Reader, Scope};
 
@@ -87,5 +87,7 @@ pub fn why_now(reader: &mut Reader, caller: &Caller, id: &TaskId, at: Option<Tim
         let root = explain_why(snapshot.view(), snapshot.view().task(id)?).root_cause;
         bring_up_to_date(reader, caller, &mut snapshot, &root)?;
     }
-    Ok(explain_why(snapshot.view(), snapshot.view().task(id)?))
+    let mut why = explain_why(snapshot.view(), snapshot.view().task(id)?);
+    Asker { view: snapshot.view(), caller }.tailor_why(&mut why);
+    Ok(why)
 }

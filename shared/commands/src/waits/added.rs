@@ -2,7 +2,7 @@
 
 use fairway_append::{Record, Transaction, Writer};
 use fairway_model::waits::{AddedWait, Settled};
-use fairway_model::{Error, Event, Result, Subject, TaskId, WaitId, When, text};
+use fairway_model::{Error, Event, NextStep, Result, Subject, TaskId, WaitId, When, text};
 use fairway_rules::decisions::waits;
 use fairway_rules::waits::{Wait, WaitFilter, WaitKind, list_waits, waits_of};
 use fairway_store::Scope;
@@ -108,6 +108,10 @@ pub(crate) fn wait_on(tx: &mut Transaction<'_>, subject: &Subject, id: &WaitId) 
 fn no_such_wait(tx: &mut Transaction<'_>, typed: &str) -> Result<Error> {
     tx.load(Scope::Open)?;
     let open = list_waits(tx.view(), &WaitFilter::default()).into_iter().map(|row| row.wait_id.to_string());
-    let hint = text::suggestion(typed, open, "see `fairway wait list`");
-    Ok(Error::not_found(format!("there is no wait {}", text::excerpt(typed, 140))).hint(hint))
+    Ok(Error::not_found(format!("there is no wait {}", text::excerpt(typed, 140))).suggest(
+        typed,
+        open,
+        "see {}",
+        NextStep::ListWaits { task: None, track: None },
+    ))
 }

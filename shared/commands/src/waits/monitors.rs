@@ -4,7 +4,7 @@ use fairway_append::{Record, Writer};
 use fairway_host::{Purpose, Seen};
 use fairway_model::git::{Content, RanOn, Revision};
 use fairway_model::waits::{Monitor, MonitorKind, MonitorResult};
-use fairway_model::{Error, ErrorKind, Event, Result, TaskId, text};
+use fairway_model::{Error, ErrorKind, Event, NextStep, Result, TaskId, text};
 use fairway_rules::waits::{MonitorRow, run_row};
 use fairway_state::MonitorRun;
 use fairway_watching::{finish_monitor, monitor_run};
@@ -52,7 +52,7 @@ pub fn start_monitor(writer: &mut Writer, task_id: &TaskId, mut monitor: Monitor
         match monitor_run(tx, id)?.filter(|(_, run)| run.result.is_none()) {
             Some((held, run)) if held == *task_id && run.monitor.fact == monitor => Ok(run_row(&run, task_id)),
             Some((held, _)) => Err(Error::conflict(format!("monitor {id} is running, on {held}"))
-                .hint(format!("use another id, or run `fairway monitor finish {id} --result RESULT`"))),
+                .advise("use another id, or finish it with {}", [NextStep::FinishMonitor(id.clone())])),
             None => Ok(run_row(
                 &MonitorRun {
                     monitor: tx.note(task_id, monitor, Event::MonitorStarted)?,

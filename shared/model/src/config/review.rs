@@ -7,7 +7,7 @@ use super::PathPattern;
 use crate::live::Phase;
 use crate::tasks::EvidenceResult;
 use crate::text::lenient::list;
-use crate::{Domain, Role, Span};
+use crate::{Domain, EvidenceNeeds, Role, Span};
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -145,12 +145,11 @@ pub struct WorkstreamGate {
 }
 
 impl WorkstreamGate {
-    /// The flags of `check` and `record evidence` that make evidence count for it.
-    pub fn evidence_flags(&self) -> String {
-        let kind = self.evidence_type.as_ref().and_then(|kind| shlex::try_quote(kind).ok());
-        let mut flags = kind.map(|kind| format!(" --artifact-type {kind}")).unwrap_or_default();
-        flags.extend(self.artifact_required.then_some(" --artifact PATH"));
-        flags.extend(self.owner_signoff_required.then_some(" --notes 'signed off by NAME'"));
-        flags
+    pub fn evidence_needs(&self) -> EvidenceNeeds {
+        EvidenceNeeds {
+            artifact_type: self.evidence_type.clone(),
+            artifact: self.artifact_required,
+            sign_off: self.owner_signoff_required,
+        }
     }
 }

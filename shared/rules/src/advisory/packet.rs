@@ -2,7 +2,7 @@
 
 use fairway_model::advisory::{AdviceAction, Finding, Job, WorkState};
 use fairway_model::config::{Adapter, Trust};
-use fairway_model::{Error, Result, Role, SessionId, Status, TaskId, TrackId, facts_of};
+use fairway_model::{Error, NextStep, Result, Role, SessionId, Status, TaskId, TrackId, facts_of};
 use fairway_state::Task;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -202,7 +202,9 @@ impl Packer<'_> {
                 Choices { ready_tasks: Some(ready), ..none }
             }
             Job::LabelBlocked if !case.is_blocked() => {
-                return Err(Error::refused(format!("{id} is not blocked")).hint(format!("see `fairway why {id}`")));
+                return Err(
+                    Error::refused(format!("{id} is not blocked")).advise("see {}", [NextStep::Why(id.clone())])
+                );
             }
             Job::LabelBlocked | Job::SummarizeEvidence => none,
             Job::RefreshMemory => {

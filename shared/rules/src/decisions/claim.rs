@@ -2,7 +2,7 @@
 
 use fairway_model::git::Outset;
 use fairway_model::tasks::Claim;
-use fairway_model::{Caller, Error, Event, Result, Status, text};
+use fairway_model::{Caller, Error, Event, NextStep, Result, Status, text};
 use fairway_state::{Task, View};
 
 use super::holding::check_transition;
@@ -28,8 +28,8 @@ pub fn decide_claim(view: View<'_>, caller: &Caller, task: &Task, claiming: Clai
 fn status_after_claim(view: View<'_>, task: &Task, take_over: bool) -> Result<Status> {
     let (id, status) = (task.id(), &task.status);
     if view.is_finished(task) {
-        let hint = format!("reopen it with `fairway set-status {id} todo --reopen`");
-        return Err(Error::conflict(format!("{id} is {status}")).hint(hint));
+        let reopen = NextStep::Reopen { task: id.clone(), status: Status::known(Status::TODO) };
+        return Err(Error::conflict(format!("{id} is {status}")).advise("reopen it with {}", [reopen]));
     }
     if !status.is(Status::TODO) && !status.is(Status::BLOCKED) {
         let holder = task.claimant.as_ref().map(|claimant| format!(" ({claimant})")).unwrap_or_default();
@@ -37,14 +37,13 @@ fn status_after_claim(view: View<'_>, task: &Task, take_over: bool) -> Result<St
             "{id} is held by {}{holder}, with status {status} since {}",
             task.owner, task.status_since.at
         ));
-        let hint =
-            format!("take another with `fairway claim --next`, or `fairway claim {id} --take-over --reason WHY`");
-        return if take_over { Ok(status.clone()) } else { Err(held.hint(hint)) };
+        let hint = "take another with {}; only if its holder has stopped for good, pass --take-over";
+        return if take_over { Ok(status.clone()) } else { Err(held.advise(hint, [NextStep::ClaimNext])) };
     }
     let unmet = view.unmet_dependencies(&task.dependencies);
     if !unmet.is_empty() {
         let error = Error::refused(format!("{id} depends on unfinished work: {}", text::abridged(&unmet, 10)));
-        return Err(error.hint(format!("see `fairway why {id}`")));
+        return Err(error.advise("see {}", [NextStep::Why(id.clone())]));
     }
     let started = Status::known(Status::IN_PROGRESS);
     check_transition(view, task, &started).map(|()| started)

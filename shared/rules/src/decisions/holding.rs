@@ -1,6 +1,6 @@
 //! Who may move a task, and where to.
 
-use fairway_model::{Caller, Error, Event, Result, Role, Status, text};
+use fairway_model::{Caller, Error, Event, NextStep, Result, Role, Status, text};
 use fairway_state::{Task, View};
 
 pub(super) fn check_transition(view: View<'_>, task: &Task, to: &Status) -> Result<()> {
@@ -25,16 +25,20 @@ pub(super) fn refuse_lost_claim(caller: &Caller, task: &Task) -> Result<()> {
     };
     let reason = reason.map(|reason| format!(" ({})", text::excerpt(reason, 200))).unwrap_or_default();
     let error = Error::conflict(format!("you no longer hold {}: {} {how}{reason}", task.id(), loss.party().name()));
-    Err(error.hint("stop work on it, and take other work with `fairway claim --next`"))
+    Err(error.advise("stop work on it, and take other work with {}", [NextStep::ClaimNext]))
 }
 
 /// The error for a task that is finished. Whoever was working on a cancelled one is told why, and not to reopen it.
-pub(super) fn finished(task: &Task, way_back: String) -> Error {
+pub(super) fn finished(task: &Task, status: Status) -> Error {
+    let reopen = NextStep::Reopen { task: task.id().clone(), status };
     match task.cancellation() {
         Some((who, Some(reason))) => {
             Error::refused(format!("{} is cancelled, by {}: {}", task.id(), who.name(), text::excerpt(reason, 200)))
-                .hint(format!("take other work with `fairway claim --next`; if it is wanted again, {way_back}"))
+                .advise(
+                    "take other work with {}; if it is wanted again, reopen it with {}",
+                    [NextStep::ClaimNext, reopen],
+                )
         }
-        _ => Error::refused(format!("{} is {}", task.id(), task.status)).hint(way_back),
+        _ => Error::refused(format!("{} is {}", task.id(), task.status)).advise("reopen it with {}", [reopen]),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fairway_model::memory::{MemoryChange, NewEntry, Profile, Section, Sources};
-use fairway_model::{Error, Event, Result, TaskId, text};
+use fairway_model::{Error, Event, NextStep, Result, TaskId, text};
 use fairway_state::{Track, View};
 
 use crate::memory::draw_from_facts;
@@ -69,7 +69,7 @@ fn entry_named(track: &Track, typed: &str) -> Result<String> {
     let found = track.entries.iter().find(|entry| entry.id == typed.trim() || entry.content.text == typed);
     found.map(|entry| entry.id.clone()).ok_or_else(|| {
         let error = Error::not_found(format!("track {} has no entry \"{}\"", track.id, text::excerpt(typed, 60)));
-        error.hint(format!("`fairway memory show --track {}` gives each entry's id", track.id))
+        error.advise("{} gives each entry", [NextStep::ShowMemory(track.id.clone())])
     })
 }
 

@@ -7,8 +7,7 @@ use fairway_model::{Caller, Domain, Error, Event, Result, Status, facts_of, text
 use fairway_state::{Task, View};
 
 use super::Decision;
-use super::holding::refuse_lost_claim;
-use super::holding::{check_transition, finished};
+use super::holding::{check_transition, finished, refuse_lost_claim};
 use crate::gates::doubt_about;
 use crate::review::{RouteRequest, asks_for, nobody_can_be_asked, policy_of, unroutable_among};
 
@@ -22,7 +21,7 @@ pub fn decide_routing(
 ) -> Result<Decision> {
     let id = task.id();
     if view.is_finished(task) {
-        return Err(finished(task, format!("reopen it with `fairway set-status {id} in_progress --reopen`")));
+        return Err(finished(task, Status::known(Status::IN_PROGRESS)));
     }
     refuse_lost_claim(caller, task)?;
     refuse_doubt(task)?;

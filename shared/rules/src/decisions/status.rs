@@ -47,7 +47,7 @@ fn check_move(
 ) -> Result<()> {
     let (id, is_finished) = (task.id(), view.is_finished(task));
     if is_finished && !request.reopen {
-        return Err(finished(task, "pass --reopen to move it anyway".into()));
+        return Err(finished(task, to.clone()));
     }
     if to.is(Status::BLOCKED) && view.config.gates.require_blocked_reason && !has_reason {
         return Err(Error::refused(format!("blocking {id} needs a reason")).hint("pass --reason"));

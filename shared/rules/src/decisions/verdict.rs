@@ -68,8 +68,10 @@ pub fn decide_verdict(
         );
     }
     if verdict != Verdict::Approve && view.is_finished(task) {
-        let reopen = format!("fairway set-status {id} in_progress --reopen");
-        warnings.push(format!("{id} is {}, so nobody is told; to have it changed, run `{reopen}`", task.status));
+        warnings.push(format!(
+            "{id} is {}, so nobody is told; to have it changed, move it to in_progress with --reopen",
+            task.status
+        ));
     }
     let asked = route_for(view, task, &domain).map(|route| route.reviewer);
     let own_names = [reviewer.as_str(), domain.as_str(), asked.as_ref().map_or("", |role| role.as_str())];

@@ -2,7 +2,7 @@
 
 use fairway_model::sessions::Agent;
 use fairway_model::waits::{About, AddedWait, Condition, Settled, Settlement};
-use fairway_model::{Error, Event, Result, Seq, Subject, TaskId, WaitId, When, text};
+use fairway_model::{Error, Event, NextStep, Result, Seq, Subject, TaskId, WaitId, When, text};
 use fairway_state::View;
 
 use crate::reach::address_named;
@@ -103,10 +103,8 @@ pub fn answer(row: &Wait, answer: String) -> Result<Option<Event>> {
     text::required(&answer, "the answer")?;
     let id = &row.wait_id;
     match (&row.question, &row.answer) {
-        (None, _) => {
-            Err(Error::refused(format!("{id} asks no question"))
-                .hint(format!("settle it with `fairway wait ack {id}`")))
-        }
+        (None, _) => Err(Error::refused(format!("{id} asks no question"))
+            .advise("settle it with {}", [NextStep::Acknowledge(id.clone())])),
         (_, Some(given)) if *given == answer => Ok(None),
         (_, Some(given)) => Err(Error::conflict(format!("{id} was answered already: {}", text::excerpt(given, 200)))),
         _ if row.settled => Err(Error::refused(format!("{id} is {}", row.state))),

@@ -1,7 +1,9 @@
 //! One task, explained.
 
+mod asker;
 mod detail;
 mod why;
 
+pub use asker::Asker;
 pub use detail::{TaskDetail, task_detail};
 pub use why::{FactLine, Link, Why, explain_why, first_unmet};

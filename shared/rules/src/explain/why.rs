@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use fairway_model::{Event, Fact, NextStep, Seq, Status, TaskId, Time};
+use fairway_model::{Event, Fact, NextStep, Seq, Status, StepFields, TaskId, Time};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -25,6 +25,8 @@ pub struct Why {
     /// Whose turn it is.
     pub actor: Option<Turn>,
     pub since: Time,
+    #[serde(flatten, serialize_with = "StepFields::of")]
+    #[schemars(with = "StepFields")]
     pub suggested_command: Option<NextStep>,
     /// The task that has to move first: this one, or one that it depends on.
     pub root_cause: TaskId,
@@ -81,8 +83,6 @@ pub fn explain_why(view: View<'_>, task: &Task) -> Why {
     if !chain.is_empty() {
         actions.extend(actions_on(view, task));
     }
-    let top = actions.first().filter(|_| !finished);
-    let behind = if chain.is_empty() { String::new() } else { format!("it waits for {}: ", root.id()) };
     let told = root
         .facts
         .iter()
@@ -90,15 +90,15 @@ pub fn explain_why(view: View<'_>, task: &Task) -> Why {
         .filter(|fact| !matches!(fact.event, Event::GitSeen(_) | Event::Usage(_) | Event::Wake(_)));
     let mut facts: Vec<_> = told.take(FACTS_SHOWN).map(FactLine::from).collect();
     facts.reverse();
-    Why {
+    let mut why = Why {
         task_id: task.id().clone(),
         title: task.title.clone(),
         status: task.status.clone(),
         finished,
-        reason: top.map_or_else(|| task.outcome(), |action| format!("{behind}{}", action.reason)),
-        actor: top.map(|action| action.actor.clone()),
-        since: top.map_or(task.status_since.at, |action| action.since),
-        suggested_command: top.and_then(|action| action.suggested_command.clone()),
+        reason: task.outcome(),
+        actor: None,
+        since: task.status_since.at,
+        suggested_command: None,
         root_cause: root.id().clone(),
         chain: chain
             .iter()
@@ -112,5 +112,17 @@ pub fn explain_why(view: View<'_>, task: &Task) -> Why {
         actions,
         facts,
         advice: advice_on(view, task),
+    };
+    why.follow_first_action();
+    why
+}
+
+impl Why {
+    /// Takes the reason, the turn and the step from its first action.
+    pub(super) fn follow_first_action(&mut self) {
+        let Some(first) = self.actions.first().filter(|_| !self.finished) else { return };
+        let behind = if self.chain.is_empty() { String::new() } else { format!("it waits for {}: ", self.root_cause) };
+        (self.reason, self.since) = (behind + &first.reason, first.since);
+        (self.actor, self.suggested_command) = (Some(first.actor.clone()), first.suggested_command.clone());
     }
 }

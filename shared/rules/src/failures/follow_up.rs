@@ -1,7 +1,7 @@
 //! The task that a finding calls for. It is only recommended, until someone applies it.
 
 use fairway_model::failures::{FailureClass, FindingId};
-use fairway_model::{Domain, Error, Result, Role, Stamp, Status, TaskId};
+use fairway_model::{Domain, Error, NextStep, Result, Role, Stamp, Status, TaskId};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -65,12 +65,12 @@ pub fn open_finding(view: View<'_>, task: &Task, id: &FindingId) -> Result<Findi
     let findings = findings_of(view, task, &Classifier::new(view.config));
     // Open ones come first.
     let Some(finding) = findings.into_iter().find(|finding| finding.finding_id == *id) else {
-        return Err(Error::not_found(format!("there is no finding {id}")).hint("see `fairway audit failure-routing`"));
+        return Err(Error::not_found(format!("there is no finding {id}")).advise("see {}", [NextStep::ListFindings]));
     };
     let Some(settled_by) = finding.settled_by else { return Ok(finding) };
     Err(match follow_up_covering(view, task, id.class, Stamp::default()) {
         Some(existing) => Error::conflict(format!("{id} has the follow-up {existing} already"))
-            .hint(format!("see `fairway task-detail {existing}`")),
-        None => Error::refused(format!("{id} is settled: {settled_by}")).hint("see `fairway audit failure-routing`"),
+            .advise("see {}", [NextStep::ShowTask(existing.clone())]),
+        None => Error::refused(format!("{id} is settled: {settled_by}")).advise("see {}", [NextStep::ListFindings]),
     })
 }

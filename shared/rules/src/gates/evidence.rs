@@ -4,7 +4,7 @@ use fairway_model::config::{DeclaredCheck, Enforcement, WorkstreamGate};
 use fairway_model::git::{Content, RanOn, Standing};
 use fairway_model::tasks::{Evidence, EvidenceResult};
 use fairway_model::waits::{MonitorKind, MonitorOutcome};
-use fairway_model::{NextStep, Recorded, Seq, config, facts_of, text};
+use fairway_model::{EvidenceNeeds, NextStep, Recorded, Seq, config, facts_of, text};
 use fairway_state::{MonitorRun, Task, View};
 
 use super::{Gate, GateKind};
@@ -189,7 +189,7 @@ pub(super) fn any_evidence_gate(view: View<'_>, task: &Task) -> Option<Gate> {
         };
         let step = match view.config.checks.iter().any(|check| is_required(check, task)) {
             true => NextStep::RunChecks(task.id().clone()),
-            false => NextStep::Check { task: task.id().clone(), flags: String::new() },
+            false => NextStep::Check { task: task.id().clone(), needs: EvidenceNeeds::default() },
         };
         let outcome = standing_evidence(task).find(is_pass).map(|_| "it has passing evidence".into());
         Gate::new(GateKind::Evidence, "require_evidence_before_done", true, outcome.ok_or((lack.into(), step)))
@@ -233,7 +233,7 @@ pub(crate) fn workstream_gate(view: View<'_>, task: &Task, gate: &WorkstreamGate
     };
     let (found, needed) = (standing_evidence(task).filter(counts).count(), gate.required_evidence_count.max(1));
     let detail = format!("gate {} has {found} of the {needed} pieces of evidence that it needs", gate.name);
-    let command = NextStep::Check { task: task.id().clone(), flags: gate.evidence_flags() };
+    let command = NextStep::Check { task: task.id().clone(), needs: gate.evidence_needs() };
     let outcome = if found >= needed { Ok(detail) } else { Err((detail, command)) };
     Gate::new(GateKind::Workstream, &gate.name, gate.mode == Enforcement::Blocking, outcome)
 }

@@ -1,6 +1,6 @@
 //! One thing that a task needs.
 
-use fairway_model::{NextStep, vocabulary};
+use fairway_model::{NextStep, StepFields, vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -50,6 +50,8 @@ pub struct Gate {
     pub ok: bool,
     pub blocking: bool,
     pub detail: String,
+    #[serde(flatten, serialize_with = "StepFields::of")]
+    #[schemars(with = "StepFields")]
     pub suggested_command: Option<NextStep>,
 }
 

@@ -130,11 +130,11 @@ pub fn merge_readiness(view: View<'_>, task: &Task) -> MergeReadiness {
         gates.iter().any(|gate| gate.kind == GateKind::Review && !gate.ok && gate.name == domain.as_str())
     };
     let missing_review_domains = review_policy.required_domains().filter(unapproved).cloned().collect();
-    let close = NextStep::SetStatus { task: task.id().clone(), status: view.config.states.closing() };
     let (next, suggested_command) = match (issues.is_empty() && !view.is_finished(task)).then(|| closeout(view, task)) {
-        Some(Closeout::Merge { trunk, step }) => {
-            (Some(format!("merge it into {trunk}, then run `{close}`")), Some(step))
-        }
+        Some(Closeout::Merge { trunk, step }) => (
+            Some(format!("merge it into {trunk}, then set its status to {}", view.config.states.closing())),
+            Some(step),
+        ),
         Some(Closeout::Close(step)) => (Some("nothing is left to merge, so close it".into()), Some(step)),
         Some(Closeout::Held(_)) | None => {
             (None, gates.iter().find(|gate| gate.stops()).and_then(|gate| gate.suggested_command.clone()))

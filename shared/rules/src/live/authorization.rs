@@ -69,7 +69,7 @@ pub(super) fn gate_holds(view: View<'_>, task: &Task, phase: Phase) -> Vec<Hold>
     let gates = workstream_gates(view, task).filter(|gate| gate.before_phase == Some(phase));
     let holds = gates.filter_map(|gate| {
         let judged = Some(workstream_gate(view, task, gate, previous_run_ended(task))).filter(Gate::stops)?;
-        let command = NextStep::Check { task: task.id().clone(), flags: gate.evidence_flags() };
+        let command = NextStep::Check { task: task.id().clone(), needs: gate.evidence_needs() };
         Some(Hold { reason: judged.detail, command })
     });
     holds.collect()

@@ -3,7 +3,7 @@
 use fairway_model::git::Content;
 use fairway_model::review::Review;
 use fairway_model::tasks::{Evidence, TaskRecord};
-use fairway_model::{Error, Recorded, Result, TaskId, Time, text, vocabulary};
+use fairway_model::{Error, NextStep, Recorded, Result, Status, TaskId, Time, text, vocabulary};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -92,8 +92,10 @@ pub fn retry_packet(view: View<'_>, task: &Task, request: PacketRequest) -> Resu
     request.check(view.now)?;
     let id = task.id();
     if view.is_finished(task) {
-        return Err(Error::refused(format!("{id} is {}, so there is nothing to retry", task.status))
-            .hint(format!("reopen it with `fairway set-status {id} in_progress --reopen`")));
+        return Err(Error::refused(format!("{id} is {}, so there is nothing to retry", task.status)).advise(
+            "reopen it with {}",
+            [NextStep::Reopen { task: id.clone(), status: Status::known(Status::IN_PROGRESS) }],
+        ));
     }
     let budget = retry_budget(view, task);
     let budget = budget.as_ref();

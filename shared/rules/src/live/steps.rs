@@ -1,7 +1,7 @@
 //! Moving a live window to its next phase.
 
 use fairway_model::live::{Phase, WindowPhase};
-use fairway_model::{Error, Result, Time, facts_of, text};
+use fairway_model::{Error, NextStep, Result, Status, Time, facts_of, text};
 use fairway_state::{Task, View};
 
 use super::authorization::{authorization_holds, execution_holds, gate_holds};
@@ -47,8 +47,10 @@ pub fn check_step(view: View<'_>, task: &Task, step: &WindowPhase) -> Result<()>
             .hint("pass a later --target-close-by, such as 30m"));
     }
     if view.is_finished(task) && phase < Phase::CloseoutRequired {
-        return Err(Error::refused(format!("{id} is {}, so its window can only be closed", task.status))
-            .hint(format!("reopen it with `fairway set-status {id} in_progress --reopen`")));
+        return Err(Error::refused(format!("{id} is {}, so its window can only be closed", task.status)).advise(
+            "reopen it with {}",
+            [NextStep::Reopen { task: id.clone(), status: Status::known(Status::IN_PROGRESS) }],
+        ));
     }
     let current = facts_of!(task, WindowPhase).next_back().map(|step| step.phase);
     let onward = Phase::after(current);

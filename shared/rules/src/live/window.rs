@@ -1,7 +1,7 @@
 //! The control room: one row per task that has a live window.
 
 use fairway_model::live::Phase;
-use fairway_model::{Actor, NextStep, Role, Stamp, TaskId, Time, facts_of, text, vocabulary};
+use fairway_model::{Actor, NextStep, Role, Stamp, StepFields, TaskId, Time, facts_of, text, vocabulary};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -36,6 +36,8 @@ pub struct LiveWindow {
     /// What the recorder said that the next actor should run.
     pub command: Option<String>,
     /// The next step in Fairway.
+    #[serde(flatten, serialize_with = "StepFields::of")]
+    #[schemars(with = "StepFields")]
     pub suggested_command: Option<NextStep>,
     pub evidence_path: Option<String>,
     pub missed_deadline_action: String,

@@ -81,8 +81,7 @@ fn share(parts: &mut [Part], mut room: usize) -> usize {
 }
 
 fn wait_line(wait: &Wait) -> String {
-    let command = wait.prompt_command.as_ref().map(|command| format!(": {command}")).unwrap_or_default();
-    format!("{} is {}, {} by {}{command}", wait.wait_id, wait.state, wait.action, wait.next_actor)
+    format!("{} is {}, {} by {}", wait.wait_id, wait.state, wait.action, wait.next_actor)
 }
 
 pub fn memory_packet(view: View<'_>, id: &TrackId, for_provider: Option<Agent>, budget: usize) -> Result<Packet> {
@@ -139,9 +138,9 @@ fn head_parts(view: View<'_>, report: &TrackReport, line_bytes: usize) -> Vec<Pa
             .flat_map(|task| actions_on(view, task))
             .collect();
         actions.sort_by_key(|action| action.priority);
-        actions.first().and_then(|action| {
-            Some(format!("{} by {}: fairway why {}", action.action, action.actor, action.task_id.as_ref()?))
-        })
+        actions
+            .first()
+            .and_then(|action| Some(format!("{} by {}, on {}", action.action, action.actor, action.task_id.as_ref()?)))
     };
     let next = newest_first(&report.next_recommended_actions);
     vec![

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fairway_model::git::Revision;
 use fairway_model::review::Ask;
-use fairway_model::{Domain, Error, Result, Role, TaskId, text};
+use fairway_model::{Domain, Error, NextStep, Result, Role, TaskId, text};
 use fairway_state::{Task, View};
 
 use super::policy::has_only_defaults;
@@ -74,8 +74,7 @@ pub fn unroutable_among<'a>(view: View<'_>, task: &Task, asks: &'a [Ask]) -> Vec
 }
 
 pub fn nobody_can_be_asked(id: &TaskId, domains: &[&Domain]) -> Error {
-    Error::refused(format!("{id} needs review by {}, and nobody can be asked", text::listed(domains))).hint(format!(
-        "add a role or a [[provider_targets]] entry for each in the config, or run `fairway route review {id} --domain {} --reviewer ROLE`",
-        domains[0]
-    ))
+    let hint = "add a role or a [[provider_targets]] entry for each in the config, or use {}";
+    Error::refused(format!("{id} needs review by {}, and nobody can be asked", text::listed(domains)))
+        .advise(hint, [NextStep::ChooseReviewer { task: id.clone(), domain: Some(domains[0].clone()) }])
 }

@@ -17,7 +17,7 @@ pub use added::added_row;
 pub use closeout::{closing_advice, may_close_out};
 pub(crate) use handbacks::handback_row;
 pub use monitors::{MonitorRow, monitor_rows, run_row};
-pub(crate) use review_news::request_of;
+pub(crate) use review_news::{request_of, verdict_step};
 pub use review_waits::{ReviewWait, ReviewWaitFilter, ReviewWaitState, list_review_waits, review_waits};
 pub use row::{Action, Cause, Wait, WaitKind, WaitState};
 pub use surface::{
