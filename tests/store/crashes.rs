@@ -136,7 +136,7 @@ fn a_damaged_file_is_reported_and_a_restore_sets_it_aside() {
         damage(&mut bytes);
         sandbox.write(DATABASE, &bytes);
 
-        sandbox.run("db check").exits(1).says("fairway db restore FILE --force");
+        sandbox.run("db check").exits(1).says("fairway db restore");
         sandbox.run("db check --rebuild").exits(1);
         sandbox.run("list").exits(1).says("damaged");
         sandbox.run("db backup bad.db").exits(1);

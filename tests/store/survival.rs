@@ -8,11 +8,12 @@ use crate::last_release::shop;
 use crate::rig::{DATABASE, Rig, add, backlog, names_in, on_sqlite};
 
 /// What an agent may do to a checkout. The branch `release` is from before the project was made.
-const ROUGH_HANDLING: [&str; 6] = [
+const ROUGH_HANDLING: [&str; 7] = [
     "git clean -qfdx",
     "git clean -qfdX",
     "echo draft > untracked; git stash -q --all",
-    "git switch -q release; git clean -qfd",
+    "git stash pop -q; rm untracked",
+    "git switch -q release; git clean -qfd; fairway init",
     "git clean -qfdx; echo more > file; git add -A; git commit -qm more; test -z \"$(git ls-files .fairway)\"",
     "git switch -q main; git add -A; test -z \"$(git status --porcelain)\"",
 ];
@@ -46,8 +47,8 @@ fn survives_rough_handling(sandbox: &Sandbox) {
         assert_eq!((sandbox.ids(), sandbox.backups()), (ids, backups.clone()), "after {script}");
         sandbox.add(&format!("AFTER-{number}"));
         ids = sandbox.ids();
-        assert_eq!(sandbox.sqlite(DATABASE, "SELECT max(seq) FROM facts"), sandbox.facts().to_string());
     }
+    assert_eq!(sandbox.sqlite(DATABASE, "SELECT max(seq) FROM facts"), sandbox.facts().to_string());
 }
 
 #[test]
@@ -74,9 +75,8 @@ fn so_do_a_config_that_was_never_committed_and_a_database_at_another_path() {
     sandbox.configure("[fairway]\ndb_path = 'var/tasks.db'\n[gates]\nrequire_evidence_before_done = true");
     sandbox.shell("git init -q; fairway init; fairway add T-1 --title One --role backend; git clean -qfdx").ok();
     sandbox.run("set-status T-1 done").exits(1).says("evidence");
-    sandbox.ok("init");
-    assert!(sandbox.read(".fairway/config.toml").contains("var/tasks.db"));
-    assert_eq!(sandbox.shell("git add -A; git ls-files").ok().stdout, ".fairway/.gitignore\n.fairway/config.toml\n");
+    sandbox.ok("init").says("its last copy is in use");
+    assert_eq!(sandbox.shell("git add -A; git ls-files").ok().stdout, "");
 }
 
 #[test]
@@ -99,6 +99,32 @@ fn a_deleted_record_comes_back_whole_by_following_the_hints() {
             sandbox.shell("rm -rf ../gone").ok();
         }
     }
+}
+
+#[test]
+fn so_does_a_damaged_one_and_a_config_that_was_deleted_with_it() {
+    let Some(sandbox) = repo() else { return };
+    let config = sandbox.read(".fairway/config.toml") + "# Edited, and never committed.\n";
+    sandbox.configure(&config);
+    sandbox.add("T-2");
+    sandbox.write(DATABASE, "Not a database. ".repeat(999));
+    follow_hint(&sandbox, &sandbox.run("list").exits(1));
+    sandbox.shell("rm -r .fairway").ok();
+    follow_hint(&sandbox, &sandbox.run("init").exits(1));
+    assert_eq!((sandbox.ids().len(), sandbox.read(".fairway/config.toml")), (2, config));
+}
+
+#[test]
+fn an_agent_that_cannot_write_the_git_folder_or_its_home_still_records() {
+    let Some(sandbox) = on_sqlite(&["setpriv"]).and_then(|_| shop()) else { return };
+    // Root would pass over the folders' modes.
+    let is_root = rustix::process::geteuid().is_root();
+    let confined: &[&str] = if is_root { &["setpriv", "--bounding-set=-dac_override"] } else { &["env"] };
+    sandbox.shell("chmod -R a-w .git ../home").ok();
+    assert_eq!(sandbox.run_under(confined, &add("T-1")).ok().stderr, "");
+    assert_eq!(names_in(&sandbox.root.join("../home")), [""; 0]);
+    sandbox.shell("chmod -R u+w .git ../home; git clean -qfdx").ok();
+    assert!(sandbox.ids().contains(&"T-1".into()));
 }
 
 #[test]

@@ -50,8 +50,7 @@ fn write_if_absent(path: &Path, content: &str) -> Result<bool> {
 
 /// The config that was in use before it went missing. The defaults would drop its gates.
 fn earlier_config(site: &Site) -> Option<String> {
-    let with_backups = backups_of(&site.root, &site.config).map(|folder| folder.join(KEPT_CONFIG));
-    [site.config_in_force()].into_iter().chain(with_backups).find_map(|path| std::fs::read_to_string(path).ok())
+    std::fs::read_to_string(backups_of(&site.root, &site.config)?.join(KEPT_CONFIG)).ok()
 }
 
 impl Args {
@@ -59,7 +58,11 @@ impl Args {
         let cwd = current_folder()?;
         let named = context.globals.config.as_ref().map(|path| Site::of_config(cwd.join(path)));
         let site = named.map_or_else(|| Site::to_initialise(&cwd), Ok)?;
-        let path = site.config.clone();
+        // On a branch from before the config was added, writing one would stop git from switching back.
+        let path = site.config_in_force();
+        if path != site.config {
+            crate::output::warn(format_args!("{} is missing, so its last copy is in use", site.config.display()));
+        }
         let earlier = earlier_config(&site).filter(|_| !self.empty);
         let created = write_if_absent(&path, earlier.as_deref().unwrap_or(CONFIG))? && earlier.is_none();
         let project = Project::at(site, &cwd, context.globals.db.as_deref())?.with_automatic_backups();

@@ -77,7 +77,10 @@ pub(crate) fn tend(project: &Project) {
         patterns.extend([format!("**/{path}"), format!("**/{path}[-.]*"), beside(SHELTER)]);
         if project.database.file() == Some(&sheltered(named)) {
             drop(make_shelter(&named.with_file_name(SHELTER)));
-            drop(make_link(named, named));
+            // A stash may hold the link, and could not be applied over a new one.
+            if !repo.join("logs/refs/stash").exists() {
+                drop(make_link(named, named));
+            }
         }
     }
     // Until they are excluded, a shelter makes `git add -A` fail on a branch that does not ignore it.

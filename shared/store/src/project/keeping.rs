@@ -106,10 +106,15 @@ impl Project {
         newest(&mut earlier).map(|path| Found { path, of_this_folder: false })
     }
 
-    /// For an error in opening the database: if it is missing and has a backup, the way on is to restore that.
+    /// For an error in opening the database: if it is missing or damaged and has a backup, the hint restores that.
     pub fn advise_restore(&self, error: Error) -> Error {
-        match (error.kind == ErrorKind::NotFound).then(|| self.newest_backup()).flatten() {
-            Some(backup) => error.hint(format!("restore its backup with `{}`", backup.restore_command())),
+        let force = match error.hint.as_deref() {
+            _ if error.kind == ErrorKind::NotFound => "",
+            Some(hint) if hint.contains("db restore FILE --force") => " --force",
+            _ => return error,
+        };
+        match self.newest_backup() {
+            Some(backup) => error.hint(format!("restore its backup with `{}{force}`", backup.restore_command())),
             None => error,
         }
     }
