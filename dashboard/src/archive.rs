@@ -99,11 +99,11 @@ fn catch_up(reader: &mut Reader, snapshot: &mut Snapshot) -> Result<bool> {
     }
     let changed: BTreeSet<_> = facts.into_iter().map(|fact| fact.subject).collect();
     if !changed.is_empty() {
-        let fresh = reader.snapshot(Scope::Subjects(changed.into_iter().collect()), None)?.world;
+        let mut fresh = reader.snapshot(Scope::Subjects(changed.into_iter().collect()), None)?.world;
         world.head = fresh.head;
-        world.tasks.extend(fresh.tasks);
-        world.tracks.extend(fresh.tracks);
-        world.parties.extend(fresh.parties);
+        world.take_tasks_of(&mut fresh);
+        world.tracks.append(&mut fresh.tracks);
+        world.parties.append(&mut fresh.parties);
     }
     snapshot.now = reader.now();
     Ok(true)

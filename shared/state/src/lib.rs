@@ -1,6 +1,7 @@
 //! What facts fold into. A fold knows no config, so an edited config never rewrites the past.
 
 mod changes;
+mod in_parallel;
 mod mailbox;
 mod party;
 mod reads;
@@ -10,6 +11,7 @@ mod view;
 mod world;
 
 pub use changes::Changes;
+pub use in_parallel::WORTH_THREADS;
 pub use mailbox::{Added, Mailbox};
 pub use party::{Presence, Roster, Tie};
 pub use reads::{Reads, Source};

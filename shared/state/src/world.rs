@@ -29,7 +29,9 @@ pub struct World {
 impl World {
     /// With nothing read yet, of a log that ends at `head`.
     pub fn at(head: Seq) -> Self {
-        Self { head, ..Self::default() }
+        let mut world = Self::default();
+        world.head = head;
+        world
     }
 
     /// Folds a whole log, with no store involved.
@@ -76,6 +78,11 @@ impl World {
                 }
             }
         }
+    }
+
+    /// For tasks that were folded apart from the rest.
+    pub fn take_tasks_of(&mut self, other: &mut Self) {
+        self.tasks.append(&mut other.tasks);
     }
 
     /// Any fact recorded under a session id shows that the session is alive.

@@ -1,39 +1,53 @@
 //! Folds stored facts into a world while they are still being read.
 
-use std::sync::mpsc::sync_channel;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::mpsc::{Receiver, sync_channel};
 
 use fairway_database::{Visitor, decode};
 use fairway_model::Result;
-use fairway_state::World;
+use fairway_state::{WORTH_THREADS, World};
 
-/// With fewer subjects, starting a thread costs more than it saves.
-const WORTH_A_THREAD: usize = 128;
+const BATCH_BYTES: usize = 32 << 10;
+const BATCHES_AHEAD: usize = 16;
+/// One thread reads, and cannot keep more than these busy.
+const MOST_FOLDERS: usize = 3;
 
-const PARCEL_BYTES: usize = 32 << 10;
+/// Stored JSON has no line breaks.
+fn fold_batches(world: &mut World, batches: Receiver<String>) -> Result<()> {
+    batches.iter().try_for_each(|batch| batch.lines().try_for_each(|json| decode(json).map(|fact| world.apply(fact))))
+}
 
-const PARCELS_AHEAD: usize = 16;
-
-/// `read` visits rows that hold one fact each, of `subjects` subjects in all.
+/// `read` visits rows of a subject and one of its facts, of `subjects` subjects in all.
 pub(crate) fn fold(world: &mut World, subjects: usize, read: impl FnOnce(Visitor<'_>) -> Result<()>) -> Result<()> {
-    let mut apply = |json: &str| decode(json).map(|fact| world.apply(fact));
-    if subjects < WORTH_A_THREAD {
-        return read(&mut |row| apply(row.text(0)));
+    if subjects < WORTH_THREADS {
+        return read(&mut |row| decode(row.text(1)).map(|fact| world.apply(fact)));
     }
+    // A task is the fold of its own facts alone, so tasks can be shared out. The rest go into the world itself.
+    let folders = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_FOLDERS);
+    let mut shares = vec![World::default(); folders - 1];
     std::thread::scope(|scope| {
-        let (parcels, arriving) = sync_channel::<String>(PARCELS_AHEAD);
-        // Stored JSON has no line breaks.
-        let folding =
-            scope.spawn(move || arriving.iter().try_for_each(|parcel| parcel.lines().try_for_each(&mut apply)));
-        let mut parcel = String::new();
+        let start = |world| {
+            let (sender, batches) = sync_channel(BATCHES_AHEAD);
+            ((sender, String::new()), scope.spawn(move || fold_batches(world, batches)))
+        };
+        let (mut queues, threads): (Vec<_>, Vec<_>) = [&mut *world].into_iter().chain(&mut shares).map(start).unzip();
+        let hasher = RandomState::new();
         // Sending fails only when folding has, and its error is the one that is returned.
         let was_read = read(&mut |row| {
-            parcel.extend([row.text(0), "\n"]);
-            if parcel.len() >= PARCEL_BYTES {
-                drop(parcels.send(std::mem::replace(&mut parcel, String::with_capacity(2 * PARCEL_BYTES))));
+            let task = row.text(0).strip_prefix("task:");
+            let (sender, batch) = &mut queues[task.map_or(0, |id| hasher.hash_one(id) as usize % folders)];
+            batch.extend([row.text(1), "\n"]);
+            if batch.len() >= BATCH_BYTES {
+                drop(sender.send(std::mem::replace(batch, String::with_capacity(2 * BATCH_BYTES))));
             }
             Ok(())
         });
-        drop((parcels.send(parcel), parcels));
-        was_read.and(folding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
+        queues.into_iter().for_each(|(sender, batch)| drop(sender.send(batch)));
+        let join = |thread: std::thread::ScopedJoinHandle<'_, _>| {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        threads.into_iter().try_for_each(join).and(was_read)
+    })?;
+    shares.iter_mut().for_each(|share| world.take_tasks_of(share));
+    Ok(())
 }

@@ -154,7 +154,7 @@ impl Reader {
         let relevant = if at.is_some() { format!("f.at <= {until}") } else { "f.seq >= s.replay_from".into() };
         // Facts lie in the order of the log, so reading them in that order reads each page once.
         let sql = format!(
-            "SELECT (SELECT body FROM facts WHERE seq = wanted) FROM (SELECT f.seq + 0 AS wanted \
+            "SELECT subject, (SELECT body FROM facts WHERE seq = wanted) FROM (SELECT s.subject, f.seq + 0 AS wanted \
              FROM subjects s JOIN facts f ON f.subject = s.subject AND {relevant} WHERE s.subject IN ({{keys}}) \
              ORDER BY wanted LIMIT {}) AS in_order ORDER BY wanted",
             i64::MAX

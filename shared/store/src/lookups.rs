@@ -209,8 +209,8 @@ impl Reader {
         let sql = "SELECT source FROM links WHERE target = $1 AND kind = 'process'";
         let (sessions, mut world) = (self.subjects(sql, &[process_name(host, pid).into()])?, World::default());
         self.load_facts(&mut world, &sessions, None)?;
-        Ok(match world.parties.into_iter().max_by_key(|(_, presence)| presence.registered) {
-            Some((Party::Session(id), _)) => Some(id),
+        Ok(match world.parties.iter().max_by_key(|(_, presence)| presence.registered) {
+            Some((Party::Session(id), _)) => Some(id.clone()),
             _ => None,
         })
     }

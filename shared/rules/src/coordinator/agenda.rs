@@ -34,7 +34,7 @@ impl Agenda {
     pub(super) fn of(view: View<'_>) -> Self {
         let classifier = Classifier::new(view.config);
         let entry = |subject: Subject| (subject.clone(), agenda_entry(view, &subject, &classifier).into());
-        Self(view.world.subjects().map(entry).collect())
+        Self(view.project_each(entry).into_iter().collect())
     }
 
     /// Takes up a follower's `changes`. Returns the subjects that were projected again: have the follower revisit each
