@@ -80,7 +80,7 @@ pub(crate) fn file_damage(connection: &mut Connection) -> Problems {
     let mut damage = Problems::default();
     if connection.is_sqlite() {
         let checked = connection.each("PRAGMA integrity_check", &[], &mut |row| {
-            row.text(0).lines().filter(|line| *line != "ok").for_each(|line| damage.add(line));
+            row.text(0)?.lines().filter(|line| *line != "ok").for_each(|line| damage.add(line));
             Ok(())
         });
         checked.unwrap_or_else(|error| damage.add(error.message));
@@ -95,8 +95,8 @@ fn audit(connection: &mut Connection, mend: bool) -> Result<Audit> {
     }
     let mut audit = derive(connection, mend)?;
     connection.each("SELECT token_hash, body FROM shares", &[], &mut |row| {
-        if let Err(error) = serde_json::from_str::<Share>(row.text(1)) {
-            audit.damage.add(format_args!("share link {:.12} is unreadable: {error}", row.text(0)));
+        if let Err(error) = serde_json::from_slice::<Share>(row.bytes(1).unwrap_or_default()) {
+            audit.damage.add(format_args!("share link {:.12} is unreadable: {error}", row.text(0)?));
         }
         Ok(())
     })?;
@@ -113,14 +113,14 @@ pub(crate) fn derive(connection: &mut Connection, mend: bool) -> Result<Audit> {
     let gaps = "SELECT before + 1, seq - 1 FROM (SELECT seq, coalesce(lag(seq) OVER (ORDER BY seq), 0) AS before \
                 FROM facts) AS pairs WHERE seq <> before + 1";
     connection.each(gaps, &[], &mut |row| {
-        let [from, to]: [Seq; 2] = [0, 1].map(|column| row.int(column).unwrap_or_default());
+        let (from, to) = (row.int(0)?, row.int(1)?);
         audit.damage.add(format_args!("the log lacks the facts from {from} to {to}"));
         Ok(())
     })?;
     let mut after = Some(String::new());
     while let Some(start) = after {
         let sql = format!("SELECT subject FROM facts WHERE subject > $1 ORDER BY subject LIMIT 1 OFFSET {BATCH}");
-        after = connection.rows(&sql, &[text(&start)], |row| Ok(row.text(0).to_owned()))?.pop();
+        after = connection.rows(&sql, &[text(&start)], |row| Ok(row.text(0)?.to_owned()))?.pop();
         let range = [text(start), after.as_ref().map_or_else(|| text(char::MAX), text)];
         let derived = fold(connection, &range, &mut audit)?;
         let stored = stored(connection, &range)?;
@@ -129,11 +129,11 @@ pub(crate) fn derive(connection: &mut Connection, mend: bool) -> Result<Audit> {
         wrong.iter().for_each(|key| audit.mismatches.add(format_args!("the rows for {key} disagree with its facts")));
         if mend {
             let surplus = || wrong.iter().filter(|&&key| stored.contains_key(key));
-            connection.each_of("DELETE FROM subjects WHERE subject IN ({keys})", surplus(), &mut |_| Ok(()))?;
-            connection.each_of("DELETE FROM links WHERE source IN ({keys})", surplus(), &mut |_| Ok(()))?;
+            connection.delete("subjects", "subject", surplus())?;
+            connection.delete("links", "source", surplus())?;
             let right = || wrong.iter().filter_map(|&key| derived.get(key));
-            connection.insert("INSERT INTO subjects VALUES {rows}", right().map(|rows| rows.subject.clone()))?;
-            connection.insert("INSERT INTO links VALUES {rows}", right().flat_map(|rows| rows.links.clone()))?;
+            connection.insert("subjects", right().map(|rows| rows.subject.clone()))?;
+            connection.insert("links", right().flat_map(|rows| rows.links.clone()))?;
         }
     }
     Ok(audit)
@@ -151,10 +151,11 @@ fn fold(connection: &mut Connection, range: &[Value], audit: &mut Audit) -> Resu
     let sql = "SELECT * FROM facts WHERE subject > $1 AND subject <= $2 ORDER BY subject, seq";
     connection.each(sql, range, &mut |row| {
         audit.facts += 1;
-        let read = serde_json::from_str(row.text(4));
+        // A body that is no text is damage to report, like one that is no JSON.
+        let read = serde_json::from_slice(row.bytes(4).unwrap_or_default());
         read.as_ref().err().map_or(Ok(()), fairway_database::refuse_unknown_word)?;
         match stored_fact(row, read) {
-            Err(cause) => audit.damage.add(format_args!("fact {} {cause}", row.int(0).unwrap_or_default())),
+            Err(cause) => audit.damage.add(format_args!("fact {} {cause}", row.int(0)?)),
             Ok(fact) => {
                 let (seq, subject) = (fact.seq, fact.subject.clone());
                 world.apply(fact);
@@ -179,18 +180,22 @@ fn fold(connection: &mut Connection, range: &[Value], audit: &mut Audit) -> Resu
 fn stored_fact(row: &dyn Row, read: serde_json::Result<Fact>) -> Result<Fact, String> {
     let fact = read.map_err(|error| format!("is unreadable: {error}"))?;
     let indexed = fact_row(&fact, String::new());
-    let agrees = (0..4).all(|column| row.value(column) == indexed[column]);
+    let agrees = (0..4).all(|column| row.value(column).as_ref() == Ok(&indexed[column]));
     agrees.then_some(fact).ok_or_else(|| "disagrees with the columns that index it".into())
 }
 
 fn stored(connection: &mut Connection, range: &[Value]) -> Result<BTreeMap<String, Rows>> {
     let mut stored = BTreeMap::<_, Rows>::new();
     connection.each("SELECT * FROM subjects WHERE subject > $1 AND subject <= $2", range, &mut |row| {
-        stored.entry(row.text(0).into()).or_default().subject = row.values();
+        stored.entry(row.text(0)?.into()).or_default().subject = row.values().unwrap_or_default();
         Ok(())
     })?;
     connection.each("SELECT * FROM links WHERE source > $1 AND source <= $2", range, &mut |row| {
-        stored.entry(row.text(0).into()).or_default().links.insert([0, 1, 2].map(|column| row.value(column)));
+        stored
+            .entry(row.text(0)?.into())
+            .or_default()
+            .links
+            .insert([0, 1, 2].map(|column| row.value(column).unwrap_or(Value::Text(None))));
         Ok(())
     })?;
     Ok(stored)

@@ -61,12 +61,12 @@ fn copy_store(from: &mut Connection, path: &Path) -> Result<()> {
 
 /// Rows that `to` has already are left as they are.
 fn copy_table(from: &mut Connection, to: &mut Connection, table: &str) -> Result<()> {
-    let (insert, mut rows) = (format!("INSERT INTO {table} VALUES {{rows}} ON CONFLICT DO NOTHING"), Vec::new());
+    let (on_conflict, mut rows) = ("ON CONFLICT DO NOTHING", Vec::new());
     from.each(&format!("SELECT * FROM {table}"), &[], &mut |row| {
-        rows.push(row.values());
-        if rows.len() < BATCH { Ok(()) } else { to.insert(&insert, rows.drain(..)) }
+        rows.push(row.values()?);
+        if rows.len() < BATCH { Ok(()) } else { to.upsert(table, on_conflict, rows.drain(..)) }
     })?;
-    to.insert(&insert, rows)
+    to.upsert(table, on_conflict, rows)
 }
 
 /// Makes the project's database hold what the backup does. Running processes notice, and carry on from there.

@@ -30,8 +30,8 @@ pub fn export(reader: &mut Reader, out: &mut dyn Write, name: &Path, progress: P
         let facts = reader.head()?;
         writeln!(out, "{}", encode(&Header { fairway_export: FORMAT, facts })).map_err(failed)?;
         reader.connection().each("SELECT seq, body FROM facts ORDER BY seq", &[], &mut |row| {
-            progress(row.int(0).unwrap_or_default(), facts);
-            writeln!(out, "{}", row.text(1)).map_err(failed)
+            progress(row.int(0)?, facts);
+            writeln!(out, "{}", row.text(1)?).map_err(failed)
         })?;
         out.flush().map_err(failed).map(|()| facts)
     })
@@ -78,14 +78,14 @@ fn read_log(source: &mut dyn BufRead, name: &Path, into: &mut Connection, progre
             }
         }
         if rows.len() >= BATCH || held >= limits::FACT_BYTES {
-            into.insert("INSERT INTO facts VALUES {rows}", rows.drain(..))?;
+            into.insert("facts", rows.drain(..))?;
             held = 0;
         }
     }
     let fault = match promised {
         None if head == 0 => "it is empty".into(),
         Some(facts) if facts != head => format!("its first line promises {facts} facts, and it holds {head}"),
-        _ => return into.insert("INSERT INTO facts VALUES {rows}", rows),
+        _ => return into.insert("facts", rows),
     };
     Err(Error::refused(fault).at(name.display()).hint("nothing was imported; export the log again"))
 }

@@ -98,7 +98,7 @@ impl GoDatabase {
         let mut tables = BTreeMap::<String, Vec<String>>::new();
         let sql = "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'";
         let listed = connection.each(sql, &[], &mut |row| {
-            tables.entry(row.text(0).into()).or_default().push(row.text(1).into());
+            tables.entry(row.text(0)?.into()).or_default().push(row.text(1)?.into());
             Ok(())
         });
         listed.map_err(unusable)?;
@@ -123,7 +123,7 @@ impl GoDatabase {
     fn choose_project(&mut self, asked: Option<&str>, usual: &str) -> Result<String> {
         let selects = self.present().map(|table| format!("SELECT DISTINCT project_id FROM {table}"));
         let sql = joined(selects.chain(["SELECT '' WHERE 0".into()]), " UNION ");
-        let projects = self.connection.rows(&sql, &[], |row| Ok(row.text(0).to_owned()))?;
+        let projects = self.connection.rows(&sql, &[], |row| Ok(row.text(0)?.to_owned()))?;
         let name = match (asked, projects.as_slice()) {
             (None, []) => return Ok(usual.into()),
             (None, [only]) => only,
@@ -197,11 +197,11 @@ impl GoDatabase {
         let sql = format!("SELECT * FROM ({}) ORDER BY {changed}task, place, number", joined(selects, " UNION ALL "));
         self.connection.each(&sql, &[text(&self.project)], &mut |row| {
             // Go strings need not be UTF-8.
-            let fields: BTreeMap<String, Option<String>> = decode(&String::from_utf8_lossy(row.bytes(3)))?;
+            let fields: BTreeMap<String, Option<String>> = decode(&String::from_utf8_lossy(row.bytes(3)?))?;
             visit(RawRow {
-                table: tables[row.int(0).unwrap_or_default() as usize],
-                rowid: row.int(1).unwrap_or_default(),
-                task: row.text(2).into(),
+                table: tables[row.int(0)? as usize],
+                rowid: row.int(1)?,
+                task: String::from_utf8_lossy(row.bytes(2)?).into(),
                 fields: fields
                     .into_iter()
                     .filter_map(|(name, value)| Some((name, fairway_model::text::given(value)?)))

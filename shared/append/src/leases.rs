@@ -9,15 +9,15 @@ use crate::Transaction;
 impl Transaction<'_> {
     /// Sets leases outright. The write lock is held, so reading them first is a safe way to claim.
     pub fn put_leases(&mut self, leases: &[Lease]) -> Result<()> {
-        let sql = "INSERT INTO leases VALUES {rows} ON CONFLICT (name) \
+        let on_conflict = "ON CONFLICT (name) \
                    DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at, note = excluded.note";
         let row = |lease: &Lease| {
             [text(&lease.name), text(&lease.holder), lease.expires_at.millis().into(), text(&lease.note)]
         };
-        self.reader.connection().insert(sql, leases.iter().map(row))
+        self.reader.connection().upsert("leases", on_conflict, leases.iter().map(row))
     }
 
     pub fn drop_leases(&mut self, names: impl IntoIterator<Item: ToString>) -> Result<()> {
-        self.reader.connection().each_of("DELETE FROM leases WHERE name IN ({keys})", names, &mut |_| Ok(()))
+        self.reader.connection().delete("leases", "name", names)
     }
 }

@@ -76,9 +76,9 @@ fn append_new_facts(connection: &mut Connection, path: &Path) -> Result<bool> {
     };
     let (mut out, mut continues) = (BufWriter::new(file), from == 0);
     connection.each("SELECT seq, body FROM facts WHERE seq >= $1 ORDER BY seq", &[from.into()], &mut |row| {
-        match row.int(0) == Some(from) {
-            true => continues = row.text(1).as_bytes() == last,
-            false if continues => writeln!(out, "{}", row.text(1)).map_err(failed)?,
+        match row.int(0)? == from {
+            true => continues = row.bytes(1)? == last,
+            false if continues => writeln!(out, "{}", row.text(1)?).map_err(failed)?,
             false => {}
         }
         Ok(())

@@ -121,7 +121,7 @@ impl Transaction<'_> {
     }
 
     fn send_facts(&mut self) -> Result<()> {
-        self.reader.connection().insert("INSERT INTO facts VALUES {rows}", self.pending.drain(..))
+        self.reader.connection().insert("facts", self.pending.drain(..))
     }
 
     /// Writes out what is held and forgets the loaded world, so that a long transaction runs in bounded memory.
@@ -146,12 +146,12 @@ impl Transaction<'_> {
             }
         }
         let connection = self.reader.connection();
-        let upsert = "INSERT INTO subjects VALUES {rows} ON CONFLICT (subject) DO UPDATE SET live = excluded.live, \
+        let on_conflict = "ON CONFLICT (subject) DO UPDATE SET live = excluded.live, \
                       replay_from = excluded.replay_from, status = excluded.status, updated_at = excluded.updated_at, \
                       task = excluded.task";
-        connection.insert(upsert, rows)?;
-        connection.each_of("DELETE FROM links WHERE source IN ({keys})", relinked, &mut |_| Ok(()))?;
-        connection.insert("INSERT INTO links VALUES {rows}", links)
+        connection.upsert("subjects", on_conflict, rows)?;
+        connection.delete("links", "source", relinked)?;
+        connection.insert("links", links)
     }
 
     fn commit(&mut self) -> Result<()> {
@@ -179,8 +179,9 @@ impl Transaction<'_> {
             "SELECT r.seq, r.command, f.subject FROM requests r LEFT JOIN facts f ON f.seq = r.seq WHERE r.id = $1";
         self.reader.connection().each(sql, &[text(fairway_model::text::digest(id))], &mut |row| {
             let id = fairway_model::text::excerpt(id, 128);
-            let fact = row.int(0).filter(|&seq| seq > 0).map(|seq| format!(" as fact {seq} on {}", row.text(2)));
-            Err(if row.text(1) == self.command_digest {
+            let (seq, subject) = (row.int(0)?, row.optional_text(2)?);
+            let fact = subject.map(|subject| format!(" as fact {seq} on {subject}"));
+            Err(if row.text(1)? == self.command_digest {
                 let fact = fact.map(|fact| format!(",{fact}")).unwrap_or_default();
                 Error::new(ErrorKind::AlreadyRecorded, format!("request {id} was recorded before{fact}"))
             } else {

@@ -2,10 +2,14 @@
 
 use std::fmt::Display;
 use std::path::Path;
+use std::time::Duration;
 
 use fairway_model::Error;
 
-use crate::{LOCK_WAIT, Location};
+use crate::Location;
+
+/// How long a write waits for another before it gives up with "try again".
+pub const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 pub(crate) const CHECK: &str = "run `fairway db check`, and restore a backup if it finds damage";
 

@@ -27,7 +27,7 @@ pub fn tables(connection: &mut Connection) -> Result<Vec<String>> {
         true => "SELECT name FROM sqlite_schema WHERE type = 'table'",
         false => "SELECT CAST(relname AS TEXT) FROM pg_class WHERE relkind = 'r' AND pg_table_is_visible(oid)",
     };
-    connection.rows(sql, &[], |row| Ok(row.text(0).into()))
+    connection.rows(sql, &[], |row| Ok(row.text(0)?.into()))
 }
 
 pub fn is_go(path: &Path) -> bool {

@@ -9,9 +9,8 @@ mod format;
 mod hint;
 mod location;
 
-pub use connection::{
-    Access, BATCH, Connected, Connection, LOCK_WAIT, Row, Value, Visitor, decode, encode, slots, text,
-};
+pub use connection::{Access, BATCH, Connected, Connection, Row, Value, Visitor, decode, encode, slots, text};
+pub use explain::LOCK_WAIT;
 pub use files::{create_private, has_log, with_suffix};
 pub use format::{
     CURRENT, MIGRATIONS, UPGRADE, is_go, not_current, refuse_newer, refuse_unknown_word, require_current, tables,

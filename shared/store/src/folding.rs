@@ -20,7 +20,7 @@ fn fold_batches(world: &mut World, batches: Receiver<String>) -> Result<()> {
 /// `read` visits rows of a subject and one of its facts, of `subjects` subjects in all.
 pub(crate) fn fold(world: &mut World, subjects: usize, read: impl FnOnce(Visitor<'_>) -> Result<()>) -> Result<()> {
     if subjects < WORTH_THREADS {
-        return read(&mut |row| decode(row.text(1)).map(|fact| world.apply(fact)));
+        return read(&mut |row| row.json(1).map(|fact| world.apply(fact)));
     }
     // A task is the fold of its own facts alone, so tasks can be shared out. The rest go into the world itself.
     let folders = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_FOLDERS);
@@ -34,9 +34,9 @@ pub(crate) fn fold(world: &mut World, subjects: usize, read: impl FnOnce(Visitor
         let hasher = RandomState::new();
         // Sending fails only when folding has, and its error is the one that is returned.
         let was_read = read(&mut |row| {
-            let task = row.text(0).strip_prefix("task:");
+            let task = row.text(0)?.strip_prefix("task:");
             let (sender, batch) = &mut queues[task.map_or(0, |id| hasher.hash_one(id) as usize % folders)];
-            batch.extend([row.text(1), "\n"]);
+            batch.extend([row.text(1)?, "\n"]);
             if batch.len() >= BATCH_BYTES {
                 drop(sender.send(std::mem::replace(batch, String::with_capacity(2 * BATCH_BYTES))));
             }

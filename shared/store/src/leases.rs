@@ -31,8 +31,8 @@ impl Lease {
 }
 
 fn lease(row: &dyn Row) -> Result<Lease> {
-    let expires_at = Time::from_millis(row.int(2).unwrap_or(0));
-    Ok(Lease { name: row.text(0).into(), holder: row.text(1).into(), expires_at, note: row.text(3).into() })
+    let expires_at = Time::from_millis(row.int(2)?);
+    Ok(Lease { name: row.text(0)?.into(), holder: row.text(1)?.into(), expires_at, note: row.text(3)?.into() })
 }
 
 impl Reader {

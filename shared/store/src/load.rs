@@ -62,7 +62,7 @@ impl Reader {
     }
 
     pub fn subjects(&mut self, sql: &str, values: &[Value]) -> Result<Vec<Subject>> {
-        self.connection.rows(sql, values, |row| row.text(0).parse())
+        self.connection.rows(sql, values, |row| row.parsed(0))
     }
 
     fn present(&mut self) -> Result<Vec<Subject>> {
@@ -89,9 +89,11 @@ impl Reader {
     fn open_subjects(&mut self) -> Result<Vec<Subject>> {
         let (mut subjects, statuses) =
             (self.subjects("SELECT subject FROM subjects WHERE live > 0", &[])?, self.open_statuses()?);
-        self.connection.each_of("SELECT subject FROM subjects WHERE status IN ({keys})", statuses, &mut |row| {
-            row.text(0).parse().map(|subject| subjects.push(subject))
-        })?;
+        self.connection.each_of(
+            |among: &str| format!("SELECT subject FROM subjects WHERE status {among}"),
+            statuses,
+            &mut |row| row.parsed(0).map(|subject| subjects.push(subject)),
+        )?;
         Ok(subjects)
     }
 
@@ -153,25 +155,28 @@ impl Reader {
         let until = at.map_or(i64::MAX, Time::millis);
         let relevant = if at.is_some() { format!("f.at <= {until}") } else { "f.seq >= s.replay_from".into() };
         // Facts lie in the order of the log, so reading them in that order reads each page once.
-        let sql = format!(
-            "SELECT subject, (SELECT body FROM facts WHERE seq = wanted) FROM (SELECT s.subject, f.seq + 0 AS wanted \
-             FROM subjects s JOIN facts f ON f.subject = s.subject AND {relevant} WHERE s.subject IN ({{keys}}) \
+        let sql = |among: &str| {
+            format!(
+                "SELECT subject, (SELECT body FROM facts WHERE seq = wanted) FROM (SELECT s.subject, f.seq + 0 AS wanted \
+             FROM subjects s JOIN facts f ON f.subject = s.subject AND {relevant} WHERE s.subject {among} \
              ORDER BY wanted LIMIT {}) AS in_order ORDER BY wanted",
-            i64::MAX
-        );
-        fold(world, missing.len(), |visit| self.connection.each_of(&sql, &missing, visit))?;
+                i64::MAX
+            )
+        };
+        fold(world, missing.len(), |visit| self.connection.each_of(sql, &missing, visit))?;
 
         let sessions = missing.iter().filter(|subject| matches!(subject, Subject::Party(Party::Session(_))));
-        let sql = format!(
-            "SELECT s.subject, f.seq, f.at FROM subjects s JOIN facts f ON f.seq = (SELECT seq FROM facts \
+        let sql = |among: &str| {
+            format!(
+                "SELECT s.subject, f.seq, f.at FROM subjects s JOIN facts f ON f.seq = (SELECT seq FROM facts \
              WHERE session = substr(s.subject, 9) AND at + 0 <= {until} ORDER BY seq DESC LIMIT 1) \
-             WHERE s.subject IN ({{keys}})"
-        );
-        self.connection.each_of(&sql, sessions, &mut |row| {
-            if let (Some(presence), Some(seq), Some(at)) =
-                (world.parties.get_mut(&row.text(0).parse()?), row.int(1), row.int(2))
-            {
-                presence.last_seen = presence.last_seen.max(Stamp { seq, at: Time::from_millis(at) });
+             WHERE s.subject {among}"
+            )
+        };
+        self.connection.each_of(sql, sessions, &mut |row| {
+            if let Some(presence) = world.parties.get_mut(&row.parsed(0)?) {
+                presence.last_seen =
+                    presence.last_seen.max(Stamp { seq: row.int(1)?, at: Time::from_millis(row.int(2)?) });
             }
             Ok(())
         })
@@ -230,9 +235,9 @@ impl Reader {
             .filter_map(|subject| if let Subject::Track(id) = subject { world.tracks.get(id) } else { None });
         dependencies.extend(tracks.flat_map(|track| track.mentioned_tasks()).cloned());
 
-        let sql = "SELECT source FROM links WHERE kind = 'about' AND target IN ({keys})";
+        let sql = |among: &str| format!("SELECT source FROM links WHERE kind = 'about' AND target {among}");
         lineage.extend(focus.iter().filter(|subject| matches!(subject, Subject::Track(_))).cloned());
-        self.connection.each_of(sql, &lineage, &mut |row| row.text(0).parse().map(|source| others.extend([source])))?;
+        self.connection.each_of(sql, &lineage, &mut |row| row.parsed(0).map(|source| others.extend([source])))?;
         if at.is_some() {
             others.extend(dependencies.iter().map(Subject::from));
         }
@@ -243,11 +248,15 @@ impl Reader {
     pub fn load_statuses<'i>(&mut self, world: &mut World, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<()> {
         let unknown: BTreeSet<_> =
             ids.into_iter().filter(|id| world.status_of(id).is_none()).map(Subject::from).collect();
-        self.connection.each_of("SELECT subject, status FROM subjects WHERE subject IN ({keys})", unknown, &mut |row| {
-            if let Subject::Task(id) = row.text(0).parse()? {
-                world.statuses.insert(id, row.text(1).parse()?);
-            }
-            Ok(())
-        })
+        self.connection.each_of(
+            |among: &str| format!("SELECT subject, status FROM subjects WHERE subject {among}"),
+            unknown,
+            &mut |row| {
+                if let Subject::Task(id) = row.parsed(0)? {
+                    world.statuses.insert(id, row.parsed(1)?);
+                }
+                Ok(())
+            },
+        )
     }
 }

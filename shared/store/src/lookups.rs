@@ -26,7 +26,7 @@ impl Reader {
         let sql = "WITH RECURSIVE used(status) AS (SELECT min(status) FROM subjects WHERE status IS NOT NULL \
                    UNION ALL SELECT (SELECT min(status) FROM subjects WHERE status > used.status) \
                    FROM used WHERE used.status IS NOT NULL) SELECT status FROM used WHERE status IS NOT NULL";
-        self.connection.rows(sql, &[], |row| row.text(0).parse())
+        self.connection.rows(sql, &[], |row| row.parsed(0))
     }
 
     pub fn open_statuses(&mut self) -> Result<Vec<Status>> {
@@ -36,11 +36,7 @@ impl Reader {
 
     pub fn count_by_status(&mut self) -> Result<BTreeMap<Status, i64>> {
         let sql = "SELECT status, count(*) FROM subjects WHERE status IS NOT NULL GROUP BY status";
-        Ok(self
-            .connection
-            .rows(sql, &[], |row| Ok((row.text(0).parse()?, row.int(1).unwrap_or(0))))?
-            .into_iter()
-            .collect())
+        Ok(self.connection.rows(sql, &[], |row| Ok((row.parsed(0)?, row.int(1)?)))?.into_iter().collect())
     }
 
     /// Visits tasks in order of id, holding one at a time.
@@ -55,7 +51,7 @@ impl Reader {
             sql += &format!(" AND subject > ${}", values.len());
         }
         sql += &format!(" ORDER BY subject LIMIT {}", filter.limit.unwrap_or(usize::MAX).min(i64::MAX as usize));
-        self.connection.each(&sql, &values, &mut |row| visit(decode_task(row.text(0))?))
+        self.connection.each(&sql, &values, &mut |row| visit(decode_task(row.text(0)?)?))
     }
 
     pub fn task_records(&mut self, filter: &TaskFilter) -> Result<Vec<TaskRecord>> {
@@ -70,10 +66,10 @@ impl Reader {
     /// Those of `ids` that exist.
     pub fn records_of<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<Vec<TaskRecord>> {
         let mut records = Vec::new();
-        let (sql, subjects) =
-            ("SELECT task FROM subjects WHERE subject IN ({keys})", ids.into_iter().map(Subject::from));
+        let sql = |among: &str| format!("SELECT task FROM subjects WHERE subject {among}");
+        let subjects = ids.into_iter().map(Subject::from);
         self.connection
-            .each_of(sql, subjects, &mut |row| decode_task(row.text(0)).map(|record| records.push(record)))?;
+            .each_of(sql, subjects, &mut |row| decode_task(row.text(0)?).map(|record| records.push(record)))?;
         Ok(records)
     }
 
@@ -90,7 +86,7 @@ impl Reader {
         for status in &self.config().states.terminal {
             let sql = "SELECT task FROM subjects WHERE status = $1 ORDER BY updated_at DESC LIMIT $2";
             records.extend(
-                self.connection.rows(sql, &[text(status), (limit as i64).into()], |row| decode_task(row.text(0)))?,
+                self.connection.rows(sql, &[text(status), (limit as i64).into()], |row| decode_task(row.text(0)?))?,
             );
         }
         records.sort_by_key(|record| std::cmp::Reverse(record.updated_at));
@@ -117,7 +113,7 @@ impl Reader {
             sql += &format!(" AND lower(task) LIKE ${}", values.len());
         }
         sql += " ORDER BY updated_at DESC, subject DESC LIMIT $2";
-        self.connection.each(&sql, &values, &mut |row| decode_task(row.text(0)).map(&mut *visit))
+        self.connection.each(&sql, &values, &mut |row| decode_task(row.text(0)?).map(&mut *visit))
     }
 
     pub fn is_empty(&mut self) -> Result<bool> {
@@ -155,8 +151,14 @@ impl Reader {
                    SELECT subject, (SELECT status FROM subjects s WHERE s.subject = members.subject) FROM members";
         let (config, mut open) = (self.config(), Vec::new());
         self.connection.each(sql, &[text(Subject::from(id)), text(id)], &mut |row| {
-            if row.text(1).parse().is_ok_and(|status| !config.states.is_terminal(&status)) {
-                open.push(row.text(0).parse()?);
+            // A track may list a task that does not exist.
+            if row
+                .optional_text(1)?
+                .map(str::parse)
+                .transpose()?
+                .is_some_and(|status| !config.states.is_terminal(&status))
+            {
+                open.push(row.parsed(0)?);
             }
             Ok(())
         })?;
@@ -167,18 +169,22 @@ impl Reader {
     pub fn kept_tracks(&mut self) -> Result<Vec<TrackId>> {
         let sql = "SELECT substr(subject, 7) FROM subjects WHERE live > 0 AND live = 1 AND status IS NULL \
                    AND updated_at > 0 ORDER BY updated_at DESC, subject";
-        self.connection.rows(sql, &[], |row| row.text(0).parse())
+        self.connection.rows(sql, &[], |row| row.parsed(0))
     }
 
     /// The parent and dependency edges that can be reached from `ids`.
     pub fn edges_from<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<Vec<(TaskId, TaskId)>> {
-        let sql = "WITH RECURSIVE reached(subject) AS (SELECT subject FROM subjects WHERE subject IN ({keys}) \
+        let sql = |among: &str| {
+            format!(
+                "WITH RECURSIVE reached(subject) AS (SELECT subject FROM subjects WHERE subject {among} \
                    UNION SELECT target FROM links JOIN reached ON source = subject WHERE kind IN ('parent', 'dependency')) \
                    SELECT substr(source, 6), substr(target, 6) FROM reached JOIN links ON source = subject \
-                   WHERE kind IN ('parent', 'dependency')";
+                   WHERE kind IN ('parent', 'dependency')"
+            )
+        };
         let mut edges = Vec::new();
         self.connection.each_of(sql, ids.into_iter().map(Subject::from), &mut |row| {
-            edges.push((row.text(0).parse()?, row.text(1).parse()?));
+            edges.push((row.parsed(0)?, row.parsed(1)?));
             Ok(())
         })?;
         Ok(edges)
@@ -186,13 +192,16 @@ impl Reader {
 
     /// Every task below one of `ids`, through parents.
     pub fn descendants_of<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<Vec<TaskId>> {
-        let sql = "WITH RECURSIVE below(subject) AS (SELECT source FROM links WHERE target IN ({keys}) AND kind = 'parent' \
+        let sql = |among: &str| {
+            format!(
+                "WITH RECURSIVE below(subject) AS (SELECT source FROM links WHERE target {among} AND kind = 'parent' \
                    UNION SELECT source FROM links JOIN below ON target = subject WHERE kind = 'parent') \
-                   SELECT substr(subject, 6) FROM below";
+                   SELECT substr(subject, 6) FROM below"
+            )
+        };
         let mut below = Vec::new();
-        self.connection.each_of(sql, ids.into_iter().map(Subject::from), &mut |row| {
-            row.text(0).parse().map(|id| below.push(id))
-        })?;
+        self.connection
+            .each_of(sql, ids.into_iter().map(Subject::from), &mut |row| row.parsed(0).map(|id| below.push(id)))?;
         Ok(below)
     }
 
@@ -239,7 +248,7 @@ impl Reader {
         let about = if subject.is_some() { "AND subject = $3" } else { "" };
         let values: Vec<Value> = [seq.into(), limit.into()].into_iter().chain(subject.map(text)).collect();
         let sql = format!("SELECT body FROM facts WHERE seq > $1 {about} ORDER BY seq LIMIT $2");
-        self.connection.rows(&sql, &values, |row| decode(row.text(0)))
+        self.connection.rows(&sql, &values, |row| row.json(0))
     }
 
     /// The error for an unknown task, with the ids that are nearest to it.
@@ -254,7 +263,7 @@ impl Reader {
         let mut known = BTreeSet::new();
         for (which, value) in latest.chain(neighbours.map(|which| (which, text(Subject::from(id))))) {
             let sql = format!("SELECT substr(subject, 6) FROM subjects WHERE {which}");
-            known.extend(self.connection.rows(&sql, &[value], |row| Ok(row.text(0).to_owned())).unwrap_or_default());
+            known.extend(self.connection.rows(&sql, &[value], |row| Ok(row.text(0)?.to_owned())).unwrap_or_default());
         }
         if known.iter().any(|known| known == id.as_str()) {
             return Error::not_found(format!("task {id} did not exist yet at that time"));

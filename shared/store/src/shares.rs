@@ -44,7 +44,7 @@ impl Share {
 impl Reader {
     /// Every link, oldest first, beside its token's hash.
     pub fn shares(&mut self) -> Result<Vec<(String, Share)>> {
-        let read = |row: &dyn Row| Ok((row.text(0).to_owned(), decode::<Share>(row.text(1))?));
+        let read = |row: &dyn Row| Ok((row.text(0)?.to_owned(), row.json::<Share>(1)?));
         let mut shares = self.connection.rows("SELECT token_hash, body FROM shares", &[], read)?;
         shares.sort_by_key(|(_, share)| share.created_at);
         Ok(shares)

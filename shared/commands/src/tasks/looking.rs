@@ -26,7 +26,7 @@ pub(crate) fn look_at(
 ) -> Result<Seen> {
     let (project, author_is_here) = (reader.project.clone(), may_be_author(caller, task));
     let scope = task.outsets().next().map_or(Scope::Open, |outset| Scope::Since(outset.created_at));
-    let others = &mut || Ok(reader.snapshot(scope.clone(), None)?.world.tasks.into_values().collect());
+    let others = &mut || Ok(reader.snapshot(scope.clone(), None)?.world.tasks.values().cloned().collect());
     Inquiry { task, revision, purpose, author_is_here, others }.look(&project)
 }
 

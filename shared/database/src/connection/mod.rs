@@ -1,12 +1,15 @@
 //! Connecting and beginning a transaction, which is where the two engines differ.
 
 mod postgres;
+mod row;
 mod sql;
 mod sqlite;
 
 pub use postgres::Postgres;
 pub(crate) use postgres::network;
-pub use sql::{BATCH, Row, Value, Visitor, decode, encode, slots, text};
+use row::Cell;
+pub use row::Row;
+pub use sql::{BATCH, Value, Visitor, decode, encode, slots, text};
 pub use sqlite::Sqlite;
 
 use std::io::ErrorKind;
@@ -15,11 +18,8 @@ use std::time::{Duration, Instant};
 
 use fairway_model::{Error, Result, Seq, Span, Time};
 
-use crate::explain::{UNKNOWN_OUTCOME, allow_access, cut_off};
+use crate::explain::{LOCK_WAIT, UNKNOWN_OUTCOME, allow_access, cut_off};
 use crate::{Location, create_private};
-
-/// How long a write waits for another before it gives up with "try again".
-pub const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// A server that says nothing for this long is taken for gone: a cut cable closes no socket.
 const ANSWER_WAIT: Duration = Duration::from_secs(30);
@@ -148,7 +148,7 @@ impl Connection {
 
     /// One round trip for both.
     fn run_and_read_clock(&mut self, statements: &str) -> Result<()> {
-        let millis = self.script_number(&format!("{statements} {SERVER_CLOCK}"))?;
+        let millis = self.script_row(&format!("{statements} {SERVER_CLOCK}"))?.map(|row| row.int(0)).transpose()?;
         self.server_clock = millis.map(|millis| (Time::from_millis(millis), Instant::now()));
         Ok(())
     }

@@ -2,22 +2,19 @@
 
 use std::io::ErrorKind;
 use std::sync::OnceLock;
-use std::task::Poll;
-use std::time::{Duration, Instant};
+
+use std::time::Duration;
 
 use fairway_model::{Error, Result};
 use futures_util::TryStreamExt;
 use sqlx::postgres::{PgConnectOptions, PgDatabaseError, PgRow, PgSeverity};
-use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection, Row as _};
+use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection, Row as _, Type, ValueRef};
 
-use super::{Row, Value, Visitor};
+use super::{Cell, Row, Value, Visitor};
 use crate::explain::NO_ROOM;
 use crate::{Location, explain};
 
 const CONNECT_WAIT: Duration = Duration::from_secs(10);
-
-/// Another thread watches the socket. Most answers come within this, and cost less than being woken for each.
-const STAY_AWAKE: Duration = Duration::from_micros(80);
 
 pub struct Postgres(Box<PgConnection>);
 
@@ -32,16 +29,7 @@ pub(crate) fn network() -> &'static tokio::runtime::Runtime {
 /// Blocks, whether or not the caller is itself inside a runtime.
 fn wait<T>(future: impl Future<Output = T>) -> T {
     let _inside = network().enter();
-    let mut future = std::pin::pin!(tokio::task::coop::unconstrained(future));
-    pollster::block_on(std::future::poll_fn(|context| {
-        let woken = Instant::now();
-        loop {
-            match future.as_mut().poll(context) {
-                Poll::Pending if woken.elapsed() < STAY_AWAKE => std::thread::yield_now(),
-                polled => return polled,
-            }
-        }
-    }))
+    pollster::block_on(tokio::task::coop::unconstrained(future))
 }
 
 async fn within<T>(limit: Option<Duration>, answer: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
@@ -57,10 +45,9 @@ impl Postgres {
         wait(within(Some(CONNECT_WAIT), options.connect())).map(|connection| Self(connection.into()))
     }
 
-    /// Gives the number that the last statement selects.
-    pub fn script(&mut self, sql: &str, limit: Option<Duration>) -> sqlx::Result<Option<i64>> {
-        let rows = wait(within(limit, sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(&mut *self.0)))?;
-        Ok(rows.last().and_then(|row| row.int(0)))
+    /// Gives the last row that any statement selects.
+    pub fn script(&mut self, sql: &str, limit: Option<Duration>) -> sqlx::Result<Option<PgRow>> {
+        Ok(wait(within(limit, sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(&mut *self.0)))?.pop())
     }
 
     /// `limit` is for each row.
@@ -88,16 +75,15 @@ impl Postgres {
 }
 
 impl Row for PgRow {
-    fn int(&self, column: usize) -> Option<i64> {
-        self.try_get::<Option<i64>, _>(column).ok().flatten()
-    }
-
-    fn optional_text(&self, column: usize) -> Option<&str> {
-        self.try_get::<Option<&str>, _>(column).ok().flatten()
-    }
-
-    fn bytes(&self, column: usize) -> &[u8] {
-        self.try_get_unchecked(column).unwrap_or_default()
+    fn cell(&self, column: usize) -> Cell<'_> {
+        let cell = match self.try_get_raw(column) {
+            Ok(raw) if raw.is_null() => Ok(Cell::Null),
+            Ok(raw) if <i64 as Type<sqlx::Postgres>>::compatible(&raw.type_info()) => {
+                self.try_get(column).map(Cell::Int)
+            }
+            _ => self.try_get(column).map(|text: &str| Cell::Text(text.as_bytes())),
+        };
+        cell.unwrap_or(Cell::Other)
     }
 
     fn width(&self) -> usize {

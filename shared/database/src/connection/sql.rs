@@ -3,7 +3,7 @@
 use fairway_model::{Error, Result};
 
 use super::postgres::{self, is_fatal};
-use super::{Engine, Postgres, Sqlite, sqlite};
+use super::{Engine, Postgres, Row, Sqlite, sqlite};
 use crate::Connection;
 use crate::explain::CHECK;
 
@@ -34,29 +34,6 @@ pub fn text(value: impl ToString) -> Value {
     Value::Text(Some(value.to_string()))
 }
 
-pub trait Row {
-    fn int(&self, column: usize) -> Option<i64>;
-    fn optional_text(&self, column: usize) -> Option<&str>;
-    fn bytes(&self, column: usize) -> &[u8];
-    fn width(&self) -> usize;
-
-    /// Empty for NULL.
-    fn text(&self, column: usize) -> &str {
-        self.optional_text(column).unwrap_or_default()
-    }
-
-    fn value(&self, column: usize) -> Value {
-        match self.optional_text(column) {
-            Some(found) => text(found),
-            None => self.int(column).map_or(Value::Text(None), Value::Int),
-        }
-    }
-
-    fn values(&self) -> Vec<Value> {
-        (0..self.width()).map(|column| self.value(column)).collect()
-    }
-}
-
 pub type Visitor<'a> = &'a mut dyn FnMut(&dyn Row) -> Result<()>;
 
 impl Connection {
@@ -81,11 +58,11 @@ impl Connection {
 
     /// Statements without parameters.
     pub fn script(&mut self, sql: &str) -> Result<()> {
-        self.script_number(sql).map(drop)
+        self.script_row(sql).map(drop)
     }
 
-    /// Like [`Self::script`]. Postgres answers with the number that the last statement selects.
-    pub fn script_number(&mut self, sql: &str) -> Result<Option<i64>> {
+    /// Like [`Self::script`]. Postgres answers with the last row that it selects.
+    pub(super) fn script_row(&mut self, sql: &str) -> Result<Option<sqlx::postgres::PgRow>> {
         let limit = self.answer_wait();
         self.run(sql, |engine, sql| engine.script(sql).map(|()| None), |engine, sql| engine.script(sql, limit))
     }
@@ -117,33 +94,53 @@ impl Connection {
     }
 
     pub fn number(&mut self, sql: &str, values: &[Value]) -> Result<Option<i64>> {
-        Ok(self.rows(sql, values, |row| Ok(row.int(0)))?.pop().flatten())
+        Ok(self.rows(sql, values, |row| row.optional_int(0))?.pop().flatten())
     }
 
-    /// Runs `sql`, which has `IN ({keys})` in it, over `keys` in batches.
-    pub fn each_of(&mut self, sql: &str, keys: impl IntoIterator<Item: ToString>, visit: Visitor<'_>) -> Result<()> {
+    /// Runs a statement over `keys` in batches. `sql` is given the test for being one of them, such as `IN (...)`.
+    pub fn each_of(
+        &mut self,
+        sql: impl FnOnce(&str) -> String,
+        keys: impl IntoIterator<Item: ToString>,
+        visit: Visitor<'_>,
+    ) -> Result<()> {
         let keys: Vec<_> = keys.into_iter().map(|key| key.to_string()).collect();
         // One text for any number of keys, so that the statement is prepared once.
-        let sql = match self.is_sqlite() {
-            true if keys.len() == 1 => return self.each(&sql.replace("{keys}", "$1"), &[text(&keys[0])], visit),
-            true => sql.replace("{keys}", "SELECT value FROM json_each($1)"),
-            false => sql.replace("IN ({keys})", "= ANY (ARRAY(SELECT json_array_elements_text(CAST($1 AS JSON))))"),
+        let sql = match (self.is_sqlite(), keys.as_slice()) {
+            (true, [key]) => return self.each(&sql("= $1"), &[text(key)], visit),
+            (true, _) => sql("IN (SELECT value FROM json_each($1))"),
+            (false, _) => sql("= ANY (ARRAY(SELECT json_array_elements_text(CAST($1 AS JSON))))"),
         };
         keys.chunks(KEYS_AT_ONCE).try_for_each(|batch| self.each(&sql, &[encode(&batch).into()], visit))
     }
 
-    /// Runs `sql` over `rows` in batches, with each batch in the place of `{rows}`.
-    pub fn insert<R>(&mut self, sql: &str, rows: impl IntoIterator<Item = R>) -> Result<()>
-    where
-        R: IntoIterator<Item = Value> + AsRef<[Value]>,
-    {
+    pub fn delete(&mut self, table: &str, column: &str, keys: impl IntoIterator<Item: ToString>) -> Result<()> {
+        self.each_of(|among| format!("DELETE FROM {table} WHERE {column} {among}"), keys, &mut |_| Ok(()))
+    }
+
+    pub fn insert<R: IntoIterator<Item = Value> + AsRef<[Value]>>(
+        &mut self,
+        table: &str,
+        rows: impl IntoIterator<Item = R>,
+    ) -> Result<()> {
+        self.upsert(table, "", rows)
+    }
+
+    /// Inserts in batches, with `on_conflict` as each statement's last clause.
+    pub fn upsert<R: IntoIterator<Item = Value> + AsRef<[Value]>>(
+        &mut self,
+        table: &str,
+        on_conflict: &str,
+        rows: impl IntoIterator<Item = R>,
+    ) -> Result<()> {
         let mut rows = rows.into_iter().peekable();
         while let Some(width) = rows.peek().map(|row| row.as_ref().len()) {
             let values: Vec<_> = rows.by_ref().take(BATCH).flatten().collect();
             // Postgres saves round trips. SQLite has none, and repeats a short statement faster than it reads a long one.
             let at_once = if self.is_sqlite() { width } else { values.len() };
             let tuples = (0..at_once).step_by(width).map(|used| format!("({})", slots(used, width)));
-            self.execute(&sql.replace("{rows}", &fairway_model::text::joined(tuples, ",")), &values)?;
+            let tuples = fairway_model::text::joined(tuples, ",");
+            self.execute(&format!("INSERT INTO {table} VALUES {tuples} {on_conflict}"), &values)?;
         }
         Ok(())
     }

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use fairway_model::{Error, Result};
-use rusqlite::types::ToSqlOutput;
+use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, ffi};
 
-use super::{Row, Value, Visitor};
+use super::{Cell, Row, Value, Visitor};
 use crate::explain::{CHECK, NO_ROOM, UNKNOWN_OUTCOME, allow_access};
 use crate::{Access, LOCK_WAIT, Location, explain};
 
@@ -71,16 +71,13 @@ impl ToSql for Value {
 }
 
 impl Row for rusqlite::Row<'_> {
-    fn int(&self, column: usize) -> Option<i64> {
-        self.get_ref(column).ok()?.as_i64().ok()
-    }
-
-    fn optional_text(&self, column: usize) -> Option<&str> {
-        self.get_ref(column).ok()?.as_str().ok()
-    }
-
-    fn bytes(&self, column: usize) -> &[u8] {
-        self.get_ref(column).ok().and_then(|value| value.as_bytes().ok()).unwrap_or_default()
+    fn cell(&self, column: usize) -> Cell<'_> {
+        match self.get_ref(column) {
+            Ok(ValueRef::Null) => Cell::Null,
+            Ok(ValueRef::Integer(number)) => Cell::Int(number),
+            Ok(ValueRef::Text(bytes)) => Cell::Text(bytes),
+            Ok(ValueRef::Real(_) | ValueRef::Blob(_)) | Err(_) => Cell::Other,
+        }
     }
 
     fn width(&self) -> usize {
