@@ -146,3 +146,14 @@ fn a_damaged_file_is_reported_and_a_restore_sets_it_aside() {
         assert_eq!(sandbox.export(), log);
     }
 }
+
+#[test]
+fn a_column_of_the_wrong_type_is_an_error_that_a_rebuild_mends() {
+    let Some(sandbox) = on_sqlite(&[]) else { return };
+    sandbox.add("T-1");
+    sandbox.sqlite(DATABASE, "UPDATE subjects SET task = CAST(task AS BLOB)");
+    sandbox.run("list").exits(1).says("is not text").says("fairway db check");
+    sandbox.run("db check").exits(1).says("task:T-1");
+    sandbox.ok("db check --rebuild");
+    assert_eq!(sandbox.ids(), ["T-1"]);
+}

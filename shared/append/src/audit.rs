@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fairway_database::{Connected, Connection, Row, Value, text};
-use fairway_model::{Error, Fact, Result, Seq, Subject};
+use fairway_model::{Error, Fact, Result, Subject};
 use fairway_state::World;
 use fairway_store::{Derived, Reader, Share};
 use schemars::JsonSchema;

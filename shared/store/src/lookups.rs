@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fairway_database::{Value, decode, slots, text};
+use fairway_database::{Value, slots, text};
 use fairway_model::tasks::TaskRecord;
 use fairway_model::{Error, Fact, MonitorId, Party, Result, Seq, SessionId, Status, Subject, TaskId, TrackId};
 use fairway_state::{Presence, World};

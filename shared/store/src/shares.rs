@@ -1,6 +1,6 @@
 //! Share links for the dashboard. Only a hash of each token is kept.
 
-use fairway_database::{Row, decode};
+use fairway_database::Row;
 use fairway_model::text::digest;
 use fairway_model::{Result, TaskId, Time, TrackId};
 use schemars::JsonSchema;
