@@ -162,7 +162,13 @@ fn a_track_link_follows_the_tracks_members() {
     sandbox.all("add T-2 --title Child --role ops --parent T-1\nset-status T-2 done");
     assert_eq!(column(&dashboard.json("/api/v1/tasks"), "id"), ["T-1", "T-2"]);
     dashboard.page("/tasks/T-2").says("Ours");
+    sandbox.run("memory update --track auth --drop-task T-2").exits(1).says("because it is a part of T-1");
+    sandbox.run("memory update --track auth --drop-task T-22").exits(3);
+    sandbox.all("checkpoint record T-1 --summary Secret --owner auth\nmemory update --track auth --from-checkpoints");
+    dashboard.page("/tracks/auth").says("Secret");
     sandbox.ok("memory update --track auth --drop-task T-1");
+    dashboard.page("/tracks/auth").never_says("Secret");
+    sandbox.ok("db check");
     dashboard.get("/tasks/T-1").is(404);
     dashboard.get("/tasks/T-2").is(404);
 }

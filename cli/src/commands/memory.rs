@@ -74,7 +74,7 @@ struct Change {
     /// Put tasks in the track
     #[arg(long, value_name = "ID,…", value_delimiter = ',')]
     task: Vec<TaskId>,
-    /// Take tasks out of its list
+    /// Take tasks out of the track, with their subtasks
     #[arg(long, value_name = "ID,…", value_delimiter = ',')]
     drop_task: Vec<TaskId>,
     /// Remove an entry, by its id or its whole text; the log keeps it

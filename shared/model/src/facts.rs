@@ -86,6 +86,10 @@ pub enum Event {
         park: Seq,
     },
     Memory(Box<MemoryChange>),
+    /// The task's checkpoints and waits so far no longer put it in this track.
+    LeftTrack {
+        track_id: crate::TrackId,
+    },
     WindowPhase(Box<WindowPhase>),
     RetryBudget(Box<RetryBudget>),
     FollowUpCreated {

@@ -100,6 +100,7 @@ fn sentence(event: &Event) -> String {
         Event::ProcessExited { .. } => "its process has exited".into(),
         Event::Parked(park) => format!("parked on {}", park.focus),
         Event::Unparked { .. } => "had news, and is no longer parked".into(),
+        Event::LeftTrack { track_id } => format!("left track {track_id}"),
         Event::Memory(change) => format!("memory refreshed, with {}", counted(change.entries.len(), "new item")),
         Event::FollowUpCreated { finding, task_id } => format!("created {task_id} to follow up {finding}"),
         Event::Adopted(adoption) => format!("adopted the project {} from the Go Fairway", adoption.project),

@@ -16,3 +16,4 @@ pub mod waits;
 pub mod withdrawal;
 
 pub use decision::Decision;
+pub mod tracks;

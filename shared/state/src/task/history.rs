@@ -97,9 +97,14 @@ impl Task {
             _ => None,
         };
         self.named_tracks.extend(track.filter(|track| !self.named_tracks.contains(track)).cloned());
+        if let Event::LeftTrack { track_id } = &fact.event {
+            self.named_tracks.retain(|track| track != track_id);
+        }
         let automatic = matches!(&fact.event, Event::Notified(notification) if notification.automatic);
-        let about_the_work =
-            !matches!(fact.event, Event::Advice(_) | Event::Usage(_) | Event::Offered(_) | Event::Unheard { .. });
+        let about_the_work = !matches!(
+            fact.event,
+            Event::Advice(_) | Event::Usage(_) | Event::LeftTrack { .. } | Event::Offered(_) | Event::Unheard { .. }
+        );
         if !automatic
             && about_the_work
             && !matches!(fact.event, Event::Wake(_) | Event::GitSeen(_) | Event::Silenced { .. })
