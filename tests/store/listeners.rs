@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use fairway_tests::{Background, Sandbox, Signal, eventually, repository};
+use serde_json::json;
 
 use crate::rig::{DATABASE, Rig, Server, on_postgres, on_sqlite};
 
@@ -62,6 +63,27 @@ fn a_hook_outlives_a_database_that_is_deleted_and_restored() {
     sandbox.shell(&format!("rm {DATABASE}*; sleep 1.2")).ok();
     sandbox.all(&format!("db restore before.db\n{CHANGES}"));
     hook.finish().exits(10).says("T-1");
+}
+
+#[test]
+fn so_does_the_wait_tool() {
+    let Some(sandbox) = on_sqlite(&[]) else { return };
+    in_review(&sandbox);
+    sandbox.ok("db backup before.db");
+    let (input, mut requests) = std::io::pipe().unwrap();
+    let client = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+    let call = json!({ "name": "wait", "arguments": { "task": "T-1" } });
+    for request in [
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client }),
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+        json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call }),
+    ] {
+        writeln!(requests, "{request}").unwrap();
+    }
+    let server = parked(&sandbox, || Background::start(sandbox.command("mcp --as backend").stdin(input)));
+    sandbox.shell(&format!("rm {DATABASE}*; sleep 0.5")).ok();
+    sandbox.all(&format!("db restore before.db\n{CHANGES}"));
+    assert!(server.line_with(r#""id":2"#).contains("changes_requested"), "{}", server.stdout());
 }
 
 #[test]

@@ -102,7 +102,19 @@ fn a_deleted_record_comes_back_whole_by_following_the_hints() {
 }
 
 #[test]
-fn so_does_a_damaged_one_and_a_config_that_was_deleted_with_it() {
+fn a_failed_restore_leaves_the_database_missing_and_the_hint_revives_no_link() {
+    let Some(sandbox) = repo() else { return };
+    let link = sandbox.json("share create");
+    sandbox.all(&format!("db backup\nshare revoke {}", link["id"].as_str().unwrap()));
+    sandbox.shell("rm .fairway/.record/state.db").ok();
+    sandbox.write("../wrong.jsonl", "{}\n");
+    sandbox.run("db restore ../wrong.jsonl").exits(1);
+    follow_hint(&sandbox, &sandbox.run("list").exits(3));
+    assert_eq!((sandbox.ids().len(), sandbox.json("share list")), (1, serde_json::json!([])));
+}
+
+#[test]
+fn a_damaged_record_comes_back_and_so_does_a_config_that_was_deleted_with_it() {
     let Some(sandbox) = repo() else { return };
     let config = sandbox.read(".fairway/config.toml") + "# Edited, and never committed.\n";
     sandbox.configure(&config);

@@ -96,6 +96,11 @@ impl Lens<'_> {
             _ if self.is_local() => gate.detail.clone(),
             (GateKind::Review, true) => format!("{} approved", gate.name),
             (GateKind::Review, false) => format!("{} has not approved this content", gate.name),
+            (GateKind::Landed, true) => "it is on the trunk".into(),
+            (GateKind::Landed, false) => "it is not on the trunk yet".into(),
+            (GateKind::Dependency, false) => "a task that it depends on is not finished".into(),
+            (GateKind::Check, true) => "a check passed".into(),
+            (GateKind::Check, false) => "a check has not passed".into(),
             (kind, true) => format!("the {kind} gate is met"),
             (kind, false) => format!("the {kind} gate is not met"),
         }

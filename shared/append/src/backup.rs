@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::census::CENSUS;
-use crate::drafts::{Draft, backup_path};
+use crate::drafts::{Draft, backup_path, create_database};
 use crate::log_copy::last_whole_line;
 use crate::upgrade::{migrate, open_current};
 use crate::{audit, import, shelter, swap_database, update_log_copy};
@@ -115,28 +115,37 @@ type Fill<'a> = &'a mut dyn FnMut(&mut Connection) -> Result<()>;
 
 /// Empties the log and has `fill` write another, in one transaction. What was there is kept as a backup.
 pub(crate) fn replace_log(project: &Project, overwrite: bool, fill: Fill<'_>) -> Result<Restored> {
+    let restored = match project.database.file().filter(|path| !path.exists()) {
+        // A restore that fails or is interrupted must leave no empty store, which would pass for the project's.
+        Some(path) => create_database(project, path, |fresh| refill_new(fresh, fill)),
+        None => replace_existing(project, overwrite, fill),
+    }?;
+    shelter::tend(project);
+    let reopened = Connection::open(&project.database, Access::Read);
+    drop(reopened.and_then(|mut connection| update_log_copy(&mut connection, project)));
+    Ok(restored)
+}
+
+fn refill_new(fresh: &Project, fill: Fill<'_>) -> Result<Restored> {
+    refill(open_current(fresh, Access::Create)?, fresh, false, fill)
+}
+
+fn replace_existing(project: &Project, overwrite: bool, fill: Fill<'_>) -> Result<Restored> {
     let opened = open_current(project, Access::Create).and_then(|mut connection| {
         audit::file_damage(&mut connection).refuse(&format!("{} is damaged", project.database)).map(|()| connection)
     });
-    let restored = match (opened, project.database.file()) {
+    match (opened, project.database.file()) {
         (Ok(connection), _) => refill(connection, project, overwrite, fill),
         // No transaction can mend a file that is damaged, or of a newer format.
         (Err(error), Some(path)) if error.kind != ErrorKind::TryAgain && path.is_file() && !is_go(path) => {
             if !overwrite {
                 return Err(error.hint("pass --force to set that file aside and start a new one"));
             }
-            let build = |fresh: &Project| refill(open_current(fresh, Access::Create)?, fresh, false, fill);
-            let (restored, previous) = swap_database(project, "unusable", build)?;
+            let (restored, previous) = swap_database(project, "unusable", |fresh| refill_new(fresh, fill))?;
             Ok(Restored { previous: Some(previous), ..restored })
         }
         (Err(error), _) => Err(error),
-    }?;
-    shelter::tend(project);
-    drop(
-        Connection::open(&project.database, Access::Read)
-            .and_then(|mut restored| update_log_copy(&mut restored, project)),
-    );
-    Ok(restored)
+    }
 }
 
 fn refill(mut connection: Connection, project: &Project, overwrite: bool, fill: Fill<'_>) -> Result<Restored> {

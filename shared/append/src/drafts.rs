@@ -140,6 +140,20 @@ impl Draft {
     }
 }
 
+/// Has `build` make a database, which appears at `path` only once it is whole.
+pub(crate) fn create_database<T>(
+    project: &Project,
+    path: &Path,
+    build: impl FnOnce(&Project) -> Result<T>,
+) -> Result<T> {
+    fs::create_dir_all(folder_of(path)).map_err(|error| Error::file("create", path, &error))?;
+    let draft = Draft::new(path, false)?;
+    let built = build(&project.on_scratch_file(draft.path().into()))?;
+    // SQLite would apply the log of the database that was deleted to this one.
+    SIDE_FILES.iter().filter(|_| !path.exists()).for_each(|suffix| drop(fs::remove_file(with_suffix(path, suffix))));
+    draft.finish().map(|_| built)
+}
+
 /// Has `build` make a new database, and puts that in the place of the project's, which is kept beside it unaltered.
 pub fn swap_database<T>(
     project: &Project,

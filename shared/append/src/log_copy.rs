@@ -6,7 +6,7 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use fairway_database::Connection;
 use fairway_model::{Error, Result, Seq, Time};
@@ -83,7 +83,10 @@ fn append_new_facts(connection: &mut Connection, path: &Path) -> Result<bool> {
         }
         Ok(())
     })?;
-    out.flush().map_err(failed).map(|()| continues)
+    out.flush().map_err(failed)?;
+    // A write that is no fact may have ended a share link, which a backup from before it would bring back.
+    drop(out.get_ref().set_modified(SystemTime::now()));
+    Ok(continues)
 }
 
 /// The last line that has its end, and where that is. A writer that died can leave part of another behind it.

@@ -108,13 +108,13 @@ impl Project {
 
     /// For an error in opening the database: if it is missing or damaged and has a backup, the hint restores that.
     pub fn advise_restore(&self, error: Error) -> Error {
-        let force = match error.hint.as_deref() {
-            _ if error.kind == ErrorKind::NotFound => "",
-            Some(hint) if hint.contains("db restore FILE --force") => " --force",
+        let (cause, force) = match error.hint.as_deref() {
+            _ if error.kind == ErrorKind::NotFound => ("", ""),
+            Some(hint) if hint.contains("db restore FILE --force") => ("it is damaged; ", " --force"),
             _ => return error,
         };
         match self.newest_backup() {
-            Some(backup) => error.hint(format!("restore its backup with `{}{force}`", backup.restore_command())),
+            Some(backup) => error.hint(format!("{cause}restore its backup with `{}{force}`", backup.restore_command())),
             None => error,
         }
     }
