@@ -61,7 +61,7 @@ fn shared_viewers_see_no_accounts_addresses_paths_commands_or_watcher_warnings()
     pages().for_each(|path| search(path, &dashboard.page(path).body));
     dashboard.page("/waits?q=private-session").says("No wait matches");
     sandbox.configure(crate::client::ROLES);
-    sandbox.ok("set-status T-1 cancelled");
+    sandbox.ok("set-status T-1 cancelled --reason Dropped");
     events.until("task.cancelled T-1").iter().for_each(|event| search(&event.name, &event.data.to_string()));
     pages().for_each(|path| search(path, &dashboard.page(path).body));
     assert_eq!(leaks, [""; 0]);

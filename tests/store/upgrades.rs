@@ -9,6 +9,10 @@ use fairway_tests::{Sandbox, column};
 use crate::crashes::kill_at_every_step;
 use crate::rig::{Rig, add, fixture, names_in, on_sqlite, sandbox_with};
 
+/// The types of fact that the newest format adds to those of the stores in `fixtures`. Once that format is released its
+/// list never grows: make a store of it with `fixtures/make-store`, and start the next format.
+const FACTS_OF_THE_NEWEST_FORMAT: (i64, &str) = (3, "activity left_track offered unheard withdrawn woken");
+
 /// Takes the store back to the first format, which had only the log and what is derived from it.
 fn make_old(sandbox: &Sandbox) {
     sandbox.sql(
@@ -94,12 +98,15 @@ fn the_stores_of_earlier_versions_open_and_restore() {
         let facts = sandbox.read("facts.jsonl");
         kinds.extend(facts.lines().skip(1).map(|line| serde_json::from_str::<Fact>(line).unwrap().event.name()));
     }
-    // Once a format has a store here, an older binary that reads it exists, and must be told to upgrade.
     let unknown = serde_json::from_str::<Event>(r#"{"type":"?"}"#).unwrap_err().to_string();
     let all = unknown.split_once("expected one of").unwrap().1.split('`').skip(1).step_by(2);
-    let new: Vec<_> = all.filter(|kind| !kinds.contains(kind)).collect();
-    let is_sealed = stores.contains(&format!("format-{}.db", fairway_database::CURRENT));
-    assert!(new.is_empty() || !is_sealed, "{new:?} need a new format: add a file in migrations/");
+    let new: BTreeSet<_> = all.filter(|kind| !kinds.contains(kind)).collect();
+    let (format, added) = FACTS_OF_THE_NEWEST_FORMAT;
+    assert_eq!(
+        (fairway_database::CURRENT, new),
+        (format, added.split_whitespace().collect()),
+        "a new type of fact needs a new file in migrations/, so that an older binary says to upgrade"
+    );
 }
 
 #[test]
