@@ -126,8 +126,14 @@ fn a_packet_keeps_its_budget_leads_with_what_matters_and_counts_the_rest() {
         let profile = Profile { current_objective: Some(format!("OBJECTIVE{filler}")), ..Profile::default() };
         let entries = entries.map(|(section, mark)| (section, mark + &filler)).collect();
         change_memory(&mut story.writer, &id, MemoryRequest { profile, entries, ..MemoryRequest::default() }).unwrap();
-        let packet =
-            memory_packet(track_snapshot(&mut story.writer, &id, None).unwrap().view(), &id, None, budget).unwrap();
+        let packet = memory_packet(
+            track_snapshot(&mut story.writer, &id, None).unwrap().view(),
+            &id,
+            None,
+            fairway_model::Interface::Shell,
+            budget,
+        )
+        .unwrap();
         prop_assert!(packet.text.len() <= budget);
         for mark in ["OBJECTIVE", "BLOCKER", "NEXT"] {
             prop_assert!(packet.text.find(mark).is_some_and(|place| place < 1450), "{mark} in {}", packet.text);

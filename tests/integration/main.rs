@@ -5,6 +5,7 @@ mod hooks;
 mod install;
 mod mcp;
 mod mcp_client;
+mod obedience;
 mod references;
 mod setup;
 

@@ -1,6 +1,7 @@
 //! A bare MCP client, for what an SDK hides: sizes on the wire, and the order of messages.
 
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 
@@ -17,7 +18,12 @@ pub struct Client {
 
 impl Client {
     pub fn start(sandbox: &Sandbox, line: &str) -> Self {
-        let mut server = sandbox.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::start_in(sandbox, &sandbox.root, line)
+    }
+
+    pub fn start_in(sandbox: &Sandbox, folder: &Path, line: &str) -> Self {
+        let mut server =
+            sandbox.command(line).current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (output, (sender, lines)) = (BufReader::new(server.stdout.take().unwrap()), channel());
         std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         let mut client = Self { server, lines, last_id: 0, last_bytes: 0 };

@@ -2,7 +2,7 @@ use fairway_commands::memory::{MemoryMode, MemoryRequest, change_memory};
 use fairway_model::memory::{Disposition, Profile, Section, Sources};
 use fairway_model::sessions::Agent;
 use fairway_model::text::{counted, listed};
-use fairway_model::{Seq, Span, TaskId, Time, TrackId, When};
+use fairway_model::{Interface, Seq, Span, TaskId, Time, TrackId, When};
 use fairway_queries::{read_tracks, track_snapshot};
 use fairway_rules::memory::{DEFAULT_BUDGET, TrackReport, memory_packet};
 
@@ -202,6 +202,7 @@ impl Args {
                     track_snapshot(&mut context.reader()?, &track, None)?.view(),
                     &track,
                     reader,
+                    Interface::Shell,
                     budget,
                 )?;
                 context.print(&packet, |screen| screen.block(&packet.text))

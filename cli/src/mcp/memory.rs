@@ -2,7 +2,7 @@
 
 use fairway_commands::memory::{MemoryRequest, change_memory};
 use fairway_model::memory::{Profile, Section};
-use fairway_model::{Result, TaskId, TrackId};
+use fairway_model::{Interface, Result, TaskId, TrackId};
 use fairway_queries::{read_tracks, track_snapshot};
 use fairway_rules::memory::{DEFAULT_BUDGET, memory_packet};
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::answer::{only, page};
 use super::tool::{Call, Tool};
 
-/// A track's objective, blockers, next actions and decisions. With no track, lists the tracks.
+/// A track's objective, blockers, next actions and decisions. With no track, lists the tracks; with a cursor, every entry.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadMemory {
@@ -31,9 +31,16 @@ impl Tool for ReadMemory {
             let rows = tracks.iter().map(|track| only(track, &["track_id", "title", "current_objective", "stale"]));
             return page(rows, self.cursor.as_deref());
         };
-        Ok(memory_packet(track_snapshot(&mut reader, &id, None)?.view(), &id, None, DEFAULT_BUDGET * 7 / 8)?
-            .text
-            .into())
+        let snapshot = track_snapshot(&mut reader, &id, None)?;
+        if let Some((cursor, track)) = self.cursor.as_deref().zip(snapshot.view().track(&id)) {
+            return page(
+                track.entries.iter().map(
+                    |entry| json!({ "id": entry.id, "section": entry.content.section, "text": entry.content.text }),
+                ),
+                Some(cursor),
+            );
+        }
+        Ok(memory_packet(snapshot.view(), &id, None, Interface::Tools, DEFAULT_BUDGET * 7 / 8)?.text.into())
     }
 }
 

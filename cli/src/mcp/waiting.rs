@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use fairway_append::Writer;
-use fairway_commands::listening::{let_wakes_land, park_as};
-use fairway_commands::waits::{Selection, WaitRequest, add_wait, settle_waits};
+use fairway_commands::listening::{focus_on_wait, let_wakes_land, park_as};
+use fairway_commands::waits::{Selection, WaitRequest, add_wait, answer_wait, settle_waits};
 use fairway_host::{AgentRecords, Interruptions};
 use fairway_model::sessions::{Focus, Park};
 use fairway_model::waits::{AddedWait, Condition, Settled};
@@ -31,6 +31,7 @@ pub struct Wait {
     /// Only this task's news
     task: Option<TaskId>,
     track: Option<TrackId>,
+    wait_id: Option<String>,
     /// Requests to review this domain
     domain: Option<Domain>,
     /// Wait for a condition instead: reviews_complete, task_unblocked, ci_finished, answer, ...
@@ -48,6 +49,9 @@ pub struct Wait {
 
 impl Wait {
     fn focus(mut self, writer: &mut Writer) -> Result<Focus> {
+        if let Some(id) = &self.wait_id {
+            return focus_on_wait(writer, id);
+        }
         self.domain = self.domain.map(|domain| writer.config().spelled(domain));
         let condition = self.on.or(self.question.as_ref().map(|_| Condition::Answer));
         match (condition, self.task, self.track, self.domain) {
@@ -123,12 +127,17 @@ impl Tool for Wait {
 pub struct AckWait {
     wait_id: String,
     reason: Option<String>,
+    /// A person's answer to its question
+    answer: Option<String>,
 }
 
 impl Tool for AckWait {
     const NAME: &str = "ack_wait";
 
     fn run(self, call: &mut Call) -> Result<Value> {
+        if let Some(answer) = self.answer {
+            return Ok(compact(&wait_row(&answer_wait(&mut call.client.writer()?, &self.wait_id, answer)?)));
+        }
         let rows = settle_waits(
             &mut call.client.writer()?,
             Selection::Ids(vec![self.wait_id]),

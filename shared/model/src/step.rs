@@ -136,6 +136,10 @@ pub enum NextStep {
     Typed(String),
 }
 
+impl NextStep {
+    pub const ALL_WAITS: Self = Self::ListWaits { task: None, track: None };
+}
+
 /// What makes a piece of evidence count for a workstream's gate.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct EvidenceNeeds {

@@ -133,7 +133,8 @@ impl NextStep {
             Self::StartWatcher => {
                 ask(None, "Agents are parked, and nothing wakes them. Please start Fairway's watcher.")
             }
-            Self::ReadMemory(track) | Self::ShowMemory(track) => call("read_memory", json!({ "track": track })),
+            Self::ReadMemory(track) => call("read_memory", json!({ "track": track })),
+            Self::ShowMemory(track) => call("read_memory", json!({ "track": track, "cursor": "0" })),
             Self::StartTrack(track) => call("remember", json!({ "track": track, "objective": "TEXT" })),
             Self::RefreshMemory(track) => call("remember", json!({ "track": track, "from_checkpoints": true })),
 

@@ -1,7 +1,7 @@
 //! Reading tracks.
 
 use fairway_model::sessions::Agent;
-use fairway_model::{Error, NextStep, Result, Subject, TaskId, Time, TrackId};
+use fairway_model::{Error, Interface, NextStep, Result, Subject, TaskId, Time, TrackId};
 use fairway_rules::memory::{TrackReport, briefing_of, track_ids, track_report, track_reports};
 use fairway_state::Snapshot;
 use fairway_store::{Reader, Scope};
@@ -24,7 +24,13 @@ fn with_members(reader: &mut Reader, ids: &[TrackId], at: Option<Time>) -> Resul
 }
 
 /// The memory that a new session starts from: `wanted`, else its task's tracks, else those last refreshed.
-pub fn read_briefing(reader: &mut Reader, task: Option<&TaskId>, agent: Agent, wanted: &[TrackId]) -> Result<String> {
+pub fn read_briefing(
+    reader: &mut Reader,
+    task: Option<&TaskId>,
+    agent: Agent,
+    interface: Interface,
+    wanted: &[TrackId],
+) -> Result<String> {
     let mut tracks = wanted.to_vec();
     if let Some(id) = task.filter(|_| tracks.is_empty()) {
         let snapshot = reader.snapshot(Scope::Subjects(vec![id.into()]), None)?;
@@ -37,7 +43,7 @@ pub fn read_briefing(reader: &mut Reader, task: Option<&TaskId>, agent: Agent, w
         tracks = reader.kept_tracks()?;
     }
     let (shown, others) = tracks.split_at(tracks.len().min(TRACKS_IN_A_BRIEFING));
-    briefing_of(with_members(reader, shown, None)?.view(), shown, others, agent)
+    briefing_of(with_members(reader, shown, None)?.view(), shown, others, agent, interface)
 }
 
 /// One track that must exist, even if it is archived.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use fairway_model::config::Config;
 use fairway_model::sessions::{Park, Registration};
-use fairway_model::{Error, Party, Recorded, Result, Role, Seq, SessionId, Status, Subject, TaskId, Time, TrackId};
+use fairway_model::{
+    Error, NextStep, Party, Recorded, Result, Role, Seq, SessionId, Status, Subject, TaskId, Time, TrackId,
+};
 
 use crate::reads::{Part, Recorder};
 use crate::{Mailbox, Presence, Reads, Source, Task, Tie, Track, World};
@@ -89,7 +91,7 @@ impl<'a> View<'a> {
     }
 
     pub fn task(&self, id: &TaskId) -> Result<&'a Task> {
-        let missing = || Error::not_found(format!("there is no task {id}")).hint("see `fairway list`");
+        let missing = || Error::not_found(format!("there is no task {id}")).advise("see {}", [NextStep::ListTasks]);
         self.find_task(id).ok_or_else(missing)
     }
 

@@ -42,6 +42,7 @@ impl Hook<'_> {
         drop(snapshot);
         let patience = if idle_wakes < WAKES_IN_A_ROW { self.patience(&mut session, turn)? } else { Span::ZERO };
         let (Session { writer, id, .. }, takes_work) = (session, park.takes_work);
+        let interface = self.interface(&writer.project);
         let mut listener = park_as(writer, park, patience)?;
         if patience == Span::ZERO {
             return Ok(ExitCode::SUCCESS);
@@ -69,7 +70,7 @@ impl Hook<'_> {
             }
             checked = head;
         };
-        let prompt = wake_prompt(&news, idle_wakes + 1 == WAKES_IN_A_ROW);
+        let prompt = wake_prompt(interface, &news, idle_wakes + 1 == WAKES_IN_A_ROW);
         std::io::stderr()
             .write_all(prompt.as_bytes())
             .map_err(|error| Error::file("write", "the wake".as_ref(), &error))?;

@@ -15,11 +15,12 @@ use std::process::ExitCode;
 use fairway_append::Writer;
 use fairway_commands::listening::persist;
 use fairway_commands::sessions::{Attendance, attend, known_session, leave, note_activity};
-use fairway_host::{AgentRecords, Launch, Reported, TurnState, is_gone};
+use fairway_host::{AgentRecords, Launch, Reported, TurnState, interface_of, is_gone};
 use fairway_model::sessions::{Agent, Doing, Registration, Thread};
-use fairway_model::{Error, Party, Result, SessionId, Span, text, vocabulary};
+use fairway_model::{Error, Interface, Party, Result, SessionId, Span, text, vocabulary};
 use fairway_rules::liveness::has_role;
 use fairway_state::Presence;
+use fairway_store::Project;
 use fairway_watching::record_end_of_turn;
 use serde::Deserialize;
 use serde_json::json;
@@ -110,6 +111,10 @@ impl Args {
 }
 
 impl<'a> Hook<'a> {
+    fn interface(&self, project: &Project) -> Interface {
+        interface_of(Some(self.args.agent), [&*project.cwd, &*project.root])
+    }
+
     fn read(args: &'a Args, context: &'a Context) -> Result<Self> {
         let event: Event = serde_json::from_str(&text::read_file("-".as_ref(), EVENT_BYTES)?)
             .map_err(|error| Error::usage(format!("the hook's input is not an event: {error}")))?;

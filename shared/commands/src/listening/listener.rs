@@ -10,7 +10,8 @@ use fairway_host::with_address_from_environment;
 use fairway_model::review::NotificationState;
 use fairway_model::sessions::{Focus, Park, ParkReason, SessionEdit};
 use fairway_model::wakes::{NewsKind, WakeAttempt};
-use fairway_model::{Event, Fact, Party, Result, Role, Seq, Span, Subject, Time};
+use fairway_model::{Caller, Event, Fact, Party, Result, Role, Seq, Span, Subject, Time};
+use fairway_rules::explain::Asker;
 use fairway_rules::reach::{own_address, role_of};
 use fairway_rules::waits::{next_change, signature_of, waits_of};
 use fairway_rules::wakes::{
@@ -142,7 +143,11 @@ impl Listener {
         }
         let park = self.parked.recorded(self.park.clone());
         let mut found = self.untold.take(&mut self.follower, Taker { party: &self.party, park: &park })?;
-        found.iter_mut().for_each(|news| add_reviewers_reason(self.view(), news));
+        let caller = Caller { role: self.park.role.clone(), ..self.follower.store.caller.clone() };
+        for news in &mut found {
+            add_reviewers_reason(self.view(), news);
+            Asker { view: self.view(), caller: &caller }.tailor_news(news);
+        }
         Ok(found)
     }
 

@@ -112,6 +112,6 @@ fn no_such_wait(tx: &mut Transaction<'_>, typed: &str) -> Result<Error> {
         typed,
         open,
         "see {}",
-        NextStep::ListWaits { task: None, track: None },
+        NextStep::ALL_WAITS,
     ))
 }

@@ -1,10 +1,12 @@
 //! The agent CLIs on this machine: how each was started, and what its own records show.
 
+mod interface;
 mod keyboard;
 mod launch;
 mod process;
 mod records;
 
+pub use interface::interface_of;
 pub use keyboard::Keyboard;
 pub use launch::{Launch, Reported, state_folder};
 pub use process::{SHELLS, enclosing_agents};

@@ -1,6 +1,9 @@
 //! A row's step is for whoever's turn it is. This gives anyone else a step that is theirs to take.
 
-use fairway_model::{Caller, NextStep, Party, Role, TaskId, WaitId};
+use std::sync::Arc;
+
+use fairway_model::wakes::NewsKind;
+use fairway_model::{Caller, Domain, NextStep, Party, Role, TaskId, WaitId};
 use fairway_state::{Task, View};
 
 use super::{TaskDetail, Why};
@@ -8,6 +11,7 @@ use crate::coordinator::PlanAction;
 use crate::reach::role_of;
 use crate::review::route_for;
 use crate::waits::{Action, ReviewWait, Turn, Wait, WaitKind, verdict_step};
+use crate::wakes::News;
 
 #[derive(Clone, Copy)]
 pub struct Asker<'a> {
@@ -28,7 +32,7 @@ impl Asker<'_> {
             || !is_a_colleague && self.caller.role.is_some() && role_of(self.view, party, task) == self.caller.role
     }
 
-    fn is_asked_by(&self, task: &Task, domain: &fairway_model::Domain, action: Action) -> bool {
+    fn is_asked_by(&self, task: &Task, domain: &Domain, action: Action) -> bool {
         let unanswered = matches!(
             action,
             Action::DeliverNotification
@@ -74,6 +78,13 @@ impl Asker<'_> {
                 step.clone().map(|step| self.own_step(step, &wait.next_actor, wait.task_id.as_ref(), Some(wait)))
             };
             (wait.suggested_command, wait.prompt_command) = (own(&wait.suggested_command), own(&wait.prompt_command));
+        }
+    }
+
+    /// Whoever parks on a task may be orchestrating it, so its news keeps its step. But changes are the author's to make.
+    pub fn tailor_news(&self, news: &mut News) {
+        if news.kind == NewsKind::ChangesRequested {
+            self.tailor_wait(Arc::make_mut(&mut news.wait));
         }
     }
 

@@ -1,7 +1,7 @@
 //! Sessions as they are shown.
 
 use fairway_model::sessions::{Focus, Park, Registration};
-use fairway_model::{Party, Recorded, SessionId, TaskId, Time, WaitId};
+use fairway_model::{NextStep, Party, Recorded, SessionId, TaskId, Time, WaitId};
 use fairway_state::View;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -102,7 +102,7 @@ pub fn parked_state<'a>(view: View<'a>, party: &Party, park: &Recorded<Park>) ->
         task_id: task_id.cloned(),
         wait_ids,
         wake_condition: format!("news of {}{}", park.focus, if park.takes_work { ", or a ready task" } else { "" }),
-        next_action: task_id.map_or("fairway wait list".into(), |id| format!("fairway why {id}")),
+        next_action: task_id.map_or(NextStep::ALL_WAITS, |id| NextStep::Why(id.clone())).to_string(),
         since: park.created_at,
         listening: view.now < park.listening_until,
     }

@@ -1,12 +1,6 @@
-//! How a reviewer will hear of a request.
-
-use fairway_state::{Task, View};
+//! Requests for review that will not be heard.
 
 use crate::waits::ReviewWait;
-
-pub fn told_by(_: View<'_>, _: &Task, wait: &ReviewWait, watcher_sends: bool) -> Option<String> {
-    wait.hearing.as_ref().map(|hearing| hearing.describe(watcher_sends))
-}
 
 /// A warning for a request that has not arrived, and that nobody is there to hear.
 pub fn unheard(wait: &ReviewWait) -> Option<String> {

@@ -5,6 +5,7 @@
 mod preview;
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 
 use fairway_model::wakes::Outcome;
 use fairway_model::{Party, Result, Span, Subject, Time};
@@ -54,6 +55,7 @@ pub struct Outbox {
     pub mode: Mode,
     pub permits: Permits,
     pub closed: bool,
+    root: PathBuf,
     selection: Selection,
     pauses: Pauses,
     pub survey_order: SurveyOrder,
@@ -74,13 +76,14 @@ fn read_by(transport: &Step<Transport>) -> ReadBy {
 }
 
 impl Outbox {
-    pub fn new(holder: String, mode: Mode, selection: Selection, permits: Permits) -> Self {
+    pub fn new(holder: String, mode: Mode, selection: Selection, permits: Permits, root: PathBuf) -> Self {
         let (survey_order, queues, in_flight, turns, landed) = Default::default();
         let pauses = Pauses::new(mode);
         Self {
             holder,
             mode,
             permits,
+            root,
             closed: false,
             selection,
             pauses,
@@ -313,7 +316,7 @@ impl Outbox {
                 bundle.wakes.iter().for_each(|wake| queue.push(wake));
                 continue;
             }
-            let message = render::message(tx.view(), queue.read_by, bundle.id.clone(), &bundle.wakes);
+            let message = render::message(tx.view(), &self.root, queue.read_by, bundle.id.clone(), &bundle.wakes);
             let transport = match queue.read_by {
                 ReadBy::Agent => self.permits.transport(&tx.config, bundle.address()),
                 ReadBy::Person | ReadBy::Program => transport.clone(),

@@ -43,7 +43,7 @@ impl Outbox {
         for wakes in by_destination.into_values() {
             let transport = self.permits.transport(view.config, wakes[0].address());
             for Bundle { id, wakes } in bundle(wakes, read_by(&transport), &HashSet::new()) {
-                let Message { id, text, .. } = render::message(view, read_by(&transport), id, &wakes);
+                let Message { id, text, .. } = render::message(view, &self.root, read_by(&transport), id, &wakes);
                 reports.push(Report { id, text, wakes, outcome: transport.clone().err() });
             }
         }
