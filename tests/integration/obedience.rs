@@ -232,6 +232,7 @@ impl History {
             }
             self.pass_time();
         }
+        self.log.truncate(36);
         panic!("the advice goes round in circles, or leads nowhere\n{}", self.log.join("\n"));
     }
 

@@ -62,13 +62,16 @@ impl Tool for Monitor {
 /// End the sessions that are stale or whose process is gone.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct ReconcileSessions {}
+pub struct ReconcileSessions {
+    #[serde(default)]
+    dry_run: bool,
+}
 
 impl Tool for ReconcileSessions {
     const NAME: &str = "reconcile_sessions";
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        let repairs = reconcile_sessions(&mut call.client.writer()?, false)?;
+        let repairs = reconcile_sessions(&mut call.client.writer()?, self.dry_run)?;
         let rows: Vec<_> = repairs.iter().map(|repair| only(repair, &["session_id", "reason"])).collect();
         Ok(compact(&json!({ "count": rows.len(), "ended": rows })))
     }

@@ -91,8 +91,16 @@ pub fn closeout(view: View<'_>, task: &Task) -> Closeout {
     let is_landed = seen.is_some_and(|seen| seen.landed_at().is_some());
     let holds =
         |gate: &Gate| gate.stops() && gate.kind != GateKind::Landed && (gate.kind.guards_closing() || !is_landed);
-    let mut unmet: Vec<_> = gates_of(view, task).into_iter().filter(holds).collect();
+    let (mut unmet, others): (Vec<_>, Vec<_>) = gates_of(view, task).into_iter().partition(holds);
     unmet.sort_by_key(|gate| gate.kind == GateKind::Worktree);
+    // A check that ran beside uncommitted files would not count.
+    if unmet
+        .first()
+        .is_some_and(|gate| matches!(gate.kind, GateKind::Check | GateKind::Evidence | GateKind::Workstream))
+        && let Some(dirty) = unmet.iter().chain(&others).find(|gate| gate.kind == GateKind::Worktree && gate.stops())
+    {
+        return Closeout::Held(dirty.clone());
+    }
     match (unmet.into_iter().next(), seen.and_then(|seen| Some((seen.trunk_name(), merge_step(seen)?)))) {
         (Some(gate), _) => Closeout::Held(gate),
         (None, Some((trunk, step))) => Closeout::Merge { trunk: trunk.into(), step },
