@@ -34,7 +34,7 @@ fn an_author_and_a_reviewer_get_through_two_rounds_without_polling() {
             fairway route review T-1
             fairway wait block --task T-1
         done
-        fairway merge-ready T-1; fairway set-status T-1 done";
+        fairway merge-ready T-1; git -C ../project merge -q work; fairway set-status T-1 done";
     let [reviewer, author] =
         [reviewer, author].map(|script| Background::start(project.program("sh").args(["-ec", script])));
     author.finish().ok().says("address_review_changes").says("run_merge_ready").says("status T-1 done");

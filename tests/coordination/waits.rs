@@ -106,7 +106,7 @@ fn changes_wake_the_author_at_once_and_closeout_waits_for_review_readiness() {
     );
     project.ok("wait block --as backend").says("but the task is in_progress").never_says("merge-ready");
     project.ok("set-status T-1 review");
-    project.ok("wait block --as backend").says("fairway merge-ready T-1");
+    project.ok("wait block --as backend").says("fairway set-status T-1 done");
 }
 
 #[test]
@@ -115,7 +115,11 @@ fn closeout_waits_for_an_open_live_window() {
     project.all("route review T-1\nlive-window record T-1 --phase packet_ready\nrecord review T-1 --reviewer ops --verdict approve");
     project.ok("wait block --task T-1 --as backend").says("--phase approvals_ready").never_says("merge-ready");
     project.ok("live-window record T-1 --phase blocked");
-    project.ok("wait block --task T-1 --as backend").says("fairway merge-ready T-1");
+    project
+        .ok("wait block --task T-1 --as backend --timeout 0s")
+        .says("its live window is blocked")
+        .never_says("merge-ready");
+    assert_eq!(project.json("why T-1")["reason"], "its live window is blocked");
 }
 
 #[test]

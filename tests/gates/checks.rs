@@ -83,3 +83,26 @@ gates = [{ name = "owner", owner_signoff_required = true }]'
         note 'No errors. Signed off by the owner'; fairway set-status A done"#,
     );
 }
+
+#[test]
+fn a_run_outside_the_repo_is_not_of_the_work_and_one_in_a_submodule_is() {
+    play(&format!(
+        r#"git init -qb main ../lib; (at lib; put l 1); {NEEDED}; git -c protocol.file.allow=always submodule -q add ../lib lib
+        put f 1; pass A; export FAIRWAY_CONFIG="$top/project/.fairway/config.toml"
+        at lib; says 'does not count' check A -- true; no 'other content' merge-ready A
+        at A/lib; echo 2 > l; says 'does not count' check A -- true; no 'lib/l' merge-ready A
+        git checkout -q l; fairway check A -- true; fairway merge-ready A"#
+    ));
+}
+
+#[test]
+fn changing_the_kind_of_a_started_task_drops_no_gate_in_silence() {
+    play(
+        r#"set_up '[[workstream_profiles]]
+name = "release"
+task_kinds = ["release"]
+gates = [{ name = "smoke" }]'
+        add A --kind release; fairway claim A; no 'gate smoke' update A --kind task
+        fairway update A --kind task --reason mistyped; says mistyped task-detail A"#,
+    );
+}

@@ -52,3 +52,13 @@ fn gits_hooks_and_a_users_settings_change_no_answer() {
         merge A; fairway set-status A done"#,
     );
 }
+
+#[test]
+fn an_agent_in_a_clone_of_its_own_is_judged_by_that_clone() {
+    play(
+        r#"git clone -q . ../clone; export FAIRWAY_CONFIG="$PWD/.fairway/config.toml"
+        add A; at clone; git switch -qc work; fairway claim A; put f 1; pass A; fairway merge-ready A
+        at project; no 'lacks commit' set-status A done; git fetch -q ../clone work; git merge -q FETCH_HEAD
+        fairway set-status A done"#,
+    );
+}

@@ -97,7 +97,7 @@ fn no_tool_gets_past_a_missing_review() {
     let forced = json!({ "id": "T-1", "status": "done", "force": true, "reason": "trust me" });
     assert!(client.refusal("set_status", forced).contains("unknown field `force`"));
     let own = json!({ "id": "T-1", "verdict": "approve", "domain": "security" });
-    assert!(client.refusal("record_review", own).contains("is the author"));
+    assert!(client.refusal("record_review", own).contains("is an author"));
     client.call("record", json!({ "id": "T-1", "kind": "notification", "to": "security", "state": "review_recorded", "text": "approved" }));
     assert!(client.refusal("set_status", json!({ "id": "T-1", "status": "Done" })).contains("security"));
     assert_eq!(sandbox.json("task-detail T-1")["task"]["status"], "review");

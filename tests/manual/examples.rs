@@ -24,12 +24,12 @@ fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
 #[test]
 fn the_quick_start_works_as_typed() {
     let quick_start = blocks("README.md", "sh").into_iter().find(|block| block.starts_with("fairway init")).unwrap();
-    Sandbox::uninitialised().shell(&quick_start).ok().says("status T-1 done");
+    Sandbox::uninitialised().shell(&format!("git init -qb main\n{quick_start}")).ok().says("status T-1 done");
 }
 
 #[test]
 fn the_pages_that_tell_a_story_run_from_top_to_bottom() {
-    for page in ["concepts", "review-waits", "waits", "memory"].map(|name| format!("docs/{name}.md")) {
+    for page in ["concepts", "gates", "review-waits", "waits", "memory"].map(|name| format!("docs/{name}.md")) {
         let project = Sandbox::new();
         project.shell(&blocks(&page, "sh").concat()).ok();
         for backlog in blocks(&page, "yaml") {

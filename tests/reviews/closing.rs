@@ -13,8 +13,8 @@ fn a_missing_review_is_refused_by_every_route_or_recorded_as_an_override() {
     project.run("import done.yaml --state-once").exits(1).says("ops has not approved");
     project.ok("claim T-1");
     project.run("set-status T-1 done").exits(1).says("ops has not approved");
-    project.run("update T-1 --review-domains ''").exits(1).says("--reason");
-    project.run("import dropped.yaml").exits(1).says("--reason");
+    project.run("update T-1 --review-domains ''").exits(1).says("would drop its required review");
+    project.run("import dropped.yaml").exits(1).says("would drop its required review");
     project.run("set-status T-1 done --force").exits(1).says("--reason");
     project.ok("set-status T-1 done --force --reason 'the outage cannot wait'");
     assert_eq!(
@@ -54,7 +54,7 @@ fn the_configured_gates_need_a_pass_an_approval_and_a_handoff() {
         record review T-1 --reviewer ops --verdict changes",
     );
     for (before, step) in [
-        (3, "evidence T-1 --command-text 'make test' --result pass"),
+        (4, "evidence T-1 --command-text 'make test' --result pass"),
         (2, "review T-1 --reviewer ops --verdict approve"),
         (1, "handoff T-1 --to security --payload done"),
     ] {
@@ -110,7 +110,7 @@ fn a_pass_meets_no_gate_once_its_command_has_failed() {
         let project = Sandbox::with_config(config);
         project.ok("add T-1 --title x --role backend");
         for (command, result, code) in
-            [("test", "pass", 0), ("lint", "fail", 0), ("test", "fail", 1), ("test", "pass", 0)]
+            [("test", "pass", 0), ("lint", "fail", 1), ("lint", "pass", 0), ("test", "fail", 1), ("test", "pass", 0)]
         {
             project.ok(&format!("record evidence T-1 --command-text {command} --result {result}"));
             project.run("merge-ready T-1").exits(code);

@@ -74,7 +74,7 @@ fn work_that_was_merged_closes_whether_or_not_its_branch_is_gone() {
 #[test]
 fn a_commit_of_the_main_branch_that_lacks_the_work_closes_nothing() {
     let Some(_) = require("git") else { return };
-    approved().run("set-status T-1 done --commit main").exits(1).says("approved commit");
+    approved().run("set-status T-1 done --commit main").exits(1).says("not on main yet");
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn a_squashed_or_rebased_merge_is_found_behind_later_work_on_the_main_branch() {
     }
     let project = approved();
     project.shell(&format!("git cherry-pick work~1; {}", other("after"))).ok();
-    project.run("set-status T-1 done --commit main").exits(1).says("approved commit");
+    project.run("set-status T-1 done --commit main").exits(1).says("not on main yet");
 }
 
 #[test]
@@ -128,12 +128,16 @@ fn a_branch_that_is_behind_may_merge_unless_it_conflicts() {
     let Some(_) = require("git") else { return };
     let project = approved();
     project.shell("sed -i s/^20$/twenty/ numbers; git commit -qam twenty").ok();
-    project.ok("merge-ready T-1").says("the main branch has moved on");
+    project.ok("merge-ready T-1").says("main has moved on");
     project.shell("sed -i s/^5$/V/ numbers; git commit -qam clash").ok();
     project.run("merge-ready T-1").exits(1).says("it conflicts with main").says("git rebase main");
     assert_eq!(project.json("coordinator plan")["actions"][0]["action"], "resolve_merge_blockers");
     project.ok("route review T-1").says("resolving that will need a new review");
-    project.shell("git merge -q -X theirs -m merged work; fairway set-status T-1 done").ok();
+    project
+        .shell("git merge -q -X theirs -m merged work; fairway set-status T-1 done")
+        .exits(1)
+        .says(&tip(&project, "main"));
+    project.all("route review T-1\nrecord review T-1 --reviewer ops --verdict approve\nset-status T-1 done");
 }
 
 #[test]
@@ -197,7 +201,7 @@ fn routing_for_an_author_whose_branch_is_unknown_says_what_was_routed() {
     let project = approved();
     project.all("add T-2 --title x --role backend --review-domains ops\nclaim T-2");
     project.ok("route review T-2 --as security").says("route again with --branch");
-    project.ok("route review T-2 --as security --branch work").never_says("warning");
+    project.ok("route review T-2 --as security --branch work").never_says("route again");
 }
 
 #[test]

@@ -89,5 +89,5 @@ fn a_path_rule_sees_what_the_branch_has_committed() {
 fn retagging_a_started_task_out_of_a_review_needs_a_reason() {
     let project = Sandbox::with_config(&format!("{CONFIG}{PROFILES}"));
     project.all("add T-1 --title x --role backend --review-domains ops\nclaim T-1");
-    project.run("update T-1 --tag prototype").exits(1).says("--reason");
+    project.run("update T-1 --tag prototype").exits(1).says("would drop its required review");
 }

@@ -89,8 +89,8 @@ fn the_author_reviews_under_neither_its_role_nor_its_session() {
         project
             .run(&format!("record review T-1 --reviewer {reviewer} --domain security --verdict approve"))
             .exits(1)
-            .says("is the author");
+            .says("is an author");
     }
-    project.run("route review T-1 --reviewer ops").exits(1).says("is the author");
+    project.run("route review T-1 --reviewer ops").exits(1).says("is an author");
     project.ok("record review T-1 --reviewer security --verdict approve");
 }

@@ -118,12 +118,15 @@ impl Story {
     #[track_caller]
     pub fn review(&mut self, task: &str, domain: &str, verdict: &str) -> &mut Self {
         let (reviewer, verdict) = (format!("{domain}-reviewer"), verdict.parse().unwrap());
+        let caller = self.writer.caller.clone();
+        self.by("");
         record_review(
             &mut self.writer,
             &id(task),
             ReviewRequest { reviewer, verdict, domain: domain.parse().ok(), reason: None, commit: None },
         )
         .unwrap();
+        self.writer.caller = caller;
         self
     }
 

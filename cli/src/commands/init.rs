@@ -53,6 +53,16 @@ fn earlier_config(site: &Site) -> Option<String> {
     std::fs::read_to_string(backups_of(&site.root, &site.config)?.join(KEPT_CONFIG)).ok()
 }
 
+/// A trunk with an unusual name is written down while it is the only branch, since nothing would show it later.
+fn new_config(folder: &Path) -> String {
+    let Some(trunk) = fairway_host::trunk_to_name(folder) else { return CONFIG.into() };
+    let named = format!(
+        "[fairway]\n# The branch that work merges into.\nmain_branch = {}\n\n[coordinator]",
+        serde_json::Value::from(trunk)
+    );
+    CONFIG.replacen("[coordinator]", &named, 1)
+}
+
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let cwd = current_folder()?;
@@ -64,7 +74,8 @@ impl Args {
             crate::output::warn(format_args!("{} is missing, so its last copy is in use", site.config.display()));
         }
         let earlier = earlier_config(&site).filter(|_| !self.empty);
-        let created = write_if_absent(&path, earlier.as_deref().unwrap_or(CONFIG))? && earlier.is_none();
+        let config = earlier.clone().unwrap_or_else(|| new_config(&cwd));
+        let created = write_if_absent(&path, &config)? && earlier.is_none();
         let project = Project::at(site, &cwd, context.globals.db.as_deref())?.with_automatic_backups();
         if let Some(folder) = path.parent().filter(|folder| folder.ends_with(".fairway")) {
             write_if_absent(&folder.join(".gitignore"), IGNORED)?;

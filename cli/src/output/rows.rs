@@ -3,7 +3,7 @@
 use fairway_model::Time;
 use fairway_model::tasks::TaskRecord;
 use fairway_rules::coordinator::PlanAction;
-use fairway_rules::waits::{ReviewWait, Wait};
+use fairway_rules::waits::{Action, ReviewWait, Wait};
 
 use super::Screen;
 
@@ -46,6 +46,7 @@ impl Screen {
             wait.state.as_str(),
             format_args!("{turn}(for {}): {}", now.since(wait.since).rough(), wait.reason),
         );
+        self.optional("  note", wait.question.as_ref().filter(|_| wait.action == Action::GiveReview));
         self.optional("  answer", wait.answer.as_ref());
         self.step(wait.suggested_command.as_ref());
     }

@@ -64,6 +64,8 @@ impl Badge {
             _ if wait.settled => Self::new(("closed", "check"), "Settled"),
             WaitState::Stale => Self::new(STALE, "Stale"),
             WaitState::Ready if wait.action == Action::AddressReviewChanges => Self::new(("stale", "redo"), "Changes"),
+            WaitState::Ready if wait.action == Action::ResolveBlocker => Self::new(BLOCKED, "Blocked"),
+            WaitState::Ready if wait.action == Action::ResolveMergeBlockers => Self::new(ACT, "Held back"),
             WaitState::Ready if wait.action == Action::CloseTask => Self::new(MERGE, "To close"),
             WaitState::Ready if wait.action == Action::RunMergeReady => Self::new(MERGE, "Approved"),
             WaitState::Ready if wait.action == Action::ActOnMonitorResult => match wait.outcome {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use fairway_host::ProjectRepo;
 use fairway_model::config::{Adapter, Config, Notifier, NotifierMode, NotifierType, Remark};
 use fairway_model::sessions::Agent;
 use fairway_model::wakes::WatcherHealth;
@@ -62,6 +63,7 @@ impl Check {
 /// Writes nothing. `is_installed` says whether a program can be run from the project's root.
 pub fn examine(project: &Project, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
     let mut checks = config(project);
+    checks.extend(trunk(project));
     let opened = || -> Result<_> {
         let mut reader = Reader::open(project.clone())?;
         Ok((reader.snapshot(Scope::Open, None)?, reader.watcher_health()?))
@@ -91,6 +93,18 @@ fn config(project: &Project) -> Vec<Check> {
         Check::warn("config", remark.describe(&project.config_source), format!("correct or remove it in {path}"))
     };
     Check::or_pass(mistyped.map(warn).collect(), "config", format!("{path} is valid"))
+}
+
+fn trunk(project: &Project) -> Option<Check> {
+    let found = ProjectRepo::open(project)?.and_then(|repo| Ok(repo.trunk().transpose()?.map(String::from)));
+    Some(match found.transpose()? {
+        Ok(trunk) => Check::pass("git", format!("work merges into {trunk}")),
+        Err(error) => Check::fail(
+            "git",
+            format!("{error}, so no task can close"),
+            "mend that; main_branch under [fairway] in the config names the trunk",
+        ),
+    })
 }
 
 fn database(project: &Project, view: View<'_>) -> Check {

@@ -43,6 +43,11 @@ pub enum NextStep {
         task: TaskId,
         command: String,
     },
+    /// For a failure that was typed in.
+    ReportAgain {
+        task: TaskId,
+        command: String,
+    },
     StartMonitor {
         task: TaskId,
         monitor: MonitorId,
@@ -182,6 +187,9 @@ impl fmt::Display for NextStep {
             Self::RecordHandoff(task) => write!(f, "fairway record handoff {task} --to ROLE --payload TEXT"),
             Self::RunChecks(task) => write!(f, "fairway check {task}"),
             Self::CheckAgain { task, command } => write!(f, "fairway check {task} -- {command}"),
+            Self::ReportAgain { task, command } => {
+                write!(f, "fairway record evidence {task} --command-text {} --result RESULT", quoted(command))
+            }
             Self::StartMonitor { task, monitor } => {
                 write!(f, "fairway monitor start {monitor} --task {task} --kind ci")
             }

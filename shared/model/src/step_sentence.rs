@@ -22,6 +22,7 @@ impl NextStep {
         matches!(
             self.bare(),
             Self::RecordNotification { .. }
+                | Self::ReportAgain { .. }
                 | Self::StartMonitor { .. }
                 | Self::RecordPhase { .. }
                 | Self::FinishMonitor(_)

@@ -82,11 +82,12 @@ impl NextStep {
                     "notes": needs.sign_off.then_some("signed off by NAME"),
                 }),
             ),
-            Self::CheckAgain { task, command } => {
+            Self::ReportAgain { task, command } => {
                 record(task, "evidence", json!({ "text": command, "state": "RESULT" }))
             }
             Self::RecordHandoff(task) => record(task, "handoff", json!({ "to": "ROLE", "text": "TEXT" })),
             Self::RunChecks(_)
+            | Self::CheckAgain { .. }
             | Self::Merge { .. }
             | Self::Fetch { .. }
             | Self::RestoreBranch { .. }
@@ -152,7 +153,7 @@ impl NextStep {
 
     /// What has to be done before [`NextStep::with_tools`]. A tool records a check, where the command runs it too.
     pub fn first_with_tools(&self) -> Option<String> {
-        let run = matches!(self.bare(), Self::Check { .. } | Self::CheckAgain { .. }).then_some("run the check");
+        let run = matches!(self.bare(), Self::Check { .. }).then_some("run the check");
         match (self.first(), run) {
             (Some(first), Some(run)) => Some(format!("{first}, and {run}")),
             (first, run) => first.or(run.map(Into::into)),

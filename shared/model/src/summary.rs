@@ -34,7 +34,7 @@ fn sentence(event: &Event) -> String {
             with(format!("moved from {} to {}{forced}", change.from_status, change.to_status), change.reason.as_ref())
         }
         Event::DomainsDropped { domains, reason } if domains.is_empty() => {
-            with("dropped a dependency".into(), reason.as_ref())
+            with("dropped a dependency or a gate".into(), reason.as_ref())
         }
         Event::DomainsDropped { domains, reason } => {
             with(format!("dropped the review by {}", listed(domains)), reason.as_ref())

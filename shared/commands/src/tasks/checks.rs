@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use fairway_append::{Record, Writer};
 use fairway_host::{ProjectRepo, Purpose};
 use fairway_model::config::DeclaredCheck;
-use fairway_model::git::{RanOn, Revision, Sighting};
+use fairway_model::git::{RanOn, Revision, Sighting, Standing};
 use fairway_model::tasks::{Evidence, EvidenceResult, Withdrawal};
 use fairway_model::{Error, Event, Recorded, Result, Seq, TaskId, text};
 use fairway_rules::decisions::withdrawal::decide_withdrawal;
@@ -66,6 +66,11 @@ impl Workplace {
         let Some(repo) = &self.repo else {
             return Start { top: self.root.clone(), artifact: None, ran_on: None, state: None };
         };
+        if !in_its_worktree && !repo.holds_the_caller() {
+            let is_anywhere = self.seen.standing.is_none() || self.seen.standing == Some(Standing::NoChanges);
+            let ran_on = if is_anywhere { self.seen.content.clone().map(RanOn::Files) } else { Some(RanOn::Unknown) };
+            return Start { top: self.root.clone(), artifact: None, ran_on, state: None };
+        }
         let top = if in_its_worktree { repo.worktree_of(&self.seen) } else { repo.here().into() };
         let (ran_on, state) = repo.files_at(&top, &self.task, &self.seen, artifact).unzip();
         Start { top, artifact: artifact.map(Into::into), ran_on, state: state.flatten() }
@@ -82,6 +87,9 @@ impl Workplace {
                 evidence.ran_on = Some(RanOn::Unknown);
                 warnings.push("files changed while it ran, so this pass counts for nothing; run it again".into());
             }
+        }
+        if evidence.ran_on.is_none() && start.ran_on == Some(RanOn::Unknown) {
+            warnings.push(format!("git cannot tell that it ran on the work of {id}, so the run does not count for it"));
         }
         let is_uncommitted = start.state.is_some() && start.state != evidence.commit_sha;
         let evidence = Evidence { ran_on: evidence.ran_on.or(start.ran_on), witnessed: true, ..evidence };

@@ -1,7 +1,7 @@
 //! Moving a task between states.
 
 use fairway_append::{Record, Transaction, Writer};
-use fairway_host::{ProjectRepo, Purpose};
+use fairway_host::{ProjectRepo, Purpose, Seen};
 use fairway_model::tasks::TaskRecord;
 use fairway_model::{Result, Status, TaskId};
 use fairway_rules::decisions::Decision;
@@ -35,8 +35,11 @@ pub fn set_status(writer: &mut Writer, id: &TaskId, request: StatusRequest) -> R
         if let Some(seen) = seen.as_ref().filter(|_| routes || before.status != to) {
             record_sighting(tx, id, &seen.sighting)?;
         }
-        let mut found =
-            Circumstances { looked: looks, outset: outset.filter(|_| !before.started), dependants: Vec::new() };
+        let mut found = Circumstances {
+            commit: seen.as_ref().and_then(Seen::commit),
+            outset: outset.filter(|_| !before.started),
+            dependants: Vec::new(),
+        };
         if to.is(Status::CANCELLED) {
             tx.load(Scope::Open)?;
             let dependants = tx.view().open_tasks().filter(|task| task.dependencies.contains(id));

@@ -1,8 +1,8 @@
 //! Starting and finishing monitors.
 
 use fairway_append::{Record, Writer};
-use fairway_host::{Purpose, Seen};
-use fairway_model::git::{Content, RanOn, Revision};
+use fairway_host::{ProjectRepo, Purpose, Seen};
+use fairway_model::git::{RanOn, Revision, Standing};
 use fairway_model::waits::{Monitor, MonitorKind, MonitorResult};
 use fairway_model::{Error, ErrorKind, Event, NextStep, Result, TaskId, text};
 use fairway_rules::waits::{MonitorRow, run_row};
@@ -26,16 +26,16 @@ pub fn start_monitor(writer: &mut Writer, task_id: &TaskId, mut monitor: Monitor
         let revision = Revision { commit: monitor.commit_sha.clone(), branch: monitor.branch.clone(), base: None };
         let is_named = revision.commit.is_some() || revision.branch.is_some();
         match look_at_git(writer, task_id, &revision, Purpose::Judging) {
-            Ok(Seen { sighting: seen, content }) => {
-                let is_asked_for = |content: &Content| {
-                    revision
-                        .commit
-                        .as_ref()
-                        .is_none_or(|it| content.commit.starts_with(it) || seen.landed_at().is_none())
-                };
-                monitor.ran_on = seen.standing.as_ref().and(content.clone()).filter(is_asked_for).map(RanOn::Files);
+            Ok(Seen { sighting: seen, content, named }) => {
+                let own = [content.as_ref().map(|content| content.commit.as_str()), seen.landed_at()];
+                let is_the_work = named.is_none() || own.contains(&named.as_deref());
+                monitor.ran_on = content.clone().filter(|_| is_the_work && seen.standing.is_some()).map(RanOn::Files);
                 if polled {
-                    (monitor.branch, monitor.commit_sha) = (seen.branch.clone(), content.map(|it| it.commit));
+                    let head = || ProjectRepo::open(&writer.project)?.ok()?.must_resolve("HEAD").ok();
+                    let unchanged = seen.standing == Some(Standing::NoChanges);
+                    let commit =
+                        named.or_else(|| unchanged.then(head).flatten()).or(content.map(|content| content.commit));
+                    (monitor.branch, monitor.commit_sha) = (seen.branch.clone(), commit);
                 }
                 sighting = Some(seen).filter(|seen| !is_named && seen.standing.is_some());
             }

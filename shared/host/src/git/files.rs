@@ -43,6 +43,10 @@ impl ProjectRepo {
         &self.git.checkout.top
     }
 
+    pub fn holds_the_caller(&self) -> bool {
+        self.project.cwd.canonicalize().is_ok_and(|cwd| cwd.starts_with(self.here()))
+    }
+
     /// The top of the worktree that has the task's branch, or else of the caller's checkout.
     pub fn worktree_of(&self, seen: &Sighting) -> PathBuf {
         let branch = seen.branch.as_deref().and_then(|branch| self.git.branch(branch));

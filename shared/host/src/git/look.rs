@@ -37,11 +37,19 @@ pub struct Seen {
     pub sighting: Sighting,
     /// What a reviewer is asked to approve. With `--base`, that is less than the branch.
     pub content: Option<Content>,
+    /// The commit that the caller named.
+    pub named: Option<String>,
 }
 
 impl Seen {
+    /// The commit that was named, else the one at which the work landed, else its own.
+    pub fn commit(&self) -> Option<String> {
+        let own = || Some(self.sighting.content.as_ref()?.commit.as_str());
+        self.named.as_deref().or(self.sighting.landed_at()).or_else(own).map(Into::into)
+    }
+
     fn of(sighting: Sighting) -> Self {
-        Self { content: sighting.content.clone(), sighting }
+        Self { content: sighting.content.clone(), sighting, named: None }
     }
 }
 
@@ -87,7 +95,8 @@ impl ProjectRepo {
                 self.displaced_trunk(inquiry.task)?.and_then(|it| Self::with_trunk(&self.project, Some(it)));
             displaced.transpose()?.as_ref().unwrap_or(self).examine(&mut inquiry, commit.as_deref(), base.as_deref())
         };
-        examine().or_else(|trouble| inquiry.in_doubt(trouble))
+        let seen = examine().or_else(|trouble| inquiry.in_doubt(trouble))?;
+        Ok(Seen { named: commit, ..seen })
     }
 
     fn examine(&self, inquiry: &mut Inquiry<'_>, commit: Option<&str>, base: Option<&str>) -> Looked<Seen> {
@@ -149,7 +158,7 @@ impl ProjectRepo {
         }
         let own_name = seen.content.as_ref().and_then(|content| content.patch_id.clone());
         seen.contains.retain(|name| Some(name) != own_name.as_ref());
-        Ok(Seen { sighting: seen, content: reviewed })
+        Ok(Seen { sighting: seen, content: reviewed, named: None })
     }
 
     fn compare_with(&self, targets: &[(String, String)], change: &Change, seen: &mut Sighting) -> Looked<()> {

@@ -51,13 +51,19 @@ fn home_of(project: &Project) -> PathBuf {
     folder.unwrap_or(&project.root).into()
 }
 
-/// The caller's worktree, unless the caller is in another repo, such as a submodule.
+/// The checkout around the caller that has the project: a worktree of its repo, or another clone. A submodule is
+/// passed over. With none, the checkout that has the config.
 fn checkout_of(project: &Project) -> Option<Checkout> {
     let (home, here) = (
         Checkout::around(&project.root).or_else(|| Checkout::around(&home_of(project))),
         Checkout::around(&project.cwd),
     );
-    here.filter(|here| home.as_ref().is_none_or(|home| home.common == here.common)).or(home)
+    let config = home.as_ref().and_then(|home| project.config_path.strip_prefix(&home.top).ok());
+    let has_project = |here: &Checkout| {
+        home.as_ref().is_none_or(|home| home.common == here.common)
+            || config.is_some_and(|it| here.top.join(it).is_file())
+    };
+    std::iter::successors(here, |inner| Checkout::around(inner.top.parent()?)).find(has_project).or(home.clone())
 }
 
 /// Differs once a branch has moved. It starts no program. `None` outside git.

@@ -252,7 +252,7 @@ impl<'a, 'i> Search<'a, 'i> {
     fn on_another_branch(&mut self, tried: &[&str], any: bool, idle: &mut Vec<Found>) -> Looked<Option<Found>> {
         let began = self.task.outsets().next().filter(|_| any).map(|outset| outset.created_at.millis() / 1000);
         let mut unowned = Vec::new();
-        for (name, branch) in self.repo.git.branches().filter(|(name, _)| self.task.started && !tried.contains(name)) {
+        for (name, branch) in self.repo.git.branches().filter(|(name, _)| !tried.contains(name)) {
             let is_named = names_task(name, self.task.id());
             if (is_named || began.is_some_and(|began| branch.committed_at >= began) && unowned.len() < BRANCHES_NAMED)
                 && let Some(found) = self.follow(Some(name), None, None)?.filter(|it| is_named || it.is_somewhere())

@@ -9,11 +9,10 @@ use serde::Serialize;
 
 use super::findings::task_findings;
 use crate::gates::cancelled_dependencies;
-use crate::live::live_window;
+
 use crate::review::policy_of;
 use crate::waits::closing_advice;
 use crate::waits::{Action, Turn, Wait, WaitKind, WaitState, waits_of};
-use fairway_model::live::Phase;
 
 vocabulary! {
     /// Most urgent first.
@@ -88,6 +87,7 @@ impl From<Wait> for PlanAction {
             _ if wait.kind == WaitKind::Review && !wait.blocking => Class::Waiting,
             _ if wait.needs_person() => Class::NeedsPerson,
             _ if wait.kind == WaitKind::TrackMemory => Class::Upkeep,
+            _ if wait.action == Action::ResolveBlocker => Class::Blocked,
             WaitState::NotificationFailed => Class::NotificationFailed,
             WaitState::Stale => Class::Stale,
             WaitState::Ready | WaitState::Acknowledged => Class::Actionable,
@@ -128,20 +128,7 @@ pub(super) fn add_own_actions(view: View<'_>, task: &Task, actions: &mut Vec<Pla
         .iter()
         .any(|action| in_review || action.classification != Class::Active && action.action != Action::MappingRequired);
     actions.extend(task_findings(view, task, waiting));
-    let blocked =
-        live_window(view, task).filter(|window| window.phase == Phase::Blocked && !task.status.is(Status::BLOCKED));
-    if let Some(window) = blocked {
-        let reason = format!(
-            "its live window is blocked{}",
-            window.holds.first().map(|hold| format!(": {hold}")).unwrap_or_default()
-        );
-        let (actor, command) = (window.next_actor, NextStep::ControlRoom(task.id().clone()));
-        actions.insert(
-            0,
-            PlanAction::new(Class::Blocked, Action::ResolveBlocker, actor, window.fact.at, reason, command)
-                .on(task.id()),
-        );
-    } else if !waiting || task.status.is(Status::BLOCKED) || task.status.is(Status::TODO) {
+    if !waiting || task.status.is(Status::BLOCKED) || task.status.is(Status::TODO) {
         actions.insert(0, next_step(view, task).on(task.id()));
     }
 }

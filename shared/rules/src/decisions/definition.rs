@@ -8,6 +8,7 @@ use fairway_model::{Domain, Error, Event, NextStep, Result, TaskId, text};
 use fairway_state::{Task, View};
 
 use super::Decision;
+use crate::gates::evidence_gate_names;
 use crate::review::policy_of;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +54,12 @@ pub fn decide_redefinition(
     let mut dependencies: Vec<&TaskId> = view.unmet_dependencies(&before.dependencies);
     dependencies.retain(|dependency| !definition.dependencies.contains(dependency));
 
+    let kept = evidence_gate_names(view, &after);
+    let mut checks = evidence_gate_names(view, before);
+    checks.retain(|name| !kept.contains(name));
+
     let lost = [
+        (!checks.is_empty()).then(|| format!("gate {}", text::listed(&checks))),
         (!reviews.is_empty()).then(|| format!("required review by {}", text::listed(&reviews))),
         (!dependencies.is_empty()).then(|| format!("dependency on {}", text::abridged(&dependencies, 5))),
     ];
@@ -74,7 +80,7 @@ pub fn decide_redefinition(
     }
     let mut events = vec![Event::Defined(definition)];
     let domains: BTreeSet<_> = reviews.into_iter().filter(|_| before.started).chain(removed).collect();
-    if !domains.is_empty() || !dependencies.is_empty() && reason.is_some() {
+    if !domains.is_empty() || (!dependencies.is_empty() || !checks.is_empty()) && reason.is_some() {
         events.push(Event::DomainsDropped { domains: domains.into_iter().collect(), reason });
     }
     Ok(Decision { events, warnings })

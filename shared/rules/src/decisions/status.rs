@@ -22,8 +22,8 @@ pub struct StatusRequest {
 /// What the command found out for a change of status.
 #[derive(Debug, Clone, Default)]
 pub struct Circumstances {
-    /// It has just looked at git, so the task's last sighting is of now.
-    pub looked: bool,
+    /// The commit that the caller named, else the one that git has just shown the work at.
+    pub commit: Option<String>,
     pub outset: Option<Outset>,
     /// For a cancellation: the unfinished tasks that depend on this one.
     pub dependants: Vec<TaskId>,
@@ -112,10 +112,8 @@ pub fn decide_status(
     if finished {
         warnings.extend(task.handbacks_lost_by_finishing(caller.role.as_ref()));
     }
-    let seen = task.sighting().filter(|_| found.looked).map(|seen| seen.fact);
-    let commit_sha = seen.and_then(|seen| seen.landed_at().or(Some(&seen.content.as_ref()?.commit))).map(Into::into);
     let tells_holder = to.is(Status::CANCELLED) && task.claimant.is_some() && is_anothers(caller, task);
-    let (from_status, outset) = (task.status.clone(), found.outset);
+    let (from_status, outset, commit_sha) = (task.status.clone(), found.outset, found.commit);
     let transition =
         Transition { from_status, to_status: to, finished, reason, commit_sha, overridden, outset, tells_holder };
     Ok(Decision { events: vec![Event::StatusChanged(transition.into())], warnings })

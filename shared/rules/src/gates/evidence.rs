@@ -2,6 +2,7 @@
 
 use fairway_model::config::{DeclaredCheck, Enforcement, WorkstreamGate};
 use fairway_model::git::{Content, RanOn, Standing};
+use fairway_model::live::Phase;
 use fairway_model::tasks::{Evidence, EvidenceResult};
 use fairway_model::waits::{MonitorKind, MonitorOutcome};
 use fairway_model::{EvidenceNeeds, NextStep, Recorded, Seq, config, facts_of, text};
@@ -49,10 +50,24 @@ fn is_withdrawn(task: &Task, id: Seq) -> bool {
     facts_of!(task, Withdrawn).any(|withdrawal| withdrawal.fact_id == id)
 }
 
+fn is_of_a_live_run(task: &Task, id: Seq) -> bool {
+    let then = facts_of!(task, WindowPhase).rfind(|step| step.id < id);
+    then.is_some_and(|step| matches!(step.phase, Phase::OperatorRunning | Phase::CloseoutRequired))
+}
+
+/// A live run is judged by its own evidence, and the retry budget counts those that failed before it.
+fn is_of_an_earlier_attempt(task: &Task, id: Seq) -> bool {
+    let mut later = facts_of!(task, WindowPhase).filter(|step| step.id > id).map(|step| step.phase);
+    is_of_a_live_run(task, id)
+        && later.any(|it| it == Phase::PacketReady)
+        && later.any(|it| it == Phase::OperatorRunning)
+}
+
 fn failures(task: &Task) -> Vec<Recorded<&Evidence>> {
     let stands = |it: &Recorded<&Evidence>| {
         it.result == EvidenceResult::Fail
             && !is_withdrawn(task, it.id)
+            && !is_of_an_earlier_attempt(task, it.id)
             && blames_content(task, it.id, it.ran_on.as_ref(), it.commit_sha.as_deref())
     };
     task.evidence().filter(stands).collect()
@@ -98,12 +113,13 @@ fn red_checks(task: &Task) -> Vec<RedRun> {
         let mut fact_ids: Vec<_> = failures.extract_if(.., |it| is_same_check(it, &newest)).map(|it| it.id).collect();
         fact_ids.reverse();
         let (id, command) = (task.id().clone(), newest.command_text.clone());
-        let (name, step) = match &newest.check {
-            Some(name) => (name.clone(), NextStep::RunChecks(id).after("mend the cause")),
-            None => (
-                format!("`{}`", text::excerpt(&command, 80)),
-                NextStep::CheckAgain { task: id, command }.after("mend the cause"),
-            ),
+        let name = newest.check.clone().unwrap_or_else(|| format!("`{}`", text::excerpt(&command, 80)));
+        let step = match &newest.check {
+            // Running it again needs a new authorisation.
+            _ if is_of_a_live_run(task, newest.id) => NextStep::ControlRoom(id),
+            Some(_) => NextStep::RunChecks(id).after("mend the cause"),
+            None if newest.witnessed => NextStep::CheckAgain { task: id, command }.after("mend the cause"),
+            None => NextStep::ReportAgain { task: id, command }.after("mend the cause, and run it again"),
         };
         runs.push(RedRun { fact_ids, name, declared: newest.check.is_some(), step });
     }
@@ -236,4 +252,11 @@ pub(crate) fn workstream_gate(view: View<'_>, task: &Task, gate: &WorkstreamGate
     let command = NextStep::Check { task: task.id().clone(), needs: gate.evidence_needs() };
     let outcome = if found >= needed { Ok(detail) } else { Err((detail, command)) };
     Gate::new(GateKind::Workstream, &gate.name, gate.mode == Enforcement::Blocking, outcome)
+}
+
+/// The declared checks and the blocking workstream gates that apply.
+pub(crate) fn evidence_gate_names<'a>(view: View<'a>, task: &Task) -> Vec<&'a str> {
+    let checks = view.config.checks.iter().filter(|check| is_required(check, task)).map(|check| check.name.as_str());
+    let gates = workstream_gates(view, task).filter(|gate| gate.mode == Enforcement::Blocking);
+    checks.chain(gates.map(|gate| gate.name.as_str())).collect()
 }

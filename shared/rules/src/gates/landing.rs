@@ -87,7 +87,9 @@ pub(super) fn landed_gate(view: View<'_>, task: &Task) -> Option<Gate> {
     let trunk = seen.trunk_name();
     let outcome = match &seen.standing {
         Some(Standing::Landed { at }) => Ok(format!("it is on {trunk}, at {}", fairway_model::git::short(at))),
-        Some(Standing::Unmerged { .. }) => Err((format!("it is not on {trunk} yet"), merge_step(seen)?)),
+        Some(Standing::Unmerged { .. }) => {
+            Err((format!("it is not on {trunk} yet, as far as this clone has fetched"), merge_step(seen)?))
+        }
         Some(Standing::NoChanges) => uncommitted(seen).map_or(Ok("it has no changes to merge".into()), Err),
         None | Some(Standing::Lost | Standing::Reverted | Standing::Unknown { .. }) => return None,
     };

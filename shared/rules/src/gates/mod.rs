@@ -7,7 +7,7 @@ mod readiness;
 mod reviews;
 
 pub use evidence::{RedRun, counts_for, red_runs, required_checks};
-pub(crate) use evidence::{workstream_gate, workstream_gates};
+pub(crate) use evidence::{evidence_gate_names, workstream_gate, workstream_gates};
 pub use gate::{Gate, GateKind};
 pub use landing::doubt_about;
 pub use readiness::{

@@ -1,5 +1,7 @@
 //! Gathers every kind of wait into rows, and lists them.
 
+use fairway_model::Status;
+use fairway_model::live::Phase;
 use fairway_model::wakes::NewsKind;
 use fairway_model::{
     Caller, NewsKey, NextStep, Occasion, Party, Subject, TaskId, Time, TrackId, WaitId, facts_of, text,
@@ -102,7 +104,16 @@ fn window_row(view: View<'_>, task: &Task) -> Option<Wait> {
         row.announce(NewsKind::Settled, Occasion::Phase { fact: window.fact.seq });
     }
     let command = Some(NextStep::ControlRoom(id.clone()));
-    if !window.open || view.is_finished(task) {
+    if window.phase == Phase::Blocked && !view.is_finished(task) && !task.status.is(Status::BLOCKED) {
+        let hold = window.holds.first().map(|hold| format!(": {hold}")).unwrap_or_default();
+        (row.state, row.wake_when) = (WaitState::Ready, "the live window is blocked");
+        row.advise(
+            Action::ResolveBlocker,
+            format!("its live window is blocked{hold}"),
+            window.suggested_command.or(command),
+        );
+        row.fire(NewsKind::Ready, Occasion::CameTrue { fact: window.fact.seq }, next_actor);
+    } else if !window.open || view.is_finished(task) {
         row.settle(WaitState::Cancelled, format!("the window is closed, in phase {}", window.phase));
     } else if window.missed {
         (row.state, row.since) = (WaitState::Stale, window.deadline.unwrap_or(row.since));
