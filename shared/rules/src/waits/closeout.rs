@@ -105,7 +105,11 @@ fn approved_row(view: View<'_>, task: &Task, approved: Stamp) -> Wait {
         }
         None => {
             let reason = format!("every required review has approved, but the task is {}", task.status);
-            row.advise(Action::InspectTask, reason, Some(NextStep::ShowTask(id.clone())));
+            let step = match task.status.is(Status::IN_PROGRESS) {
+                true => NextStep::RouteReview(id.clone()).after("commit any work that is left"),
+                false => NextStep::ShowTask(id.clone()),
+            };
+            row.advise(Action::InspectTask, reason, Some(step));
         }
     }
     row.prompt_command =
