@@ -47,7 +47,7 @@ const DEEDS: [&str; 22] = [
     "fairway record review T --verdict approve --as qa",
     "fairway record review T --verdict changes --reason no --as ops",
     "fairway record handoff T --to ops --payload look --as backend",
-    "fairway check T --as backend -- false",
+    "fairway check T --as backend -- test -e mended",
     "fairway check T --as backend -- true",
     "fairway monitor start ci --task T --kind ci --as backend",
     "fairway monitor finish ci --result pass",
@@ -172,7 +172,9 @@ impl History {
         if !first.is_empty() && !is_within_reach.iter().any(|work| first.contains(work)) {
             return false;
         }
-        if first.contains("commit") || first.contains("mend the cause") {
+        if first.contains("mend the cause") {
+            self.shell(role, "touch mended; work").ok();
+        } else if first.contains("commit") {
             self.shell(role, "work").ok();
         }
         let verdict = if self.rng.u8(..5) == 0 { "changes" } else { "approve" };

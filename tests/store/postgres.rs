@@ -9,7 +9,7 @@ use fairway_append::{Transaction, Writer};
 use fairway_commands::tasks::add_task;
 use fairway_model::{Caller, Span, Time};
 use fairway_rules::tasks::Edit;
-use fairway_store::{Follower, Lease, Reader};
+use fairway_store::{Follower, Heartbeat, Lease, Reader, WATCHER_TERM};
 use fairway_tests::{Sandbox, column, eventually};
 
 use crate::rig::{Rig, Server, add, on_postgres};
@@ -119,13 +119,8 @@ fn hosts_with_skewed_clocks_agree_on_order_staleness_and_leases() {
     let mut watcher = Writer::open(sandbox.project(), Caller::default()).unwrap();
     for (skew, alive) in skews.into_iter().flat_map(|skew| [(skew, true), (skew, false)]) {
         let beat = |tx: &mut Transaction<'_>| {
-            let expires_at = if alive { tx.now + Lease::TERM } else { tx.now - Lease::TERM };
-            tx.put_leases(&[Lease {
-                name: Lease::heartbeat_name("w", true),
-                holder: "w".into(),
-                expires_at,
-                note: String::new(),
-            }])
+            let expires_at = if alive { tx.now + WATCHER_TERM } else { tx.now - WATCHER_TERM };
+            tx.put_lease(&Lease { holder: "w".into(), expires_at, value: Heartbeat::default() })
         };
         watcher.write(beat).unwrap();
         assert_eq!(skewed(skew, "coordinator status --json").json()["watcher"]["alive"], alive);

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use fairway_append::Writer;
 use fairway_commands::review::{ReviewRequest, record_review};
 use fairway_model::{Caller, Time};
-use fairway_store::{Lease, Reader};
+use fairway_store::{Heartbeat, Reader};
 use fairway_tests::{Background, PATIENCE, Sandbox, column, eventually, require};
 use serde_json::Value;
 
@@ -237,8 +237,8 @@ fn waits_and_leases_follow_a_clock_that_steps_either_way() {
     step("+25h\n");
     running.wait_for_wake("T-1", "review_stale");
     states(&["stale"]);
-    let heartbeat = || Reader::open(sandbox.project()).unwrap().leases("watcher ").unwrap().pop();
-    let ahead: Lease = eventually("a heartbeat", heartbeat);
+    let heartbeat = || Reader::open(sandbox.project()).unwrap().leases::<Heartbeat>().unwrap().pop();
+    let ahead = eventually("a heartbeat", heartbeat);
 
     step("-25h\n");
     states(&["pending"]);

@@ -85,7 +85,13 @@ fn a_nudge_travels_by_the_watcher_and_names_the_reviewers_that_it_cannot_reach()
 #[test]
 fn with_nobody_to_hear_a_nudge_is_refused_and_doctor_fails_until_a_reviewer_asks() {
     let sandbox = Sandbox::new();
-    sandbox.all("add T-1 --title Work --role backend --review-domains reviewer\nclaim T-1\nroute review T-1");
+    sandbox.all("add T-1 --title Work --role backend --review-domains reviewer");
+    sandbox.run("doctor").says("no agent in role backend is there to hear of T-1");
+    sandbox.ok("claim T-1");
+    for line in ["set-status T-1 review", "route review T-1"] {
+        sandbox.ok(line).says("nobody is there to hear the request for the reviewer review of T-1");
+    }
+    sandbox.ok("record completion-handback T-1 --to release --next-action ship").says("no agent in role release");
     let facts = sandbox.facts();
     sandbox.run("nudge T-1").exits(1).says("there is no route to reviewer");
     assert_eq!(sandbox.facts(), facts);

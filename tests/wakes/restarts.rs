@@ -2,6 +2,7 @@
 
 use fairway_append::Writer;
 use fairway_model::{Caller, Span};
+use fairway_store::WakeClaims;
 use fairway_tests::{Signal, eventually};
 
 use crate::receiver::Reply;
@@ -19,9 +20,9 @@ fn a_watcher_killed_between_sending_and_recording_loses_nothing() {
     watcher.finish();
     // Its claim would run out in twenty seconds. A test on the fake clock waits for that.
     let mut writer = Writer::open(sandbox.project(), Caller::default()).unwrap();
-    let (mut leases, now) = (writer.leases("").unwrap(), writer.now());
-    leases.iter_mut().for_each(|lease| lease.expires_at = now + Span::seconds(2));
-    writer.write(|tx| tx.put_leases(&leases)).unwrap();
+    let mut claims = writer.leases::<WakeClaims>().unwrap().remove(0);
+    claims.expires_at = writer.now() + Span::seconds(2);
+    writer.write(|tx| tx.put_lease(&claims)).unwrap();
     sandbox.approved("T-2");
     let _watcher = sandbox.watch();
     sandbox.wake_in("T-2", "notification_delivered");

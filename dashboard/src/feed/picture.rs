@@ -9,7 +9,7 @@ use fairway_model::wakes::WatcherHealth;
 use fairway_model::{Error, Result, Span, Time};
 use fairway_rules::coordinator::{Agenda, Outline, outline_of};
 use fairway_state::{View, World};
-use fairway_store::{Lease, Project, Share};
+use fairway_store::{Project, Share, WATCHER_TERM};
 
 use crate::access::{Audience, Lens, Secrets};
 use crate::archive::Archive;
@@ -90,7 +90,7 @@ impl Picture {
 
     /// When a watcher last said that it was alive.
     pub fn heartbeat(&self) -> Option<Time> {
-        self.watcher.heartbeat_expires_at.map(|expiry| expiry - Lease::TERM)
+        self.watcher.heartbeat_expires_at.map(|expiry| expiry - WATCHER_TERM)
     }
 
     /// Whether both would show the same banners.

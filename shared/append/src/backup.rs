@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use fairway_database::{Access, BATCH, Connected, Connection, Location, is_go, text, version};
 use fairway_model::{Error, ErrorKind, Result};
-use fairway_store::{Project, Reader};
+use fairway_store::{Leased, Project, Reader};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::census::CENSUS;
+use crate::census::Census;
 use crate::drafts::{Draft, backup_path, create_database};
 use crate::log_copy::last_whole_line;
 use crate::upgrade::{migrate, open_current};
@@ -161,7 +161,7 @@ fn refill(mut connection: Connection, project: &Project, overwrite: bool, fill: 
                 }
             };
             connection.script("DELETE FROM facts; DELETE FROM subjects; DELETE FROM links; DELETE FROM requests")?;
-            connection.execute("DELETE FROM leases WHERE name = $1", &[text(CENSUS)])?;
+            connection.execute("DELETE FROM leases WHERE name = $1", &[text(&Census::name_for(Census::HOLDER))])?;
             fill(connection)?;
             let audit = audit::derive(connection, true)?;
             audit

@@ -1,13 +1,25 @@
 //! Keeps a store within its limit on tasks, without counting them at each write.
 
-use fairway_database::encode;
 use fairway_model::{Result, Seq, Time, limits};
-use fairway_store::Lease;
+use fairway_store::{Lease, Leased};
+use serde::{Deserialize, Serialize};
 
 use crate::Transaction;
 
-/// The lease that notes the last count, and how long the log was then. Whatever replaces the log must drop it.
-pub(crate) const CENSUS: &str = "census";
+/// The last count, and how long the log was then. Whatever replaces the log must drop it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Census {
+    tasks: i64,
+    head: Seq,
+}
+
+impl Leased for Census {
+    const KIND: &str = "census";
+}
+
+impl Census {
+    pub(crate) const HOLDER: &str = "store";
+}
 
 impl Transaction<'_> {
     pub fn has_room_for_tasks(&mut self, added: usize) -> Result<bool> {
@@ -16,14 +28,17 @@ impl Transaction<'_> {
         if added == 0 || fits(head) {
             return Ok(true);
         }
-        let last = self.reader.leases(CENSUS)?.pop().and_then(|lease| serde_json::from_str(&lease.note).ok());
-        if last.is_some_and(|(tasks, then): (i64, Seq)| fits(tasks + head - then)) {
+        let last: Option<Census> = self.reader.leased(Census::HOLDER)?;
+        if last.is_some_and(|last| fits(last.tasks + head - last.head)) {
             return Ok(true);
         }
         self.flush()?;
         let tasks: i64 = self.reader.count_by_status()?.values().sum();
-        let note = encode(&(tasks, head));
-        self.put_leases(&[Lease { name: CENSUS.into(), holder: String::new(), expires_at: Time::default(), note }])?;
+        self.put_lease(&Lease {
+            holder: Census::HOLDER.into(),
+            expires_at: Time::default(),
+            value: Census { tasks, head },
+        })?;
         Ok(fits(tasks))
     }
 }

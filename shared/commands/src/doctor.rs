@@ -10,7 +10,7 @@ use fairway_model::{Domain, Error, Party, Result, TaskId, text, vocabulary};
 use fairway_rules::reach::{Address, Via, own_address, reach_of};
 use fairway_rules::review::{Hearing, preflight};
 use fairway_rules::waits::review_waits;
-use fairway_rules::wakes::{WakeFilter, WakeState, due_wakes, list_wakes};
+use fairway_rules::wakes::{WakeFilter, WakeState, due_wakes, list_wakes, unattended_roles};
 use fairway_state::View;
 use fairway_store::{Project, Reader, Scope};
 use schemars::JsonSchema;
@@ -226,6 +226,14 @@ fn targets(view: View<'_>) -> Vec<Check> {
     for party in unreachable.map(|wake| wake.recipient).collect::<BTreeSet<_>>() {
         let remedy = "have it run `fairway wait block`, start its agent after `fairway setup`, or give it a [[provider_targets]] entry";
         problems.push(Check::warn("targets", format!("{party} has news, and no address to be woken at"), remedy));
+    }
+    for (role, work) in unattended_roles(view) {
+        let detail = format!("no agent in role {role} is there to hear of {}", text::abridged(&work, 3));
+        problems.push(Check::warn(
+            "targets",
+            detail,
+            format!("start one with FAIRWAY_ROLE={role}, after `fairway setup`"),
+        ));
     }
     Check::or_pass(problems, "targets", "no wake lacks a working target")
 }

@@ -1,71 +1,142 @@
-//! Claims that expire, and the watchers' heartbeats. They sit beside the log because they are not history.
+//! What is true for a while, and so sits beside the log and not in it. Each kind has a type of its own.
 
-use fairway_database::{Row, text};
+use fairway_database::{Row, encode, text};
 use fairway_model::wakes::{WakeAttempt, WatcherHealth};
 use fairway_model::{Result, Span, Subject, Time};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::Reader;
 
+/// How long a watcher's claims and its heartbeat last unless they are renewed.
+pub const WATCHER_TERM: Span = Span::seconds(20);
+
+/// A kind of lease. One that cannot be read is as good as none.
+pub trait Leased: Serialize + DeserializeOwned {
+    /// One word, which starts the name of each lease of this kind.
+    const KIND: &str;
+
+    fn name_for(holder: &str) -> String {
+        format!("{} {holder}", Self::KIND)
+    }
+
+    fn to_note(&self) -> String {
+        encode(self)
+    }
+
+    fn from_note(note: &str) -> Option<Self> {
+        serde_json::from_str(note).ok()
+    }
+}
+
+/// A holder has one of each kind at most.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Lease {
-    pub name: String,
+pub struct Lease<T> {
     pub holder: String,
     pub expires_at: Time,
-    /// Whatever the next holder needs to know, should this one die.
-    pub note: String,
+    pub value: T,
 }
 
-impl Lease {
-    /// How long a claim or a heartbeat lasts unless it is renewed.
-    pub const TERM: Span = Span::seconds(20);
-
-    /// One that runs for much longer than its term was granted before the clock was set back.
+impl<T> Lease<T> {
+    /// For a watcher's lease. One that runs for much longer than its term was granted before the clock was set back.
     pub fn is_live(&self, now: Time) -> bool {
-        now < self.expires_at && self.expires_at <= now + Self::TERM + Span::seconds(5)
-    }
-
-    /// The name of a watcher's heartbeat, whose note is a sentence for people, or empty.
-    pub fn heartbeat_name(holder: &str, sending: bool) -> String {
-        format!("watcher {} {holder}", if sending { "sending" } else { "dry" })
+        now < self.expires_at && self.expires_at <= now + WATCHER_TERM + Span::seconds(5)
     }
 }
 
-fn lease(row: &dyn Row) -> Result<Lease> {
-    let expires_at = Time::from_millis(row.int(2)?);
-    Ok(Lease { name: row.text(0)?.into(), holder: row.text(1)?.into(), expires_at, note: row.text(3)?.into() })
+/// That a watcher is running. Its holder starts with the watcher's host and a colon.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Heartbeat {
+    pub sending: bool,
+    /// A sentence for people, or empty.
+    pub remark: String,
+}
+
+impl Leased for Heartbeat {
+    const KIND: &str = "watcher";
+}
+
+/// The wakes that one watcher has in flight, each as the fact to record should the watcher die.
+///
+/// They are kept as lines, because a burst writes them all again at each commit and seldom reads them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WakeClaims(String);
+
+impl Leased for WakeClaims {
+    const KIND: &str = "wakes";
+
+    fn to_note(&self) -> String {
+        self.0.clone()
+    }
+
+    fn from_note(note: &str) -> Option<Self> {
+        Some(Self(note.into()))
+    }
+}
+
+impl WakeClaims {
+    pub fn of(subject: &Subject, attempt: &WakeAttempt) -> Self {
+        Self(encode(&(subject, attempt)) + "\n")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn wakes(&self) -> impl Iterator<Item = (Subject, WakeAttempt)> {
+        self.0.lines().flat_map(serde_json::from_str)
+    }
+}
+
+impl<T: std::borrow::Borrow<WakeClaims>> FromIterator<T> for WakeClaims {
+    fn from_iter<I: IntoIterator<Item = T>>(parts: I) -> Self {
+        Self(parts.into_iter().fold(String::new(), |all, part| all + &part.borrow().0))
+    }
 }
 
 impl Reader {
-    /// Leases whose names start with `prefix`, expired ones too.
-    pub fn leases(&mut self, prefix: &str) -> Result<Vec<Lease>> {
-        self.leases_but(prefix, "")
+    fn leases_where<T: Leased>(&mut self, condition: &str, holder: &str) -> Result<Vec<Lease<T>>> {
+        let sql =
+            format!("SELECT name, expires_at, note FROM leases WHERE substr(name, 1, length($1)) = $1 AND {condition}");
+        let prefix = T::name_for("");
+        let lease = |row: &dyn Row| {
+            let (holder, expires_at) = (row.text(0)?[prefix.len()..].to_owned(), Time::from_millis(row.int(1)?));
+            Ok(T::from_note(row.text(2)?).map(|value| Lease { holder, expires_at, value }))
+        };
+        let leases = self.connection.rows(&sql, &[text(&prefix), text(&T::name_for(holder))], lease)?;
+        Ok(leases.into_iter().flatten().collect())
     }
 
-    /// Like [`Reader::leases`], less the one named `own`.
-    pub fn leases_but(&mut self, prefix: &str, own: &str) -> Result<Vec<Lease>> {
-        let sql =
-            "SELECT name, holder, expires_at, note FROM leases WHERE substr(name, 1, length($1)) = $1 AND name <> $2";
-        self.connection.rows(sql, &[text(prefix), text(own)], lease)
+    /// Expired ones too.
+    pub fn leases<T: Leased>(&mut self) -> Result<Vec<Lease<T>>> {
+        self.leases_but("")
+    }
+
+    /// Like [`Reader::leases`], less the one that `holder` has.
+    pub fn leases_but<T: Leased>(&mut self, holder: &str) -> Result<Vec<Lease<T>>> {
+        self.leases_where("name <> $2", holder)
+    }
+
+    /// What `holder` has, even if it has expired.
+    pub fn leased<T: Leased>(&mut self, holder: &str) -> Result<Option<T>> {
+        Ok(self.leases_where("name = $2", holder)?.pop().map(|lease| lease.value))
+    }
+
+    /// The wakes that live watchers are sending.
+    pub fn wakes_in_flight(&mut self, now: Time) -> Result<Vec<WakeAttempt>> {
+        let claims = self.leases::<WakeClaims>()?;
+        let live = claims.iter().filter(|lease| lease.is_live(now));
+        Ok(live.flat_map(|lease| lease.value.wakes()).map(|(_, wake)| wake).collect())
     }
 
     pub fn watcher_health(&mut self) -> Result<WatcherHealth> {
-        let (beats, now) = (self.leases("watcher ")?, self.now());
-        let live = || beats.iter().filter(|beat| beat.is_live(now));
+        let (beats, now) = (self.leases::<Heartbeat>()?, self.now());
+        let live = || beats.iter().filter(|beat| beat.is_live(now)).map(|beat| &beat.value);
         Ok(WatcherHealth {
             alive: live().next().is_some(),
-            sending: live().any(|beat| beat.name.starts_with("watcher sending ")),
+            sending: live().any(|beat| beat.sending),
             heartbeat_expires_at: beats.iter().map(|beat| beat.expires_at).max(),
-            notes: live().map(|beat| beat.note.clone()).filter(|note| !note.is_empty()).collect(),
+            notes: live().map(|beat| beat.remark.clone()).filter(|remark| !remark.is_empty()).collect(),
         })
-    }
-}
-
-impl Lease {
-    /// Starts the name of the lease that holds one watcher's claims.
-    pub const CLAIMS: &str = "wakes ";
-
-    /// The wakes that its holder has in flight.
-    pub fn claims(&self) -> impl Iterator<Item = (Subject, WakeAttempt)> {
-        self.note.lines().flat_map(serde_json::from_str)
     }
 }

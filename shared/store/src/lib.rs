@@ -14,7 +14,7 @@ pub use fairway_database::{Hints, Location};
 
 pub use follow::{Follower, Position};
 pub use index::Derived;
-pub use leases::Lease;
+pub use leases::{Heartbeat, Lease, Leased, WATCHER_TERM, WakeClaims};
 pub use load::Scope;
 pub use lookups::TaskFilter;
 pub use project::{CONFIG_PATH, Project, Site, current_folder, in_main_checkout, keeping};

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fairway_database::{Value, slots, text};
 use fairway_model::tasks::TaskRecord;
-use fairway_model::{Error, Fact, MonitorId, Party, Result, Seq, SessionId, Status, Subject, TaskId, TrackId};
+use fairway_model::{
+    Error, Fact, MonitorId, NextStep, Party, Result, Seq, SessionId, Status, Subject, TaskId, TrackId,
+};
 use fairway_state::{Presence, World};
 
 use crate::Reader;
@@ -268,10 +270,6 @@ impl Reader {
         if known.iter().any(|known| known == id.as_str()) {
             return Error::not_found(format!("task {id} did not exist yet at that time"));
         }
-        Error::not_found(format!("there is no task {id}")).hint(fairway_model::text::suggestion(
-            id.as_str(),
-            known,
-            "see `fairway list`",
-        ))
+        Error::not_found(format!("there is no task {id}")).suggest(id.as_str(), known, "see {}", NextStep::ListTasks)
     }
 }

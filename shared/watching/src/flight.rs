@@ -3,7 +3,7 @@
 use fairway_append::Transaction;
 use fairway_model::Result;
 use fairway_rules::reach::{Address, Via};
-use fairway_store::Lease;
+use fairway_store::{Heartbeat, Lease};
 
 /// Whether `address` is a session's on another host, which has a sending watcher of its own.
 pub fn is_watched_elsewhere(tx: &mut Transaction<'_>, address: &Address) -> Result<bool> {
@@ -19,6 +19,8 @@ pub fn is_watched_elsewhere(tx: &mut Transaction<'_>, address: &Address) -> Resu
     });
     let newest = there.max_by_key(|(_, presence, _)| presence.registered.seq);
     let host = newest.and_then(|(.., session)| session.host.as_ref()).filter(|&host| *host != tx.caller.host);
-    let Some(name) = host.map(|host| Lease::heartbeat_name(&format!("{host}:"), true)) else { return Ok(false) };
-    Ok(tx.reader.leases(&name)?.iter().any(|beat| beat.is_live(tx.now)))
+    let Some(prefix) = host.map(|host| format!("{host}:")) else { return Ok(false) };
+    let watches =
+        |beat: &Lease<Heartbeat>| beat.value.sending && beat.holder.starts_with(&prefix) && beat.is_live(tx.now);
+    Ok(tx.reader.leases()?.iter().any(watches))
 }

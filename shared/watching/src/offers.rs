@@ -5,7 +5,6 @@ use fairway_model::sessions::Park;
 use fairway_model::wakes::Offer;
 use fairway_model::{Event, Party, Recorded, Result};
 use fairway_rules::wakes::{News, Standing, Taker, is_still_news};
-use fairway_store::Lease;
 
 /// Gives `news` to `party`, unless another got there first. Says whether it has it now.
 pub fn make_offer(tx: &mut Transaction<'_>, news: &News, party: &Party, park: &Recorded<Park>) -> Result<bool> {
@@ -16,9 +15,7 @@ pub fn make_offer(tx: &mut Transaction<'_>, news: &News, party: &Party, park: &R
         Standing::Open | Standing::Closed => return Ok(false),
     }
     // Until a wake is recorded, only its claim shows that it is on its way to someone.
-    let claims = tx.reader.leases(Lease::CLAIMS)?;
-    let mut in_flight = claims.iter().filter(|lease| lease.is_live(tx.now)).flat_map(Lease::claims);
-    if in_flight.any(|(_, wake)| wake.keys.contains(&news.key) && wake.goes_to_an_agent()) {
+    if tx.reader.wakes_in_flight(tx.now)?.iter().any(|wake| wake.keys.contains(&news.key) && wake.goes_to_an_agent()) {
         return Ok(false);
     }
     let offer = Offer { key: news.key.clone(), to: party.clone() };

@@ -4,7 +4,7 @@
 
 use fairway_model::config::Notifier;
 use fairway_model::{Result, Span, Time};
-use fairway_store::Lease;
+use fairway_store::{Lease, Leased};
 use fairway_watching::Transaction;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ pub struct Allowance {
     used: Used,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Used {
     /// How many messages went when, oldest first.
     spent: Vec<(Time, usize)>,
@@ -24,11 +24,14 @@ struct Used {
     pause: Option<(Time, Time)>,
 }
 
+impl Leased for Used {
+    const KIND: &str = "rate";
+}
+
 impl Allowance {
     pub fn of(tx: &mut Transaction<'_>, notifier: &Notifier) -> Result<Self> {
-        let name = format!("rate {}", notifier.name);
-        let lease = tx.reader().leases(&name)?.into_iter().find(|lease| lease.name == name);
-        let mut used: Used = lease.and_then(|lease| serde_json::from_str(&lease.note).ok()).unwrap_or_default();
+        let name = notifier.name.clone();
+        let mut used: Used = tx.reader().leased(&name)?.unwrap_or_default();
         // What lies in the future was noted before the clock was set back.
         used.spent.retain(|&(at, _)| at <= tx.now && tx.now < at + WINDOW);
         used.pause = used.pause.filter(|&(from, until)| from <= tx.now && tx.now < until);
@@ -71,8 +74,7 @@ impl Allowance {
     }
 
     fn save(&self, tx: &mut Transaction<'_>) -> Result<()> {
-        let note = serde_json::to_string(&self.used).expect("times and counts can always be written");
         let expires_at = self.reopens_at().unwrap_or_default().max(tx.now + WINDOW);
-        tx.put_leases(&[Lease { name: self.name.clone(), holder: String::new(), expires_at, note }])
+        tx.put_lease(&Lease { holder: self.name.clone(), expires_at, value: self.used.clone() })
     }
 }

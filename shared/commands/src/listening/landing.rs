@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use fairway_append::Writer;
 use fairway_model::Result;
 use fairway_rules::reach::Address;
-use fairway_store::Lease;
+use fairway_store::{WATCHER_TERM, WakeClaims};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
@@ -13,7 +13,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 ///
 /// A quick agent is back before then. It would be told the same news again, and the record would end its new park.
 pub fn let_wakes_land(writer: &mut Writer) -> Result<()> {
-    if writer.leases(Lease::CLAIMS)?.is_empty() {
+    if writer.leases::<WakeClaims>()?.is_empty() {
         return Ok(());
     }
     let party = writer.caller.party();
@@ -21,11 +21,10 @@ pub fn let_wakes_land(writer: &mut Writer) -> Result<()> {
     let configured = || writer.config().target_for(writer.caller.role.as_ref()?.as_str()).map(Address::from);
     let own = session.as_ref().and_then(Address::of_session).or_else(configured);
     let Some(target) = own.filter(Address::is_on_one_host).map(|address| address.target) else { return Ok(()) };
-    let deadline = Instant::now() + Lease::TERM.duration();
+    let deadline = Instant::now() + WATCHER_TERM.duration();
     while Instant::now() < deadline {
-        let (leases, now) = (writer.leases(Lease::CLAIMS)?, writer.now());
-        let mut in_flight = leases.iter().filter(|lease| lease.is_live(now)).flat_map(Lease::claims);
-        if !in_flight.any(|(_, wake)| wake.target.as_ref() == Some(&target)) {
+        let now = writer.now();
+        if !writer.wakes_in_flight(now)?.iter().any(|wake| wake.target.as_ref() == Some(&target)) {
             break;
         }
         std::thread::sleep(LOOK_EVERY);

@@ -5,25 +5,29 @@ use fairway_model::sessions::Doing;
 use fairway_model::{Party, Result, Seq, SessionId, Span, Time};
 use fairway_rules::decisions::sessions::{self, says_nothing_new};
 use fairway_state::{View, World};
-use fairway_store::{Lease, Reader, Scope};
+use fairway_store::{Lease, Leased, Reader, Scope};
 use fairway_watching::record_activity;
+use serde::{Deserialize, Serialize};
 
 /// Claude Code ignores a hook that brings it back more often than this with no tool call in between.
 pub const WAKES_IN_A_ROW: u32 = 8;
 
+/// How many wakes in a row a session's hook had given when the log ended at `head`.
+#[derive(Serialize, Deserialize)]
+struct IdleWakes {
+    wakes: u32,
+    head: Seq,
+}
+
+impl Leased for IdleWakes {
+    const KIND: &str = "hook";
+}
+
 /// How often a hook has brought the session back since it last recorded anything itself.
 pub fn idle_wakes(reader: &mut Reader, session: &SessionId) -> Result<u32> {
     let last_seen = reader.presence(&Party::Session(session.clone()))?.map_or(0, |presence| presence.last_seen.seq);
-    let name = streak_name(session);
-    let streak = reader.leases(&name)?.into_iter().find(|lease| lease.name == name).and_then(|lease| {
-        let (wakes, head) = lease.note.split_once(' ')?;
-        wakes.parse().ok().filter(|_| head.parse().is_ok_and(|head: Seq| last_seen <= head))
-    });
-    Ok(streak.unwrap_or(0))
-}
-
-fn streak_name(session: &SessionId) -> String {
-    format!("hook {session}")
+    let streak: Option<IdleWakes> = reader.leased(session.as_str())?;
+    Ok(streak.filter(|streak| last_seen <= streak.head).map_or(0, |streak| streak.wakes))
 }
 
 /// Records what the session is doing now, unless the record says so already.
@@ -39,9 +43,8 @@ pub fn note_activity(writer: &mut Writer, id: &SessionId, doing: Doing, resets_a
 
 pub fn count_idle_wakes(writer: &mut Writer, session: &SessionId, wakes: u32) -> Result<()> {
     writer.write(|tx| {
-        let note = format!("{wakes} {}", tx.view().world.head);
-        let expires_at = tx.now + Span::hours(24 * 30);
-        tx.put_leases(&[Lease { name: streak_name(session), holder: session.to_string(), expires_at, note }])
+        let (value, expires_at) = (IdleWakes { wakes, head: tx.view().head() }, tx.now + Span::hours(24 * 30));
+        tx.put_lease(&Lease { holder: session.to_string(), expires_at, value })
     })
 }
 
@@ -50,7 +53,7 @@ pub fn leave(writer: &mut Writer, session: &SessionId, cleared: bool) -> Result<
     let snapshot = writer.snapshot(Scope::Open, None)?;
     let events = sessions::leave(snapshot.view(), session, cleared);
     writer.write(|tx| {
-        tx.drop_leases([streak_name(session)])?;
+        tx.drop_leases::<IdleWakes>([session.as_str()])?;
         events.into_iter().try_for_each(|event| tx.record(session, event).map(drop))
     })
 }

@@ -8,6 +8,8 @@ use fairway_rules::decisions::Decision;
 use fairway_rules::decisions::routing::decide_lenient_routing;
 use fairway_rules::decisions::status::{Circumstances, StatusRequest, decide_status};
 use fairway_rules::review::RouteRequest;
+use fairway_rules::waits::review_waits;
+use fairway_rules::wakes::unheard;
 use fairway_store::Scope;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -52,6 +54,8 @@ pub fn set_status(writer: &mut Writer, id: &TaskId, request: StatusRequest) -> R
                 RouteRequest { reason: request.reason.clone(), revision: revision.clone(), ..RouteRequest::default() };
             let decision = decide_lenient_routing(tx.view(), tx.view().task(id)?, &request, seen.content)?;
             warnings.extend(carry_out(tx, id, decision)?);
+            tx.load(Scope::Task(id.clone()))?;
+            warnings.extend(review_waits(tx.view(), tx.view().task(id)?).iter().filter_map(unheard));
         }
         Ok(StatusChange { task: tx.task(id)?.record.clone(), warnings })
     })

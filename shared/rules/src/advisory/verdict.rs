@@ -3,7 +3,7 @@
 use std::fmt;
 
 use fairway_model::advisory::{AdviceAction, Finding, Recommendation};
-use fairway_model::{Seq, Subject, text};
+use fairway_model::{NextStep, Seq, Subject, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -40,22 +40,28 @@ impl Case<'_> {
     pub(super) fn command_for(&self, finding: &Finding) -> Option<String> {
         let (id, track) = (self.task.id(), self.view.tracks_of(self.task).into_iter().next());
         match finding {
-            Finding::NextAction { action } => Some(match (action, track) {
-                (AdviceAction::RefreshMemory, Some(track)) => {
-                    format!("fairway memory update --track {track} --from-checkpoints")
-                }
-                (AdviceAction::RefreshMemory, None) => format!("fairway memory update --track TRACK --task {id}"),
-                (AdviceAction::RenderPacket, Some(track)) => format!("fairway memory packet --track {track}"),
-                (AdviceAction::RenderPacket, None) => format!("fairway task-detail {id}"),
-                (AdviceAction::InspectTask, _) => format!("fairway why {id}"),
-                (AdviceAction::RouteReview, _) => format!("fairway route review {id}"),
-                (AdviceAction::RecordEvidence, _) => format!("fairway check {id} -- COMMAND"),
-                (AdviceAction::CreateFollowUp, _) => "fairway audit failure-routing".into(),
-                (AdviceAction::WakeProvider, _) => format!("fairway wait wake --task {id}"),
-                (AdviceAction::RunPreflight, _) => format!("fairway merge-ready {id}"),
-                (AdviceAction::RecordCheckpoint, _) => format!("fairway checkpoint record {id} --summary TEXT"),
-            }),
-            Finding::RankReady { ranked_tasks } => ranked_tasks.first().map(|best| format!("fairway claim {best}")),
+            Finding::NextAction { action } => {
+                let task = id.clone();
+                let step = match (action, track) {
+                    (AdviceAction::RefreshMemory, Some(track)) => NextStep::RefreshMemory(track),
+                    (AdviceAction::RefreshMemory, None) => {
+                        return Some(format!("fairway memory update --track TRACK --task {id}"));
+                    }
+                    (AdviceAction::RenderPacket, Some(track)) => NextStep::ReadMemory(track),
+                    (AdviceAction::RenderPacket, None) => NextStep::ShowTask(task),
+                    (AdviceAction::InspectTask, _) => NextStep::Why(task),
+                    (AdviceAction::RouteReview, _) => NextStep::RouteReview(task),
+                    (AdviceAction::RecordEvidence, _) => NextStep::Check { task, needs: Default::default() },
+                    (AdviceAction::CreateFollowUp, _) => NextStep::ListFindings,
+                    (AdviceAction::WakeProvider, _) => return Some(format!("fairway wait wake --task {id}")),
+                    (AdviceAction::RunPreflight, _) => NextStep::MergeReady(task),
+                    (AdviceAction::RecordCheckpoint, _) => NextStep::Checkpoint(task),
+                };
+                Some(step.to_string())
+            }
+            Finding::RankReady { ranked_tasks } => {
+                ranked_tasks.first().map(|best| NextStep::Claim { task: best.clone(), role: None }.to_string())
+            }
             Finding::RefreshMemory { track_id, current_objective, blockers, next_actions } => {
                 let flags = std::iter::once(("current-objective", current_objective))
                     .chain(blockers.iter().map(|blocker| ("blocker", blocker)))

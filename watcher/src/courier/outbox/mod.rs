@@ -12,7 +12,7 @@ use fairway_model::{Party, Result, Span, Subject, Time};
 use fairway_rules::reach::addresses_of_person;
 use fairway_rules::wakes::Wake;
 use fairway_state::{Changes, View};
-use fairway_store::Follower;
+use fairway_store::{Follower, WakeClaims};
 use fairway_watching::{Transaction, Writer, is_watched_elsewhere, left_for_pull, record_wake};
 
 use super::bundle::{Bundle, Destination, bundle};
@@ -34,7 +34,7 @@ struct InFlight {
     destination: Destination,
     bundle: Bundle,
     text: String,
-    described: String,
+    described: WakeClaims,
     /// The wakes that only ride along, by their index in the bundle. A failure is not theirs.
     riders: HashSet<usize>,
 }
@@ -241,7 +241,7 @@ impl Outbox {
                 .try_for_each(|destination| self.claim(tx, destination, &others, &mut taken, &mut uncommitted))?;
         }
         let claimed = self.in_flight.values().chain(uncommitted.claimed.iter().map(|(claimed, ..)| claimed));
-        let described = claimed.map(|claimed| claimed.described.as_str()).collect::<Vec<_>>().concat();
+        let described: WakeClaims = claimed.map(|claimed| &claimed.described).collect();
         if !described.is_empty() || !self.landed.is_empty() {
             claims::put(tx, &self.holder, described)?;
         }
