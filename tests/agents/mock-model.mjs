@@ -3,8 +3,9 @@
 //
 //   node mock-model.mjs LOG [PORT]
 //
-// Prints its base URL, then appends one JSON line per request to LOG: {api, path, said, refused, body}. `said` is the
-// text that is new in that request, from the user or from a tool. The reply is "Noted.", unless a line of the user's text is
+// Prints its base URL, then appends one JSON line per request to LOG: {api, path, said, turn, refused, body}. `said` is the
+// text that is new in that request, from the user or from a tool. `turn` says that it begins one: it is no tool's result, nor
+// a side call for a title. The reply is "Noted.", unless a line of the user's text is
 //   MOCK-RUN <command>        call the agent's shell tool
 //   MOCK-CALL <tool> <json>   call the offered tool whose name ends in <tool>
 // While the file LOG.script exists, its lines count as part of the user's text.
@@ -150,7 +151,8 @@ const server = createServer(async (request, response) => {
   const { user, tool } = api.news(body);
   const reset = existsSync(`${log}.limit`) ? Number(readFileSync(`${log}.limit`, "utf8")) : 0;
   const refused = Date.now() < reset * 1000;
-  appendFileSync(log, JSON.stringify({ api: name, path, said: [...user, ...tool].join("\n"), refused, body }) + "\n");
+  const turn = api.tools(body).length > 0 && tool.length === 0;
+  appendFileSync(log, JSON.stringify({ api: name, path, said: [...user, ...tool].join("\n"), turn, refused, body }) + "\n");
   if (refused) {
     const { headers, body } = api.limited(reset);
     return void response.writeHead(429, { ...headers, "content-type": "application/json" }).end(JSON.stringify(body));

@@ -15,6 +15,7 @@ started=()
 
 finish() {
   local status=$?
+  [[ $status == 0 || ! -S $scratch/tmux ]] || terminal capture-pane -p >"$scratch/screen" 2>/dev/null || true
   [[ ! -S $scratch/tmux ]] || terminal kill-server 2>/dev/null || true
   [[ ${#started[@]} -eq 0 ]] || kill "${started[@]}" 2>/dev/null || true
   stop_sandbox
@@ -33,7 +34,7 @@ terminal() { sandboxed tmux -u -f /dev/null -S "$scratch/tmux" "$@"; }
 
 # eventually CLAIM COMMAND...: waits for the command to succeed, and fails the scenario if it never does.
 eventually() {
-  local deadline=$((SECONDS + 240))
+  local deadline=$((SECONDS + ${PATIENCE:-240}))
   until "${@:2}" >/dev/null 2>&1; do
     if ((SECONDS >= deadline)); then
       echo "not ok: $1" >&2
@@ -54,6 +55,13 @@ times_model_heard() {
   node -e 'const [log, text] = process.argv.slice(1);
     const requests = fs.readFileSync(log, "utf8").split("\n").slice(0, -1).map((line) => JSON.parse(line));
     console.log(String(requests.filter(({ said }) => said.includes(text)).length))' "$MODEL_LOG" "$1"
+}
+
+# How many turns the model has answered, or with a text, how many of them that began.
+turns() {
+  node -e 'const [log, text = ""] = process.argv.slice(1);
+    const requests = fs.readFileSync(log, "utf8").split("\n").slice(0, -1).map((line) => JSON.parse(line));
+    console.log(String(requests.filter(({ said, turn, refused }) => turn && !refused && said.includes(text)).length))' "$MODEL_LOG" "$@"
 }
 
 model_heard() { [[ $(times_model_heard "$1") -gt 0 ]]; }

@@ -62,5 +62,5 @@ fn reconciling_ends_sessions_whose_process_is_gone_and_reports_their_claims() {
         (column(&report["findings"], "action"), column(&report["findings"], "task_id")),
         (vec!["take_over_claim".into()], vec!["T-1".into()])
     );
-    assert_eq!(column(&project.json("session status --all"), "state"), ["working", "stale"]);
+    assert_eq!(column(&project.json("session status --all"), "state"), ["working", "gone"]);
 }

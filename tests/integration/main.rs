@@ -1,7 +1,9 @@
 //! Fairway as agents and installers meet it: MCP, setup, hooks, doctor, the tarball and the references.
 
+mod agent;
 mod doctor;
 mod hooks;
+mod idle;
 mod install;
 mod mcp;
 mod mcp_client;

@@ -159,7 +159,11 @@ fn a_server_that_an_earlier_setup_wrote_gets_the_variables_that_postgres_needs()
     let sandbox = Sandbox::new();
     let codex = "[mcp_servers.fairway]\r\ncommand = 'fairway' # ours\r\nenv_vars = ['OWN', 'PGPASSWORD']\r\n";
     sandbox.write(".codex/config.toml", codex);
-    sandbox.all("setup codex");
+    sandbox
+        .write(".gemini/settings.json", r#"{"mcpServers":{"fairway":{"command":"fairway","env":{"PGSSLKEY":"own"}}}}"#);
+    sandbox.all("setup codex \n setup gemini");
+    let variables = parsed(&sandbox, ".gemini/settings.json")["mcpServers"]["fairway"]["env"].take();
+    assert_eq!((&variables["PGSSLKEY"], &variables["PGPASSWORD"]), (&json!("own"), &json!("${PGPASSWORD:-}")));
     let after = sandbox.read(".codex/config.toml");
     assert!(after.starts_with(codex.trim_end_matches("]\r\n")) && after.ends_with("]\r\n"), "{after:?}");
     for name in ["PGPASSWORD", "PGPASSFILE", "PGSSLMODE", "PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY"] {

@@ -76,7 +76,7 @@ fn a_parked_session_that_cannot_be_resumed_is_ended_when_its_process_goes() {
     sandbox.run("FAIRWAY_SESSION_ID=agent wait block --task T-1 --timeout 1ms").exits(5);
     drop(process);
     sandbox.ok("wait wake --send");
-    assert_eq!(column(&sandbox.json("session status --all"), "state"), ["stale"]);
+    assert_eq!(column(&sandbox.json("session status --all"), "state"), ["gone"]);
     assert_eq!(receiver.requests().len(), 1);
 }
 

@@ -18,7 +18,7 @@ sed -i "s|^base_url = .*|base_url = \"$gateway/v1\"|" "$own/.codex/config.toml"
 check() {
   sandboxed fairway add "$1" --title "Work" --role backend --review-domains reviewer >/dev/null
   sandboxed fairway record handoff "$1" --to reviewer --payload "Please review" >/dev/null
-  sandboxed FAIRWAY_HOOK_TIMEOUT=0s "${@:3}" "First words of $1"$'\n'"MOCK-CALL claim {\"id\":\"$1\"}" </dev/null >"$scratch/$1.log" 2>&1
+  sandboxed FAIRWAY_HOOK_TIMEOUT=0s timeout 60 env "${@:3}" "First words of $1"$'\n'"MOCK-CALL claim {\"id\":\"$1\"}" </dev/null >"$scratch/$1.log" 2>&1
   sandboxed fairway record review "$1" --reviewer reviewer --verdict approve >/dev/null
   sandboxed fairway wait wake --task "$1" --send >"$scratch/$1.wake"
   grep -F "Review wait update for $1:" "$gateway_log" >"$scratch/$1.request"

@@ -32,7 +32,7 @@ impl Offers {
     }
 
     /// A listener has a moment to take an offer itself. One that does not may be dead, so it is sent a wake.
-    pub fn make(&mut self, follower: &mut Follower<Writer>, changes: &Changes) -> Result<()> {
+    pub fn make(&mut self, follower: &mut Follower<Writer>, changes: &mut Changes) -> Result<()> {
         if !self.mode.sends() {
             return Ok(());
         }
@@ -41,6 +41,8 @@ impl Offers {
         if matches.is_empty() {
             return Ok(());
         }
+        // Surveyed now, an offer goes in one message with whatever else is due to its taker.
+        changes.subjects.extend(matches.iter().map(|(news, ..)| news.wait.subject.clone()));
         write_followed(follower, |tx| {
             matches.iter().try_for_each(|(news, party, park)| make_offer(tx, news, party, park).map(drop))
         })
@@ -91,6 +93,11 @@ impl Offers {
             let Some((news, Standing::Open)) = best.or_else(|| self.ready.best_among(view, taker, is_free)) else {
                 continue;
             };
+            // Its wake is still being tried. A second offer would add nothing but a fact.
+            let mailbox = view.mailbox(&news.wait.subject);
+            if mailbox.is_some_and(|mailbox| mailbox.offers_of(&news.key).any(|offer| offer.to == *taker.party)) {
+                continue;
+            }
             if is_listening(&taker) {
                 let since = left_before.get(&news.key).copied().unwrap_or(view.now);
                 self.left_since.insert(news.key.clone(), since);

@@ -189,7 +189,7 @@ impl Listener {
     /// After the clock was set back, the park would pass for a listener long after its timeout, and hold up wakes.
     fn end_listening_in_time(&mut self) -> Result<()> {
         let overrun = self.park.listening_until.since(self.follower.store.now());
-        if self.has_timed_out() && overrun > Span::seconds(1) && self.is_parked() {
+        if self.has_timed_out() && overrun > Span::seconds(1) {
             self.stop_listening()?;
         }
         Ok(())
@@ -215,7 +215,9 @@ impl Listener {
 
     /// Leaves the caller parked, for a wake to reach.
     pub fn stop_listening(&mut self) -> Result<()> {
-        (self.park, self.parked) = record_park(&mut self.follower.store, &self.park, Span::ZERO)?;
+        if self.is_parked() {
+            (self.park, self.parked) = record_park(&mut self.follower.store, &self.park, Span::ZERO)?;
+        }
         Ok(())
     }
 

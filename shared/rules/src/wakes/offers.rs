@@ -8,13 +8,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use fairway_model::review::ReviewStatus;
 use fairway_model::sessions::{Doing, Focus, Park, ParkReason};
 use fairway_model::wakes::{NewsKind, Offer};
-use fairway_model::{NewsKey, NextStep, Occasion, Party, Recorded, Role, Subject, TaskId, Time, WaitId};
+use fairway_model::{NewsKey, NextStep, Occasion, Party, Recorded, Role, Span, Subject, TaskId, Time, WaitId};
 use fairway_state::{Mailbox, Presence, Task, View};
 
 use super::{News, concerns, muted_until, news_of};
 use crate::liveness::{is_in_hand, is_resting, tasks_held_by};
 use crate::tasks::is_ready;
 use crate::waits::{Action, Wait, WaitKind, WaitState};
+
+/// How long a listener needs to pass on what it has taken, and record that.
+const HANDING_OVER: Span = Span::seconds(2);
 
 /// A parked party, as one who might take an offer.
 #[derive(Debug, Clone, Copy)]
@@ -84,7 +87,10 @@ fn holds(view: View<'_>, mailbox: &Mailbox, offer: &Recorded<Offer>) -> bool {
         presence.ended.is_some() || left_since || presence.doing().is_some_and(Doing::is_failure)
     });
     let undeliverable = last.is_some_and(|wake| wake.state.is_failure());
-    !cannot_act && !undeliverable && !view.has_passed(view.config.response_due(since))
+    // A call can be cancelled as it takes an offer. A session gets it at its next; nothing tells a role's callers apart.
+    let dropped =
+        last.is_none() && !matches!(offer.to, Party::Session(_)) && view.has_passed(offer.created_at + HANDING_OVER);
+    !cannot_act && !undeliverable && !dropped && !view.has_passed(view.config.response_due(since))
 }
 
 /// When a wake for the role itself last went to one agent's thread or pane.
