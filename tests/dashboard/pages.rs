@@ -29,7 +29,7 @@ fn attention_sorts_work_by_what_it_needs_and_never_says_told_without_proof() {
         ("move", "UNTOLD", "Nobody has been told"),
         ("waiting", "SENT", "Sent, unconfirmed"),
         ("waiting", "TOLD", "Told, with proof"),
-        ("merge", "APPROVED", "fairway merge-ready APPROVED"),
+        ("merge", "APPROVED", "fairway set-status APPROVED done"),
     ] {
         let group = group(&page, name);
         let row = group
@@ -56,7 +56,7 @@ fn old_records_on_finished_work_never_bury_todays_blockers() {
         )
         .ok();
     let running = Dashboard::start(&sandbox, "");
-    sandbox.ok("set-status OLD done");
+    sandbox.ok("set-status OLD done --force --reason old");
     in_review(&sandbox, "TODAY");
     for dashboard in [running, Dashboard::start(&sandbox, "")] {
         dashboard.page("/").says("<title>(1) ").says("TODAY").never_says("OLD");

@@ -117,3 +117,21 @@ fn the_watcher_sees_work_land_and_wakes_its_author_to_close() {
     let plan = project.json("coordinator plan");
     assert!(plan["actions"].as_array().unwrap().iter().any(|action| action["action"] == "close_task"), "{plan}");
 }
+
+#[test]
+fn tasks_that_land_in_one_merge_answer_for_their_own_parts() {
+    let batch = "begin A; put f 1; pass A; at project; begin B; put g 1; pass B; at project; git switch -qc batch; squash A; squash B";
+    let land = "git switch -q main; git merge -q --no-ff -m batch batch";
+    play(&format!("{batch}; {land}; fairway set-status A done; fairway set-status B done"));
+    play(&format!("{batch}; put h 1; {land}; no 'approved commit' set-status A done"));
+}
+
+#[test]
+fn a_wait_for_the_landing_needs_no_watcher() {
+    let project = repo();
+    play_in(&project, "begin A; put f 1; pass A; fairway wait add --task A --on landed --as release");
+    project.run("wait block --as release --timeout 0s").exits(5);
+    let waiter = project.spawn("wait block --as release --timeout 1m");
+    play_in(&project, "merge A");
+    waiter.finish().ok().says("A is on main");
+}

@@ -66,3 +66,12 @@ fn a_branch_of_many_files_makes_a_small_fact_and_loses_no_rule() {
     );
     assert!(project.ok("log A --json").stdout.len() < 12_000);
 }
+
+#[test]
+fn a_repos_first_commit_is_reviewed_like_any_other() {
+    play_in(
+        &Sandbox::uninitialised(),
+        "git init -qb main; fairway init; add A; fairway claim A; put f 1; no 'reviewer has not approved' set-status A done
+        fairway check A -- true; pass A; put f 2; no 'approved commit' set-status A done; pass A; fairway set-status A done",
+    );
+}

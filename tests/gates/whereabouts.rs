@@ -62,3 +62,13 @@ fn an_agent_in_a_clone_of_its_own_is_judged_by_that_clone() {
         fairway set-status A done"#,
     );
 }
+
+#[test]
+fn work_in_a_new_worktree_that_is_nobodys_leaves_a_task_without_a_branch_in_doubt() {
+    for (flag, work) in [("-b other", "echo 1 > f"), ("--detach", "put f 1")] {
+        play(&format!(
+            "add A; fairway claim A; git worktree add -q {flag} ../x; (at x; {work})
+            no 'its work may be on' set-status A done; fairway set-status A done --branch main"
+        ));
+    }
+}

@@ -5,7 +5,7 @@ pub mod commands;
 pub mod courier;
 mod dispatch;
 mod exits;
-mod landings;
+
 mod monitors;
 pub mod permits;
 mod render;

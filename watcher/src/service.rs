@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use fairway_model::config::Config;
 use fairway_model::{Error, Result, text};
 use fairway_store::Hints;
-use fairway_watching::{Transaction, Writer, write_followed};
+use fairway_watching::{Landings, Transaction, Writer, write_followed};
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::courier::{Courier, Mode, Receipt, Report, Selection};
 use crate::dispatch::{Carrier, Connections};
 use crate::exits::Exits;
-use crate::landings::Landings;
+
 use crate::monitors::{Finding, Monitors};
 use crate::transport::program::Launcher;
 use crate::transport::{Console, Transport};
@@ -127,7 +127,8 @@ impl Service {
         if let Some(monitors) = &mut self.monitors {
             monitors.follow(view, self.courier.permits(), &tick.changes);
         }
-        let looked = self.landings.as_mut().map(|landings| landings.look(&mut self.courier.follower, &tick.changes));
+        let looked =
+            self.landings.as_mut().map(|landings| landings.look(&mut self.courier.follower, &tick.changes, |_| true));
         if looked == Some(Ok(true)) {
             tell(&self.signals.0, Signal::Hint);
         }

@@ -10,7 +10,11 @@ use crate::{Error, Repo, Result};
 /// How many of a branch's own commits are looked at one by one.
 pub(crate) const OWN_COMMITS: usize = 50;
 
-/// What `tip` has that `base` lacks. `base` is a commit, and `tip` a commit or a tree.
+/// The base of a repo's first commit, under each hash function.
+pub(crate) const EMPTY_TREES: [&str; 2] =
+    ["4b825dc642cb6eb9a060e54bf8d69288fbee4904", "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"];
+
+/// What `tip` has that `base` lacks. `base` is a commit or the empty tree, and `tip` a commit or a tree.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Change {
     pub base: String,
@@ -92,6 +96,16 @@ impl Repo {
         }
     }
 
+    /// Whether `whole` is `parts`, one after another, and nothing else.
+    pub fn is_sum_of(&self, whole: &Change, parts: &[Change]) -> Result<bool> {
+        let [mut tree, wanted] = self.trees_of([&whole.base, &whole.tip])?;
+        for part in parts {
+            let Some(next) = self.replay(part, &tree)? else { return Ok(false) };
+            tree = next;
+        }
+        Ok(tree == wanted)
+    }
+
     /// Whether `commit` has all of `change` already.
     pub fn holds(&self, commit: &str, change: &Change) -> Result<bool> {
         let [wanted, _] = self.trees_of([commit, &change.tip])?;
@@ -131,6 +145,9 @@ impl Repo {
         let [base, ours, theirs] = self.trees_of([&change.base, onto, &change.tip])?;
         if base == ours || ours == theirs {
             return Ok(Some(theirs));
+        }
+        if EMPTY_TREES.contains(&change.base.as_str()) {
+            return Ok(None);
         }
         let scratch = self.scratch()?;
         let sides = [("ours", ours), ("theirs", theirs)].map(|(side, tree)| (scratch.path(side), tree));

@@ -1,5 +1,6 @@
 //! How refs moved. Commits alone cannot tell a branch's own work from the trunk's, once one is fast-forwarded to the other.
 
+use crate::change::EMPTY_TREES;
 use crate::{Change, Repo, Result};
 
 const MOVES_READ: &str = "--max-count=1000";
@@ -79,7 +80,10 @@ impl Repo {
         let made_here = |line: &String| {
             let [commit, parent, subject] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { return None };
             let is_ours = subjects.iter().any(|(_, said)| !said.is_empty() && subject.starts_with(said));
-            (is_ours && !parent.is_empty()).then(|| Change::new(parent, commit))
+            let base = Some(parent)
+                .filter(|it| !it.is_empty())
+                .or(EMPTY_TREES.into_iter().find(|it| it.len() == commit.len()))?;
+            is_ours.then(|| Change::new(base, commit))
         };
         Ok(lines.iter().rev().filter_map(made_here).collect())
     }

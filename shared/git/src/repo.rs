@@ -2,9 +2,11 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::change::EMPTY_TREES;
 use crate::checkout::branch_in;
 use crate::program::Git;
 use crate::reflog::Move;
@@ -27,6 +29,8 @@ pub struct Worktree {
     pub top: PathBuf,
     pub head: String,
     pub branch: Option<String>,
+    /// In seconds since 1970.
+    pub added_at: i64,
 }
 
 pub struct Repo {
@@ -181,10 +185,19 @@ impl Repo {
 
     /// A commit that this clone lacks is the ancestor of nothing in it.
     pub fn is_ancestor(&self, earlier: &str, later: &str) -> Result<bool> {
+        if EMPTY_TREES.contains(&earlier) || EMPTY_TREES.contains(&later) {
+            return Ok(false);
+        }
         match self.merge_base(earlier, &[later]) {
             Err(Error::Absent(_)) => Ok(false),
             base => Ok(base?.as_deref() == Some(earlier)),
         }
+    }
+
+    pub fn is_on_a_branch(&self, commit: &str) -> Result<bool> {
+        let tips: Vec<_> =
+            self.branches.values().map(|branch| &*branch.tip).chain(self.fetched.values().map(|tip| &**tip)).collect();
+        Ok(self.merge_base(commit, &tips)?.as_deref() == Some(commit))
     }
 
     pub(crate) fn parents(&self, commit: &str) -> Result<Vec<String>> {
@@ -205,8 +218,11 @@ impl Repo {
         let fields = self.real().args(["worktree", "list", "--porcelain", "-z"]).pieces(0)?.unwrap_or_default();
         let worktree = |entry: &[String]| {
             let field = |name| entry.iter().find_map(|line| line.strip_prefix(name));
+            let top = Checkout::at(Path::new(field("worktree ")?))?.top;
+            let pointer = top.join(".git").metadata().ok().filter(|it| it.is_file());
             Some(Worktree {
-                top: Checkout::at(Path::new(field("worktree ")?))?.top,
+                added_at: pointer.map_or(0, |it| it.mtime()),
+                top,
                 head: field("HEAD ").filter(|head| head.bytes().any(|digit| digit != b'0'))?.into(),
                 branch: field("branch refs/heads/").map(Into::into),
             })

@@ -58,7 +58,8 @@ pub enum RanOn {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Outset {
     pub trunk: String,
-    pub commit: String,
+    /// With none, the repo had no commit yet.
+    pub commit: Option<String>,
     /// The commit that its author was at, if that was another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub head: Option<String>,

@@ -9,6 +9,7 @@ use fairway_database::{Hints, UPGRADE};
 use fairway_host::with_address_from_environment;
 use fairway_model::review::NotificationState;
 use fairway_model::sessions::{Focus, Park, ParkReason, SessionEdit};
+use fairway_model::waits::Condition;
 use fairway_model::wakes::{NewsKind, WakeAttempt};
 use fairway_model::{Caller, Event, Fact, Party, Result, Role, Seq, Span, Subject, Time};
 use fairway_rules::explain::Asker;
@@ -17,9 +18,9 @@ use fairway_rules::waits::{next_change, signature_of, waits_of};
 use fairway_rules::wakes::{
     News, Taker, add_reviewers_reason, concerns, hands_over_window, is_kept_waiting, news_among,
 };
-use fairway_state::View;
+use fairway_state::{Changes, Task, View};
 use fairway_store::{Follower, Scope};
-use fairway_watching::record_attempt;
+use fairway_watching::{Landings, record_attempt};
 
 use super::persist;
 use super::untold::Untold;
@@ -46,6 +47,7 @@ pub struct Listener {
     /// The last poll failed, so the world may be old or incomplete.
     cut_off: bool,
     untold: Untold,
+    landings: Landings,
     /// Started only when there is a need to sleep, because ending them takes longer than the rest of the command.
     hints: Option<(Hints, Receiver<()>)>,
 }
@@ -77,6 +79,7 @@ pub fn park_as(mut writer: Writer, park: Park, timeout: Span) -> Result<Listener
         restored: false,
         cut_off: false,
         untold: Untold::default(),
+        landings: Landings::default(),
         hints: None,
     })
 }
@@ -109,7 +112,7 @@ impl Listener {
 
     /// The news that the caller has not had, most urgent first. Nothing is used up until it is confirmed.
     pub fn poll(&mut self) -> Result<Vec<News>> {
-        let changes = self.follower.poll()?;
+        let changes = self.poll_with_landings()?;
         let mut subjects = changes.subjects;
         self.restored |= changes.restarted;
         if self.restored {
@@ -149,6 +152,24 @@ impl Listener {
             Asker { view: self.view(), caller: &caller }.tailor_news(news);
         }
         Ok(found)
+    }
+
+    /// Work that reaches the trunk is no fact until someone looks, and no watcher may be running.
+    fn poll_with_landings(&mut self) -> Result<Changes> {
+        let (changes, focus) = (self.follower.poll()?, self.park.focus.task_id());
+        let is_callers = |party: &Party| {
+            *party == self.party || matches!(party, Party::Role(it) if Some(it) == self.park.role.as_ref())
+        };
+        let is_awaited = |task: &Task| {
+            let mut waits = task.mailbox.open_waits().filter(|added| added.wait.condition == Condition::Landed);
+            match focus == Some(task.id()) {
+                true => waits.next().is_some() || task.approved_contents().next().is_some(),
+                false => waits.any(|added| is_callers(&added.wait.waiter)),
+            }
+        };
+        // What it saw is read at the next poll, which its write hints at.
+        self.landings.look(&mut self.follower, &changes, is_awaited).unwrap_or_default();
+        Ok(changes)
     }
 
     /// The log's numbers have changed, so times tell which of its facts came while the caller was listening.

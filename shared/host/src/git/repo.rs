@@ -107,15 +107,18 @@ impl ProjectRepo {
     }
 
     pub fn outset(&self) -> Option<Outset> {
-        let (trunk, checkout) = (self.git.trunk().ok()?, &self.git.checkout);
-        let (commit, head) = (trunk.commits()[0], self.git.resolve("HEAD").ok()?);
-        let on_trunk = checkout.has_files() && self.git.current_branch() == Some(&trunk.name);
+        let (checkout, head) = (&self.git.checkout, self.git.resolve("HEAD").ok()?);
+        let (trunk, commit) = match self.git.has_commits() {
+            true => self.git.trunk().ok().map(|trunk| (trunk.name.clone(), Some(trunk.commits()[0].to_owned())))?,
+            false => (checkout.branch()?, None),
+        };
+        let on_trunk = checkout.has_files() && (commit.is_none() || self.git.current_branch() == Some(&trunk));
         let files = on_trunk.then(|| self.git.uncommitted(&checkout.top, head.as_deref()).ok()).flatten();
         let untracked = files.into_iter().flatten().filter(|file| file.untracked && !is_ours(&file.path));
         Some(Outset {
-            trunk: trunk.name.clone(),
-            commit: commit.into(),
-            head: head.filter(|head| !on_trunk && head != commit),
+            head: head.filter(|head| !on_trunk && Some(head) != commit.as_ref()),
+            trunk,
+            commit,
             untracked_paths: untracked.map(|file| file.path).take(PATHS_KEPT).collect(),
         })
     }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use fairway_git::{Change, Standing, Trail, Work};
-use fairway_model::git::Doubt;
+use fairway_git::{Change, Standing, Trail, Work, Worktree};
+use fairway_model::git::{Doubt, short};
 use fairway_model::{Status, TaskId};
 use fairway_state::Task;
 
@@ -39,6 +39,9 @@ impl Found {
     }
 }
 
+/// Another task's work on the trunk: whether it had a branch, what it changed, and where it landed.
+type OthersLanding = (bool, Change, String);
+
 pub(super) struct Search<'a, 'i> {
     repo: &'a ProjectRepo,
     inquiry: &'a mut Inquiry<'i>,
@@ -47,6 +50,7 @@ pub(super) struct Search<'a, 'i> {
     seen: Option<Change>,
     start: Option<&'i str>,
     others: Option<Rc<Vec<Arc<Task>>>>,
+    landings: Option<Rc<Vec<OthersLanding>>>,
 }
 
 fn landed(change: Change) -> Option<Work> {
@@ -79,8 +83,8 @@ impl<'a, 'i> Search<'a, 'i> {
             }
             seen => seen,
         };
-        let start = task.outsets().next().map(|outset| outset.fact.commit.as_str());
-        Ok(Self { repo, inquiry, task, seen, start, others: None })
+        let start = task.outsets().next().and_then(|outset| outset.fact.commit.as_deref());
+        Ok(Self { repo, inquiry, task, seen, start, others: None, landings: None })
     }
 
     fn others(&mut self) -> Looked<Rc<Vec<Arc<Task>>>> {
@@ -265,7 +269,31 @@ impl<'a, 'i> Search<'a, 'i> {
                 }
             }
         }
+        if let Some(began) = began.filter(|_| unowned.is_empty() && idle.is_empty()) {
+            unowned.extend(self.busy_worktree(began)?);
+        }
         if unowned.is_empty() { Ok(None) } else { Err(Trouble::Doubt(Doubt::OtherBranches { branches: unowned })) }
+    }
+
+    /// A worktree that was added since the task began and is nobody's, with work that is on no branch yet.
+    fn busy_worktree(&mut self, began: i64) -> Looked<Option<String>> {
+        let git = &self.repo.git;
+        for Worktree { top, head, branch, .. } in git.worktrees()?.into_iter().filter(|it| it.added_at >= began) {
+            let found = Found { branch, worktree: Some(top), ..Found::default() };
+            let is_busy = match &found.branch {
+                Some(branch) => {
+                    Some(&**branch) != git.trunk_name() && !self.repo.uncommitted(self.task, &found)?.is_empty()
+                }
+                None => !git.is_on_a_branch(&head)?,
+            };
+            let has_it = |other: &Arc<Task>| {
+                other.known_contents().any(|known| known.commit == head && known.patch_id.is_some())
+            };
+            if is_busy && !self.belongs_to_another(&found)? && !self.others()?.iter().any(has_it) {
+                return Ok(Some(found.branch.unwrap_or_else(|| format!("the detached commit {}", short(&head)))));
+            }
+        }
+        Ok(None)
     }
 
     /// The commits that were made straight on the trunk since the task began, or since `earlier` work of its landed.
@@ -280,10 +308,11 @@ impl<'a, 'i> Search<'a, 'i> {
         let is_settled =
             earlier.is_some() && self.inquiry.purpose != Purpose::Routing && self.task.routed_content().is_some();
         let (mut own, mut paths) = (Vec::new(), known.to_vec());
-        for commit in since.map(|since| git.made_on_trunk(Some(since))).transpose()?.unwrap_or_default() {
+        let has_begun = since.is_some() || self.task.outsets().next().is_some();
+        for commit in has_begun.then(|| git.made_on_trunk(since)).transpose()?.unwrap_or_default() {
             let changed = git.diff(&commit)?;
             let may_be_ours = |path: &String| if is_settled { known.contains(path) } else { !is_ours(path) };
-            if changed.paths.iter().any(may_be_ours) && !self.is_anothers(&commit, None)? {
+            if changed.paths.iter().any(may_be_ours) && !self.is_anothers(&commit)? {
                 paths.extend(changed.paths.iter().cloned());
                 own.push(commit);
             }
@@ -302,35 +331,64 @@ impl<'a, 'i> Search<'a, 'i> {
     fn without_others_work(&mut self, mut found: Found) -> Looked<Found> {
         if let Some(Work { change, standing: Standing::Landed { instead, .. } }) = &mut found.work
             && let Some(arrived) = instead.as_ref()
-            && self.is_anothers(arrived, Some(change))?
+            && self.is_ours_and_others(arrived, change)?
         {
             *instead = None;
         }
         Ok(found)
     }
 
-    /// Whether `arrived` is the work of another task, which has to be built on `ours` if that is given.
-    fn is_anothers(&mut self, arrived: &Change, ours: Option<&Change>) -> Looked<bool> {
+    fn others_landings(&mut self) -> Looked<Rc<Vec<OthersLanding>>> {
+        if let Some(known) = &self.landings {
+            return Ok(known.clone());
+        }
         let git = &self.repo.git;
-        for other in self.others()?.iter().filter(|other| other.started && !other.status.is(Status::CANCELLED)) {
+        let landing = |other: &Arc<Task>| {
             let content = other.known_contents().find(|content| content.patch_id.is_some());
             let seen = content.and_then(|content| Some(Change::new(content.base.as_ref()?, &content.commit)));
-            let start = other.outsets().next().map(|outset| outset.fact.commit.as_str());
             let branch = branch_of(other).filter(|&branch| Some(branch) != git.trunk_name());
-            let Ok(Some(work)) = git.follow(Trail { branch, tip: None, seen: seen.as_ref(), start }) else { continue };
-            let Standing::Landed { at, .. } = &work.standing else { continue };
-            let is_its = match ours {
-                Some(ours) => {
-                    git.same(&work.change, arrived)?
-                        && (git.is_ancestor(&ours.tip, &work.change.tip)? || git.holds(at, ours)?)
-                }
-                None if branch.is_some() => *at == arrived.tip,
-                None => git.is_ancestor(&work.change.base, &arrived.base)? && git.is_ancestor(&arrived.tip, at)?,
-            };
-            if is_its {
+            if let Some((seen, at)) = seen
+                .clone()
+                .zip(other.sighting().filter(|_| other.completed_at.is_some()).and_then(|it| it.fact.landed_at()))
+            {
+                return Some((branch.is_some(), seen, at.to_owned()));
+            }
+            let start = other.outsets().next().and_then(|outset| outset.fact.commit.as_deref());
+            let work = git.follow(Trail { branch, tip: None, seen: seen.as_ref(), start }).ok()??;
+            if let Standing::Landed { at, .. } = work.standing {
+                Some((branch.is_some(), work.change, at))
+            } else {
+                None
+            }
+        };
+        let others = self.others()?;
+        let landings =
+            others.iter().filter(|other| other.started && !other.status.is(Status::CANCELLED)).filter_map(landing);
+        Ok(self.landings.insert(Rc::new(landings.collect())).clone())
+    }
+
+    /// Whether a commit of the trunk is another task's work.
+    fn is_anothers(&mut self, commit: &Change) -> Looked<bool> {
+        let git = &self.repo.git;
+        for (had_branch, change, at) in self.others_landings()?.iter() {
+            let is_within =
+                || Ok::<_, Trouble>(!git.is_ancestor(&commit.tip, &change.base)? && git.is_ancestor(&commit.tip, at)?);
+            if *at == commit.tip || !had_branch && is_within()? {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// Whether `arrived` is just `ours` and other tasks' work, stacked on it or beside it.
+    fn is_ours_and_others(&mut self, arrived: &Change, ours: &Change) -> Looked<bool> {
+        let (git, mut parts) = (&self.repo.git, vec![ours.clone()]);
+        for (_, change, at) in self.others_landings()?.iter().filter(|(.., at)| *at == arrived.tip) {
+            if git.same(change, arrived)? && (git.is_ancestor(&ours.tip, &change.tip)? || git.holds(at, ours)?) {
+                return Ok(true);
+            }
+            parts.push(change.clone());
+        }
+        Ok(parts.len() > 1 && git.is_sum_of(arrived, &parts)?)
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
+use fairway_append::{Writer, write_followed};
 use fairway_host::{ProjectRepo, refs_stamp};
-use fairway_model::{Result, TaskId, text};
-use fairway_state::Changes;
+use fairway_model::{Result, TaskId};
+use fairway_state::{Changes, Task};
 use fairway_store::Follower;
-use fairway_watching::{Writer, look_for_news, record_sighting, watched_branch, write_followed};
+
+use crate::sightings::{look_for_news, record_sighting, watched_branch};
 
 /// Wakes wait while git is asked, so a long queue is worked off in parts.
 const LOOK_FOR: Duration = Duration::from_millis(100);
@@ -23,11 +25,17 @@ pub struct Landings {
 }
 
 impl Landings {
-    /// Looks at the tasks whose branch or trunk has moved. Says whether to step again at once.
-    pub fn look(&mut self, follower: &mut Follower<Writer>, changes: &Changes) -> Result<bool> {
+    /// Looks at the `wanted` tasks whose branch or trunk has moved. Says whether to poll again at once.
+    pub fn look(
+        &mut self,
+        follower: &mut Follower<Writer>,
+        changes: &Changes,
+        wanted: impl Fn(&Task) -> bool,
+    ) -> Result<bool> {
         let Some(stamp) = refs_stamp(&follower.store.project) else { return Ok(false) };
         let view = follower.view();
-        let is_watched = |id: &TaskId| view.find_task(id).is_some_and(|task| watched_branch(view, task).is_some());
+        let is_watched =
+            |id: &TaskId| view.find_task(id).is_some_and(|task| wanted(task) && watched_branch(view, task).is_some());
         if changes.everything {
             self.looked.clear();
         }
@@ -66,9 +74,6 @@ impl Landings {
                 continue;
             }
             recorded = true;
-            if new.sighting.landed_at().is_some() {
-                tracing::info!("{} is on {}", new.task_id, text::one_line(new.sighting.trunk_name()));
-            }
         }
         Ok(recorded || self.repo.is_some())
     }
