@@ -42,7 +42,8 @@ const apis = {
   responses: {
     path: /\/responses$/,
     news(body) {
-      const fresh = after(body.input, (item) => item.role === "assistant" || item.type === "function_call");
+      // Codex has LM Studio load a model by sending it an empty text.
+      const fresh = after(body.input || [], (item) => item.role === "assistant" || item.type === "function_call");
       return {
         user: fresh.filter((item) => item.role === "user").flatMap((item) => texts(item.content)),
         tool: fresh.flatMap((item) => texts(item.output)),

@@ -43,6 +43,19 @@ fn a_listener_is_told_again_too_and_nothing_before_the_reset() {
 }
 
 #[test]
+fn a_listener_has_its_offer_again_in_one_turn_and_the_watcher_leaves_that_to_it() {
+    let mut story = Timeline::new(ROLES);
+    story.add("T-1", "ops");
+    assert_eq!(heard(&mut story.idles(AUTHOR).listens(AUTHOR)), ["task:T-1"]);
+    let reset = Some(Story::time("09:10"));
+    let mut listener = story.works(AUTHOR).ends_turn(AUTHOR, Doing::OutOfUsage, reset).listens(AUTHOR);
+    assert_eq!(story.woken(), NOBODY);
+    story.at("09:10");
+    assert_eq!(story.woken(), NOBODY);
+    assert_eq!(heard(&mut listener), ["session:author", "task:T-1"]);
+}
+
+#[test]
 fn a_turn_that_fails_before_its_wake_is_recorded_has_not_had_it_either() {
     let mut story = approved();
     let outgoing = story.courier.tick().unwrap().claimed.remove(0);

@@ -101,7 +101,9 @@ impl Pauses {
     }
 
     pub fn hold(&mut self, view: View<'_>, wake: &Wake) -> Option<(Hold, Time)> {
-        let pulled = (wake.repeats.is_none() && is_being_pulled(view, wake)).then(|| {
+        // A listener's head start runs from when it could take the news.
+        let is_due = wake.retry.is_none_or(|retry| retry.at <= view.now);
+        let pulled = (is_due && wake.repeats.is_none() && is_being_pulled(view, wake)).then(|| {
             let until = *self.entry(wake).pulled_until.get_or_insert(view.now + PULL_FIRST);
             self.pulls_end = self.pulls_end.max(until);
             until

@@ -44,6 +44,16 @@ impl Untold {
         theirs.extend(self.win(follower, taker, open)?);
         theirs.sort_by_key(|news| (news.kind, news.wait.since));
         if !theirs.is_empty() {
+            // An offer that it holds and has not heard of needs no turn of its own.
+            let view = follower.view();
+            let is_unheard = |news: &News| {
+                view.mailbox(&news.wait.subject).is_some_and(|mailbox| {
+                    mailbox.offers_of(&news.key).next().is_some() && !mailbox.was_told(taker.party, &news.key)
+                })
+            };
+            let held =
+                self.ready.best_among(view, taker, is_unheard).filter(|(_, standing)| *standing == Standing::Theirs);
+            theirs.extend(held.map(|(news, _)| news));
             return Ok(theirs);
         }
         let mut lost = Vec::new();

@@ -77,7 +77,9 @@ fn after_failure(view: View<'_>, row: &mut Wait, party: &Party, presence: &Prese
     };
     (row.since, row.recheck_at, row.wake_when) =
         (failure.created_at, Some(retry_at), "a failed turn can be tried again");
-    row.advise(Action::ResumeTurn, reason, row.task_id.clone().map(NextStep::Why));
+    row.task_id = tasks_held_by(view, party).next().map(|task| task.id().clone());
+    let check = row.task_id.clone().map_or(NextStep::ALL_WAITS, NextStep::Why);
+    row.advise(Action::ResumeTurn, reason, Some(check.after("go on with what your failed turn was doing")));
     if view.has_passed(retry_at) {
         row.state = WaitState::Ready;
         row.fire(NewsKind::Ready, Occasion::CameTrue { fact: failure.id }, party.clone());
