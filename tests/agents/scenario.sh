@@ -45,6 +45,17 @@ eventually() {
   echo "ok: $1"
 }
 
+shows() { terminal capture-pane -p | grep -qF -- "$1"; }
+
+# Into the newest terminal, with Enter.
+types() {
+  terminal send-keys -l "$1"
+  eventually "the box shows what was typed" shows "${1:0:20}" >/dev/null
+  # With no pause, Enter is taken for part of a paste.
+  sleep 1
+  terminal send-keys Enter
+}
+
 # holds CLAIM COMMAND...
 holds() {
   if "${@:2}" >/dev/null; then echo "ok: $1"; else echo "not ok: $1" >&2 && exit 1; fi

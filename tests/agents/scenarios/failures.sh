@@ -13,15 +13,17 @@ begin() {
 
 wake() { sandboxed FAIRWAY_HOOK_TIMEOUT=0s fairway wait wake --task "$1" --send; }
 
+is_woken() { wake "$1" | grep "the model answered"; }
+
 outage() {
   begin "$1"
   sandboxed fairway record handoff "$1" --to reviewer --payload "Please review" >/dev/null
   sandboxed FAIRWAY_HOOK_TIMEOUT=0s "$@" "$prompt" </dev/null >"$scratch/$1.log" 2>&1
   sandboxed fairway record review "$1" --reviewer reviewer --verdict approve >/dev/null
   touch "$MODEL_LOG.fail"
-  for _ in 1 2; do if wake "$1"; then exit 1; fi; done
+  if wake "$1"; then exit 1; fi
   rm "$MODEL_LOG.fail"
-  wake "$1" | grep "the model answered"
+  eventually "$1 is woken once it has rested" is_woken "$1"
   [[ $(grep -F "Review wait update for $1:" "$MODEL_LOG" | tail -1 | grep -oE '"body":.*' | grep -oF "Review wait update for $1:" | wc -l) == 1 ]]
   echo "ok: $1 has the wake once"
 }

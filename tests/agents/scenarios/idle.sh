@@ -23,18 +23,10 @@ sandboxed git -c user.name=Test -c user.email=test@example.com commit -q -m "Set
 in_background "$scratch/watcher.log" fairway watch --send
 eventually "the watcher sends" grep -q "sending wakes" "$scratch/watcher.log"
 
-shows() { terminal capture-pane -p | grep -qF -- "$1"; }
 is() { fairway session status --all --json | grep -q "\"state\": \"$1\""; }
 has_answered() { [[ $(turns "$1") -gt ${2:-0} ]]; }
 person_hears() { grep -q "$1" "$scratch/watcher.log"; }
 wake_says() { fairway wakes list --task "$1" --json | grep -q "$2"; }
-types() {
-  terminal send-keys -l "$1"
-  eventually "the box shows what was typed" shows "${1:0:20}" >/dev/null
-  # With no pause, Enter is taken for part of a paste.
-  sleep 1
-  terminal send-keys Enter
-}
 ask_for_review() {
   fairway add "$1" --title "Work" --role author --review-domains worker >/dev/null
   fairway claim "$1" --as author >/dev/null
