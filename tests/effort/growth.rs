@@ -6,9 +6,9 @@ use fairway_bench::stores::{Awkward, PROBE, TRACK};
 use fairway_commands::review::route_review;
 use fairway_commands::sessions::upsert_session;
 use fairway_commands::tasks::{add_task, record_evidence};
-use fairway_model::sessions::{Agent, SessionEdit, Thread};
+use fairway_model::sessions::{Agent, Focus, Park, SessionEdit, Thread};
 use fairway_model::tasks::{Evidence, EvidenceResult};
-use fairway_model::{Caller, Result, Span, Subject, TaskId};
+use fairway_model::{Caller, Party, Result, Span, Subject, TaskId};
 use fairway_queries::{ReadyFilter, read_plan, ready_tasks, scope_of, snapshot_for_why, track_snapshot};
 use fairway_rules::coordinator::PlanOptions;
 use fairway_rules::reports::Period;
@@ -110,8 +110,12 @@ fn no_daily_command_scans_the_history() {
     };
     stores::archive(&mut writer, 0..1).unwrap();
     drop(writer);
+    // The backup takes up what was written here, once.
+    let catch_up = || sandbox.ok("checkpoint record PROBE --summary Going");
+    catch_up();
     let short = commands.each_ref().map(bytes_read);
     stores::archive(&mut Writer::open(sandbox.project(), Caller::default()).unwrap(), 1..4).unwrap();
+    catch_up();
     for (command, short) in commands.iter().zip(short) {
         let long = bytes_read(command);
         assert!(
@@ -134,7 +138,7 @@ fn a_follower_pays_only_for_what_a_fact_touches() {
     writer.caller.session = "agent-PARKED-7".parse().ok();
     record_evidence(&mut writer, &id("PARKED-7"), Evidence::new("make".into(), EvidenceResult::Pass)).unwrap();
     let changed: Vec<_> = follower.poll().unwrap().subjects.iter().map(Subject::to_string).collect();
-    assert_eq!(changed, ["task:PARKED-7", "track:track-0", "session:agent-PARKED-7"]);
+    assert_eq!(changed, ["task:PARKED-7", "session:agent-PARKED-7"]);
 }
 
 #[test]
@@ -174,4 +178,19 @@ fn the_limit_on_tasks_holds_and_costs_no_count_at_each_write() {
     assert!(effort(&mut writer, |writer| add(writer, "T-3")).0 < counted.0);
     add(&mut writer, "T-4").unwrap();
     assert!(add(&mut writer, "T-5").unwrap_err().message.contains("limit of 1000000 tasks"));
+}
+
+#[test]
+fn one_agents_news_costs_the_same_however_much_others_have_open() {
+    let (mut writer, _sandbox) = store(Sandbox::uninitialised());
+    writer.caller.role = "scribe".parse().ok();
+    let party = Party::Session(upsert_session(&mut writer, SessionEdit::default()).unwrap().id);
+    let park = Park { role: writer.caller.role.clone(), ..Park::asked(Focus::Mine, false) };
+    let efforts = |writer: &mut Writer| {
+        [Scope::of_party(party.clone()), Scope::of_park(party.clone(), &park)]
+            .map(|scope| effort(writer, |writer| writer.snapshot(scope, None)))
+    };
+    let few = efforts(&mut writer);
+    stores::present(&mut writer, 1..4).unwrap();
+    assert_eq!(efforts(&mut writer), few);
 }

@@ -13,7 +13,7 @@ use fairway_tests::Story;
 use serde_json::{Value, json};
 
 use crate::CONFIG;
-use crate::following::attempt;
+use fairway_tests::attempt;
 
 const HASTY: &str = "
 [sessions]
@@ -48,9 +48,9 @@ impl Kept {
     /// Says how many subjects were projected again.
     fn poll(&mut self) -> usize {
         let changes = self.follower.poll().unwrap();
-        let deadlines = self.agenda.update(self.follower.view(), &changes);
-        deadlines.iter().for_each(|(subject, time)| self.follower.revisit(subject, *time));
-        deadlines.len()
+        let projected = self.agenda.update(self.follower.view(), &changes);
+        projected.iter().for_each(|(subject, reads)| self.follower.watch(subject, reads));
+        projected.len()
     }
 
     fn plan(&self) -> Value {

@@ -4,7 +4,7 @@ mod agenda;
 mod backlog;
 mod closing;
 mod commits;
-mod following;
+
 mod profiles;
 mod rounds;
 mod routing;

@@ -1,5 +1,6 @@
 //! What every suite stands on: the real binaries in a scratch project, and the rules on a fake clock.
 
+mod attempts;
 mod background;
 mod endpoints;
 mod run;
@@ -9,6 +10,7 @@ mod story;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub use attempts::{CALLERS, attempt};
 pub use background::{Background, Signal};
 pub use endpoints::{closed_pipe, reserved_address};
 pub use run::Run;

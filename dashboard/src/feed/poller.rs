@@ -149,10 +149,13 @@ impl Poller {
                 *picture.wakes.entry(wake.state.as_str()).or_default() += 1;
             }
         }
-        let deadlines = Arc::make_mut(&mut picture.agenda).update(view, &changes);
+        let projected = Arc::make_mut(&mut picture.agenda).update(view, &changes);
         let transitions = self.states.advance(view, &picture.agenda, &changes, previous_poll);
-        picture.projections += deadlines.len() as u64;
-        deadlines.into_iter().for_each(|(subject, deadline)| self.follower.revisit(&subject, deadline));
+        picture.projections += projected.len() as u64;
+        projected.iter().for_each(|(subject, reads)| self.follower.watch(subject, reads));
+        // Pages show the mutes that hold.
+        self.follower
+            .project(&Subject::Project, |view| view.mutes().values().for_each(|&until| _ = view.has_passed(until)));
         Ok((changes, transitions))
     }
 

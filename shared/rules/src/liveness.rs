@@ -111,7 +111,7 @@ pub fn session_state<'a>(view: View<'a>, presence: &Presence) -> Option<SessionS
         || session.thread.is_some()
         || session.automation_id.is_some()
         || session.external_run_id.is_some()
-        || session.manual_until.is_some_and(|until| view.now < until)
+        || session.manual_until.is_some_and(|until| !view.has_passed(until))
         || presence.last_seen.seq > presence.registered.seq;
     let proof_due = after(presence.registered.at, view.config.coordinator.checkpoint_stale_after);
     let parked_for = presence.current_parks().map(|park| park.reason).min();

@@ -5,7 +5,7 @@ use std::fmt;
 use fairway_model::config::{ProviderTarget, TargetType};
 use fairway_model::sessions::{Agent, Pane, Registration, Thread};
 use fairway_model::{Party, Role};
-use fairway_state::{Task, View};
+use fairway_state::{Contact, Task, View};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Address {
@@ -46,8 +46,16 @@ impl Address {
     }
 
     pub fn of_session(session: &Registration) -> Option<Self> {
-        let (provider, target, via) = match (&session.thread, &session.pane) {
-            (Some(thread), pane) => (thread.provider.as_str(), &thread.id, Via::Thread(thread.clone(), pane.clone())),
+        Self::at(session.thread.as_ref(), session.pane.as_ref())
+    }
+
+    fn of_contact(contact: Contact<'_>) -> Option<Self> {
+        Self::at(contact.thread, contact.pane)
+    }
+
+    fn at(thread: Option<&Thread>, pane: Option<&Pane>) -> Option<Self> {
+        let (provider, target, via) = match (thread, pane) {
+            (Some(thread), pane) => (thread.provider.as_str(), &thread.id, Via::Thread(thread.clone(), pane.cloned())),
             (None, Some(pane)) => (TargetType::Tmux.as_str(), &pane.pane, Via::Pane(pane.clone())),
             (None, None) => return None,
         };
@@ -81,9 +89,11 @@ impl fmt::Display for Address {
 /// The address that belongs to the party itself.
 pub fn own_address(view: View<'_>, party: &Party) -> Option<Address> {
     match party {
-        Party::Session(_) => Address::of_session(view.world.parties.get(party)?.live_session()?),
+        Party::Session(_) => {
+            Some(view.contact(party)).filter(|contact| !contact.has_ended).and_then(Address::of_contact)
+        }
         Party::Role(role) => {
-            let newest = view.world.roster.answering_for(role).and_then(|session| own_address(view, session));
+            let newest = view.answering_for(role).and_then(|session| own_address(view, session));
             newest.or_else(|| view.config.target_for(role.as_str()).map(Address::from))
         }
         Party::User(_) => None,
@@ -104,7 +114,7 @@ pub fn role_of(view: View<'_>, party: &Party, task: Option<&Task>) -> Option<Rol
         Party::Role(role) => Some(role.clone()),
         Party::Session(_) => {
             let as_author = || task.filter(|task| task.author_party() == *party).map(|task| &task.owner);
-            view.world.parties.get(party).and_then(|presence| presence.role()).or_else(as_author).cloned()
+            view.contact(party).role.or_else(as_author).cloned()
         }
         Party::User(_) | Party::Escalation => None,
     }
@@ -117,11 +127,8 @@ pub fn reach_of(view: View<'_>, party: &Party, task: Option<&Task>) -> Option<Re
             own_address(view, &Party::Role(role_of(view, party, task)?)).filter(|_| matches!(party, Party::Session(_)))
         };
         // A thread can be resumed after its session has ended.
-        let resumed = || {
-            Address::of_session(
-                view.world.parties.get(party)?.session.as_ref().filter(|session| session.thread.is_some())?,
-            )
-        };
+        let resumed =
+            || Some(view.contact(party)).filter(|contact| contact.thread.is_some()).and_then(Address::of_contact);
         own_address(view, party).or_else(by_role).or_else(resumed)
     };
     let stand_in = || direct(&Party::coordinator()).or_else(|| direct(&task?.author_party()));

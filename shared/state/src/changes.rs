@@ -7,7 +7,7 @@ use fairway_model::{Seq, Subject};
 /// What has happened since the last poll.
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// The subjects whose projections may differ: those with new facts, those that refer to them, and those that are due.
+    /// The subjects whose projections may differ: those with new facts, those that read what has changed, and those that are due.
     pub subjects: BTreeSet<Subject>,
     /// `subjects` is the whole world now. Forget any other: it is finished.
     pub everything: bool,

@@ -140,6 +140,10 @@ impl Mailbox {
         self.added.iter().filter(|added| added.closed.is_none())
     }
 
+    pub fn waiters(&self) -> impl Iterator<Item = Party> {
+        self.open_waits().map(|added| added.wait.waiter.clone())
+    }
+
     pub fn has_untold_waits(&self) -> bool {
         self.open_waits().any(|added| !added.concluded)
     }

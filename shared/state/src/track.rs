@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use fairway_model::memory::{Disposition, NewEntry, Profile, Sources};
-use fairway_model::{Event, Fact, Stamp, TaskId, Time, TrackId};
+use fairway_model::{Event, Fact, Seq, Stamp, TaskId, Time, TrackId, WaitId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Mailbox;
+use crate::{Mailbox, Replay};
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Entry {
@@ -29,16 +29,19 @@ pub struct Track {
     /// With none, the track has waits and no memory.
     pub refreshed: Option<Stamp>,
     pub mailbox: Mailbox,
+    /// Each of its facts, with the added waits that it is about, if it is about nothing else.
+    facts: Vec<(Seq, Vec<Seq>)>,
 }
 
 impl Track {
     pub fn new(id: TrackId) -> Self {
         let (profile, tasks, entries, sources, mailbox) = Default::default();
-        Self { id, profile, tasks, entries, sources, refreshed: None, mailbox }
+        Self { id, profile, tasks, entries, sources, refreshed: None, mailbox, facts: Vec::new() }
     }
 
     pub fn apply(&mut self, fact: &Fact) {
         self.mailbox.apply(fact);
+        self.facts.push((fact.seq, added_waits_of(fact).unwrap_or_default()));
         let Event::Memory(change) = &fact.event else { return };
         let (profile, given) = (&mut self.profile, change.profile.clone());
         macro_rules! replace {
@@ -74,6 +77,15 @@ impl Track {
         self.is_active() || self.mailbox.open_waits().next().is_some()
     }
 
+    /// Leaves out the waits that were closed, but for the last.
+    pub fn replay(&self) -> Replay {
+        let closed = || self.mailbox.added.iter().filter_map(|added| Some((added.closed.as_ref()?.id, added.wait.id)));
+        let Some((from, last)) = closed().max() else { return Replay::default() };
+        let spent: BTreeSet<_> = closed().map(|(_, wait)| wait).filter(|&wait| wait != last).collect();
+        let bears = |waits: &[Seq]| waits.is_empty() || !waits.iter().all(|wait| spent.contains(wait));
+        Replay::new(from, self.facts.iter().filter(|(_, waits)| bears(waits)).map(|(seq, _)| *seq))
+    }
+
     pub fn listed_tasks(&self) -> impl Iterator<Item = &TaskId> {
         self.tasks.iter()
     }
@@ -84,5 +96,16 @@ impl Track {
             .iter()
             .filter(|entry| entry.content.section.looks_ahead())
             .flat_map(|entry| &entry.content.task_ids)
+    }
+}
+
+fn added_waits_of(fact: &Fact) -> Option<Vec<Seq>> {
+    let added = |id: &WaitId| if let WaitId::Added(seq) = id { Some(*seq) } else { None };
+    match &fact.event {
+        Event::WaitAdded(_) => Some(vec![fact.seq]),
+        Event::WaitSettled(settlement) => Some(vec![added(&settlement.wait_id)?]),
+        Event::Offered(offer) => Some(vec![added(&offer.key.wait)?]),
+        Event::Wake(wake) => wake.keys.iter().map(|key| added(&key.wait)).collect(),
+        _ => None,
     }
 }

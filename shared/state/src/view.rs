@@ -9,8 +9,8 @@ use fairway_model::{
     Error, NextStep, Party, Recorded, Result, Role, Seq, SessionId, Status, Subject, TaskId, Time, TrackId,
 };
 
-use crate::reads::{Part, Recorder};
-use crate::{Mailbox, Presence, Reads, Source, Task, Tie, Track, World};
+use crate::reads::Recorder;
+use crate::{Contact, Mailbox, Presence, Reads, Source, Task, Tie, Track, World};
 
 /// Facts, config and a time. Each way into the facts notes what was read, and each look at a deadline notes that.
 #[derive(Debug, Clone, Copy)]
@@ -43,16 +43,19 @@ impl<'a> View<'a> {
         (projected, recorder.finish())
     }
 
-    fn read(&self, part: Part<'_>) {
+    /// Whether a projection that was made since the last poll would come out the same now.
+    pub fn upholds(&self, reads: &Reads) -> bool {
+        !self.has_passed(reads.deadline) && !reads.sources.iter().any(|source| self.world.has_changed(source))
+    }
+
+    fn read(&self, source: impl FnOnce() -> Source) {
         if let Some(recorder) = self.recorder {
-            recorder.reads().sources.push(Source::of(&part));
+            recorder.note(source());
         }
     }
 
     fn read_subject(&self, subject: impl FnOnce() -> Subject) {
-        if self.recorder.is_some() {
-            self.read(Part::Subject(&subject()));
-        }
+        self.read(|| Source::Subject(subject()));
     }
 
     /// Every comparison with the present goes through here.
@@ -70,18 +73,18 @@ impl<'a> View<'a> {
     }
 
     pub fn subjects(&self) -> impl Iterator<Item = Subject> + use<'a> {
-        [Part::EveryTask, Part::EveryTrack, Part::EveryParty].into_iter().for_each(|part| self.read(part));
+        [Source::EveryTask, Source::EveryTrack, Source::EveryParty].into_iter().for_each(|source| self.read(|| source));
         self.world.subjects()
     }
 
     pub fn mailbox(&self, subject: &Subject) -> Option<&'a Mailbox> {
-        self.read(Part::Subject(subject));
+        self.read_subject(|| subject.clone());
         self.world.mailbox(subject)
     }
 
     /// Until when wakes are held, for one task or for all.
     pub fn mutes(&self) -> &'a std::collections::BTreeMap<Option<TaskId>, Time> {
-        self.read(Part::Subject(&Subject::Project));
+        self.read_subject(|| Subject::Project);
         &self.world.mutes
     }
 
@@ -102,7 +105,7 @@ impl<'a> View<'a> {
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &'a Task> + use<'a> {
-        self.read(Part::EveryTask);
+        self.read(|| Source::EveryTask);
         self.world.tasks.values().map(Arc::as_ref)
     }
 
@@ -137,7 +140,7 @@ impl<'a> View<'a> {
     }
 
     pub fn tracks(&self) -> impl Iterator<Item = &'a Track> + use<'a> {
-        self.read(Part::EveryTrack);
+        self.read(|| Source::EveryTrack);
         self.world.tracks.values()
     }
 
@@ -145,7 +148,7 @@ impl<'a> View<'a> {
     pub fn tracks_of(&self, task: &Task) -> Vec<TrackId> {
         let mut tracks = Vec::new();
         for relative in self.lineage(task) {
-            self.read(Part::Listing(relative.id()));
+            self.read_subject(|| relative.id().into());
             let listing = self.world.listed_in.get(relative.id()).into_iter().flatten();
             for id in listing.chain(&relative.named_tracks) {
                 tracks.extend((!tracks.contains(id)).then(|| id.clone()));
@@ -159,20 +162,24 @@ impl<'a> View<'a> {
         self.world.parties.get(party)
     }
 
-    /// The registration of a session that has not ended. Unlike its presence, this does not change with all that it does.
+    pub fn contact(&self, party: &Party) -> Contact<'a> {
+        self.read(|| Source::Contact(party.clone()));
+        self.world.parties.get(party).map(Presence::contact).unwrap_or_default()
+    }
+
+    /// The registration of a session that has not ended.
     pub fn live_session(&self, party: &Party) -> Option<&'a Registration> {
-        self.read(Part::Registration(party));
-        self.world.parties.get(party)?.live_session()
+        self.presence(party)?.live_session()
     }
 
     pub fn parties(&self) -> impl Iterator<Item = (&'a Party, &'a Presence)> + use<'a> {
-        self.read(Part::EveryParty);
+        self.read(|| Source::EveryParty);
         self.world.parties.iter()
     }
 
     /// The session that a role's wakes go to.
     pub fn answering_for(&self, role: &Role) -> Option<&'a Party> {
-        self.read(Part::Answering(role));
+        self.read(|| Source::Answering(role.clone()));
         self.world.roster.answering_for(role)
     }
 
@@ -181,27 +188,49 @@ impl<'a> View<'a> {
         self.world.parties.get_key_value(party).and_then(as_session)
     }
 
-    /// The sessions that are on a task, ended ones too.
+    /// The sessions that are on a task, and the last few that ended on it.
     pub fn sessions_attached(
         &self,
         task: &TaskId,
     ) -> impl Iterator<Item = (&'a SessionId, &'a Presence, &'a Registration)> + use<'a> {
-        self.read(Part::SessionsOn(task));
+        self.read_subject(|| task.into());
         let (view, task) = (*self, task.clone());
-        let tied = self.world.roster.with(&Tie::About((&task).into())).filter_map(move |party| view.session_of(party));
+        let tied =
+            self.world.roster.around(&(&task).into()).into_iter().filter_map(move |party| view.session_of(party));
         tied.filter(move |(.., session)| session.tasks().any(|held| *held == task))
     }
 
-    /// Every park that news of these subjects could concern, and perhaps others.
+    /// The parks on these subjects, and those that news of any subject can end.
     pub fn parks_near<S: IntoIterator<Item = Subject>>(
         &self,
         subjects: S,
     ) -> impl Iterator<Item = (&'a Party, &'a Recorded<Park>)> + use<'a, S> {
-        self.read(Part::ParksOn(None));
-        let subjects = subjects.into_iter().inspect(|subject| self.read(Part::ParksOn(Some(subject))));
-        let (world, ties) = (self.world, subjects.map(Tie::About).chain([Tie::Listens]));
-        let parties: BTreeSet<_> = ties.flat_map(|tie| world.roster.with(&tie)).collect();
-        parties.into_iter().flat_map(move |party| world.parties[party].parks.iter().map(move |park| (party, park)))
+        self.read(|| Source::Listeners(None));
+        let (roster, subjects) = (&self.world.roster, subjects.into_iter());
+        let ties: Vec<_> = subjects.inspect(|subject| self.read_subject(|| subject.clone())).map(Tie::About).collect();
+        let parties = ties.iter().flat_map(|tie| roster.with(tie)).chain(roster.listeners()).collect();
+        self.parks_of(parties, move |tie| matches!(tie, Tie::Listens(_)) || ties.contains(tie))
+    }
+
+    /// The parks of those who listen in one of these roles, or for the reviews of a domain by that name.
+    pub fn listeners_as<const N: usize>(
+        &self,
+        roles: [Role; N],
+    ) -> impl Iterator<Item = (&'a Party, &'a Recorded<Park>)> + use<'a, N> {
+        roles.iter().for_each(|role| self.read(|| Source::Listeners(Some(role.clone()))));
+        let ties = roles.map(|role| Tie::Listens(Some(role)));
+        let parties = ties.iter().flat_map(|tie| self.world.roster.with(tie)).collect();
+        self.parks_of(parties, move |tie| ties.contains(tie))
+    }
+
+    fn parks_of<F: Fn(&Tie) -> bool>(
+        &self,
+        parties: BTreeSet<&'a Party>,
+        wanted: F,
+    ) -> impl Iterator<Item = (&'a Party, &'a Recorded<Park>)> + use<'a, F> {
+        let all = &self.world.parties;
+        let parks = parties.into_iter().flat_map(|party| all[party].parks.iter().map(move |park| (party, park)));
+        parks.filter(move |(_, park)| wanted(&Tie::of_park(park)))
     }
 
     /// Every registered session in the world, ended ones too.

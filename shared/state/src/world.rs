@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use fairway_model::{Event, Fact, Party, Seq, Status, Subject, TaskId, Time, TrackId};
 
-use crate::{Mailbox, Presence, Roster, Task, Track};
+use crate::party::Footprint;
+use crate::{Mailbox, Presence, Roster, Source, Task, Track};
 
 /// The subjects that a question needs, each folded from its facts. Rarely the whole project.
 #[derive(Debug, Clone, Default)]
@@ -24,6 +25,8 @@ pub struct World {
     pub statuses: HashMap<TaskId, Status>,
     /// Subjects whose facts have been read, even if there were none.
     pub loaded: HashSet<Subject>,
+    /// Since [`Self::take_changed`]. With none, nobody is keeping count.
+    changed: Option<HashSet<Source>>,
 }
 
 impl World {
@@ -47,6 +50,7 @@ impl World {
 
     /// Total: a fact that fits no subject is passed over, and `db check` reports it.
     pub fn apply(&mut self, fact: Fact) {
+        self.note_change(&fact.subject);
         match &fact.subject {
             Subject::Task(id) => match self.tasks.get_mut(id) {
                 Some(task) => Arc::make_mut(task).apply(fact),
@@ -57,6 +61,7 @@ impl World {
                 track.apply(&fact);
                 let Event::Memory(change) = &fact.event else { return };
                 for task in change.added_tasks.iter().chain(&change.dropped_tasks) {
+                    self.changed.iter_mut().for_each(|changed| _ = changed.insert(Source::Subject(task.into())));
                     let listing = self.listed_in.entry(task.clone()).or_default();
                     if track.tasks.contains(task) {
                         listing.insert(id.clone())
@@ -67,7 +72,11 @@ impl World {
             }
             Subject::Party(party) => {
                 let presence = self.parties.entry(party.clone()).or_default();
+                let before = self.changed.is_some().then(|| Footprint::of(party, presence, &self.roster));
                 self.roster.update(party, presence, |presence| presence.apply(&fact));
+                if let Some((changed, before)) = self.changed.as_mut().zip(before) {
+                    changed.extend(before.changes_to(&Footprint::of(party, presence, &self.roster), party));
+                }
             }
             Subject::Project => {
                 if let Event::Muted { task_id, until } = fact.event {
@@ -82,13 +91,38 @@ impl World {
 
     /// For tasks that were folded apart from the rest.
     pub fn take_tasks_of(&mut self, other: &mut Self) {
+        if self.changed.is_some() {
+            other.tasks.keys().for_each(|id| self.note_change(&id.into()));
+        }
         self.tasks.append(&mut other.tasks);
+    }
+
+    fn note_change(&mut self, subject: &Subject) {
+        let Some(changed) = &mut self.changed else { return };
+        changed.insert(Source::Subject(subject.clone()));
+        changed.extend(match subject {
+            Subject::Task(_) => Some(Source::EveryTask),
+            Subject::Track(_) => Some(Source::EveryTrack),
+            Subject::Party(_) => Some(Source::EveryParty),
+            Subject::Project => None,
+        });
+    }
+
+    /// What has changed since the last call. The first call gives none, which stands for everything.
+    pub fn take_changed(&mut self) -> Option<HashSet<Source>> {
+        self.changed.replace(HashSet::new())
+    }
+
+    pub(crate) fn has_changed(&self, source: &Source) -> bool {
+        self.changed.as_ref().is_none_or(|changed| changed.contains(source))
     }
 
     /// Any fact recorded under a session id shows that the session is alive.
     pub fn note_heartbeat(&mut self, fact: &Fact) {
-        if let Some(presence) = fact.session.clone().and_then(|id| self.parties.get_mut(&Party::Session(id))) {
+        let Some(party) = fact.session.clone().map(Party::Session) else { return };
+        if let Some(presence) = self.parties.get_mut(&party) {
             presence.last_seen = fact.stamp();
+            self.note_change(&Subject::Party(party));
         }
     }
 

@@ -1,13 +1,14 @@
 //! Keeps a world of open work up to date, fact by fact, and says what must be projected again.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use fairway_database::Hints;
 use fairway_model::config::Config;
-use fairway_model::{Error, Event, Fact, Result, Seq, Span, Subject, TaskId, Time};
-use fairway_state::{Changes, Task, Tie, View, World};
+use fairway_model::{Error, Fact, Result, Seq, Span, Subject, Time};
+use fairway_state::{Changes, Reads, View, World};
 
+use crate::readers::Readers;
 use crate::{Reader, Scope};
 
 const PAGE: i64 = 4096;
@@ -19,12 +20,10 @@ pub struct Follower<Store> {
     log: FollowedLog,
     config: std::sync::Arc<Config>,
     now: Time,
-    due: BTreeSet<(Time, Subject)>,
-    due_at: HashMap<Subject, Time>,
+    readers: Readers,
     disconnected: bool,
 }
 
-#[derive(Default)]
 struct FollowedLog {
     world: World,
     position: Position,
@@ -32,21 +31,29 @@ struct FollowedLog {
 
 #[derive(Default)]
 pub struct Position {
+    scope: Scope,
     /// The fact at the world's head, read again with each poll to prove that the log is still the same.
     anchor: Option<Fact>,
     started: bool,
     reload: bool,
     /// How many subjects the last full load held.
     baseline: usize,
+    /// The subjects with facts since the last poll.
     touched: BTreeSet<Subject>,
     changes: Changes,
 }
 
 impl<Store: AsMut<Reader>> Follower<Store> {
-    pub fn new(mut store: Store) -> Self {
+    /// Follows all open work.
+    pub fn new(store: Store) -> Self {
+        Self::of(store, Scope::Open)
+    }
+
+    /// Follows `scope`, and whatever gets a new fact.
+    pub fn of(mut store: Store, scope: Scope) -> Self {
         let (config, now) = (store.as_mut().config(), store.as_mut().now());
-        let (due, due_at) = Default::default();
-        Self { store, config_error: None, log: FollowedLog::default(), config, now, due, due_at, disconnected: false }
+        let log = FollowedLog { world: World::default(), position: Position { scope, ..Position::default() } };
+        Self { store, config_error: None, log, config, now, readers: Readers::default(), disconnected: false }
     }
 
     /// The world as of the last poll or write.
@@ -72,15 +79,21 @@ impl<Store: AsMut<Reader>> Follower<Store> {
         Ok(self.take_changes())
     }
 
-    /// Has `subject` reported again at `time`, in place of any earlier request: its next deadline.
-    pub fn revisit(&mut self, subject: &Subject, time: Option<Time>) {
-        if let Some(before) = self.due_at.remove(subject) {
-            self.due.remove(&(before, subject.clone()));
-        }
-        if let Some(time) = time {
-            self.due_at.insert(subject.clone(), time);
-            self.due.insert((time, subject.clone()));
-        }
+    /// Runs `project`, and has `subject` reported again once anything that it read has changed.
+    pub fn project<T>(&mut self, subject: &Subject, project: impl FnOnce(View<'_>) -> T) -> T {
+        let (projected, reads) = self.view().recording(project);
+        self.watch(subject, &reads);
+        projected
+    }
+
+    /// Has `subject` reported again once `reads` no longer hold. Each report must be followed by a new call.
+    pub fn watch(&mut self, subject: &Subject, reads: &Reads) {
+        self.readers.file(subject, reads);
+    }
+
+    /// Has `subject` reported again by `time`.
+    pub fn revisit(&mut self, subject: &Subject, time: Time) {
+        self.readers.revisit(subject, time);
     }
 
     /// Lends the world to `write`, which catches it up under the write lock, and gives the last fact that it appended.
@@ -101,7 +114,7 @@ impl<Store: AsMut<Reader>> Follower<Store> {
     /// How long to sleep, unless a hint comes first.
     pub fn pause(&mut self) -> Duration {
         let now = self.store.as_mut().now();
-        self.due.first().map_or(Hints::POLL, |(time, _)| time.since(now).duration().min(Hints::POLL))
+        self.readers.next_due().map_or(Hints::POLL, |time| time.since(now).duration().min(Hints::POLL))
     }
 
     fn connect(&mut self) -> Result<()> {
@@ -129,16 +142,13 @@ impl<Store: AsMut<Reader>> Follower<Store> {
         let FollowedLog { world, position } = &mut self.log;
         let next = Changes { since: world.head, ..Changes::default() };
         let mut changes = std::mem::replace(&mut position.changes, next);
-        let touched = std::mem::take(&mut position.touched);
-        if changes.everything {
-            changes.subjects = world.subjects().collect();
-            (self.due, self.due_at) = Default::default();
-        } else if !touched.is_empty() {
-            changes.subjects = affected(world, touched, changes.since);
-        }
-        while let Some((_, subject)) = self.due.first().filter(|(time, _)| *time <= self.now).cloned() {
-            self.revisit(&subject, None);
-            changes.subjects.insert(subject);
+        position.touched.clear();
+        match world.take_changed().filter(|_| !changes.everything) {
+            Some(changed) => changes.subjects = self.readers.take_outdated(changed, self.now),
+            None => {
+                (changes.everything, self.readers) = (true, Readers::default());
+                changes.subjects = world.subjects().collect();
+            }
         }
         changes
     }
@@ -177,9 +187,9 @@ impl Position {
         while let Some(last) = facts.last().cloned() {
             for fact in facts {
                 fresh.insert(fact.subject.clone());
-                self.changes.everything |= reaches_every_task(&fact);
+
                 world.note_heartbeat(&fact);
-                self.touched.extend(fact.session.iter().map(Subject::from));
+
                 if !self.reload && world.loaded.contains(&fact.subject) {
                     world.apply(fact);
                 }
@@ -194,12 +204,17 @@ impl Position {
         }
         world.head = self.anchor_seq();
         reader.load_facts(world, &fresh, None)?;
+        // A session's end leaves its news to its role, with no fact on the tasks.
+        let has_ended = |subject: &Subject| matches!(subject, Subject::Party(party) if world.parties.get(party).is_some_and(|presence| presence.ended.is_some()));
+        if matches!(self.scope, Scope::Involving(_)) && fresh.iter().any(has_ended) {
+            reader.load_scope(world, &self.scope, None)?;
+        }
         reader.load_references(world, fresh.into_iter().collect(), Vec::new(), None)
     }
 
     fn load_afresh(&mut self, reader: &mut Reader, world: &mut World) -> Result<()> {
         (self.reload, *world) = (true, World::at(reader.head()?));
-        reader.load_scope(world, &Scope::Open, None)?;
+        reader.load_scope(world, &self.scope, None)?;
         self.baseline = world.loaded.len();
         // What finished since the last poll must still be reported.
         reader.load_facts(world, &self.touched, None)?;
@@ -208,42 +223,4 @@ impl Position {
         (self.reload, self.changes.everything) = (false, true);
         Ok(())
     }
-}
-
-/// Facts that change who is reached where, or what is in a track.
-fn reaches_every_task(fact: &Fact) -> bool {
-    matches!(
-        fact.event,
-        Event::SessionRegistered(_)
-            | Event::SessionEnded(_)
-            | Event::Parked(_)
-            | Event::Memory(_)
-            | Event::Muted { .. }
-    )
-}
-
-fn affected(world: &World, touched: BTreeSet<Subject>, since: Seq) -> BTreeSet<Subject> {
-    let config = Config::default();
-    let view = View::new(world, &config, Time::default());
-    // That someone was told of a task changes no other, so a burst of wakes is spared the search for relatives.
-    let only_told = |id: &&TaskId| {
-        let facts = world.tasks.get(*id).into_iter().flat_map(|task| task.facts.iter().rev());
-        facts.take_while(|fact| fact.seq > since).all(|fact| matches!(fact.event, Event::Wake(_)))
-    };
-    let ids: HashSet<_> = touched.iter().filter_map(Subject::task_id).filter(|id| !only_told(id)).collect();
-    let party_or_track = touched.iter().any(|subject| subject.task_id().is_none());
-    let watches_touched = |task: &Task| {
-        let mut sessions = view.sessions_attached(task.id()).map(|(id, ..)| Subject::from(id));
-        task.mailbox.references().any(|subject| touched.contains(&subject))
-            || sessions.any(|session| touched.contains(&session))
-    };
-    let tasks = view.tasks().take_while(|_| party_or_track || !ids.is_empty()).filter(|task| {
-        view.lineage(task).skip(1).any(|relative| ids.contains(relative.id()))
-            || task.dependencies.iter().any(|id| ids.contains(id))
-            || party_or_track && !task.mailbox.added.is_empty() && watches_touched(task)
-    });
-    let tied = touched.iter().flat_map(|subject| world.roster.with(&Tie::About(subject.clone())));
-    let parties = tied.filter(|party| world.parties[party].can_be_news()).cloned().map(Subject::Party);
-    let tracks = world.tracks.keys().map(Subject::from);
-    tasks.map(|task| task.id().into()).chain(parties).chain(tracks).chain(touched.iter().cloned()).collect()
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use fairway_database::{Value, decode, encode, text};
 use fairway_model::tasks::TaskRecord;
-use fairway_model::{Result, Seq, Subject, TaskId};
-use fairway_state::{Tie, World};
+use fairway_model::{Party, Result, Seq, Subject};
+use fairway_state::{Presence, Replay, Task, Tie, World};
 
 use crate::load::{LIVE_EVERYWHERE, LIVE_PARTY, LIVE_WORK};
 
@@ -14,50 +14,81 @@ use crate::load::{LIVE_EVERYWHERE, LIVE_PARTY, LIVE_WORK};
 pub struct Derived {
     live: i64,
     replay_from: Seq,
+
     /// The last fact that changed the task's record, or the track's memory.
     revision: Seq,
     pub links: BTreeSet<(&'static str, String)>,
 }
 
+/// The target of a link that every party follows.
+pub(crate) const ANYONE: &str = "anyone";
+
 pub(crate) fn process_name(host: &str, pid: u32) -> String {
     format!("pid:{pid}@{host}")
 }
 
+type Link = (&'static str, String);
+
+fn link(kind: &'static str, target: impl Into<Subject>) -> Link {
+    (kind, target.into().to_string())
+}
+
+fn involves(party: Party) -> Link {
+    link("involves", Subject::Party(party))
+}
+
+fn links_of_task(task: &Task) -> impl Iterator<Item = Link> {
+    (task.parent_id.iter().map(|id| link("parent", id)))
+        .chain(task.dependencies.iter().map(|id| link("dependency", id)))
+        .chain(task.named_tracks.iter().map(|id| ("track", id.to_string())))
+        .chain(task.monitors.iter().map(|run| ("monitor", run.monitor.monitor_id.to_string())))
+        .chain(task.involved().into_iter().map(involves))
+        .chain(task.involves_anyone().then(|| ("involves", ANYONE.into())))
+}
+
+fn links_of_party(presence: &Presence) -> impl Iterator<Item = Link> {
+    // Numbers are padded so that the newest sorts last. No other target starts with `@`.
+    let ties = presence.ties().filter_map(|tie| match tie {
+        Tie::About(subject) => Some(link("about", subject)),
+        Tie::Left(subject, end) => Some(("left", format!("{subject} {end:019}"))),
+        Tie::Answers(role, registered) => Some(("answers", format!("@{role} {registered:019}"))),
+        Tie::Listens(_) => None,
+    });
+    let process = presence.live_session().and_then(|session| session.host.as_deref().zip(session.pid));
+    let played = presence.role().filter(|_| presence.ended.is_some());
+    ties.chain(process.map(|(host, pid)| ("process", process_name(host, pid))))
+        .chain(played.map(|role| link("played", Subject::Party(Party::Role(role.clone())))))
+}
+
 impl Derived {
     pub fn of(world: &World, subject: &Subject) -> Option<Self> {
-        let about = |id: &TaskId| ("about", Subject::from(id).to_string());
-        let (live, replay_from, revision, links) = match subject {
+        let (live, replay, revision, mut links): (_, _, _, BTreeSet<_>) = match subject {
             Subject::Task(id) => {
                 let task = world.tasks.get(id)?;
-                let edge = |kind, id: &TaskId| (kind, Subject::from(id).to_string());
-                let links = (task.parent_id.iter().map(|id| edge("parent", id)))
-                    .chain(task.dependencies.iter().map(|id| edge("dependency", id)))
-                    .chain(task.named_tracks.iter().map(|id| ("track", id.to_string())))
-                    .chain(task.monitors.iter().map(|run| ("monitor", run.monitor.monitor_id.to_string())));
-                (i64::from(task.has_loose_ends()) * LIVE_WORK, 0, task.revision, links.collect())
+                (
+                    i64::from(task.has_loose_ends()) * LIVE_WORK,
+                    Replay::default(),
+                    task.revision,
+                    links_of_task(task).collect(),
+                )
             }
             Subject::Track(id) => {
                 let track = world.tracks.get(id)?;
+                let links =
+                    track.listed_tasks().map(|id| link("about", id)).chain(track.mailbox.waiters().map(involves));
                 let revision = track.refreshed.map_or(0, |refreshed| refreshed.seq);
-                (i64::from(track.is_live()) * LIVE_WORK, 0, revision, track.listed_tasks().map(about).collect())
+                (i64::from(track.is_live()) * LIVE_WORK, track.replay(), revision, links.collect())
             }
             Subject::Party(party) => {
                 let presence = world.parties.get(party)?;
-                let ties = presence.ties();
-                let links = ties.iter().filter_map(|tie| match tie {
-                    Tie::About(subject) => Some(("about", subject.to_string())),
-                    // No other target starts with `@`, and a role's newest session sorts last.
-                    Tie::Answers(role, registered) => Some(("answers", format!("@{role} {registered:019}"))),
-                    Tie::Listens => None,
-                });
-                let process = presence.live_session().and_then(|session| session.host.as_deref().zip(session.pid));
-                let links = links.chain(process.map(|(host, pid)| ("process", process_name(host, pid))));
-                let live = if ties.contains(&Tie::Listens) { LIVE_EVERYWHERE } else { LIVE_PARTY };
-                (i64::from(presence.is_live()) * live, presence.replay_from(), 0, links.collect())
+                let listens = presence.ties().any(|tie| matches!(tie, Tie::Listens(_)));
+                let live = if listens { LIVE_EVERYWHERE } else { LIVE_PARTY };
+                (i64::from(presence.is_live()) * live, presence.replay(), 0, links_of_party(presence).collect())
             }
-            Subject::Project => (LIVE_EVERYWHERE, 0, 0, BTreeSet::new()),
+            Subject::Project => (LIVE_EVERYWHERE, Replay::default(), 0, BTreeSet::new()),
         };
-        Some(Self { live, replay_from, revision, links })
+        links.extend(replay.earlier.iter().map(|seq| ("fact", seq.to_string())));
+        Some(Self { live, replay_from: replay.from, revision, links })
     }
 
     pub fn link_rows(&self, subject: &Subject) -> impl Iterator<Item = [Value; 3]> {

@@ -3,17 +3,20 @@
 mod folding;
 mod follow;
 mod index;
+mod involving;
 mod leases;
 mod load;
 mod lookups;
 mod project;
 mod reader;
+mod readers;
 mod shares;
 
 pub use fairway_database::{Hints, Location};
 
 pub use follow::{Follower, Position};
 pub use index::Derived;
+pub use involving::Involving;
 pub use leases::{Heartbeat, Lease, Leased, WATCHER_TERM, WakeClaims};
 pub use load::Scope;
 pub use lookups::TaskFilter;

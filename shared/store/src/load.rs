@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 
 use fairway_database::Value;
 use fairway_model::{Party, Result, Seq, Stamp, Subject, TaskId, Time};
-use fairway_state::{Snapshot, Tie, World};
+use fairway_state::{ENDED_SESSIONS_KEPT, Snapshot, World};
 
-use crate::Reader;
 use crate::folding::fold;
+use crate::{Involving, Reader};
 
 /// What a question is about. What those subjects refer to, and the parties that bear on them, are read too.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Scope {
     /// Unfinished tasks and whatever else can still produce news. Its cost does not grow with history.
+    #[default]
     Open,
     /// Open work, and these whether they are finished or not.
     OpenAnd(Vec<Subject>),
@@ -21,6 +22,8 @@ pub enum Scope {
     /// One task, which must exist, with its parent. It says nothing of who is told, or where.
     TaskAlone(TaskId),
     Subjects(Vec<Subject>),
+    /// What can bring one party news. Its cost follows that party's work.
+    Involving(Involving),
     /// Every live session, and whoever is parked.
     Present,
     /// Subjects with a fact at or after this time, and open work.
@@ -103,6 +106,10 @@ impl Reader {
             Scope::OpenAnd(subjects) => [self.open_subjects()?, subjects.clone()].concat(),
             Scope::Task(id) | Scope::TaskAlone(id) => vec![id.into()],
             Scope::Subjects(subjects) => subjects.clone(),
+            Scope::Involving(wanted) => match self.subjects_involving(wanted)? {
+                Some(subjects) => subjects,
+                None => return self.load_scope(world, &Scope::Open, at),
+            },
             Scope::Present => Vec::new(),
             Scope::Since(time) => [self.open_subjects()?, self.changed_since(*time)?].concat(),
             Scope::All => self.subjects("SELECT subject FROM subjects", &[])?,
@@ -112,6 +119,11 @@ impl Reader {
         let mut changed = at.map(|then| self.changed_since(then)).transpose()?.unwrap_or_default();
         if whole_project {
             focus.append(&mut changed);
+        }
+        if at.is_none() && matches!(scope, Scope::Subjects(_) | Scope::Since(_) | Scope::All) {
+            // These can be asked about a track's closed waits.
+            let tracks = focus.iter().filter(|subject| matches!(subject, Subject::Track(_)));
+            self.load_facts(world, tracks, Some(Time::from_millis(i64::MAX)))?;
         }
         self.load_facts(world, &focus, at)?;
         if let Scope::Task(id) | Scope::TaskAlone(id) = scope {
@@ -135,7 +147,7 @@ impl Reader {
             focus.iter().filter(|subject| !whole_project && subject.task_id().is_some()).cloned().collect();
         self.load_references(world, focus, parties, at)?;
         // A task's sessions are shown with the waits that they are parked on, which may be another task's.
-        let tied = tasks.into_iter().flat_map(|task| world.roster.with(&Tie::About(task)));
+        let tied = tasks.iter().flat_map(|task| world.roster.around(task));
         let elsewhere = tied.flat_map(|party| world.parties[party].tasks()).map(Subject::from);
         let elsewhere = elsewhere.filter(|task| !world.loaded.contains(task)).collect();
         self.load_references(world, elsewhere, Vec::new(), at)
@@ -153,17 +165,19 @@ impl Reader {
             return Ok(());
         }
         let until = at.map_or(i64::MAX, Time::millis);
-        let relevant = if at.is_some() { format!("f.at <= {until}") } else { "f.seq >= s.replay_from".into() };
-        // Facts lie in the order of the log, so reading them in that order reads each page once.
-        let sql = |among: &str| {
+        let (whole, brief): (Vec<_>, Vec<_>) =
+            missing.iter().partition(|subject| at.is_some() || subject.task_id().is_some());
+        let by_then = at.map(|_| format!("AND at <= {until}")).unwrap_or_default();
+        self.fold_wanted(world, &whole, |among| {
+            format!("SELECT subject, seq + 0 AS wanted FROM facts WHERE subject {among} {by_then}")
+        })?;
+        self.fold_wanted(world, &brief, |among| {
             format!(
-                "SELECT subject, (SELECT body FROM facts WHERE seq = wanted) FROM (SELECT s.subject, f.seq + 0 AS wanted \
-             FROM subjects s JOIN facts f ON f.subject = s.subject AND {relevant} WHERE s.subject {among} \
-             ORDER BY wanted LIMIT {}) AS in_order ORDER BY wanted",
-                i64::MAX
+                "SELECT s.subject, f.seq + 0 AS wanted FROM subjects s JOIN facts f ON f.subject = s.subject \
+                 AND f.seq >= s.replay_from WHERE s.subject {among} \
+                 UNION ALL SELECT source, CAST(target AS BIGINT) FROM links WHERE kind = 'fact' AND source {among}"
             )
-        };
-        fold(world, missing.len(), |visit| self.connection.each_of(sql, &missing, visit))?;
+        })?;
 
         let sessions = missing.iter().filter(|subject| matches!(subject, Subject::Party(Party::Session(_))));
         let sql = |among: &str| {
@@ -180,6 +194,20 @@ impl Reader {
             }
             Ok(())
         })
+    }
+
+    /// `wanted` selects the subject and number of each fact.
+    fn fold_wanted(&mut self, world: &mut World, subjects: &[&Subject], wanted: impl Fn(&str) -> String) -> Result<()> {
+        // Facts lie in the order of the log, so reading them in that order reads each page once.
+        let sql = |among: &str| {
+            format!(
+                "SELECT subject, (SELECT body FROM facts WHERE seq = wanted) \
+                 FROM ({} ORDER BY wanted LIMIT {}) AS in_order ORDER BY wanted",
+                wanted(among),
+                i64::MAX
+            )
+        };
+        fold(world, subjects.len(), |visit| self.connection.each_of(sql, subjects, visit))
     }
 
     /// Loads what projecting `focus` needs besides its own facts, and `others` with it.
@@ -235,7 +263,16 @@ impl Reader {
             .filter_map(|subject| if let Subject::Track(id) = subject { world.tracks.get(id) } else { None });
         dependencies.extend(tracks.flat_map(|track| track.mentioned_tasks()).cloned());
 
-        let sql = |among: &str| format!("SELECT source FROM links WHERE kind = 'about' AND target {among}");
+        // Which sessions had ended last at an earlier time is not known until they are read.
+        let ended = if at.is_some() { i64::MAX } else { ENDED_SESSIONS_KEPT as i64 };
+        let sql = |among: &str| {
+            format!(
+                "SELECT source FROM links WHERE kind = 'about' AND target {among} UNION ALL \
+             SELECT source FROM subjects JOIN links ON target IN (SELECT target FROM links \
+             WHERE target > subject || ' ' AND target < subject || '!' ORDER BY target DESC LIMIT {ended}) \
+             WHERE subject {among}"
+            )
+        };
         lineage.extend(focus.iter().filter(|subject| matches!(subject, Subject::Track(_))).cloned());
         self.connection.each_of(sql, &lineage, &mut |row| row.parsed(0).map(|source| others.extend([source])))?;
         if at.is_some() {

@@ -1,6 +1,7 @@
 //! Indexed look-ups that need no folding.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::str::FromStr;
 
 use fairway_database::{Value, slots, text};
 use fairway_model::tasks::TaskRecord;
@@ -151,8 +152,20 @@ impl Reader {
                    UNION SELECT source FROM links WHERE target = $2 AND kind = 'track' \
                    UNION SELECT source FROM links JOIN members ON target = subject WHERE kind = 'parent') \
                    SELECT subject, (SELECT status FROM subjects s WHERE s.subject = members.subject) FROM members";
+        self.unfinished(sql, &[text(Subject::from(id)), text(id)])
+    }
+
+    /// The unfinished tasks that depend on this one.
+    pub fn open_dependants(&mut self, id: &TaskId) -> Result<Vec<TaskId>> {
+        let sql = "SELECT substr(source, 6), status FROM links JOIN subjects ON subject = source \
+                   WHERE target = $1 AND kind = 'dependency' ORDER BY source";
+        self.unfinished(sql, &[text(Subject::from(id))])
+    }
+
+    /// `sql` selects a task and its status.
+    fn unfinished<T: FromStr<Err = Error>>(&mut self, sql: &str, values: &[Value]) -> Result<Vec<T>> {
         let (config, mut open) = (self.config(), Vec::new());
-        self.connection.each(sql, &[text(Subject::from(id)), text(id)], &mut |row| {
+        self.connection.each(sql, values, &mut |row| {
             // A track may list a task that does not exist.
             if row
                 .optional_text(1)?

@@ -26,7 +26,7 @@ pub fn record_end_of_turn(
     headless: bool,
 ) -> Result<()> {
     record_activity(tx, id, doing, resets_at)?;
-    tx.load(Scope::Open)?;
+    tx.load(Scope::of_party(Party::Session(id.clone())))?;
     let park = park_between_turns(tx.view(), id, headless);
     park.into_iter().try_for_each(|park| tx.record(id, Event::Parked(park.into())).map(drop))
 }

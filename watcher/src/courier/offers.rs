@@ -36,7 +36,7 @@ impl Offers {
         if !self.mode.sends() {
             return Ok(());
         }
-        self.follow(follower.view(), changes);
+        self.follow(follower, changes);
         let matches = self.matches(follower.view());
         if matches.is_empty() {
             return Ok(());
@@ -48,12 +48,13 @@ impl Offers {
         })
     }
 
-    fn follow(&mut self, view: View<'_>, changes: &Changes) {
+    fn follow(&mut self, follower: &mut Follower<Writer>, changes: &Changes) {
         if changes.restarted {
             *self = Self::new(self.mode, self.wanted.clone());
         }
         for subject in &changes.subjects {
-            self.ready.update(view, subject);
+            follower.project(subject, |view| self.ready.update(view, subject));
+            let view = follower.view();
             let task = subject.task_id().and_then(|id| view.find_task(id)).filter(|task| !view.is_finished(task));
             match task.is_some_and(|task| {
                 task.rounds.values().any(|round| round.clock().is_some() && round.verdict.is_none())

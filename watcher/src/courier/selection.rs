@@ -3,7 +3,7 @@
 use fairway_model::{Subject, TaskId};
 use fairway_rules::reach::{Reach, address_named};
 use fairway_rules::waits::WaitKind;
-use fairway_rules::wakes::{News, WakePlan, plan_wakes};
+use fairway_rules::wakes::{News, Wake, plan_wakes};
 use fairway_state::View;
 
 #[derive(Debug, Clone, Default)]
@@ -22,17 +22,17 @@ impl Selection {
             && (self.kinds.is_empty() || self.kinds.contains(&news.wait.kind))
     }
 
-    pub(super) fn plan(&self, view: View<'_>, subject: &Subject) -> WakePlan {
+    pub(super) fn plan(&self, view: View<'_>, subject: &Subject) -> Vec<Wake> {
         if self.task.as_ref().zip(subject.task_id()).is_some_and(|(wanted, id)| wanted != id) {
-            return WakePlan::default();
+            return Vec::new();
         }
-        let mut plan = plan_wakes(view, subject, |news| self.admits(news));
+        let mut wakes = plan_wakes(view, subject, |news| self.admits(news));
         if let Some(target) = &self.target {
-            for wake in plan.wakes.iter_mut().filter(|wake| !wake.address().is_some_and(|to| to.has_transport())) {
+            for wake in wakes.iter_mut().filter(|wake| !wake.address().is_some_and(|to| to.has_transport())) {
                 let address = address_named(view, self.provider.as_deref(), target);
                 wake.reach = Some(Reach { address, stand_in: true });
             }
         }
-        plan
+        wakes
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use fairway_model::{Seq, Subject};
+use fairway_model::Subject;
 use fairway_rules::wakes::Wake;
-use fairway_state::Changes;
+use fairway_state::{Changes, Reads, View};
 
 /// How many subjects one tick surveys, so that sending starts early, and how many plans are kept.
 const PORTION: usize = 384;
@@ -19,9 +19,8 @@ pub struct SurveyOrder {
     /// These changed by being told. Surveying them again can wait until there is nothing to send or record.
     told: BTreeSet<Subject>,
     just_told: HashSet<Subject>,
-    /// The plans of subjects that have not changed since their survey, as of the fact `head`.
-    plans: HashMap<Subject, Vec<Wake>>,
-    head: Seq,
+    /// The plans of subjects that no poll has reported since their survey.
+    plans: HashMap<Subject, (Vec<Wake>, Reads)>,
 }
 
 impl SurveyOrder {
@@ -34,9 +33,8 @@ impl SurveyOrder {
         !self.changed.is_empty()
     }
 
-    /// Takes up `changes`, which reach to the fact `head`, and gives the subjects to survey now.
-    pub fn next(&mut self, changes: &Changes, head: Seq, busy: bool) -> Vec<Subject> {
-        self.head = head;
+    /// Takes up `changes`, and gives the subjects to survey now.
+    pub fn next(&mut self, changes: &Changes, busy: bool) -> Vec<Subject> {
         if changes.everything {
             self.plans.clear();
         }
@@ -59,27 +57,15 @@ impl SurveyOrder {
         now
     }
 
-    pub fn keep(&mut self, subject: Subject, wakes: Vec<Wake>) {
-        // A follower is not told of every park that ends, so a wake for a party that is merely parked is not kept.
-        let must_act = |wake: &Wake| wake.news.iter().all(|news| news.actor.as_ref() == Some(&wake.recipient));
-        if !wakes.is_empty() && self.plans.len() < KEPT && wakes.iter().all(must_act) {
-            self.plans.insert(subject, wakes);
+    pub fn keep(&mut self, subject: Subject, wakes: Vec<Wake>, reads: Reads) {
+        if self.plans.len() < KEPT {
+            self.plans.insert(subject, (wakes, reads));
         }
     }
 
-    /// Call it under the write lock. What facts since the last poll have changed is not known yet.
-    pub fn trust_plans_at(&mut self, head: Seq) {
-        if head != self.head {
-            self.forget_plans();
-        }
-    }
-
-    pub fn forget_plans(&mut self) {
-        self.plans.clear();
-    }
-
-    pub fn take_plan(&mut self, subject: &Subject) -> Option<Vec<Wake>> {
-        self.plans.remove(subject)
+    /// Under the write lock, `view` may be ahead of the last poll.
+    pub fn take_plan(&mut self, view: View<'_>, subject: &Subject) -> Option<Vec<Wake>> {
+        self.plans.remove(subject).filter(|(_, reads)| view.upholds(reads)).map(|(wakes, _)| wakes)
     }
 
     pub fn was_told(&mut self, subject: Subject) {

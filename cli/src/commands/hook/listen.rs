@@ -8,7 +8,7 @@ use fairway_commands::listening::{let_wakes_land, park_as};
 use fairway_commands::sessions::{WAKES_IN_A_ROW, count_idle_wakes, idle_wakes, note_activity};
 use fairway_host::{AgentRecords, Interruptions, Keyboard, TurnState};
 use fairway_model::sessions::{Agent, Doing};
-use fairway_model::{Error, Result, Span};
+use fairway_model::{Error, Party, Result, Span};
 use fairway_rules::decisions::sessions::park_between_turns;
 use fairway_store::Scope;
 
@@ -35,7 +35,7 @@ impl Hook<'_> {
         if !keeps_failure {
             note_activity(&mut session.writer, &session.id, turn.doing(), turn.resets_at())?;
         }
-        let snapshot = session.writer.snapshot(Scope::Open, None)?;
+        let snapshot = session.writer.snapshot(Scope::of_party(Party::Session(session.id.clone())), None)?;
         let Some(park) = park_between_turns(snapshot.view(), &session.id, self.is_headless()) else {
             return Ok(ExitCode::SUCCESS);
         };

@@ -14,17 +14,15 @@ use fairway_model::wakes::{NewsKind, WakeAttempt};
 use fairway_model::{Caller, Event, Fact, Party, Result, Role, Seq, Span, Subject, Time};
 use fairway_rules::explain::Asker;
 use fairway_rules::reach::{own_address, role_of};
-use fairway_rules::waits::{next_change, signature_of, waits_of};
-use fairway_rules::wakes::{
-    News, Taker, add_reviewers_reason, concerns, hands_over_window, is_kept_waiting, news_among,
-};
+use fairway_rules::waits::signature_of;
+use fairway_rules::wakes::{News, Taker, add_reviewers_reason, concerns, hands_over_window, is_kept_waiting, news_of};
 use fairway_state::{Changes, Task, View};
 use fairway_store::{Follower, Scope};
 use fairway_watching::{Landings, record_attempt};
 
 use super::persist;
 use super::untold::Untold;
-use crate::sessions::keep_session_reachable;
+use crate::sessions::{keep_session_reachable, leave_finished_tasks};
 use crate::waits::find_wait;
 
 /// How long parking, or recording that news was heard, keeps trying while the database is locked or away.
@@ -68,7 +66,8 @@ pub fn park_as(mut writer: Writer, park: Park, timeout: Span) -> Result<Listener
     let deadline = Instant::now() + timeout.duration();
     let goes_on = |passed| passed < WRITE_PATIENCE.min(timeout.duration());
     let (park, parked) = persist(goes_on, || record_park(&mut writer, &park, timeout))?;
-    let (party, since, follower) = (writer.caller.party(), parked.seq, Follower::new(writer));
+    let (party, since) = (writer.caller.party(), parked.seq);
+    let follower = Follower::of(writer, Scope::of_park(party.clone(), &park));
     Ok(Listener {
         follower,
         party,
@@ -93,6 +92,7 @@ fn record_park(writer: &mut Writer, like: &Park, timeout: Span) -> Result<(Park,
     writer.write(|tx| {
         focus.task_id().map(|id| tx.task(id)).transpose()?;
         keep_session_reachable(tx, address.unwrap_or_default(), focus.task_id())?;
+        leave_finished_tasks(tx)?;
         let role = tx.caller.role.clone().or_else(|| role_of(tx.view(), &party, None));
         let park = Park { role, listening_until: tx.now + timeout, ..like.clone() };
         tx.record(Subject::Party(party.clone()), Event::Parked(park.clone().into()))?;
@@ -119,26 +119,17 @@ impl Listener {
             if self.follower.store.fact(self.parked.seq)?.as_ref() != Some(&self.parked) {
                 self.park_in_restored_log()?;
             }
-            (subjects, self.restored) = (self.view().world.subjects().collect(), false);
+            (subjects, self.restored) = (self.view().subjects().collect(), false);
         }
         if changes.everything {
             self.untold.news.clear();
         }
-        let role = self.park.role.as_ref();
         for subject in subjects {
-            let view = self.follower.view();
-            let rows = waits_of(view, &subject);
-            let deadline = next_change(view, &rows);
-            let wanted = |news: &News| {
-                !news.is_ready_work() && concerns(view, news, &self.party, role, &self.park.focus, self.since)
-                    || self.park.takes_work && hands_over_window(view, news, role)
-            };
-            let mut found = news_among(view, &subject, rows);
-            found.retain(|news| wanted(news) && !self.has_had(news));
+            let (found, reads) = self.follower.view().recording(|view| self.news_for_caller(view, &subject));
+            self.follower.watch(&subject, &reads);
             if self.park.takes_work {
-                self.untold.ready.update(view, &subject);
+                self.follower.project(&subject, |view| self.untold.ready.update(view, &subject));
             }
-            self.follower.revisit(&subject, deadline);
             match found.is_empty() {
                 true => self.untold.news.remove(&subject),
                 false => self.untold.news.insert(subject, found),
@@ -170,6 +161,15 @@ impl Listener {
         // What it saw is read at the next poll, which its write hints at.
         self.landings.look(&mut self.follower, &changes, is_awaited).unwrap_or_default();
         Ok(changes)
+    }
+
+    fn news_for_caller(&self, view: View<'_>, subject: &Subject) -> Vec<News> {
+        let role = self.park.role.as_ref();
+        let wanted = |news: &News| {
+            !news.is_ready_work() && concerns(view, news, &self.party, role, &self.park.focus, self.since)
+                || self.park.takes_work && hands_over_window(view, news, role)
+        };
+        news_of(view, subject).into_iter().filter(|news| wanted(news) && !self.has_had(view, news)).collect()
     }
 
     /// The log's numbers have changed, so times tell which of its facts came while the caller was listening.
@@ -260,12 +260,10 @@ impl Listener {
     }
 
     /// A push counts only if it went to the caller itself, and not while the caller was listening here.
-    fn has_had(&self, news: &News) -> bool {
-        let view = self.view();
+    fn has_had(&self, view: View<'_>, news: &News) -> bool {
         let own_target = own_address(view, &self.party).map(|address| address.target);
         let role = self.park.role.clone().map(Party::Role);
-        let mut attempts =
-            view.world.mailbox(&news.wait.subject).into_iter().flat_map(|mailbox| mailbox.attempts(&news.key));
+        let mut attempts = view.mailbox(&news.wait.subject).into_iter().flat_map(|mailbox| mailbox.attempts(&news.key));
         attempts.any(|wake| {
             let through_role =
                 role.as_ref() == Some(&wake.recipient) && own_target.is_some() && wake.target == own_target;
@@ -310,7 +308,7 @@ fn pulled(view: &View<'_>, party: &Party, role: Option<&Role>, news: &[News]) ->
         signature: signature_of(*view, &news[0].wait, party, keys()),
         keys: keys().cloned().collect(),
         news_at: news.iter().map(|news| news.wait.since).min(),
-        as_of: view.world.head,
+        as_of: view.head(),
         state: NotificationState::NotificationDelivered,
         provider: Some(PULL.into()),
         target: Some(party.name().into()),

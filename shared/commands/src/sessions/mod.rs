@@ -1,11 +1,13 @@
 //! Registering and ending sessions.
 
 mod attendance;
+mod parks;
 mod reconcile;
 mod register;
 mod turns;
 
 pub use attendance::{Attendance, attend, known_session};
+pub(crate) use parks::leave_finished_tasks;
 pub use reconcile::reconcile_sessions;
 pub(crate) use register::{attach_session, find_session, keep_session_reachable};
 pub use register::{end_session, upsert_session};

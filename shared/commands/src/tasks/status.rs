@@ -15,6 +15,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{look_at_git, record_sighting};
+use crate::sessions::leave_finished_tasks;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct StatusChange {
@@ -43,9 +44,7 @@ pub fn set_status(writer: &mut Writer, id: &TaskId, request: StatusRequest) -> R
             dependants: Vec::new(),
         };
         if to.is(Status::CANCELLED) {
-            tx.load(Scope::Open)?;
-            let dependants = tx.view().open_tasks().filter(|task| task.dependencies.contains(id));
-            found.dependants = dependants.map(|task| task.id().clone()).collect();
+            found.dependants = tx.reader().open_dependants(id)?;
         }
         let decision = decide_status(tx.view(), tx.caller, tx.view().task(id)?, &request, found)?;
         let mut warnings = carry_out(tx, id, decision)?;
@@ -56,6 +55,9 @@ pub fn set_status(writer: &mut Writer, id: &TaskId, request: StatusRequest) -> R
             warnings.extend(carry_out(tx, id, decision)?);
             tx.load(Scope::Task(id.clone()))?;
             warnings.extend(review_waits(tx.view(), tx.view().task(id)?).iter().filter_map(unheard));
+        }
+        if config.states.is_terminal(&to) {
+            leave_finished_tasks(tx)?;
         }
         Ok(StatusChange { task: tx.task(id)?.record.clone(), warnings })
     })

@@ -227,14 +227,13 @@ fn look_at_session(view: View<'_>, id: &SessionId) -> Looked {
         attribute("role", &row.registration.role),
         attribute("task", &task_id),
     ];
-    let presence = view.world.parties.get(&Party::Session(id.clone()));
+    let presence = view.presence(&Party::Session(id.clone()));
     let changed = presence.map_or(0, |known| known.ended.as_ref().map_or(known.registered.seq, |end| end.id));
     Ok((Found { task_id: Some(task_id), changed, ..Found::new(Target::Subject(id.into()), id.into()) }, attributes))
 }
 
 fn look_at_track(view: View<'_>, id: &TrackId) -> Looked {
-    let refreshed =
-        view.world.tracks.get(id).and_then(|track| track.refreshed).ok_or(format!("track {id} has no memory"))?;
+    let refreshed = view.track(id).and_then(|track| track.refreshed).ok_or(format!("track {id} has no memory"))?;
     let stale = attribute("stale", view.has_passed(memory_stale_at(view, refreshed.at)));
     let found = Found { changed: refreshed.seq, ..Found::new(Target::Subject(id.into()), id.into()) };
     Ok((found, vec![Attribute { since: refreshed.seq, ..stale }]))

@@ -1,16 +1,18 @@
 //! What each subject adds to the plan and to the list of waits, kept so that a fact costs only what it touches.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fairway_model::{Party, Subject, Time};
-use fairway_state::{Changes, View};
+use fairway_state::{Changes, Reads, View};
 
 use super::PlanAction;
 use super::action::add_own_actions;
-use super::findings::finding_deadlines;
+use super::findings::session_finding;
+use super::parked::{Unwoken, unwoken_on};
 use crate::failures::{Classifier, Finding, findings_of};
-use crate::waits::{Wait, WaitFilter, next_change, wait_matches, waits_of};
+use crate::sessions::{SessionRow, session_row};
+use crate::waits::{Wait, WaitFilter, wait_matches, waits_of};
 
 #[derive(Debug, Default)]
 pub struct AgendaEntry {
@@ -21,8 +23,9 @@ pub struct AgendaEntry {
     pub(super) actions: Vec<Arc<PlanAction>>,
     /// The failures of an unfinished task that nothing has settled.
     pub(super) failures: Vec<Finding>,
-    /// The other subjects that it was made from, beyond those for which a follower reports it anyway.
-    sources: Vec<Subject>,
+    /// With what is amiss with it.
+    pub(super) session: Option<Box<(SessionRow, Option<PlanAction>)>>,
+    pub(super) unwoken: Vec<Unwoken>,
 }
 
 /// Cheap to clone: entries are shared.
@@ -30,42 +33,25 @@ pub struct AgendaEntry {
 pub struct Agenda(BTreeMap<Subject, Arc<AgendaEntry>>);
 
 impl Agenda {
-    /// For one answer. It knows no deadlines and no sources, so it cannot be updated.
+    /// For one answer.
     pub(super) fn of(view: View<'_>) -> Self {
         let classifier = Classifier::new(view.config);
         let entry = |subject: Subject| (subject.clone(), agenda_entry(view, &subject, &classifier).into());
         Self(view.project_each(entry).into_iter().collect())
     }
 
-    /// Takes up a follower's `changes`. Returns the subjects that were projected again: have the follower revisit each
-    /// at its time.
-    pub fn update(&mut self, view: View<'_>, changes: &Changes) -> Vec<(Subject, Option<Time>)> {
-        let (world, changed) = (view.world, &changes.subjects);
-        let mut outdated: BTreeSet<_> =
-            changed.iter().filter(|&subject| world.mailbox(subject).is_some()).cloned().collect();
+    /// Takes up a follower's `changes`. Returns what each new entry read, for the follower to watch.
+    pub fn update(&mut self, view: View<'_>, changes: &Changes) -> Vec<(Subject, Reads)> {
         if changes.everything {
             self.0.clear();
         }
-        if changes.everything || changed.contains(&Subject::Project) {
-            outdated.insert(Subject::Project);
-        }
-        let dependent = self.0.iter().filter(|(_, entry)| entry.sources.iter().any(|source| changed.contains(source)));
-        outdated.extend(dependent.map(|(subject, _)| subject.clone()));
-        // A follower reads in the subjects that others refer to, and does not report them.
-        if self.0.len() <= world.tasks.len() + world.tracks.len() + world.parties.len() {
-            outdated.extend(world.subjects().filter(|subject| !self.0.contains_key(subject)));
-        }
         let classifier = Classifier::new(view.config);
-        let renew = |subject: Subject| {
-            let mut entry = agenda_entry(view, &subject, &classifier);
-            let deadlines = finding_deadlines(view, &subject).into_iter().filter(|&time| time > view.now);
-            let changes_at = deadlines.chain(next_change(view, &entry.waits)).min();
-            entry.changes_at = changes_at;
-            entry.sources.extend(agenda_sources(view, &subject, &entry.waits));
-            self.0.insert(subject.clone(), entry.into());
-            (subject, changes_at)
+        let renew = |subject: &Subject| {
+            let (entry, reads) = view.recording(|view| agenda_entry(view, subject, &classifier));
+            self.0.insert(subject.clone(), AgendaEntry { changes_at: reads.deadline, ..entry }.into());
+            (subject.clone(), reads)
         };
-        outdated.into_iter().map(renew).collect()
+        changes.subjects.iter().filter(|subject| view.mailbox(subject).is_some()).map(renew).collect()
     }
 
     pub fn entry(&self, subject: &Subject) -> Option<&AgendaEntry> {
@@ -106,23 +92,14 @@ fn agenda_entry(view: View<'_>, subject: &Subject, classifier: &Classifier<'_>) 
     if let Some(task) = task {
         add_own_actions(view, task, &mut actions);
         entry.failures = findings_of(view, task, classifier);
-        let follow_ups = entry.failures.iter().filter_map(|found| task.conventional_follow_up(found.failure_class));
-        entry.sources.extend(follow_ups.map(Subject::Task));
+
         entry.failures.retain(|found| found.settled_by.is_none());
     }
+    if let Subject::Party(Party::Session(id)) = subject {
+        let finding = |row: &SessionRow| row.ended_at.is_none().then(|| session_finding(view, row)).flatten();
+        entry.session =
+            session_row(view, id).map(|row| (finding(&row), row)).map(|(finding, row)| (row, finding).into());
+    }
+    entry.unwoken = unwoken_on(view, subject);
     AgendaEntry { actions: actions.into_iter().map(Arc::new).collect(), waits, ..entry }
-}
-
-fn agenda_sources(view: View<'_>, subject: &Subject, waits: &[Wait]) -> Vec<Subject> {
-    let sessions = waits.iter().map(|wait| &wait.recipient).filter(|party| matches!(party, Party::Session(_)));
-    let mut sources: Vec<_> = sessions.cloned().map(Subject::Party).collect();
-    if let Some(task) = subject.task_id().and_then(|id| view.task(id).ok()) {
-        sources.extend(task.author_session.iter().map(Subject::from));
-        sources.extend(view.sessions_attached(task.id()).map(|(session, ..)| Subject::from(session)));
-        sources.extend(task.remedies().map(Subject::Task));
-    }
-    if let Subject::Party(party) = subject {
-        sources.extend(view.world.parties[party].tasks().map(Subject::from));
-    }
-    sources
 }

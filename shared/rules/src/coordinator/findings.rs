@@ -3,13 +3,13 @@
 use fairway_model::config::after;
 use fairway_model::sessions::ParkReason;
 use fairway_model::tasks::{CheckpointState, EvidenceResult};
-use fairway_model::{NextStep, Party, Role, Status, Subject, Time, text};
+use fairway_model::{NextStep, Party, Role, Status, Time, text};
 use fairway_state::{Task, View};
 
 use super::action::finishing_command;
 use super::repeats::exhausted_budget;
 use super::{Class, PlanAction};
-use crate::gates::workstream_gates;
+
 use crate::liveness::SessionState;
 use crate::sessions::SessionRow;
 use crate::tasks::{checkpoint_row, input_step};
@@ -18,47 +18,21 @@ use crate::waits::Action;
 /// `waiting` says that the task has a wait open, which accounts for its being quiet.
 pub(super) fn task_findings(view: View<'_>, task: &Task, waiting: bool) -> Vec<PlanAction> {
     let working = task.status.is(Status::IN_PROGRESS) && !waiting;
-    let own = [abandoned_claim(view, task), undecided_status(view, task)].into_iter().flatten().filter(|_| working);
+    let own =
+        working.then(|| [abandoned_claim(view, task), undecided_status(view, task)]).into_iter().flatten().flatten();
     own.chain(checkpoint_finding(view, task))
         .chain(exhausted_budget(view, task))
         .map(|finding| finding.on(task.id()))
         .collect()
 }
 
-/// The times at which a subject can come to stand differently with no new fact, besides its waits' deadlines.
-pub(super) fn finding_deadlines(view: View<'_>, subject: &Subject) -> Vec<Time> {
-    let quiet_from = |time| after(time, view.config.coordinator.checkpoint_stale_after);
-    let mut times = Vec::new();
-    match subject {
-        Subject::Task(id) => {
-            let Some(task) = view.task(id).ok().filter(|task| !view.is_finished(task)) else { return times };
-            times.extend(quiet_from(last_sign_of_work(view, task)).filter(|_| task.status.is(Status::IN_PROGRESS)));
-            let checkpoint = task.checkpoints().next_back();
-            times.extend(checkpoint.and_then(|last| last.target_close_by.or(quiet_from(task.last_activity.at))));
-            for life in workstream_gates(view, task).filter_map(|gate| gate.expires_after) {
-                times.extend(task.evidence().filter_map(|evidence| after(evidence.created_at, life)));
-            }
-        }
-        Subject::Party(party) => {
-            let presence = &view.world.parties[party];
-            times.extend(presence.parks.iter().map(|park| park.listening_until));
-            if let Some(session) = presence.live_session() {
-                times.extend(quiet_from(presence.registered.at).into_iter().chain(session.manual_until));
-            }
-        }
-        Subject::Project => times.extend(view.world.mutes.values()),
-        Subject::Track(_) => {}
-    }
-    times
-}
-
 fn last_sign_of_work(view: View<'_>, task: &Task) -> Time {
-    let holder = view.world.parties.get(&task.author_party()).filter(|presence| presence.session.is_some());
+    let holder = view.presence(&task.author_party()).filter(|presence| presence.session.is_some());
     holder.map_or(task.last_activity, |presence| presence.last_seen.max(task.last_activity)).at
 }
 
 fn abandoned_claim(view: View<'_>, task: &Task) -> Option<PlanAction> {
-    let holder = view.world.parties.get(&task.author_party()).filter(|presence| presence.session.is_some());
+    let holder = view.presence(&task.author_party()).filter(|presence| presence.session.is_some());
     let (since, reason) = match holder.and_then(|presence| presence.ended.as_ref()) {
         Some(end) if end.id > task.last_activity.seq => (end.created_at, "the session that held it is over".into()),
         _ if holder.is_some_and(|presence| presence.current_parks().any(|park| park.reason != ParkReason::Idle)) => {
@@ -67,7 +41,7 @@ fn abandoned_claim(view: View<'_>, task: &Task) -> Option<PlanAction> {
         _ => {
             let last_sign = last_sign_of_work(view, task);
             let since =
-                after(last_sign, view.config.coordinator.checkpoint_stale_after).filter(|&at| at <= view.now)?;
+                after(last_sign, view.config.coordinator.checkpoint_stale_after).filter(|&at| view.has_passed(at))?;
             (since, format!("claimed, with no sign of work since {last_sign}"))
         }
     };
@@ -126,7 +100,7 @@ pub(super) fn session_finding(view: View<'_>, row: &SessionRow) -> Option<PlanAc
     let (id, task_id) = (&row.id, row.registration.task_id.clone());
     let on_open_work = task_id
         .as_ref()
-        .and_then(|id| view.world.status_of(id))
+        .and_then(|id| view.status_of(id))
         .is_some_and(|status| !view.config.states.is_terminal(status));
     let finding = match row.state {
         SessionState::MissingProof => {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use fairway_model::sessions::{Park, ParkReason};
-use fairway_model::{NextStep, Party, Role, Time, text};
-use fairway_state::{Task, View};
+use fairway_model::{NextStep, Party, Recorded, Role, Subject, Time, text};
+use fairway_state::{Added, Mailbox, Task, View};
 
 use super::{Class, PlanAction};
 use crate::reach::role_of;
@@ -88,17 +88,46 @@ pub(super) fn deadlocks<'a>(view: View<'a>) -> Vec<PlanAction> {
     found
 }
 
+/// Someone whom only a watcher, or its own listening, will tell.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Unwoken {
+    is_listening: bool,
+    since: Time,
+    party: Party,
+}
+
+/// A party's parks, or the waits on a task or track.
+pub(super) fn unwoken_on(view: View<'_>, subject: &Subject) -> Vec<Unwoken> {
+    let Subject::Party(party) = subject else {
+        let untold =
+            view.mailbox(subject).into_iter().flat_map(Mailbox::open_waits).filter(|added| !added.is_concluded());
+        let waiter = |added: &Added| Unwoken {
+            is_listening: false,
+            since: added.wait.created_at,
+            party: added.wait.waiter.clone(),
+        };
+        return untold.map(waiter).collect();
+    };
+    let parks = view
+        .presence(party)
+        .filter(|_| !matches!(party, Party::User(_)))
+        .into_iter()
+        .flat_map(|presence| &presence.parks);
+    let unwoken = |park: &Recorded<Park>| {
+        let is_listening = !view.has_passed(park.listening_until);
+        (park.reason != ParkReason::Idle || !is_listening).then(|| Unwoken {
+            is_listening,
+            since: park.created_at,
+            party: party.clone(),
+        })
+    };
+    parks.filter_map(unwoken).collect()
+}
+
 /// For when no watcher is sending.
-pub(super) fn parked_without_watcher<'a>(view: View<'a>) -> Option<PlanAction> {
-    let is_idle_and_listening = |park: &Park| park.reason == ParkReason::Idle && !view.has_passed(park.listening_until);
-    let parks = view.parks().filter(|(party, park)| !matches!(party, Party::User(_)) && !is_idle_and_listening(park));
-    let mut waiters: Vec<_> =
-        parks.map(|(party, park)| (view.now < park.listening_until, park.created_at, party)).collect();
-    let mailboxes = view.world.subjects().filter_map(|subject| view.world.mailbox(&subject));
-    let untold = mailboxes.flat_map(|mailbox| mailbox.open_waits()).filter(|added| !added.is_concluded());
-    waiters.extend(untold.map(|added| (false, added.wait.created_at, &added.wait.waiter)));
-    let &(all_listening, since, _) = waiters.iter().min()?;
-    let names: Vec<_> = waiters.iter().map(|(.., party)| party.name()).collect::<BTreeSet<_>>().into_iter().collect();
+pub(super) fn parked_without_watcher(waiters: &[&Unwoken]) -> Option<PlanAction> {
+    let &&Unwoken { is_listening: all_listening, since, .. } = waiters.iter().min()?;
+    let names: Vec<_> = waiters.iter().map(|waiter| waiter.party.name()).collect::<BTreeSet<_>>().into_iter().collect();
     let reason = format!("no watcher is sending wakes, and these are parked: {}", text::abridged(&names, 5));
     let class = if all_listening { Class::Upkeep } else { Class::NeedsPerson };
     Some(PlanAction::new(class, Action::StartWatcher, Party::Escalation, since, reason, NextStep::StartWatcher))

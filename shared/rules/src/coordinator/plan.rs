@@ -9,13 +9,12 @@ use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::findings::session_finding;
 use super::parked::{deadlocks, parked_without_watcher};
 use super::repeats::repeated_failures;
 use super::{Agenda, Class, PlanAction};
 use crate::failures::{FailureRouting, Finding};
 use crate::liveness::SessionState;
-use crate::sessions::{SessionRepair, SessionRow, session_rows};
+use crate::sessions::{SessionRepair, SessionRow};
 use crate::waits::Action;
 
 pub const RECENTLY_DONE: usize = 10;
@@ -126,7 +125,8 @@ pub fn outline_of(view: View<'_>, agenda: &Agenda, watcher: &WatcherHealth) -> O
     open.sort_by_cached_key(|(task, _)| task.rank());
     others.sort_by_cached_key(|action| (action.task_id.clone(), action.wait.as_ref().map(|wait| wait.urgency())));
 
-    let unwatched = (!watcher.sending).then(|| parked_without_watcher(view)).flatten();
+    let unwoken = agenda.entries().filter(|_| !watcher.sending).flat_map(|(_, entry)| &entry.unwoken);
+    let unwatched = parked_without_watcher(&unwoken.collect::<Vec<_>>());
     let mut actions: Vec<_> = deadlocks(view).into_iter().chain(unwatched).map(Arc::new).collect();
     let mut tasks = TaskStanding::default();
     for (task, entry) in open {
@@ -134,11 +134,11 @@ pub fn outline_of(view: View<'_>, agenda: &Agenda, watcher: &WatcherHealth) -> O
         actions.extend(entry.actions.iter().cloned());
     }
     actions.extend(others.into_iter().chain(repeated_failures(&failures).map(Arc::new)));
-    let mut sessions = session_rows(view, true);
+    let known = || agenda.entries().filter_map(|(_, entry)| entry.session.as_deref());
     let is_open = |id: &TaskId| view.task(id).is_ok_and(|task| !view.is_finished(task));
-    sessions.retain(|row| row.ended_at.is_none() || row.registration.task_id.as_ref().is_some_and(is_open));
-    let live = sessions.iter().filter(|row| row.ended_at.is_none());
-    actions.extend(live.filter_map(|row| session_finding(view, row)).map(Arc::new));
+    let is_shown = |row: &&SessionRow| row.ended_at.is_none() || row.registration.task_id.as_ref().is_some_and(is_open);
+    let mut sessions: Vec<_> = known().map(|(row, _)| row).filter(is_shown).cloned().collect();
+    actions.extend(known().filter_map(|(_, finding)| finding.clone()).map(Arc::new));
     sessions.sort_by_cached_key(|row| (row.state == SessionState::Complete, row.state));
     // Ready work keeps the order in which it is taken up. Within any other class, the longest wait goes first.
     actions.sort_by_cached_key(|action| {

@@ -80,3 +80,12 @@ pub fn leave(view: View<'_>, id: &SessionId, cleared: bool) -> Vec<Event> {
         (None, None) => vec![ended(SessionStatus::Ended, None)],
     }
 }
+
+/// Ends the party's parks on finished tasks, but for those in which it is still listening.
+pub fn end_parks_on_finished(view: View<'_>, party: &Party) -> Vec<Event> {
+    let is_finished = |id| view.status_of(id).is_some_and(|status| view.config.states.is_terminal(status));
+    let parks = view.presence(party).into_iter().flat_map(|presence| &presence.parks);
+    let over =
+        parks.filter(|park| park.focus.task_id().is_some_and(is_finished) && view.has_passed(park.listening_until));
+    over.map(|park| Event::Unparked { park: park.id }).collect()
+}

@@ -41,7 +41,7 @@ pub(super) fn follow_up_covering(view: View<'_>, task: &Task, class: FailureClas
 
 pub(super) fn follow_up_for(view: View<'_>, task: &Task, class: FailureClass) -> Option<FollowUp> {
     let (template, kinds) = (class.template()?, &view.config.task_kinds);
-    let usable = |id: &TaskId| view.world.status_of(id).is_none() && allows_task_id(view.config, id);
+    let usable = |id: &TaskId| view.status_of(id).is_none() && allows_task_id(view.config, id);
     // Classes share prefixes, so one task's second follow-up names its class too.
     let ids = task
         .conventional_follow_up(class)

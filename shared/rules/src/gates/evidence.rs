@@ -245,7 +245,7 @@ pub(crate) fn workstream_gate(view: View<'_>, task: &Task, gate: &WorkstreamGate
             && gate
                 .expires_after
                 .and_then(|life| config::after(evidence.created_at, life))
-                .is_none_or(|end| view.now < end)
+                .is_none_or(|end| !view.has_passed(end))
     };
     let (found, needed) = (standing_evidence(task).filter(counts).count(), gate.required_evidence_count.max(1));
     let detail = format!("gate {} has {found} of the {needed} pieces of evidence that it needs", gate.name);

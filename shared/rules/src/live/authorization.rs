@@ -84,7 +84,7 @@ pub(super) fn execution_holds(view: View<'_>, task: &Task) -> Vec<Hold> {
     }
     for causal in task.causal_tasks().filter(|causal| !is_reviewed(view, causal)) {
         let is_reset = task.reset_task() == Some(causal);
-        if is_reset || !view.world.status_of(causal).is_some_and(|status| status.is(Status::CANCELLED)) {
+        if is_reset || !view.status_of(causal).is_some_and(|status| status.is(Status::CANCELLED)) {
             let kind = if is_reset { "causal reset" } else { "follow-up" };
             let reason = format!("its {kind} {causal} has not been reviewed");
             holds.push(Hold { reason, command: review_command(view, causal) });
@@ -116,7 +116,7 @@ pub(super) fn authorization_holds(view: View<'_>, task: &Task) -> Vec<Hold> {
     if reset_since || rounds.any(|round| round.verdict_since > given.id) {
         holds.push(renew("what was approved has changed since it was authorised".into()));
     }
-    if let Some(deadline) = phase_deadline(view, &given).filter(|&deadline| deadline <= view.now) {
+    if let Some(deadline) = phase_deadline(view, &given).filter(|&deadline| view.has_passed(deadline)) {
         holds.push(renew(format!("its authorisation expired at {deadline}")));
     }
     holds

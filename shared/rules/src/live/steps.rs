@@ -42,7 +42,7 @@ pub fn continuing(mut step: WindowPhase, before: &WindowPhase, now: Time) -> Win
 
 pub fn check_step(view: View<'_>, task: &Task, step: &WindowPhase) -> Result<()> {
     let (id, phase) = (task.id(), step.phase);
-    if let Some(deadline) = step.target_close_by.filter(|&deadline| deadline <= view.now && phase.is_open()) {
+    if let Some(deadline) = step.target_close_by.filter(|&deadline| view.has_passed(deadline) && phase.is_open()) {
         return Err(Error::refused(format!("the deadline {deadline} is in the past"))
             .hint("pass a later --target-close-by, such as 30m"));
     }

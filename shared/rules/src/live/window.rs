@@ -93,7 +93,7 @@ pub fn live_window(view: View<'_>, task: &Task) -> Option<LiveWindow> {
     let deadline_state = match deadline {
         _ if !open => DeadlineState::Closed,
         None => DeadlineState::Unbounded,
-        Some(deadline) if deadline <= view.now => DeadlineState::Missed,
+        Some(deadline) if view.has_passed(deadline) => DeadlineState::Missed,
         Some(_) => DeadlineState::Open,
     };
     let (authorization_state, holds) = if !open || phase == Phase::CloseoutRequired {

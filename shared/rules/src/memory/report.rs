@@ -84,7 +84,7 @@ impl TrackReport {
 
 /// The tracks in the world: those with memory or waits of their own, and those that unfinished tasks name.
 pub fn track_ids(view: View<'_>) -> BTreeSet<TrackId> {
-    view.world.tracks.keys().chain(view.open_tasks().flat_map(|task| &task.named_tracks)).cloned().collect()
+    view.tracks().map(|track| &track.id).chain(view.open_tasks().flat_map(|task| &task.named_tracks)).cloned().collect()
 }
 
 /// It needs a world that holds the open work.
@@ -110,7 +110,7 @@ pub fn track_reports(view: View<'_>) -> Vec<TrackReport> {
 
 fn report_with(view: View<'_>, id: &TrackId, mut tasks: Vec<&Task>) -> TrackReport {
     let unwritten = Track::new(id.clone());
-    let track = view.world.tracks.get(id).unwrap_or(&unwritten);
+    let track = view.track(id).unwrap_or(&unwritten);
     tasks.sort_by_cached_key(|task| (task.status.is(Status::TODO), task.rank()));
     let subjects = tasks.iter().map(|task| Subject::from(task.id())).chain([id.into()]);
     let mut waits: Vec<_> =

@@ -16,15 +16,6 @@ pub enum Hearing {
 }
 
 impl Hearing {
-    /// When this stops being so with no new fact.
-    pub fn lapses_at(&self) -> Option<Time> {
-        match self {
-            Self::Listening(until) => Some(*until),
-            Self::Woken(_) => None,
-            Self::WhenItAsks(until) => *until,
-        }
-    }
-
     /// It follows "will be told by".
     pub fn describe(&self, watcher_sends: bool) -> String {
         match self {
@@ -43,9 +34,12 @@ pub fn hearing_of(view: View<'_>, domain: &Domain, reviewer: &Role) -> Option<He
         Focus::Mine => park.role.as_ref() == Some(reviewer),
         Focus::Task(_) | Focus::Track(_) | Focus::Wait { .. } => false,
     };
-    let parked_until =
-        view.parks_near([]).filter(|(_, park)| wants_it(park)).map(|(_, park)| park.listening_until).max();
-    if let Some(until) = parked_until.filter(|&until| view.now < until) {
+    let parked_until = view
+        .listeners_as([domain.as_role(), reviewer.clone()])
+        .filter(|(_, park)| wants_it(park))
+        .map(|(_, park)| park.listening_until)
+        .max();
+    if let Some(until) = parked_until.filter(|&until| !view.has_passed(until)) {
         return Some(Hearing::Listening(until));
     }
     let role = Party::Role(reviewer.clone());

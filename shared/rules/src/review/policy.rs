@@ -115,7 +115,7 @@ fn policy_by_config(view: View<'_>, task: &Task) -> Policy {
         task.review_domains.iter().chain(&task.added_review_domains).chain(by_profile).collect();
     let by_default = domains.is_empty() && !task.changed_paths().is_empty();
     domains.extend(view.config.gates.default_review_domains.iter().filter(|_| by_default));
-    let parent = task.parent_id.as_ref().and_then(|id| view.world.tasks.get(id));
+    let parent = task.parent_id.as_ref().and_then(|id| view.find_task(id));
     let requirement = |domain: &Domain| {
         let approving_parent = parent.filter(|parent| {
             parent.rounds.get(domain).is_some_and(|round| round.approval().is_some() && !round.criteria_changed)

@@ -58,7 +58,7 @@ impl SessionRow {
 
 pub fn session_row<'a>(view: View<'a>, id: &SessionId) -> Option<SessionRow> {
     let party = Party::Session(id.clone());
-    let presence = view.world.parties.get(&party)?;
+    let presence = view.presence(&party)?;
     let (mut registration, end) = (presence.session.clone()?, presence.ended.as_ref());
     registration.status = end.map_or(registration.status, |end| end.status);
     Some(SessionRow {
@@ -104,6 +104,6 @@ pub fn parked_state<'a>(view: View<'a>, party: &Party, park: &Recorded<Park>) ->
         wake_condition: format!("news of {}{}", park.focus, if park.takes_work { ", or a ready task" } else { "" }),
         next_action: task_id.map_or(NextStep::ALL_WAITS, |id| NextStep::Why(id.clone())).to_string(),
         since: park.created_at,
-        listening: view.now < park.listening_until,
+        listening: !view.has_passed(park.listening_until),
     }
 }

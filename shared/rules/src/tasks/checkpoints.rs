@@ -23,12 +23,7 @@ pub fn checkpoint_row(view: View<'_>, task: &Task) -> Option<CheckpointRow> {
     let open = checkpoint.state.is_open() && !view.is_finished(task);
     let quiet_from = after(task.last_activity.at, view.config.coordinator.checkpoint_stale_after);
     let due = checkpoint.target_close_by.or(quiet_from.filter(|_| checkpoint.state == CheckpointState::Active));
-    Some(CheckpointRow {
-        task_id: task.id().clone(),
-        open,
-        stale: open && due.is_some_and(|due| due <= view.now),
-        checkpoint,
-    })
+    Some(CheckpointRow { task_id: task.id().clone(), open, stale: open && view.has_passed(due), checkpoint })
 }
 
 /// The newest checkpoint, if it awaits input and the task has not moved since.

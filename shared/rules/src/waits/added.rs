@@ -59,8 +59,7 @@ fn evaluate_into(view: View<'_>, row: &mut Wait, task: Option<&Task>, added: &Ad
             row.advise(Action::Resume, reason, acknowledge);
             row.fire(NewsKind::Ready, Occasion::CameTrue { fact: since.seq }, wait.waiter.clone());
         }
-        (Evaluation::NotYet { recheck_at }, Some(task)) if expired || !wait.condition.outlives_its_task() => {
-            row.recheck_at = recheck_at;
+        (Evaluation::NotYet, Some(task)) if expired || !wait.condition.outlives_its_task() => {
             (row.state, row.since) = (WaitState::Stale, task.status_since.at.max(wait.created_at));
             let reason = format!("{} did not come true, and {} is {}", wait.condition, task.id(), task.status);
             row.advise(Action::InspectWait, reason, acknowledge);
@@ -71,8 +70,7 @@ fn evaluate_into(view: View<'_>, row: &mut Wait, task: Option<&Task>, added: &Ad
             row.advise(Action::InspectWait, reason, acknowledge);
             row.fire(NewsKind::Stale, Occasion::Impossible, wait.waiter.clone());
         }
-        (Evaluation::NotYet { recheck_at }, _) => {
-            row.recheck_at = recheck_at;
+        (Evaluation::NotYet, _) => {
             row.advise(
                 Action::AwaitCondition,
                 format!("waiting for {}", wait.condition),

@@ -9,7 +9,7 @@ use fairway_state::{Added, Presence, Task, View};
 
 use super::{ReviewWaitState, review_waits};
 use crate::live::live_window;
-use crate::liveness::{SessionState, memory_stale_at, session_stale_at, session_state};
+use crate::liveness::{SessionState, memory_stale_at, session_state};
 use crate::review::{lapse_of, policy_of};
 
 pub(super) enum Evaluation {
@@ -18,9 +18,7 @@ pub(super) enum Evaluation {
         since: Stamp,
         reason: String,
     },
-    NotYet {
-        recheck_at: Option<Time>,
-    },
+    NotYet,
     Never {
         reason: String,
     },
@@ -31,7 +29,7 @@ type Held = Option<(Stamp, String)>;
 pub(super) fn evaluate(view: View<'_>, added: &Added, task: Option<&Task>, expires_at: Option<Time>) -> Evaluation {
     let (wait, asked) = (&added.wait.fact, added.wait.stamp());
     let sessions = || watched_sessions(view, wait, task);
-    let mut recheck_at = None;
+
     let held = match wait.condition {
         Condition::ReviewsComplete => task.and_then(|task| reviews_complete(view, task, wait)),
         Condition::Landed => task
@@ -60,7 +58,6 @@ pub(super) fn evaluate(view: View<'_>, added: &Added, task: Option<&Task>, expir
             Some((blocked_since(presence, task, asked)?, format!("session {id} is blocked")))
         }),
         Condition::ProviderSessionStale => {
-            recheck_at = sessions().filter_map(|(_, presence)| session_stale_at(view, presence)).min();
             let recent = |presence: &Presence| {
                 presence.ended.as_ref().is_none_or(|end| end.id > asked.seq)
                     || sessions().all(|(_, other)| other.ended.is_some())
@@ -75,16 +72,15 @@ pub(super) fn evaluate(view: View<'_>, added: &Added, task: Option<&Task>, expir
         Condition::UatFinished => monitor_finished(task, wait, Some(MonitorKind::Uat), asked),
         Condition::MonitorFinished => monitor_finished(task, wait, None, asked),
         Condition::TrackMemoryStale => {
-            let track = wait.track_id.as_ref().and_then(|id| view.world.tracks.get(id));
+            let track = wait.track_id.as_ref().and_then(|id| view.track(id));
             let refreshed = track.and_then(|track| track.refreshed).unwrap_or(asked);
-            recheck_at = memory_stale_at(view, refreshed.at);
-            recheck_at
-                .filter(|&at| at <= view.now)
+            memory_stale_at(view, refreshed.at)
+                .filter(|&at| view.has_passed(at))
                 .map(|at| (Stamp { at, ..refreshed }, "the track's memory is stale".into()))
         }
         Condition::Answer => added.answer.as_ref().map(|answer| (answer.stamp(), "the question was answered".into())),
         Condition::Manual => {
-            expires_at.filter(|&at| at <= view.now).map(|at| (Stamp { at, ..asked }, "its time has come".into()))
+            expires_at.filter(|&at| view.has_passed(at)).map(|at| (Stamp { at, ..asked }, "its time has come".into()))
         }
     };
     let ended = wait.session_id.as_ref().filter(|_| {
@@ -95,7 +91,7 @@ pub(super) fn evaluate(view: View<'_>, added: &Added, task: Option<&Task>, expir
         (None, Some(id)) => {
             Evaluation::Never { reason: format!("{} will not come true, because session {id} is over", wait.condition) }
         }
-        (None, None) => Evaluation::NotYet { recheck_at },
+        (None, None) => Evaluation::NotYet,
     }
 }
 

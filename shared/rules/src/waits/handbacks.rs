@@ -69,7 +69,7 @@ pub(crate) fn handback_row(view: View<'_>, task: &Task, handback: &Recorded<&Han
                 Some(NextStep::Acknowledge(row.wait_id.clone())),
             );
             row.fire(NewsKind::Ready, Occasion::Ready, next_actor);
-            if let Some(due) = due.filter(|&due| due <= view.now) {
+            if let Some(due) = due.filter(|&due| view.has_passed(due)) {
                 (row.state, row.since) = (WaitState::Stale, due);
                 row.advise(
                     Action::EscalateHandback,

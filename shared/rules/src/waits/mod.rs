@@ -20,7 +20,5 @@ pub use monitors::{MonitorRow, monitor_rows, run_row};
 pub(crate) use review_news::{request_of, verdict_step};
 pub use review_waits::{ReviewWait, ReviewWaitFilter, ReviewWaitState, list_review_waits, review_waits};
 pub use row::{Action, Cause, Wait, WaitKind, WaitState};
-pub use surface::{
-    WaitFilter, list_waits, next_change, next_deadline, reach_for, signature_of, turns_of, wait_matches, waits_of,
-};
+pub use surface::{WaitFilter, list_waits, reach_for, signature_of, turns_of, wait_matches, waits_of};
 pub use turn::Turn;

@@ -6,7 +6,7 @@ use fairway_state::{Round, Task, View};
 
 use super::{Action, Cause, ReviewWait, ReviewWaitState, Wait, WaitKind, WaitState};
 
-use crate::review::{Hearing, route_for};
+use crate::review::route_for;
 
 /// A reviewer is often started just after its request, so a person is not told at once that there is none.
 const TIME_TO_START: Span = Span::seconds(60);
@@ -74,14 +74,12 @@ pub(super) fn review_row(view: View<'_>, task: &Task, review: ReviewWait) -> Wai
         let key = row.wait_id.key(request_of(round));
         row.causes.push(Cause { key, kind: NewsKind::ReviewRequested, actor: Some(Party::Role(reviewer)) });
     }
-    row.recheck_at = review.hearing.as_ref().and_then(Hearing::lapses_at);
-    match stuck_from(view, round, &review) {
-        Some(Stamp { seq, at }) if at <= view.now => {
-            let key = row.wait_id.key(Occasion::ReviewStuck { round: number, fact: seq });
-            row.causes.push(Cause { key, kind: NewsKind::ReviewStuck, actor: Some(Party::Escalation) });
-        }
-        later => row.recheck_at = row.recheck_at.into_iter().chain(later.map(|stuck| stuck.at)).min(),
+
+    if let Some(Stamp { seq, .. }) = stuck_from(view, round, &review).filter(|stuck| view.has_passed(stuck.at)) {
+        let key = row.wait_id.key(Occasion::ReviewStuck { round: number, fact: seq });
+        row.causes.push(Cause { key, kind: NewsKind::ReviewStuck, actor: Some(Party::Escalation) });
     }
+
     row.domain = Some(review.domain);
     row
 }

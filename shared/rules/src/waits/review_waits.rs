@@ -129,7 +129,7 @@ impl Case<'_> {
             let reason = format!("nobody can be asked: {domain} has no role, alias, review route or provider target");
             return (State::NotificationFailed, Action::MappingRequired, reason);
         }
-        let stale = self.due.is_some_and(|due| due <= self.view.now);
+        let stale = self.view.has_passed(self.due);
         let timed = if stale { State::Stale } else { State::Pending };
         let or_nudge = |fresh| if stale { Action::NudgeReviewer } else { fresh };
         let (state, action, reason) = match status {

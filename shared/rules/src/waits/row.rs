@@ -149,8 +149,6 @@ pub struct Wait {
     pub address: Option<Address>,
     /// Made of ids alone.
     pub prompt_command: Option<NextStep>,
-    /// When the row can next change with no new fact, other than at `expires_at`.
-    pub recheck_at: Option<Time>,
 }
 
 impl Wait {
@@ -191,7 +189,6 @@ impl Wait {
             recipient,
             address: None,
             prompt_command: None,
-            recheck_at: None,
         }
     }
 

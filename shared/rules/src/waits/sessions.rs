@@ -60,9 +60,9 @@ pub(super) fn session_wait(view: View<'_>, party: &Party, presence: &Presence) -
 fn at_prompt(view: View<'_>, row: &mut Wait, prompt: Stamp) {
     let reason = format!("session {} asks for permission, in its own terminal", row.waiting_on);
     (row.state, row.since, row.wake_when) = (WaitState::Ready, prompt.at, "a permission prompt");
-    (row.next_actor, row.recheck_at) = (Party::Escalation.into(), Some(prompt.at + PROMPT_GRACE));
+    row.next_actor = Party::Escalation.into();
     row.advise(Action::AnswerPrompt, reason, None);
-    if view.has_passed(row.recheck_at) {
+    if view.has_passed(prompt.at + PROMPT_GRACE) {
         row.fire(NewsKind::AtPrompt, Occasion::AtPrompt { fact: prompt.seq }, Party::Escalation);
     }
 }
@@ -75,8 +75,7 @@ fn after_failure(view: View<'_>, row: &mut Wait, party: &Party, presence: &Prese
         (Doing::OutOfUsage, None) => format!("session {id} is out of usage, and is tried again at {retry_at}"),
         _ => format!("the last turn of session {id} failed, and it is tried again at {retry_at}"),
     };
-    (row.since, row.recheck_at, row.wake_when) =
-        (failure.created_at, Some(retry_at), "a failed turn can be tried again");
+    (row.since, row.wake_when) = (failure.created_at, "a failed turn can be tried again");
     row.task_id = tasks_held_by(view, party).next().map(|task| task.id().clone());
     let check = row.task_id.clone().map_or(NextStep::ALL_WAITS, NextStep::Why);
     row.advise(Action::ResumeTurn, reason, Some(check.after("go on with what your failed turn was doing")));

@@ -3,9 +3,7 @@
 use fairway_model::Status;
 use fairway_model::live::Phase;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{
-    Caller, NewsKey, NextStep, Occasion, Party, Subject, TaskId, Time, TrackId, WaitId, facts_of, text,
-};
+use fairway_model::{Caller, NewsKey, NextStep, Occasion, Party, Subject, TaskId, TrackId, WaitId, facts_of, text};
 use fairway_state::{Mailbox, Task, Track, View};
 
 use super::closeout::closeout_row;
@@ -38,12 +36,14 @@ impl Wait {
 
 /// Every row of one subject, settled ones too.
 pub fn waits_of(view: View<'_>, subject: &Subject) -> Vec<Wait> {
-    let Some(mailbox) = view.world.mailbox(subject) else { return Vec::new() };
+    let Some(mailbox) = view.mailbox(subject) else { return Vec::new() };
     let task = subject.task_id().and_then(|id| view.task(id).ok());
     let mut rows = match subject {
         Subject::Task(_) => task.map(|task| task_rows(view, task)).unwrap_or_default(),
-        Subject::Track(id) => memory_row(view, &view.world.tracks[id]).into_iter().collect(),
-        Subject::Party(party) => session_wait(view, party, &view.world.parties[party]).into_iter().collect(),
+        Subject::Track(id) => view.track(id).and_then(|track| memory_row(view, track)).into_iter().collect(),
+        Subject::Party(party) => {
+            view.presence(party).and_then(|presence| session_wait(view, party, presence)).into_iter().collect()
+        }
         Subject::Project => Vec::new(),
     };
     rows.extend(mailbox.added.iter().map(|added| added_row(view, subject, task, mailbox, added)));
@@ -133,7 +133,7 @@ fn memory_row(view: View<'_>, track: &Track) -> Option<Wait> {
         Wait::new(WaitId::Memory(id.clone()), WaitKind::TrackMemory, id.into(), Party::coordinator(), refreshed.at);
     (row.track_id, row.waiting_on, row.wake_when) = (Some(id.clone()), "a refresh".into(), "track_memory_stale");
     row.expire(memory_stale_at(view, refreshed.at), "memory_stale_after");
-    if let Some(since) = row.expires_at.filter(|&at| at <= view.now) {
+    if let Some(since) = row.expires_at.filter(|&at| view.has_passed(at)) {
         (row.state, row.since) = (WaitState::Stale, since);
         let refresh = NextStep::RefreshMemory(id.clone());
         row.advise(
@@ -163,8 +163,12 @@ pub fn wait_matches(view: View<'_>, wait: &Wait, filter: &WaitFilter) -> bool {
 
 /// Most urgent first.
 pub fn list_waits(view: View<'_>, filter: &WaitFilter) -> Vec<Wait> {
-    let rows = view.world.subjects().flat_map(|subject| waits_of(view, &subject));
-    let mut rows: Vec<_> = rows.filter(|wait| wait_matches(view, wait, filter)).collect();
+    let listed = |subject| {
+        let mut rows = waits_of(view, &subject);
+        rows.retain(|wait| wait_matches(view, wait, filter));
+        rows
+    };
+    let mut rows: Vec<_> = view.project_each(listed).into_iter().flatten().collect();
     rows.sort_by_cached_key(Wait::urgency);
     rows
 }
@@ -177,16 +181,6 @@ pub fn turns_of(view: View<'_>, caller: &Caller) -> Vec<WaitId> {
     let is_due = |wait: &Wait| wait.state != WaitState::Pending || wait.action == Action::AwaitReview;
     let rows = list_waits(view, &WaitFilter::default()).into_iter();
     rows.filter(|wait| is_due(wait) && is_callers(&wait.next_actor)).map(|wait| wait.wait_id).collect()
-}
-
-/// When a subject's rows next change with no new fact.
-pub fn next_deadline(view: View<'_>, subject: &Subject) -> Option<Time> {
-    next_change(view, &waits_of(view, subject))
-}
-
-/// Like [`next_deadline`], for rows that are at hand.
-pub fn next_change(view: View<'_>, rows: &[Wait]) -> Option<Time> {
-    rows.iter().flat_map(|row| [row.expires_at, row.recheck_at]).flatten().filter(|&time| time > view.now).min()
 }
 
 impl Wait {

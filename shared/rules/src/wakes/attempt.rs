@@ -62,7 +62,7 @@ pub fn notice_of(view: View<'_>, request: &News, attempt: &WakeAttempt) -> Optio
     let says_more = match (state, status) {
         (State::NotificationFailed, Status::MissingNotification | Status::HandoffRecorded) => {
             let first = task.mailbox.attempts(&request.key).find(|wake| wake.state.is_failure());
-            attempt.is_refusal() || first.is_some_and(|first| first.created_at + PATIENCE <= view.now)
+            attempt.is_refusal() || first.is_some_and(|first| view.has_passed(first.created_at + PATIENCE))
         }
         (_, Status::MissingNotification | Status::HandoffRecorded | Status::NotificationFailed) => attempt.went_out(),
         (_, Status::SentAwaitingAck) => state == State::NotificationDelivered,

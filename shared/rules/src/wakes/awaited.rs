@@ -14,7 +14,7 @@ pub fn is_kept_waiting(view: View<'_>, party: &Party, role: Option<&Role>) -> bo
     let registered = role_of(view, party, None);
     let role = role.or(registered.as_ref());
     let is_me = |other: &Party| {
-        let ended = view.world.parties.get(other).is_some_and(|presence| presence.ended.is_some());
+        let ended = view.contact(other).has_ended;
         other == party
             || (ended || matches!(other, Party::Role(_)))
                 && role.is_some()
@@ -38,15 +38,15 @@ pub fn is_kept_waiting(view: View<'_>, party: &Party, role: Option<&Role>) -> bo
             | WaitKind::Task => false,
         }
     };
-    view.world.subjects().any(|subject| {
+    view.subjects().any(|subject| {
         let rows = waits_of(view, &subject);
-        let told = |key| view.world.mailbox(&subject).is_some_and(|mailbox| mailbox.was_told(party, key));
+        let told = |key| view.mailbox(&subject).is_some_and(|mailbox| mailbox.was_told(party, key));
         let is_others = |news: &News| {
             news.is_ready_work() || news.needs_offer(party, &Focus::Mine) && is_with_another(view, news, party)
         };
         rows.iter().any(holds_me_up)
             || (news_among(view, &subject, rows).iter()).any(|news| {
-                concerns(view, news, party, role, &Focus::Mine, view.world.head) && !told(&news.key) && !is_others(news)
+                concerns(view, news, party, role, &Focus::Mine, view.head()) && !told(&news.key) && !is_others(news)
             })
     })
 }

@@ -127,7 +127,7 @@ impl WakeRow {
 
 /// One row for each wake of a subject, with its retries folded in.
 pub fn wake_rows(view: View<'_>, subject: &Subject) -> Vec<WakeRow> {
-    let Some(mailbox) = view.world.mailbox(subject) else { return Vec::new() };
+    let Some(mailbox) = view.mailbox(subject) else { return Vec::new() };
     let mut rows: Vec<Option<WakeRow>> = Vec::new();
     // For each party and key, the row of the last attempt that did not go out.
     let mut unsent: HashMap<(Addressee<'_>, &NewsKey), usize> = HashMap::new();
@@ -160,7 +160,7 @@ fn task_of<'s>(view: View<'s>, subject: &'s Subject) -> Option<&'s TaskId> {
 /// Those that have yet to go out, and then the others, newest first.
 pub fn list_wakes(view: View<'_>, filter: &WakeFilter) -> Vec<WakeRow> {
     let wanted = |subject: &Subject| filter.task.is_none() || task_of(view, subject) == filter.task.as_ref();
-    let rows = view.world.subjects().filter(wanted).flat_map(|subject| wake_rows(view, &subject));
+    let rows = view.subjects().filter(wanted).flat_map(|subject| wake_rows(view, &subject));
     let mut rows: Vec<_> = rows.filter(|row| !filter.pending || row.state.is_pending()).collect();
     rows.sort_by_key(|row| (row.state.min(WakeState::Sent), Reverse(row.last_attempt_at)));
     rows

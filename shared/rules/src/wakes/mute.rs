@@ -15,6 +15,6 @@ pub struct Mute {
 
 /// Until when wakes about `task` are held, by its own mute or by the project's.
 pub fn muted_until(view: View<'_>, task: Option<&TaskId>) -> Option<Time> {
-    let ends = [None, task.cloned()].into_iter().filter_map(|scope| view.world.mutes.get(&scope).copied());
-    ends.max().filter(|&until| view.now < until)
+    let ends = [None, task.cloned()].into_iter().filter_map(|scope| view.mutes().get(&scope).copied());
+    ends.max().filter(|&until| !view.has_passed(until))
 }

@@ -44,7 +44,7 @@ pub fn news_of(view: View<'_>, subject: &Subject) -> Vec<News> {
 
 /// Like [`news_of`], for rows that are at hand.
 pub fn news_among(view: View<'_>, subject: &Subject, rows: Vec<Wait>) -> Vec<News> {
-    let Some(mailbox) = view.world.mailbox(subject) else { return Vec::new() };
+    let Some(mailbox) = view.mailbox(subject) else { return Vec::new() };
     let mut news = Vec::new();
     for wait in rows.into_iter().chain(task_row(view, subject)).filter(|wait| !wait.causes.is_empty()) {
         let wait = Arc::new(wait);
@@ -116,7 +116,7 @@ pub fn concerns(view: View<'_>, news: &News, party: &Party, role: Option<&Role>,
         }
         (Focus::Domain(_), _) => false,
         (Focus::Wait { subject, .. }, NewsKind::TaskFinished) => {
-            *subject == wait.subject && !view.world.mailbox(subject).is_some_and(|mailbox| mailbox.has_untold_waits())
+            *subject == wait.subject && !view.mailbox(subject).is_some_and(|mailbox| mailbox.has_untold_waits())
         }
         (Focus::Wait { wait_id, .. }, kind) => {
             *wait_id == wait.wait_id && kind != NewsKind::ReviewRequested && !kind.is_for_a_person()
@@ -141,7 +141,7 @@ pub fn concerns(view: View<'_>, news: &News, party: &Party, role: Option<&Role>,
 fn plays_author(view: View<'_>, news: &News, role: Option<&Role>) -> bool {
     let task = news.wait.task_id.as_ref().and_then(|id| view.task(id).ok());
     news.actor.as_ref().is_some_and(|actor| {
-        let gone = view.world.parties.get(actor).is_some_and(|presence| presence.ended.is_some());
+        let gone = view.contact(actor).has_ended;
         gone && role_of(view, actor, task).as_ref() == role
     })
 }

@@ -76,7 +76,7 @@ fn has_left(view: View<'_>, party: &Party) -> bool {
 /// Who last had `news` offered, unless that session has ended.
 pub(super) fn offeree<'a>(view: View<'a>, news: &News) -> Option<&'a Party> {
     let offer = view.mailbox(&news.wait.subject)?.offers_of(&news.key).next_back()?;
-    view.presence(&offer.to).is_none_or(|presence| presence.ended.is_none()).then_some(&offer.to)
+    (!view.contact(&offer.to).has_ended).then_some(&offer.to)
 }
 
 fn holds(view: View<'_>, mailbox: &Mailbox, offer: &Recorded<Offer>) -> bool {

@@ -8,11 +8,11 @@ use fairway_state::{Mailbox, View};
 
 use super::offers::{is_with_another, offeree};
 use super::retry::escalates;
-use super::{Addressee, Escalation, News, concerns, muted_until, news_among};
+use super::{Addressee, Escalation, News, concerns, muted_until, news_of};
 use crate::liveness::rest_ends;
 use crate::reach::role_of;
 use crate::reach::{Address, Reach, addresses_of_person};
-use crate::waits::{next_change, reach_for, signature_of, waits_of};
+use crate::waits::{reach_for, signature_of};
 use fairway_model::sessions::Park;
 use fairway_model::wakes::WakeAttempt;
 use fairway_model::{Occasion, Recorded};
@@ -63,13 +63,6 @@ impl Wake {
     pub fn address(&self) -> Option<&Address> {
         self.reach.as_ref().map(|reach| &reach.address)
     }
-}
-
-#[derive(Debug, Default)]
-pub struct WakePlan {
-    pub wakes: Vec<Wake>,
-    /// When other wakes may become due with no new fact.
-    pub changes_at: Option<Time>,
 }
 
 /// News that agrees in all of these makes one wake.
@@ -134,28 +127,26 @@ pub fn is_being_pulled(view: View<'_>, wake: &Wake) -> bool {
             || matches!(&wake.recipient, Party::Role(role) if park.role.as_ref() == Some(role));
         let wants = |news| concerns(view, news, party, park.role.as_ref(), &park.focus, park.id);
         (same || wake.kind() == NewsKind::ReviewRequested)
-            && view.now < park.listening_until
+            && !view.has_passed(park.listening_until)
             && wake.news.iter().any(wants)
     })
 }
 
 /// Planning again after they are recorded as sent finds nothing.
 pub fn due_wakes(view: View<'_>, subject: &Subject) -> Vec<Wake> {
-    plan_wakes(view, subject, |_| true).wakes
+    plan_wakes(view, subject, |_| true)
 }
 
 /// Like [`due_wakes`], for the news that is `wanted`.
-pub fn plan_wakes(view: View<'_>, subject: &Subject, wanted: impl Fn(&News) -> bool) -> WakePlan {
-    let Some(mailbox) = view.world.mailbox(subject) else { return WakePlan::default() };
-    let rows = waits_of(view, subject);
-    let mut changes_at = next_change(view, &rows);
+pub fn plan_wakes(view: View<'_>, subject: &Subject, wanted: impl Fn(&News) -> bool) -> Vec<Wake> {
+    let Some(mailbox) = view.mailbox(subject) else { return Vec::new() };
+
     let mut envelopes = BTreeMap::new();
-    for news in news_among(view, subject, rows).into_iter().filter(wanted) {
+    for news in news_of(view, subject).into_iter().filter(wanted) {
         let parties = recipients(view, &news);
         let escalations = parties.iter().filter_map(|&party| Some((escalates(view, mailbox, &news, party)?, party)));
         let escalation = escalations.min().and_then(|((due, why), party)| {
-            changes_at = changes_at.into_iter().chain((due > view.now).then_some(due)).min();
-            (due <= view.now).then(|| (&Party::Escalation, Some((party.clone(), why))))
+            view.has_passed(due).then(|| (&Party::Escalation, Some((party.clone(), why))))
         });
         for (recipient, escalation) in parties.into_iter().map(|party| (party, None)).chain(escalation) {
             let reaches = match recipient {
@@ -184,7 +175,7 @@ pub fn plan_wakes(view: View<'_>, subject: &Subject, wanted: impl Fn(&News) -> b
         }
     }
     let seal = |(envelope, (reach, news))| self::seal(view, mailbox, envelope, reach, news);
-    WakePlan { wakes: envelopes.into_iter().map(seal).collect(), changes_at }
+    envelopes.into_iter().map(seal).collect()
 }
 
 fn seal(view: View<'_>, mailbox: &Mailbox, envelope: Envelope, reach: Option<Reach>, news: Vec<News>) -> Wake {
@@ -192,7 +183,8 @@ fn seal(view: View<'_>, mailbox: &Mailbox, envelope: Envelope, reach: Option<Rea
     let (first, target) = (&news[0], address.map(|address| address.target));
     let last = Addressee::new(&recipient, target.as_deref()).attempts(mailbox, &first.key).next_back();
     // An attempt that lies in the future means that the clock was set back, and its pause with it.
-    let retry = last.filter(|last| last.target == target && last.created_at <= view.now).and_then(|last| last.retry);
+    let retry =
+        last.filter(|last| last.target == target && view.has_passed(last.created_at)).and_then(|last| last.retry);
     let session = session_at(view, &recipient, target.as_deref());
     let rest = session.and_then(|(_, presence)| rest_ends(presence)).filter(|&end| !view.has_passed(end));
     // News that is told again makes a new message, or its transport would take it for one that it has sent.
@@ -200,7 +192,7 @@ fn seal(view: View<'_>, mailbox: &Mailbox, envelope: Envelope, reach: Option<Rea
     Wake {
         subject: first.wait.subject.clone(),
         signature: signature_of(view, &first.wait, &recipient, news.iter().map(|news| &news.key).chain(&retold)),
-        as_of: view.world.head,
+        as_of: view.head(),
         held_until: muted_until(view, first.wait.task_id.as_ref()),
         retry: rest.map(|at| Retry { at, cause: RetryCause::RetryAfter }).or(retry),
         repeats: repeats.0,

@@ -1,7 +1,11 @@
 //! Parties as the folds of their facts.
 
+mod contact;
 mod presence;
 mod roster;
+mod trail;
 
+pub use contact::Contact;
+pub(crate) use contact::Footprint;
 pub use presence::Presence;
-pub use roster::{Roster, Tie};
+pub use roster::{ENDED_SESSIONS_KEPT, Roster, Tie};

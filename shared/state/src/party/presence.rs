@@ -3,7 +3,8 @@
 use fairway_model::sessions::{Activity, Doing, Focus, Park, ParkReason, Registration, SessionEnd, SessionStatus};
 use fairway_model::{Event, Fact, Party, Recorded, Role, Seq, Stamp, Subject, TaskId, Time};
 
-use crate::Mailbox;
+use super::trail::Trail;
+use crate::{Mailbox, Replay};
 
 #[derive(Debug, Clone, Default)]
 pub struct Presence {
@@ -22,19 +23,20 @@ pub struct Presence {
     /// When its process was found gone, unless another has registered since.
     pub exited: Option<Stamp>,
     pub mailbox: Mailbox,
-    newest: Seq,
+    trail: Trail,
 }
 
 #[derive(Debug, Clone)]
 pub struct Woken {
     pub subject: Subject,
     pub wake: Seq,
+    fact: Seq,
 }
 
 impl Presence {
     pub fn apply(&mut self, fact: &Fact) {
         self.mailbox.apply(fact);
-        self.newest = fact.seq;
+
         match &fact.event {
             Event::SessionRegistered(registration) => {
                 (self.session, self.ended) = (Some((**registration).clone()), None);
@@ -60,7 +62,9 @@ impl Presence {
                 }
                 self.activity = Some(fact.recorded((**activity).clone()));
             }
-            Event::Woken { subject, wake } => self.woken_by.push(Woken { subject: subject.clone(), wake: *wake }),
+            Event::Woken { subject, wake } => {
+                self.woken_by.push(Woken { subject: subject.clone(), wake: *wake, fact: fact.seq })
+            }
             Event::SessionEnded(end) => {
                 self.ended = Some(fact.recorded(end.clone()));
                 self.parks.clear();
@@ -81,6 +85,7 @@ impl Presence {
             }
             _ => {}
         }
+        self.trail.follow(fact, &self.parks);
     }
 
     /// A failure outlasts the process, since the next one meets the same limit.
@@ -141,10 +146,12 @@ impl Presence {
         })
     }
 
-    /// The first fact that still bears on its state, so that a long-lived party costs no more to read than a new one.
-    pub fn replay_from(&self) -> Seq {
-        let registered = self.session.as_ref().map(|_| self.registered.seq);
-        let turn = self.activity.iter().map(|activity| activity.id).chain(self.woken_by.iter().map(|woken| woken.wake));
-        self.parks.iter().map(|park| park.id).chain(registered).chain(turn).min().unwrap_or(self.newest)
+    pub fn replay(&self) -> Replay {
+        let (registered, activity) = (self.session.as_ref().map(|_| self.registered.seq), self.activity.as_ref());
+        // News of a session is of its last sign of life, or of a run of failed turns.
+        let failing = activity.and_then(|activity| activity.failing).map(|failing| failing.since);
+        let turn = activity.map(|activity| activity.id).into_iter().chain(self.woken_by.iter().map(|woken| woken.fact));
+        let named = self.parks.iter().map(|park| park.id).chain(registered).chain(turn);
+        self.trail.replay(named, registered.into_iter().chain(failing).min().unwrap_or(0))
     }
 }

@@ -3,6 +3,7 @@
 mod authors;
 mod handbacks;
 mod history;
+mod involved;
 mod monitors;
 mod remedies;
 mod round_spans;

@@ -133,18 +133,21 @@ impl Outbox {
         let subjects = match self.mode.sends() {
             true => {
                 let busy = self.has_work(follower.view().now);
-                self.survey_order.next(changes, follower.view().world.head, busy)
+                self.survey_order.next(changes, busy)
             }
             false => changes.subjects.iter().cloned().collect(),
         };
         for subject in subjects {
             let view = follower.view();
-            let plan = self.selection.plan(view, &subject);
-            let (mut next, mut queued) = (plan.changes_at, false);
-            self.pauses.keep_only(&subject, &plan.wakes);
-            for wake in &plan.wakes {
-                let hold = self.pauses.hold(view, wake);
-                next = next.into_iter().chain(hold.map(|(_, until)| until)).min();
+            let ((wakes, holds), mut reads) = view.recording(|view| {
+                let wakes = self.selection.plan(view, &subject);
+                self.pauses.keep_only(&subject, &wakes);
+                let holds: Vec<_> = wakes.iter().map(|wake| self.pauses.hold(view, wake)).collect();
+                (wakes, holds)
+            });
+            let mut queued = false;
+            for (wake, hold) in wakes.iter().zip(holds) {
+                hold.into_iter().for_each(|(_, until)| reads.until(until));
                 if !self.mode.sends() {
                     if hold.is_none() {
                         self.pauses.retire(wake);
@@ -163,9 +166,9 @@ impl Outbox {
                     }
                 }
             }
-            follower.revisit(&subject, next);
+            follower.watch(&subject, &reads);
             if queued {
-                self.survey_order.keep(subject, plan.wakes);
+                self.survey_order.keep(subject, wakes, reads);
             }
         }
         let now = follower.view().now;
@@ -217,24 +220,21 @@ impl Outbox {
         if !self.mode.sends() {
             return Ok(uncommitted);
         }
-        self.survey_order.trust_plans_at(tx.view().world.head);
+
         for (InFlight { bundle, riders, .. }, outcome) in &self.landed {
             if let Some(Outcome::Failed { after: Some(pause), .. }) = outcome
                 && let Ok(Transport::Notifier(notifier)) = self.permits.transport(&tx.config, bundle.address())
             {
                 Allowance::of(tx, &notifier)?.pause(tx, Span::from_millis(pause.as_millis() as i64))?;
             }
-            bundle.wakes.iter().for_each(|wake| drop(self.survey_order.take_plan(&wake.subject)));
+
             let recorded = outcome.as_ref().map(|outcome| record(tx, &mut self.pauses, bundle, riders, outcome));
             uncommitted.recorded.push(recorded.transpose()?.unwrap_or(false));
         }
         let destinations: Vec<_> = self.open_destinations(tx.now).cloned().collect();
         if renewing || !destinations.is_empty() {
-            let head = tx.view().world.head;
             let others = claims::of_others(tx, &self.holder)?;
-            if tx.view().world.head != head {
-                self.survey_order.forget_plans();
-            }
+
             let mut taken = HashSet::new();
             destinations
                 .iter()
@@ -283,7 +283,7 @@ impl Outbox {
         let view = tx.view();
         let (mut wakes, mut resting, mut withheld) = (Vec::new(), HashSet::new(), HashSet::new());
         let plan =
-            |subject| self.survey_order.take_plan(subject).unwrap_or_else(|| self.selection.plan(view, subject).wakes);
+            |subject| self.survey_order.take_plan(view, subject).unwrap_or_else(|| self.selection.plan(view, subject));
         let planned = subjects.iter().flat_map(plan);
         for wake in planned.filter(|wake| Destination::of(wake) == *destination) {
             let (turn, hold) = (turn_of(&wake), self.pauses.hold(view, &wake).map(|(hold, _)| hold));
@@ -350,7 +350,7 @@ impl Outbox {
 
     pub fn commit(&mut self, uncommitted: Uncommitted, follower: &mut Follower<Writer>, tick: &mut Tick) {
         let now = follower.view().now;
-        uncommitted.taken_by_others.iter().for_each(|subject| follower.revisit(subject, Some(now + LOOK_AGAIN)));
+        uncommitted.taken_by_others.iter().for_each(|subject| follower.revisit(subject, now + LOOK_AGAIN));
         let landed = self.landed.drain(..).map(|(InFlight { bundle, text, .. }, outcome)| Report {
             id: bundle.id,
             text,
@@ -359,7 +359,7 @@ impl Outbox {
         });
         for (report, is_new) in landed.zip(uncommitted.recorded).chain(uncommitted.unsendable) {
             for wake in &report.wakes {
-                follower.revisit(&wake.subject, Some(now));
+                follower.revisit(&wake.subject, now);
                 if report.outcome.as_ref().is_some_and(Outcome::went_out) {
                     self.survey_order.was_told(wake.subject.clone());
                 }

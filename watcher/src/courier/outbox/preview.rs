@@ -14,7 +14,7 @@ use crate::transport::Message;
 
 impl Outbox {
     pub fn untried(&mut self, view: View<'_>) -> Vec<Report> {
-        let wakes = view.world.subjects().flat_map(|subject| self.selection.plan(view, &subject).wakes);
+        let wakes = view.subjects().flat_map(|subject| self.selection.plan(view, &subject));
         let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for wake in wakes.collect::<Vec<_>>() {
             if self.pauses.has_rested(&wake) {

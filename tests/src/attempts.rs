@@ -1,46 +1,49 @@
-//! Following the log fact by fact gives what projecting afresh gives.
+//! Whatever agents might try, chosen by dice, for property tests.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use fairway_append::{Record, Writer};
 use fairway_commands::memory::{MemoryRequest, change_memory};
+use fairway_commands::mute::mute;
 use fairway_commands::review::{ReviewRequest, record_notification, record_review, route_review};
 use fairway_commands::sessions::{end_session, upsert_session};
+use fairway_commands::sessions::{leave, note_activity};
 use fairway_commands::tasks::{ClaimRequest, StatusRequest, claim_task, set_status, update_task};
 use fairway_commands::waits::{
     HandbackRequest, Selection, WaitRequest, add_wait, record_handback, record_monitor_result, settle_waits,
     start_monitor,
 };
 use fairway_model::review::{Notification, NotificationState, Verdict};
+use fairway_model::sessions::{Agent, Doing, Focus, Park, ParkReason, Thread};
 use fairway_model::sessions::{SessionEdit, SessionEnd, SessionStatus};
 use fairway_model::waits::{AddedWait, Condition, Monitor, MonitorKind, MonitorOutcome, MonitorResult, Settled};
-use fairway_model::{Result, Subject, TaskId, Time};
+use fairway_model::wakes::Outcome;
+use fairway_model::{Event, Party, SessionId, Span};
+use fairway_model::{Result, Subject, TaskId};
 use fairway_rules::review::RouteRequest;
 use fairway_rules::tasks::Edit;
-use fairway_rules::waits::{Wait, WaitFilter, next_deadline, review_waits, wait_matches, waits_of};
-use fairway_state::{View, World};
-use fairway_store::{Follower, Scope};
-use fairway_tests::Story;
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use fairway_rules::waits::WaitFilter;
+use fairway_rules::wakes::due_wakes;
+use fairway_store::Scope;
+use fairway_watching::record_wake;
 
-use crate::CONFIG;
+use crate::Story;
 
-const INHERITING: &str =
-    "[sessions]\nstale_after = '45m'\n[[review_profiles]]\nname = 'all'\ninherit_from_parent = true";
+/// Some begin with others, because the index tells roles apart by their place in the alphabet.
+pub const CALLERS: [&str; 7] = ["", "backend", "backend/s1", "ops/s2", "backend/s3", "ops-2/s4", "coordinator/s5"];
 
 fn pick<T: Clone>(choices: &[T], dice: u8) -> T {
     choices[usize::from(dice) % choices.len()].clone()
 }
 
-/// One thing that someone tries. Many are refused, which must leave no trace either.
+/// One thing that someone tries, on the tasks A, B and C. Many are refused, which must leave no trace either.
 pub fn attempt(story: &mut Story, [what, on, first, second]: [u8; 4]) -> Result<()> {
     let task = |dice| pick(&["A", "B", "C"], dice).parse::<TaskId>().unwrap();
     let (id, domain) = (task(on), pick(&["ops", "security", "product"], first).parse()?);
-    let (session, monitor_id, track) = (pick(&["s1", "s2"], first).parse()?, format!("ci-{id}").parse()?, "k".parse()?);
-    let writer = &mut story.by(pick(&["", "backend", "backend/s1", "ops/s2"], second / 8)).writer;
+    let (session, monitor_id, track): (SessionId, _, _) =
+        (pick(&["s1", "s2", "s3"], first).parse()?, format!("ci-{id}").parse()?, "k".parse()?);
+    let writer = &mut story.by(pick(&CALLERS, second / 8)).writer;
     let mut routing = RouteRequest::default();
     routing.revision.commit = Some(pick(&["aaa", "bbb"], second).into());
-    match what % 17 {
+    match what % 28 {
         0 => claim_task(writer, ClaimRequest { id: Some(id), ..ClaimRequest::default() }).map(drop),
         1 | 2 => route_review(writer, &id, &routing).map(drop),
         3..=5 => {
@@ -133,6 +136,21 @@ pub fn attempt(story: &mut Story, [what, on, first, second]: [u8; 4]) -> Result<
             None,
         )
         .map(drop),
+        16..=18 => park(
+            writer,
+            pick(&[Focus::Mine, Focus::Mine, Focus::Domain(domain), Focus::Task(id), Focus::Track(track)], first),
+            on,
+        ),
+        19 | 20 => {
+            let own = writer.caller.session.clone().unwrap_or(session);
+            let thread = (first % 4 > 0).then(|| Thread { provider: Agent::Codex, id: format!("t-{own}"), cwd: None });
+            upsert_session(writer, SessionEdit { id: Some(own), thread, ..SessionEdit::default() }).map(drop)
+        }
+        21 => note_activity(writer, &session, pick(Doing::ALL, on), None),
+        22 => leave(writer, &session, on % 4 == 0),
+        23 => mute(writer, (first % 2 == 0).then_some(id), Span::seconds(900)).map(drop),
+        24 => wait_on_a_track(writer, first % 2 == 0),
+        25 => send_wakes(writer),
         _ => {
             story.after(pick(&["10m", "31m", "25h"], first));
             Ok(())
@@ -140,55 +158,32 @@ pub fn attempt(story: &mut Story, [what, on, first, second]: [u8; 4]) -> Result<
     }
 }
 
-/// What a list would show of one subject.
-fn shown(view: &View<'_>, subject: &Subject) -> Vec<String> {
-    let task = subject.task_id().and_then(|id| view.task(id).ok()).filter(|task| !view.is_finished(task));
-    let reviews =
-        task.into_iter().flat_map(|task| review_waits(*view, task)).map(|row| serde_json::to_string(&row).unwrap());
-    let waits = waits_of(*view, subject).into_iter().filter(|wait| wait_matches(*view, wait, &WaitFilter::default()));
-    reviews
-        .chain(waits.map(|wait| serde_json::to_string(&Wait { last_checked_at: Time::default(), ..wait }).unwrap()))
-        .collect()
+fn park(writer: &mut Writer, focus: Focus, dice: u8) -> Result<()> {
+    let reason =
+        if focus == Focus::Mine { pick(&[ParkReason::Asked, ParkReason::Idle], dice) } else { ParkReason::Asked };
+    let (role, listening_until) = (writer.caller.role.clone(), writer.now() + Span::seconds(600));
+    let park = Park { role, listening_until, reason, takes_work: reason == ParkReason::Idle, focus };
+    writer.write(|tx| tx.record(Subject::Party(tx.caller.party()), Event::Parked(park.into()))).map(drop)
 }
 
-fn everything(view: &View<'_>) -> BTreeMap<Subject, Vec<String>> {
-    view.world
-        .subjects()
-        .map(|subject| (subject.clone(), shown(view, &subject)))
-        .filter(|(_, rows)| !rows.is_empty())
-        .collect()
+fn wait_on_a_track(writer: &mut Writer, cancel: bool) -> Result<()> {
+    let wait = AddedWait {
+        track_id: Some("k".parse()?),
+        ..AddedWait::new(Condition::TrackMemoryStale, writer.caller.party())
+    };
+    let added = add_wait(writer, WaitRequest { task_id: None, deadline: None, wait })?;
+    let only = Selection::Ids(vec![added.wait_id.to_string()]);
+    if cancel { settle_waits(writer, only, Settled::Cancelled, None).map(drop) } else { Ok(()) }
 }
 
-/// The rows that only one side has.
-fn differences(left: &BTreeMap<Subject, Vec<String>>, right: &BTreeMap<Subject, Vec<String>>) -> Vec<String> {
-    let [left, right] = [left, right].map(|side| side.values().flatten().cloned().collect::<BTreeSet<_>>());
-    left.symmetric_difference(&right).cloned().collect()
-}
-
-proptest! {
-    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Config::default() })]
-
-    #[test]
-    fn a_follower_a_fresh_reader_and_a_whole_replay_agree(steps in prop::collection::vec(any::<[u8; 4]>(), 60)) {
-        let mut story = Story::new(&format!("{CONFIG}{INHERITING}"));
-        story.add("A", "ops").add("B", "ops,security").add("C", "security");
-        let (mut follower, mut followed) = (Follower::new(story.connect()), BTreeMap::new());
-        for step in steps {
-            let _ = attempt(&mut story, step);
-            let changes = follower.poll().unwrap();
-            if changes.everything {
-                followed.clear();
-            }
-            for subject in changes.subjects {
-                followed.insert(subject.clone(), shown(&follower.view(), &subject));
-                follower.revisit(&subject, next_deadline(follower.view(), &subject));
-            }
-            followed.retain(|_, rows| !rows.is_empty());
-            let open = story.writer.snapshot(Scope::Open, None).unwrap();
-            let world = World::replay(story.writer.facts_after(None, 0, i64::MAX).unwrap());
-            let replayed = everything(&View::new(&world, &open.config, open.now));
-            prop_assert_eq!(differences(&followed, &replayed), [""; 0], "the follower");
-            prop_assert_eq!(differences(&everything(&open.view()), &replayed), [""; 0], "the fresh reader");
-        }
-    }
+/// As a watcher would, where every wake arrives.
+fn send_wakes(writer: &mut Writer) -> Result<()> {
+    writer.caller.session = None;
+    writer.write(|tx| {
+        tx.load(Scope::Open)?;
+        let wakes: Vec<_> = tx.view().subjects().flat_map(|subject| due_wakes(tx.view(), &subject)).collect();
+        let sent = Outcome::Delivered("it arrived".into());
+        let mut reachable = wakes.iter().filter(|wake| wake.recipient != Party::Escalation && wake.reach.is_some());
+        reachable.try_for_each(|wake| record_wake(tx, wake, &wake.signature, &sent).map(drop))
+    })
 }
