@@ -9,6 +9,8 @@ use crate::agent::{Agent, SESSION};
 use crate::mcp_client::Client;
 
 const CHILD: &str = "22222222-2222-4222-8222-222222222222";
+const TO_A_LOG: &str = "[[provider_targets]]\ndomain = 'coordinator'\ntype = 'notifier'\ntarget = 'log'
+[[external_notifiers]]\nname = 'log'\ntype = 'log'\nmode = 'send'\n";
 
 impl Agent {
     /// Another session in the same project, listening at the end of its turn.
@@ -223,4 +225,55 @@ fn a_nested_agent_takes_neither_its_parents_name_nor_its_role_nor_its_news() {
     assert_eq!(shown, [[CHILD, "lead"], ["agent", "backend"], ["complete", "working"]]);
     assert_eq!(sessions[1]["thread"]["id"], SESSION);
     agent.end_turn(false).finish().exits(2).says("T-1");
+}
+
+#[test]
+fn the_watcher_reports_each_task_of_an_agent_that_was_killed() {
+    let agent = Agent::new("claude");
+    let process = Background::start(agent.sandbox.program("sleep").arg("600"));
+    agent.does(&format!("session upsert --pid {}", process.pid()));
+    agent.sandbox.ok("add T-2 --title Work --role backend");
+    agent.does("claim T-1");
+    agent.does("claim T-2");
+    agent.sandbox.configure(&format!("{}{TO_A_LOG}", crate::ROLES));
+    process.signal(Signal::KILL);
+    process.finish();
+    let watcher = agent.sandbox.spawn("watch --send");
+    for task in ["T-1", "T-2"] {
+        watcher.line_with(&format!("claim {task} --take-over"));
+    }
+}
+
+#[test]
+fn a_result_that_nobody_has_heard_outlasts_another_monitors_start_and_a_failure_outlasts_a_change_of_status() {
+    let agent = Agent::new("claude");
+    agent.sandbox.all(
+        "claim T-1
+        monitor start lint --task T-1 --kind ci
+        monitor finish lint --result fail
+        monitor start e2e --task T-1 --kind ci
+        route review T-1",
+    );
+    assert_eq!(column(&agent.sandbox.json("wait block --timeout 0s"), "wait_id"), ["monitor:lint"]);
+    assert_eq!(column(&agent.sandbox.json("wait list --kind monitor"), "wait_id"), ["monitor:e2e"]);
+}
+
+/// Gemini CLI's settings turn a variable that is not set into an empty one.
+#[test]
+#[cfg(target_os = "linux")]
+fn the_mcp_server_drops_the_empty_variables_that_the_driver_would_take_for_values() {
+    let mut agent = Agent::new("gemini");
+    agent.sandbox.set("PGSSLKEY", "").set("PGAPPNAME", "kept");
+    let server = Background::start(agent.sandbox.command("mcp").stdin(std::process::Stdio::piped()));
+    let environment = eventually("the server to start again", || {
+        let environment = std::fs::read_to_string(format!("/proc/{}/environ", server.pid())).ok()?;
+        (environment.contains("PGAPPNAME") && !environment.contains("PGSSLKEY")).then_some(environment)
+    });
+    assert!(environment.contains("PGAPPNAME=kept"));
+}
+
+#[test]
+fn doctor_fails_for_a_password_that_gemini_cli_would_spoil() {
+    let agent = Agent::new("gemini");
+    agent.sandbox.run("PGPASSWORD='pa$word' doctor").exits(1).says("expands the `$`").never_says("pa$word");
 }

@@ -8,7 +8,7 @@ use fairway_store::Project;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::context::{Context, Outcome};
+use crate::context::{Context, Outcome, variable};
 use crate::setup::{Checkout, FileAction};
 use crate::siblings;
 
@@ -76,7 +76,13 @@ fn hooks(project: &Project) -> Result<Vec<Check>> {
     let off_path = which::which("fairway").is_err().then(|| {
         Check::fail("hooks", "`fairway` is not on the PATH, so agents cannot run it", "add its folder to the PATH")
     });
-    Ok(agents.into_iter().map(check).chain(off_path).collect())
+    let is_expanded =
+        agents.contains(&Agent::Gemini) && variable("PGPASSWORD").is_some_and(|password| password.contains('$'));
+    let password = is_expanded.then(|| {
+        let detail = "Gemini CLI expands the `$` in PGPASSWORD, so Fairway's tools cannot log in there";
+        Check::fail("hooks", detail, "keep the password in ~/.pgpass, and unset PGPASSWORD")
+    });
+    Ok(agents.into_iter().map(check).chain(off_path).chain(password).collect())
 }
 
 fn binaries() -> Vec<Check> {

@@ -7,7 +7,9 @@
 fairway() { sandboxed fairway "$@"; }
 fairway init >/dev/null
 for agent in claude codex gemini; do fairway setup "$agent" >/dev/null; done
-is() { fairway session status --all | grep -q "^$1 .* $2 "; }
+sandboxed git add .
+sandboxed git -c user.name=Test -c user.email=test@example.com commit -q -m "Set up Fairway"
+is() { fairway session status --all | grep -qE "^$1\s.*\s$2\s"; }
 # open NAME COMMAND...
 open() { terminal new-session -d -s "$1" -x 160 -y 50 env FAIRWAY_SESSION_ID="$1" FAIRWAY_ROLE="$1" "${@:2}"; }
 
@@ -33,8 +35,8 @@ open lead claude --allowedTools=Bash --permission-mode manual
 eventually "claude is idle" is lead idle
 thread=$(fairway session status | grep ^lead | grep -oE 'claude [0-9a-f-]{36}')
 types "MOCK-RUN claude -p Nested"
-eventually "the nested one has run, with no role" is '[0-9a-f-]* *agent' complete
+eventually "the nested one has run, as a session of its own" is "[0-9a-f-]{36}" complete
 eventually "its parent is idle again" is lead idle
-holds "and has kept its thread" grep "^lead .*$thread" <(fairway session status)
+holds "and has kept its thread" grep "^lead.*$thread" <(fairway session status)
 fairway add L-1 --title "Work" --role lead >/dev/null
 eventually "and is still woken" model_heard L-1

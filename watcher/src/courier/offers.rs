@@ -1,10 +1,10 @@
 //! Hands ready tasks and review requests to parked agents that cannot ask for them: one agent for each.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use fairway_model::sessions::Park;
+use fairway_model::sessions::{Focus, Park};
 use fairway_model::wakes::NewsKind;
-use fairway_model::{NewsKey, Party, Recorded, Result, Subject, Time};
+use fairway_model::{NewsKey, Party, Recorded, Result, Role, Subject, Time};
 use fairway_rules::reach::own_address;
 use fairway_rules::wakes::{News, ReadyTasks, Standing, Taker, could_review, news_of};
 use fairway_state::{Changes, View};
@@ -78,13 +78,21 @@ impl Offers {
         // Those who listen, then those with nothing to wait for, then whoever has waited longest.
         takers.sort_by_key(|taker| (!is_listening(taker), std::cmp::Reverse(taker.park.reason), taker.park.id));
 
-        let (mut matches, mut spoken_for) = (Vec::<Match>::new(), Vec::<NewsKey>::new());
+        if takers.is_empty() {
+            return Vec::new();
+        }
+
+        let requests = requests_by_name(view, &mut self.asked);
+        let (mut matches, mut spoken_for) = (Vec::<Match>::new(), HashSet::new());
         for taker in takers {
             let is_free = |news: &News| !spoken_for.contains(&news.key) && wanted.admits(news);
-            let requests = self.asked.iter_mut().flat_map(|(subject, requests)| {
-                let is_request = |news: &News| news.kind == NewsKind::ReviewRequested;
-                &*requests.get_or_insert_with(|| news_of(view, subject).into_iter().filter(is_request).collect())
-            });
+            let name = match &taker.park.focus {
+                Focus::Domain(domain) => Some(domain.as_str()),
+                Focus::Mine | Focus::Task(_) | Focus::Track(_) | Focus::Wait { .. } => {
+                    taker.park.role.as_ref().map(Role::as_str)
+                }
+            };
+            let requests = name.and_then(|name| requests.get(name)).into_iter().flatten().copied();
             let requests = requests.filter(|news| is_free(news) && could_review(view, news, taker));
             let request = requests
                 .map(|news| (news, taker.standing(view, news)))
@@ -103,15 +111,35 @@ impl Offers {
                 let since = left_before.get(&news.key).copied().unwrap_or(view.now);
                 self.left_since.insert(news.key.clone(), since);
                 if !stays || view.now < since + PULL_FIRST {
-                    spoken_for.push(news.key);
+                    spoken_for.insert(news.key);
                     continue;
                 }
             }
             if can_be_woken(&taker) && matches.iter().all(|(_, party, _)| party != taker.party) {
-                spoken_for.push(news.key.clone());
+                spoken_for.insert(news.key.clone());
                 matches.push((news, taker.party.clone(), taker.park.clone()));
             }
         }
         matches
     }
+}
+
+/// Each request under its domain and under its reviewer's role, so that a taker looks only at those that could be its own.
+fn requests_by_name<'a>(
+    view: View<'_>,
+    asked: &'a mut BTreeMap<Subject, Option<Vec<News>>>,
+) -> HashMap<&'a str, Vec<&'a News>> {
+    let mut by_name = HashMap::<_, Vec<_>>::new();
+    for (subject, requests) in asked {
+        let is_request = |news: &News| news.kind == NewsKind::ReviewRequested;
+        for request in &*requests.get_or_insert_with(|| news_of(view, subject).into_iter().filter(is_request).collect())
+        {
+            let (domain, reviewer) =
+                (request.wait.domain.as_ref().map(|domain| domain.as_str()), request.actor.as_ref().map(Party::name));
+            for name in domain.into_iter().chain(reviewer.filter(|_| reviewer != domain)) {
+                by_name.entry(name).or_default().push(request);
+            }
+        }
+    }
+    by_name
 }
