@@ -41,10 +41,11 @@ screenshot:
 	cargo build --locked --workspace
 	node tests/browser/screenshot.mjs
 
-# The simulation of crashing watchers, with twenty times the histories that `make test` plays.
+# The simulation of crashing watchers and the random git histories, with some twenty times the histories that `make test` plays.
 test-histories:
 	cargo build --locked --workspace
 	FAIRWAY_HISTORIES=4000 cargo test --locked --workspace --test wakes simulation
+	FAIRWAY_GIT_HISTORIES=160 cargo test --locked --workspace --test git --test gates histories
 
 test-install:
 	tests/install

@@ -209,3 +209,15 @@ fn a_monitor_that_failed_is_not_shown_as_ready() {
     let row = group(&Dashboard::start(&sandbox, "").page("/"), "move");
     assert!(row.contains("Failed</span>") && row.contains("CI monitor run") && !row.contains("Ready"), "{row}");
 }
+
+#[test]
+fn a_task_is_ready_to_merge_only_when_its_gates_are_met() {
+    let sandbox = project("[gates]\nrequire_evidence_before_done = true");
+    sandbox.all("add HELD --title x --role backend\nadd FREE --title x --role backend\ncheck FREE -- true");
+    sandbox.all("set-status HELD review\nset-status FREE review");
+    let dashboard = Dashboard::start(&sandbox, "");
+    let page = dashboard.page("/");
+    assert!(group(&page, "merge").contains("FREE") && !group(&page, "merge").contains("HELD"));
+    assert!(group(&page, "move").contains("fairway check HELD"));
+    dashboard.page("/tasks/HELD").says("it has no evidence with result pass");
+}

@@ -106,3 +106,15 @@ gates = [{ name = "smoke" }]'
         fairway update A --kind task --reason mistyped; says mistyped task-detail A"#,
     );
 }
+
+#[test]
+fn a_declared_check_can_be_met_after_any_landing() {
+    let resolved = "at project; put f 2; git merge -q -X theirs -m merge bA; pass A";
+    for landing in ["merge A", "squash A", "put g 1; merge A; pass A", resolved, "merge A; tidy A; begin B; put h 1"] {
+        play(&format!(
+            "set_up \"[[checks]]\nname = 'unit'\ncommand = 'test -e f'\"; begin A; put f 1; pass A; {landing}
+            no 'fairway check A' set-status A done; fairway check A; fairway set-status A done"
+        ));
+    }
+    play("begin A; put f 1; pass A; merge A; at A; fairway check A -- false || :; no 'failed' set-status A done");
+}

@@ -135,3 +135,21 @@ fn a_wait_for_the_landing_needs_no_watcher() {
     play_in(&project, "merge A");
     waiter.finish().ok().says("A is on main");
 }
+
+#[test]
+fn the_watcher_runs_git_only_when_a_ref_has_moved() {
+    let mut project = repo();
+    play_in(&project, "begin A; put f 1; pass A");
+    let git = fairway_tests::require("git").unwrap();
+    project.install("git", &format!("echo \"$*\" >> \"$HOME/calls\"; exec {} \"$@\"", git.display()));
+    let _watcher = project.spawn("watch --send");
+    eventually("its first look", || project.root.join("../home/calls").exists().then_some(()));
+    // Each answered question shows that the watcher has been round its loop again.
+    let calls_after_a_round = |number: u32| {
+        let id = project.json(&format!("wait add --on answer --reason q{number} --as backend"))["wait_id"].clone();
+        eventually("a wake", || project.ok("wakes list --json").stdout.contains(&id.to_string()).then_some(()));
+        project.read("../home/calls").lines().count()
+    };
+    let settled = (1..3).map(calls_after_a_round).last().unwrap();
+    assert_eq!((3..6).map(calls_after_a_round).collect::<Vec<_>>(), [settled; 3]);
+}

@@ -81,3 +81,8 @@ fn waits_sessions_and_memory() {
 fn live_operations_failures_and_advice() {
     check("operations", include_str!("scripts/operations.txt"));
 }
+
+#[test]
+fn gates_from_a_red_check_to_the_trunk() {
+    check("gates", include_str!("scripts/gates.txt"));
+}

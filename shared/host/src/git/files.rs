@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use fairway_git::{Change, Uncommitted};
+use fairway_git::{Branch, Change, Uncommitted};
 use fairway_model::config::PathPattern;
 use fairway_model::git::{Content, RanOn, Sighting};
 use fairway_state::Task;
@@ -47,9 +47,16 @@ impl ProjectRepo {
         self.project.cwd.canonicalize().is_ok_and(|cwd| cwd.starts_with(self.here()))
     }
 
-    /// The top of the worktree that has the task's branch, or else of the caller's checkout.
+    /// The top of the checkout that has the task's work: its branch's, the trunk's once it is there, or else the caller's.
     pub fn worktree_of(&self, seen: &Sighting) -> PathBuf {
-        let branch = seen.branch.as_deref().and_then(|branch| self.git.branch(branch));
+        let checked_out = |name: Option<&str>| self.git.branch(name?).filter(|branch| branch.worktree.is_some());
+        let (own, trunks) = (checked_out(seen.branch.as_deref()), checked_out(seen.trunk.as_deref()));
+        let has_it = |branch: &&Branch| {
+            seen.content.as_ref().is_some_and(|content| content.commit == branch.tip)
+                || seen.landed_at().is_some_and(|at| self.git.is_ancestor(at, &branch.tip) == Ok(true))
+        };
+        let branch =
+            if seen.landed_at().is_some() { own.filter(has_it).or(trunks.filter(has_it)).or(own) } else { own };
         branch.and_then(|branch| branch.worktree.clone()).unwrap_or_else(|| self.here().into())
     }
 
@@ -90,9 +97,11 @@ impl ProjectRepo {
             if files.is_empty() && self.git.is_empty(&committed)? && self.git.is_ancestor(at, &head)? {
                 return Ok(Some((content.clone(), head)));
             }
-            // Work that is committed straight to the trunk goes on from where it began.
-            if let Some(base) = content.base.as_ref().filter(|_| seen.branch.is_none() && content.commit == head) {
+            // The trunk has these commits now, so what they changed is counted from before they arrived.
+            if let Some(base) = content.base.as_ref().filter(|_| content.commit == head) {
                 committed.base.clone_from(base);
+            } else if committed.base == head && !self.git.is_ancestor(at, &head)? {
+                committed = self.git.change_brought_by(&head)?;
             }
         }
         let Some(change) = self.git.change_with(top, &committed, &files)? else { return Ok(None) };

@@ -4,9 +4,8 @@ use fairway_model::config::{DeclaredCheck, Enforcement, WorkstreamGate};
 use fairway_model::git::{Content, RanOn, Standing};
 use fairway_model::live::Phase;
 use fairway_model::tasks::{Evidence, EvidenceResult};
-use fairway_model::waits::{MonitorKind, MonitorOutcome};
-use fairway_model::{EvidenceNeeds, NextStep, Recorded, Seq, config, facts_of, text};
-use fairway_state::{MonitorRun, Task, View};
+use fairway_model::{EvidenceNeeds, NextStep, Recorded, Seq, config, facts_of};
+use fairway_state::{Task, View};
 
 use super::{Gate, GateKind};
 use crate::review::trunk_config;
@@ -33,7 +32,7 @@ fn was_on_content(task: &Task, ran_on: Option<&RanOn>, commit: Option<&str>) -> 
 }
 
 /// A failure that names no content is taken to be on what had last been seen.
-fn blames_content(task: &Task, at: Seq, ran_on: Option<&RanOn>, commit: Option<&str>) -> bool {
+pub(super) fn blames_content(task: &Task, at: Seq, ran_on: Option<&RanOn>, commit: Option<&str>) -> bool {
     was_on_content(task, ran_on, commit).unwrap_or_else(|| {
         let then = facts_of!(task, GitSeen).rfind(|seen| seen.id < at).and_then(|seen| seen.fact.content.as_ref());
         then.zip(task.sighting()).is_none_or(|(then, now)| now.covers(then))
@@ -46,11 +45,11 @@ pub fn counts_for(task: &Task, evidence: &Evidence) -> bool {
         .unwrap_or(task.completed_at.is_some())
 }
 
-fn is_withdrawn(task: &Task, id: Seq) -> bool {
+pub(super) fn is_withdrawn(task: &Task, id: Seq) -> bool {
     facts_of!(task, Withdrawn).any(|withdrawal| withdrawal.fact_id == id)
 }
 
-fn is_of_a_live_run(task: &Task, id: Seq) -> bool {
+pub(super) fn is_of_a_live_run(task: &Task, id: Seq) -> bool {
     let then = facts_of!(task, WindowPhase).rfind(|step| step.id < id);
     then.is_some_and(|step| matches!(step.phase, Phase::OperatorRunning | Phase::CloseoutRequired))
 }
@@ -63,7 +62,7 @@ fn is_of_an_earlier_attempt(task: &Task, id: Seq) -> bool {
         && later.any(|it| it == Phase::OperatorRunning)
 }
 
-fn failures(task: &Task) -> Vec<Recorded<&Evidence>> {
+pub(super) fn failures(task: &Task) -> Vec<Recorded<&Evidence>> {
     let stands = |it: &Recorded<&Evidence>| {
         it.result == EvidenceResult::Fail
             && !is_withdrawn(task, it.id)
@@ -73,7 +72,7 @@ fn failures(task: &Task) -> Vec<Recorded<&Evidence>> {
     task.evidence().filter(stands).collect()
 }
 
-fn is_same_check(one: &Evidence, other: &Evidence) -> bool {
+pub(super) fn is_same_check(one: &Evidence, other: &Evidence) -> bool {
     one.ran_the_same_as(other) || one.check.is_some() && one.check == other.check
 }
 
@@ -84,82 +83,6 @@ fn standing_evidence(task: &Task) -> impl Iterator<Item = Recorded<&Evidence>> {
         let mut later = failures.iter().rev().take_while(|failure| failure.id > evidence.id);
         counts_for(task, evidence)
             && (evidence.result != EvidenceResult::Pass || !later.any(|it| is_same_check(it, evidence)))
-    })
-}
-
-/// A check or a CI run that failed on the task's content, and has neither passed since nor been withdrawn.
-pub struct RedRun {
-    /// Each of its failures, newest first.
-    pub fact_ids: Vec<Seq>,
-    name: String,
-    declared: bool,
-    step: NextStep,
-}
-
-fn red_checks(task: &Task) -> Vec<RedRun> {
-    let mut failures = failures(task);
-    // Someone's word does not undo what `fairway check` saw.
-    failures.retain(|failure| {
-        let mut later = task.evidence().rev().take_while(|later| later.id > failure.id);
-        !later.any(|it| {
-            it.result == EvidenceResult::Pass
-                && is_same_check(&it, failure)
-                && it.witnessed >= failure.witnessed
-                && counts_for(task, &it)
-        })
-    });
-    let mut runs = Vec::new();
-    while let Some(newest) = failures.last().cloned() {
-        let mut fact_ids: Vec<_> = failures.extract_if(.., |it| is_same_check(it, &newest)).map(|it| it.id).collect();
-        fact_ids.reverse();
-        let (id, command) = (task.id().clone(), newest.command_text.clone());
-        let name = newest.check.clone().unwrap_or_else(|| format!("`{}`", text::excerpt(&command, 80)));
-        let step = match &newest.check {
-            // Running it again needs a new authorisation.
-            _ if is_of_a_live_run(task, newest.id) => NextStep::ControlRoom(id),
-            Some(_) => NextStep::RunChecks(id).after("mend the cause"),
-            None if newest.witnessed => NextStep::CheckAgain { task: id, command }.after("mend the cause"),
-            None => NextStep::ReportAgain { task: id, command }.after("mend the cause, and run it again"),
-        };
-        runs.push(RedRun { fact_ids, name, declared: newest.check.is_some(), step });
-    }
-    runs
-}
-
-fn red_ci_runs(task: &Task) -> Vec<RedRun> {
-    let ended = |run: &MonitorRun, outcome| run.result.as_ref().filter(|end| end.result == outcome).map(|end| end.id);
-    let on_content = task.monitors.iter().filter(|MonitorRun { monitor, .. }| {
-        monitor.kind == MonitorKind::Ci
-            && blames_content(task, monitor.id, monitor.ran_on.as_ref(), monitor.commit_sha.as_deref())
-    });
-    let (mut runs, mut passed): (Vec<RedRun>, _) = (Vec::new(), Vec::new());
-    for run in on_content.rev() {
-        let (monitor, id) = (&run.monitor.fact, &run.monitor.monitor_id);
-        let polls = monitor.using.as_ref().map(|program| (program, &monitor.reference));
-        let is_mended = passed.iter().any(|&(other, polled)| other == id || polls.is_some() && polled == polls);
-        passed.extend(ended(run, MonitorOutcome::Pass).map(|_| (id, polls)));
-        let Some(failure) = ended(run, MonitorOutcome::Fail).filter(|&it| !is_mended && !is_withdrawn(task, it)) else {
-            continue;
-        };
-        let again = NextStep::StartMonitor { task: task.id().clone(), monitor: id.clone() };
-        let (name, step) = (format!("CI run {id}"), again.after("mend the cause, and start that CI run again"));
-        match runs.iter_mut().find(|red| red.name == name) {
-            Some(red) => red.fact_ids.push(failure),
-            None => runs.push(RedRun { fact_ids: vec![failure], name, declared: false, step }),
-        }
-    }
-    runs
-}
-
-pub fn red_runs(task: &Task) -> Vec<RedRun> {
-    red_checks(task).into_iter().chain(red_ci_runs(task)).collect()
-}
-
-pub(super) fn red_gates(task: &Task) -> impl Iterator<Item = Gate> {
-    red_runs(task).into_iter().map(|RedRun { fact_ids, name, declared, step }| {
-        let what = if declared { format!("check {name}") } else { name.clone() };
-        let detail = format!("{what} failed on this content (fact {}), and has not passed since", fact_ids[0]);
-        Gate::new(GateKind::Check, if declared { name } else { "no_failure".into() }, true, Err((detail, step)))
     })
 }
 

@@ -4,9 +4,10 @@ mod evidence;
 mod gate;
 mod landing;
 mod readiness;
+mod red_runs;
 mod reviews;
 
-pub use evidence::{RedRun, counts_for, red_runs, required_checks};
+pub use evidence::{counts_for, required_checks};
 pub(crate) use evidence::{evidence_gate_names, workstream_gate, workstream_gates};
 pub use gate::{Gate, GateKind};
 pub use landing::doubt_about;
@@ -14,3 +15,4 @@ pub use readiness::{
     Closeout, MergeReadiness, cancelled_dependencies, closeout, gates_of, merge_readiness, refuse_unmet_gates,
     unmet_closing_gates,
 };
+pub use red_runs::{RedRun, red_runs};

@@ -6,8 +6,9 @@ use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::evidence::{any_evidence_gate, check_gates, red_gates};
+use super::evidence::{any_evidence_gate, check_gates};
 use super::landing::{landed_gate, merge_step, merging_gates, whereabouts_gate};
+use super::red_runs::red_gates;
 use super::reviews::{any_review_gate, review_gates};
 use super::{Gate, GateKind, workstream_gate, workstream_gates};
 use crate::review::{Policy, policy_of, trunk_config};
@@ -117,8 +118,8 @@ pub fn refuse_unmet_gates(view: View<'_>, task: &Task, to: &Status) -> Result<()
         Error::refused(format!("{id} cannot be {to}: {}", text::joined(unmet.iter().map(|gate| &gate.detail), "; ")));
     // A merge is advised only once nothing stands in its way.
     let next = match closeout(view, task) {
-        Closeout::Held(gate) if first.kind == GateKind::Landed => gate.suggested_command,
-        _ => first.suggested_command.clone(),
+        Closeout::Held(gate) => gate.suggested_command,
+        Closeout::Merge { .. } | Closeout::Close(_) => first.suggested_command.clone(),
     };
     Err(error.advise("run {}", [next.unwrap_or(NextStep::Why(id.clone()))]))
 }
