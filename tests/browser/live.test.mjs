@@ -22,6 +22,9 @@ const ROLES = `[[roles]]\nname = "backend"\n[[roles]]\nname = "ops"\n`;
 const inReview = (id, title = `Work on ${id}`) =>
   `fairway add ${id} --title '${title}' --role backend --review-domains ops; fairway claim ${id}; fairway route review ${id}`;
 
+/** @param {string} id */
+const toldOfReview = (id) => `${inReview(id)}; fairway record notification ${id} --domain ops --state notification_delivered`;
+
 /**
  * @param {import("node:test").TestContext} t
  * @param {string} [config]
@@ -58,14 +61,14 @@ test("a wait that goes stale with no write moves up the page, and into the title
   await page.locator("#stuck [data-row]", { hasText: "T-1" }).getByText("Nobody has been told", { exact: true }).waitFor();
   assert.match(await page.title(), /^\(1\) Attention/);
   project.run("fairway record review T-1 --reviewer ops --verdict approve");
-  await page.locator("#merge").getByText("fairway merge-ready T-1").waitFor();
+  await page.locator("#merge").getByText("fairway set-status T-1 done").waitFor();
   assert.match(await page.title(), /^Attention/);
   await assertNeverReloaded(page);
 });
 
 test("an update keeps scroll, focus, typing and selection", async (t) => {
   const { project, page } = await begin(t, "", { viewport: { width: 1280, height: 400 } });
-  project.run([1, 2, 3, 4, 5, 6, 7, 8].map((n) => inReview(`T-${n}`)).join("\n"));
+  project.run([1, 2, 3, 4, 5, 6, 7, 8].map((n) => toldOfReview(`T-${n}`)).join("\n"));
   await open(page, `${(await project.serve()).url}/waits?sort=task`);
   await page.locator("#search").fill("half typed");
   await row(page, "T-6").focus();
@@ -77,7 +80,7 @@ test("an update keeps scroll, focus, typing and selection", async (t) => {
       selected: getSelection()?.toString(),
     }));
   const before = await seen();
-  assert.match(before.selected ?? "", /^fairway record notification T-6/);
+  assert.match(before.selected ?? "", /^fairway .*T-6/);
 
   project.run(`${inReview("A-1")}; fairway set-status T-8 cancelled`);
   await row(page, "A-1").waitFor();
@@ -245,8 +248,11 @@ test("a link that is opened while the database is away goes to its page afterwar
 
 test("keys move between rows, copy, search, open and explain themselves", async (t) => {
   const { project, page } = await begin(t, "", { permissions: ["clipboard-read", "clipboard-write"] });
-  project.run(`${inReview("T-1")}; ${inReview("T-2")}`);
+  project.run(`${inReview("T-1")}; ${toldOfReview("T-2")}`);
   await page.goto((await project.serve()).url);
+  const untold = page.locator("[data-row]", { hasText: "first start an agent for ops" });
+  await untold.waitFor();
+  assert.equal(await untold.locator("code, button").count(), 0, "a report of something done by hand is not to be copied");
   for (const key of "jjkjc") await page.keyboard.press(key);
   await page.locator("#spoken", { hasText: "Copied" }).waitFor({ state: "attached" });
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), project.json("wait list")[1].suggested_command);

@@ -66,6 +66,15 @@ fn an_approval_brings_the_agent_back_once_and_with_nobodys_words() {
 }
 
 #[test]
+fn a_wake_names_the_tools_that_setup_gave_and_no_command() {
+    for name in ["codex", "claude", "gemini"] {
+        let agent = Agent::waiting(name);
+        agent.sandbox.ok(APPROVE);
+        agent.end_turn(false).finish().exits(2).says("tool merge_ready").never_says("fairway ");
+    }
+}
+
+#[test]
 fn news_that_came_during_the_turn_is_told_at_its_end() {
     let agent = Agent::waiting("codex");
     agent.sandbox.ok("record review T-1 --as security --verdict changes");

@@ -90,6 +90,24 @@ fn long_text_is_cut_in_a_summary_and_whole_in_its_pages() {
 }
 
 #[test]
+fn a_refusal_advises_tools_and_no_command() {
+    let sandbox = project();
+    sandbox.ok("claim T-1 --as backend");
+    let mut client = Client::start(&sandbox, "mcp --as backend");
+    for (tool, arguments, advised) in [
+        ("set_status", json!({ "id": "T-1", "status": "done" }), "route_review"),
+        ("record_review", json!({ "id": "T-1", "verdict": "approve", "domain": "security" }), "route_review"),
+        ("nudge", json!({ "id": "T-1" }), "tool why"),
+    ] {
+        let refusal = client.text(tool, arguments);
+        assert!(
+            refusal.contains("hint") && refusal.contains(advised) && !refusal.contains("fairway "),
+            "{tool}: {refusal}"
+        );
+    }
+}
+
+#[test]
 fn no_tool_gets_past_a_missing_review() {
     let sandbox = routed();
     let mut client = Client::start(&sandbox, "mcp --as backend");

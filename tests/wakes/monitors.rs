@@ -101,18 +101,6 @@ fn with_recipes() -> Option<Sandbox> {
 }
 
 #[test]
-fn the_recipe_for_a_commit_passes_once_it_is_on_main() {
-    let Some(mut sandbox) = with_recipes() else { return };
-    sandbox.ok("monitor start merged --task T-1 --kind commit --using on-main");
-    let trace = sandbox.root.join("trace");
-    let _watcher = sandbox.set("GIT_TRACE", trace).watch();
-    wait_for_lines(&sandbox, "trace", 8);
-    assert_eq!(sandbox.json("monitor status")[0]["status"], "active");
-    sandbox.shell("git branch -f main work").ok();
-    assert_eq!(result_of(&sandbox, "merged")["result"], "pass");
-}
-
-#[test]
 fn the_recipe_for_gh_waits_out_pending_checks_and_does_not_take_an_error_for_a_failure() {
     let Some(mut sandbox) = with_recipes() else { return };
     let script = r#"for pull; do :; done

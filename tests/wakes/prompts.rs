@@ -69,7 +69,7 @@ fn staleness_wakes_at_its_deadline_and_again_after_a_nudge() {
 fn a_hundred_quiet_ticks_send_and_record_nothing_before_or_after_an_ack() {
     let story = &mut to_an_agent();
     story.in_review("T-1", "ops").at("10:00");
-    assert_has(story.text(), "fairway wait ack T-1/ops");
+    assert_has(story.text(), "first start an agent for ops");
     story.at("10:30");
     story.silence();
     for _ in 0..2 {

@@ -43,6 +43,19 @@ fn a_long_turn_outlives_its_watcher_holds_up_no_other_wake_and_is_not_started_tw
 }
 
 #[test]
+fn a_thread_is_sent_to_a_shell_only_if_it_has_no_tools() {
+    for has_tools in [false, true] {
+        let sandbox = with_codex(&[&starts(THREAD), COMPLETES].join("\n"));
+        if has_tools {
+            sandbox.ok("setup codex");
+        }
+        sandbox.ok("wait wake --send");
+        let prompt = sandbox.read("prompt");
+        assert_eq!((prompt.contains("show_task"), prompt.contains("fairway ")), (has_tools, !has_tools), "{prompt}");
+    }
+}
+
+#[test]
 fn an_answer_in_another_thread_or_no_answer_is_no_delivery() {
     let elsewhere = [&starts("019e0000-0000-7000-8000-000000000002"), COMPLETES].join("\n");
     with_codex(&elsewhere).run("wait wake --send").exits(1).says("opened another thread");
