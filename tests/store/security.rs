@@ -44,10 +44,13 @@ fn record_commands(sandbox: &Sandbox) {
 fn no_config_makes_a_read_command_a_hook_or_the_dashboard_run_or_send_anything() {
     let Some(mut sandbox) = sandbox_with(&["strace", "git"]) else { return };
     let listener = listen(&mut sandbox);
-    sandbox.configure(&format!("{EAGER}fairway = {{ main_branch = \"--output=ran\" }}"));
+    sandbox.configure(EAGER);
     sandbox.shell("git init -qb work && git add . && git commit -qm first").ok();
     sandbox.all(&format!("{}\nclaim T-1\nroute review T-1\nmonitor start polled --task T-1 --using probe", add("T-1")));
     record_commands(&sandbox);
+    // Routing would refuse a trunk that does not exist.
+    sandbox.configure(&format!("{EAGER}fairway = {{ main_branch = \"--output=ran\" }}"));
+    sandbox.shell("git commit -qam trunk").ok();
 
     let reads = "list; ready; task-detail T-1; why T-1; log; review-waits list; wait list; wait tick; coordinator plan; \
         coordinator status; coordinator preflight; coordinator tick; reconcile active --dry-run; session status; monitor status; \
