@@ -161,7 +161,7 @@ fn refill(mut connection: Connection, project: &Project, overwrite: bool, fill: 
                 }
             };
             connection.script("DELETE FROM facts; DELETE FROM subjects; DELETE FROM links; DELETE FROM requests")?;
-            connection.execute("DELETE FROM leases WHERE name = $1", &[text(&Census::name_for(Census::HOLDER))])?;
+            connection.execute("DELETE FROM leases WHERE name = $1", &[text(Census::name_for(Census::HOLDER))])?;
             fill(connection)?;
             let audit = audit::derive(connection, true)?;
             audit

@@ -103,7 +103,7 @@ impl Reader {
             let (holder, expires_at) = (row.text(0)?[prefix.len()..].to_owned(), Time::from_millis(row.int(1)?));
             Ok(T::from_note(row.text(2)?).map(|value| Lease { holder, expires_at, value }))
         };
-        let leases = self.connection.rows(&sql, &[text(&prefix), text(&T::name_for(holder))], lease)?;
+        let leases = self.connection.rows(&sql, &[text(&prefix), text(T::name_for(holder))], lease)?;
         Ok(leases.into_iter().flatten().collect())
     }
 
