@@ -1,5 +1,7 @@
 //! Ready work and review requests go to one agent at a time, and pass on.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use fairway_commands::listening::{Listener, park_as};
 use fairway_commands::sessions::{end_session, note_activity, upsert_session};
 use fairway_model::sessions::{Agent, Doing, SessionEdit, SessionEnd, SessionStatus, Thread};
@@ -215,4 +217,68 @@ fn a_request_that_is_held_still_goes_after_someone_reports_having_sent_it() {
     assert_eq!(story.woken_meeting(&Outcome::Held("a half-typed line".into())), ["one: T-1"]);
     story.notify("T-1", "ops", "sent").after("1m");
     assert_eq!(story.woken(), ["one: T-1"]);
+}
+
+/// Agents come, go, listen, fail and claim at random, and the watcher restarts.
+#[test]
+fn in_any_history_a_task_is_with_one_agent_at_a_time_and_none_goes_unheard() {
+    const AGENTS: [&str; 3] = ["backend/a", "backend/b", "backend/c"];
+    for seed in 0..6 {
+        let (mut story, mut random) = (Timeline::new(ROLES), fastrand::Rng::with_seed(seed));
+        let (mut tasks, mut minute) = (Vec::<String>::new(), 0);
+        // For each task, who was last told of it and when; for each agent, its listener.
+        let (mut holders, mut listeners) = (BTreeMap::<String, (&str, u32)>::new(), BTreeMap::new());
+        let (mut had, mut in_this_turn) = (BTreeSet::new(), BTreeSet::new());
+        AGENTS.iter().for_each(|who| _ = story.idles(who));
+        for _ in 0..40 {
+            let who = AGENTS[random.usize(..AGENTS.len())];
+            let step = random.u8(..7);
+            in_this_turn.retain(|(_, holder)| !matches!(step, 1 | 2) || *holder != who);
+            match step {
+                0 => {
+                    tasks.push(format!("T-{}", 10 + tasks.len()));
+                    story.add(tasks.last().unwrap(), "");
+                }
+                1 => _ = story.idles(who),
+                2 => drop(listeners.insert(who, story.idles(who).listens(who))),
+                3 => _ = story.restart(),
+                4 if story.state_of(who) == "working" => {
+                    story.ends_turn(who, Doing::Failed, None);
+                    holders.retain(|_, (holder, _)| *holder != who);
+                    had.retain(|heard: &(String, &str)| heard.1 != who || !in_this_turn.remove(heard));
+                }
+                _ => minute += (story.after("11m"), 11).1,
+            }
+            listeners.retain(|_, listener| listener.poll().is_ok() && listener.is_parked());
+            let pulled = listeners.iter_mut().map(|(who, listener)| (*who, heard(listener).join(" ")));
+            let mut told: Vec<_> = pulled.filter(|(_, news)| !news.is_empty()).collect();
+            let by_thread = |line: String| (*AGENTS.iter().find(|who| who.ends_with(&line[..1])).unwrap(), line);
+            told.extend(story.woken().into_iter().map(by_thread));
+            for (who, news) in told {
+                for task in tasks.iter().filter(|task| news.contains(*task)) {
+                    let before = holders.insert(task.clone(), (who, minute));
+                    assert!(
+                        before.is_none_or(|(_, since)| minute >= since + 30),
+                        "seed {seed}: {task} {before:?} {who}"
+                    );
+                    assert!(had.insert((task.clone(), who)), "seed {seed}: {who} heard of {task} twice");
+                    in_this_turn.insert((task.clone(), who));
+                }
+                story.works(who);
+            }
+        }
+        // Left alone, every task comes before an agent.
+        listeners.clear();
+        for _ in 0..=tasks.len() {
+            AGENTS.iter().for_each(|who| _ = story.idles(who));
+            story.after("31m");
+            let woken = story.woken();
+            for (task, who) in tasks.iter().flat_map(|task| AGENTS.map(|who| (task, who))) {
+                let is_told = |line: &String| who.ends_with(&line[..1]) && line.contains(task);
+                had.extend(woken.iter().any(is_told).then(|| (task.clone(), who)));
+            }
+        }
+        let heard_of: BTreeSet<_> = had.into_iter().map(|(task, _)| task).collect();
+        assert_eq!(heard_of, tasks.into_iter().collect(), "seed {seed}");
+    }
 }

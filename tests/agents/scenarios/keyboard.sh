@@ -21,7 +21,7 @@ fairway add C-1 --title "Work" --role codex >/dev/null
 eventually "and its hook still wakes it" model_heard C-1
 terminal kill-session -t codex
 
-fairway add G-1 --title "Work" --role backend >/dev/null
+fairway add G-1 --title "Work" --role backend --review-domains reviewer >/dev/null
 fairway claim G-1 --as backend >/dev/null
 open reviewer gemini -i "MOCK-CALL fairway_wait {}"
 eventually "gemini is inside the wait tool" is reviewer parked
