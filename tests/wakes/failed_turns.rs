@@ -1,6 +1,7 @@
 //! A turn that failed has not had its news, and a prompt goes to a person.
 
 use fairway_model::sessions::Doing;
+use fairway_model::wakes::Outcome;
 use fairway_tests::Story;
 
 use crate::offers::{NOBODY, ROLES, heard};
@@ -65,6 +66,14 @@ fn a_turn_that_fails_before_its_wake_is_recorded_has_not_had_it_either() {
     story.silence();
     story.after("10s");
     assert!(story.text().contains("T-1"));
+}
+
+#[test]
+fn a_wake_whose_turn_failed_before_any_answer_is_tried_again_as_the_same_message() {
+    let mut story = approved();
+    let first = story.one_meets(&Outcome::failed("it exited before the model answered")).message.id;
+    story.works(AUTHOR).ends_turn(AUTHOR, Doing::Failed, None).after("10s");
+    assert_eq!(story.one().message.id, first);
 }
 
 #[test]

@@ -61,7 +61,7 @@ exited() {
   sandboxed fairway record review "$1-exited" --reviewer reviewer --verdict approve >/dev/null
   : >"$MODEL_LOG"
   sandboxed timeout 240 fairway review-waits wake --task "$1-exited" --send >/dev/null
-  eventually "$1-exited is resumed" model_heard "--task $1-exited"
+  eventually "$1-exited is resumed" model_heard "Review wait update for $1-exited"
 }
 
 exited claude -p

@@ -7,6 +7,7 @@ use fairway_model::sessions::{Pane, Thread};
 use fairway_model::wakes::NewsKind;
 use fairway_model::{Party, text};
 use fairway_rules::reach::{Address, Via};
+use fairway_rules::waits::Action;
 use fairway_rules::wakes::Wake;
 
 use crate::transport::ReadBy;
@@ -58,10 +59,14 @@ pub fn bundle(wakes: Vec<Wake>, read_by: ReadBy, withheld: &HashSet<String>) -> 
 }
 
 fn id_of(wakes: &[Wake], withheld: &HashSet<String>) -> String {
+    // Being told to go on does not make a retry another message, which would put its news in the thread twice.
+    let is_news = |wake: &&Wake| wake.news.iter().any(|news| news.wait.action != Action::ResumeTurn);
+    let has_news = wakes.iter().any(|wake| is_news(&wake));
+    let wakes: Vec<_> = wakes.iter().filter(|wake| !has_news || is_news(wake)).collect();
     let repeated = wakes[0].repeats.as_ref().map(|repeat| &repeat.id).filter(|&id| {
         !withheld.contains(id) && wakes.iter().all(|wake| wake.repeats.as_ref().is_some_and(|repeat| repeat.id == *id))
     });
-    match (repeated, wakes) {
+    match (repeated, &wakes[..]) {
         (Some(id), _) => id.clone(),
         (None, [only]) => only.signature.clone(),
         (None, _) => {

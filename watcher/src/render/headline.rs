@@ -70,6 +70,8 @@ pub fn headline(view: View<'_>, news: &News) -> String {
         NewsKind::ReviewStuck => format!("the {domain} review needs you: {}", why_stuck(news)),
         NewsKind::AtPrompt => format!("its agent asks for permission{}", where_it_is(view, news)),
         NewsKind::TurnsFailing => format!("its agent's turns keep failing{}", where_it_is(view, news)),
+        NewsKind::Ready if wait.action == Action::ResumeTurn => "its last turn failed, and can go on now".into(),
+        NewsKind::Ready if news.is_ready_work() => "it is ready to be claimed".into(),
         NewsKind::AwaitingInput => "it awaits input".into(),
         NewsKind::Blocked => "it is blocked".into(),
         NewsKind::ReviewStale => format!("the {domain} review is stale"),
