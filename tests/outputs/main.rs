@@ -86,3 +86,8 @@ fn live_operations_failures_and_advice() {
 fn gates_from_a_red_check_to_the_trunk() {
     check("gates", include_str!("scripts/gates.txt"));
 }
+
+#[test]
+fn agents_that_are_idle_out_of_usage_or_at_a_prompt() {
+    check("agents", include_str!("scripts/agents.txt"));
+}
