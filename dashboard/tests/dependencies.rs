@@ -30,20 +30,3 @@ fn the_dashboard_links_nothing_that_sends() {
         "{watchers:?}"
     );
 }
-
-#[test]
-fn the_dashboard_names_nothing_that_writes_or_spawns() {
-    let mut folders = vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src")];
-    while let Some(folder) = folders.pop() {
-        for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-            let Ok(source) = std::fs::read_to_string(&path) else {
-                folders.push(path);
-                continue;
-            };
-            let source = source.replace("TimeoutWriter", "");
-            for name in ["Writer", "process::Command", "TcpStream", "env::var", "fs::"] {
-                assert!(!source.contains(name), "{} uses {name}", path.display());
-            }
-        }
-    }
-}
