@@ -14,14 +14,14 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use context::{Context, Globals};
+use context::Context;
 
 /// The system of record for coding agents: it knows whose turn it is, and wakes whoever is parked.
 #[derive(Parser)]
 #[command(name = "fairway", version, max_term_width = 110)]
 pub struct Cli {
     #[command(flatten)]
-    globals: Globals,
+    globals: fairway_invocation::Invocation,
     #[command(subcommand)]
     command: Option<commands::Command>,
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use fairway_rules::tasks::find as find_cycle;
+use fairway_rules::tasks::find_cycle;
 use fairway_tests::repository;
 use syn::visit::Visit;
 use syn::{Item, UseTree};
@@ -33,9 +33,9 @@ impl Visit<'_> for Module {
     fn visit_item(&mut self, item: &Item) {
         match item {
             Item::Use(used) if matches!(used.vis, syn::Visibility::Inherited) => self.paths.extend(leaves(&used.tree)),
-            Item::Use(used) => {
-                self.exports.extend(leaves(&used.tree).into_iter().filter_map(|path| Some((path.last()?.clone(), path))))
-            }
+            Item::Use(used) => self
+                .exports
+                .extend(leaves(&used.tree).into_iter().filter_map(|path| Some((path.last()?.clone(), path)))),
             // Unit tests.
             Item::Mod(_) => {}
             other => syn::visit::visit_item(self, other),
@@ -85,7 +85,9 @@ fn cycle_in(source: &Path) -> Option<Names> {
     read(source, &[], &mut modules);
     let mut edges = BTreeMap::<String, BTreeSet<String>>::new();
     for (user, module) in &modules {
-        for path in module.paths.iter().filter(|path| path.first().is_some_and(|root| root == "crate" || root == "super")) {
+        for path in
+            module.paths.iter().filter(|path| path.first().is_some_and(|root| root == "crate" || root == "super"))
+        {
             let used = resolve(&modules, user.clone(), path);
             if let Some(depth) = user.iter().zip(&used).position(|(a, b)| a != b) {
                 edges.entry(user[..=depth].join("::")).or_default().insert(used[..=depth].join("::"));
@@ -99,14 +101,16 @@ fn cycle_in(source: &Path) -> Option<Names> {
 #[test]
 fn no_modules_of_a_shared_crate_use_each_other_in_a_circle() {
     let crates = repository().join("shared").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let cycles: Vec<_> = crates.filter_map(|path| Some((path.file_name()?.to_owned(), cycle_in(&path.join("src"))?))).collect();
+    let cycles: Vec<_> =
+        crates.filter_map(|path| Some((path.file_name()?.to_owned(), cycle_in(&path.join("src"))?))).collect();
     assert_eq!(cycles, []);
 }
 
 #[test]
 fn a_circle_through_a_re_export_is_found() {
     let source = tempfile::tempdir().unwrap();
-    let files = [("lib.rs", "mod a; mod b; pub use a::A;"), ("a.rs", "fn f() { crate::b::g() }"), ("b.rs", "use crate::A;")];
+    let files =
+        [("lib.rs", "mod a; mod b; pub use a::A;"), ("a.rs", "fn f() { crate::b::g() }"), ("b.rs", "use crate::A;")];
     files.iter().for_each(|(name, text)| std::fs::write(source.path().join(name), text).unwrap());
     assert_eq!(cycle_in(source.path()).unwrap(), ["a", "b", "a"]);
 }

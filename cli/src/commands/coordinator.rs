@@ -192,7 +192,7 @@ fn actions(screen: &mut Screen, plan: &Plan) {
 /// Bare `fairway`: what needs attention, or the help outside a project.
 pub fn attention(context: &Context) -> Outcome {
     let project = match context.project() {
-        Err(error) if error.kind == ErrorKind::NotFound && context.globals.config.is_none() && !context.json() => {
+        Err(error) if error.kind == ErrorKind::NotFound && context.config().is_none() && !context.json() => {
             let _ = crate::help::grouped().print_help();
             return Ok(ExitCode::SUCCESS);
         }

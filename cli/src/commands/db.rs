@@ -149,7 +149,7 @@ fn remove_drafts_when_interrupted() -> Result<()> {
 fn replace_log(context: &Context, replace: impl FnOnce(&Project) -> Result<Restored>) -> Outcome {
     let project = context.project_despite_config()?;
     // There may be no database to ask yet.
-    let requester = || context.globals.request_id.as_ref().and_then(|_| context.writer_on(project.clone()).ok());
+    let requester = || context.request_id.as_ref().and_then(|_| context.writer_on(project.clone()).ok());
     requester().map(|mut writer| writer.refuse_repeat()).transpose()?;
     let replaced = replace(&project)?;
     requester().map(|mut writer| writer.write(|tx| tx.spend_request())).transpose()?;

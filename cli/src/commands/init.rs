@@ -66,7 +66,7 @@ fn new_config(folder: &Path) -> String {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let cwd = current_folder()?;
-        let named = context.globals.config.as_ref().map(|path| Site::of_config(cwd.join(path)));
+        let named = context.config().map(|path| Site::of_config(cwd.join(path)));
         let site = named.map_or_else(|| Site::to_initialise(&cwd), Ok)?;
         // On a branch from before the config was added, writing one would stop git from switching back.
         let path = site.config_in_force();
@@ -76,7 +76,7 @@ impl Args {
         let earlier = earlier_config(&site).filter(|_| !self.empty);
         let config = earlier.clone().unwrap_or_else(|| new_config(&cwd));
         let created = write_if_absent(&path, &config)? && earlier.is_none();
-        let project = Project::at(site, &cwd, context.globals.db.as_deref())?.with_automatic_backups();
+        let project = Project::at(site, &cwd, context.database().as_deref())?.with_automatic_backups();
         if let Some(folder) = path.parent().filter(|folder| folder.ends_with(".fairway")) {
             write_if_absent(&folder.join(".gitignore"), IGNORED)?;
         }

@@ -27,7 +27,8 @@ impl Args {
             empty.iter().for_each(|(name, _)| _ = again.env_remove(name));
             return Err(Error::file("run", &program, &again.args(std::env::args_os().skip(1)).exec()));
         }
-        let (config, database) = (context.globals.config.clone(), context.globals.db.clone());
-        mcp::serve(Client { config, database, caller: context.caller()?, thread: None }).map(|()| ExitCode::SUCCESS)
+        // A role or session that cannot be read is reported now, and not at each call.
+        context.caller()?;
+        mcp::serve(Client { invocation: (**context).clone(), thread: None }).map(|()| ExitCode::SUCCESS)
     }
 }

@@ -1,6 +1,5 @@
 use fairway_model::{Role, TaskId};
 use fairway_queries::{ReadyFilter, ready_tasks};
-use fairway_watching::recognise;
 
 use crate::context::{Context, Outcome};
 
@@ -21,7 +20,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut reader = context.reader()?;
-        let role = self.role.or(recognise(&mut reader, context.caller()?)?.role);
+        let role = self.role.or(context.asker(&mut reader)?.role);
         let whom = role.as_ref().map(|role| format!(" for {role}")).unwrap_or_default();
         let doubt = role.as_ref().and_then(|role| reader.config().doubt(role.as_str()));
         let advice = doubt.as_deref().unwrap_or("`fairway coordinator plan` says what holds work up");

@@ -1,19 +1,16 @@
 //! Who is calling, and their way into the project.
 
-use std::path::PathBuf;
-
 use fairway_append::Writer;
-use fairway_model::{Caller, Result, Role, SessionId};
-use fairway_store::{Project, Reader};
-use fairway_watching::{nested_session, recognise};
+use fairway_invocation::Invocation;
+use fairway_model::{Result, Role, SessionId};
+use fairway_store::Reader;
+
 use rmcp::model::RequestMetaObject;
 
 /// Each call opens the project afresh, as a command does, so an edited config or a restored database needs no restart.
 #[derive(Clone)]
 pub struct Client {
-    pub config: Option<PathBuf>,
-    pub database: Option<String>,
-    pub caller: Caller,
+    pub invocation: Invocation,
     /// The session of the thread that made this call, where the client says.
     pub thread: Option<SessionId>,
 }
@@ -24,12 +21,8 @@ impl Client {
         Self { thread: meta.get("threadId").and_then(|id| id.as_str()?.parse().ok()), ..self.clone() }
     }
 
-    fn project(&self) -> Result<Project> {
-        Project::find(self.config.as_deref(), self.database.as_deref())
-    }
-
     pub(super) fn reader(&self) -> Result<Reader> {
-        Reader::open(self.project()?)
+        self.invocation.reader_on(self.invocation.find_project()?)
     }
 
     pub(super) fn writer(&self) -> Result<Writer> {
@@ -38,17 +31,14 @@ impl Client {
 
     /// The session is the one that the agent's hook registered. The server outlives a `/clear`, so it asks each time.
     pub(super) fn writer_as(&self, role: Option<Role>) -> Result<Writer> {
-        let mut caller = Caller { role: role.or(self.caller.role.clone()), request_id: None, ..self.caller.clone() };
-        let mut writer = Writer::open(self.project()?, caller.clone())?;
-        let own = match self.thread.clone() {
-            None => writer.session_of_process(&caller.host, std::os::unix::process::parent_id())?,
-            thread => thread,
-        };
-        caller.session = match caller.session {
-            Some(named) => Some(nested_session(&mut writer, named, own)?),
-            None => own,
-        };
-        writer.caller = recognise(&mut writer, caller)?;
-        Ok(writer)
+        let mut invocation = self.invocation.clone();
+        (invocation.role, invocation.request_id) = (role.or(invocation.role), None);
+        invocation.writer_for(invocation.find_project()?, |writer| match self.thread.clone() {
+            None => {
+                let host = writer.caller.host.clone();
+                writer.session_of_process(&host, std::os::unix::process::parent_id())
+            }
+            thread => Ok(thread),
+        })
     }
 }

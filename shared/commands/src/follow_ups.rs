@@ -2,10 +2,10 @@
 
 use fairway_append::{Record, Transaction, Writer};
 use fairway_model::failures::FindingId;
-use fairway_model::tasks::{Definition, TaskRecord};
-use fairway_model::{Error, Event, Result, Subject, TaskId, text};
+use fairway_model::tasks::TaskRecord;
+use fairway_model::{Event, Result, Subject, TaskId};
+use fairway_rules::decisions::follow_ups::{follow_up_task, template_of};
 use fairway_rules::failures::open_finding;
-use fairway_rules::tasks::new_definition;
 use fairway_store::Scope;
 
 use crate::tasks::add_new;
@@ -30,33 +30,16 @@ fn next_in_series(tx: &mut Transaction<'_>, id: &TaskId) -> Result<TaskId> {
 pub fn apply_finding(writer: &mut Writer, finding_id: &FindingId, id: Option<TaskId>) -> Result<TaskRecord> {
     let source = &finding_id.task_id;
     writer.write(|tx| {
-            tx.load(Scope::Task(source.clone()))?;
-            let task = tx.task(source)?;
-            tx.load_subjects(task.conventional_follow_up(finding_id.class).map(Subject::Task).as_ref())?;
-            let finding = open_finding(tx.view(), &task, finding_id)?;
-            let follow_up = finding.recommended_follow_up.ok_or_else(|| {
-                Error::refused(format!("{finding_id} has no class, so there is no template for it"))
-                    .hint("record the evidence with --failure-class, or add a [[failure_rules]] entry")
-            })?;
-            let id = id.or(follow_up.task_id).map_or_else(|| next_in_series(tx, source), Ok)?;
-            let notes = format!(
-                "Follows up {finding_id}: {}.\nEvidence: facts {} in `fairway task-detail {source}`.\nMay change: {}.\nForbidden: {}.",
-                finding.reason,
-                text::abridged(&finding.fact_ids, 10),
-                follow_up.allowed_changes,
-                follow_up.forbidden_actions,
-            );
-            let created = add_new(tx, Definition {
-                kind: follow_up.kind,
-                notes: Some(notes),
-                priority: task.priority,
-                acceptance_checks: vec![follow_up.acceptance_check.into()],
-                review_domains: follow_up.review_domains,
-                tags: vec!["follow-up".into(), finding_id.class.to_string()],
-                ..new_definition(id.clone(), follow_up.title, follow_up.role, &tx.config)
-            });
-            let created = created.map_err(|error| error.hint("name the new task with --id"))?;
-            tx.record(source, Event::FollowUpCreated { finding: finding_id.to_string(), task_id: id })?;
-            Ok(created)
-        })
+        tx.load(Scope::Task(source.clone()))?;
+        let task = tx.task(source)?;
+        tx.load_subjects(task.conventional_follow_up(finding_id.class).map(Subject::Task).as_ref())?;
+        let finding = open_finding(tx.view(), &task, finding_id)?;
+        let id =
+            id.or(template_of(&finding, finding_id)?.task_id.clone()).map_or_else(|| next_in_series(tx, source), Ok)?;
+        let definition = follow_up_task(&tx.config, &task, &finding, finding_id, id.clone())?;
+        let created = add_new(tx, definition);
+        let created = created.map_err(|error| error.hint("name the new task with --id"))?;
+        tx.record(source, Event::FollowUpCreated { finding: finding_id.to_string(), task_id: id })?;
+        Ok(created)
+    })
 }

@@ -3,6 +3,7 @@
 mod address;
 mod agents;
 mod caller;
+mod environment;
 mod git;
 mod process;
 
@@ -12,5 +13,6 @@ pub use agents::{
     state_folder,
 };
 pub use caller::local_caller;
+pub use environment::{parsed_variable, variable};
 pub use git::{Inquiry, ProjectRepo, Purpose, Seen, refs_stamp, trunk_to_name};
 pub use process::{ProcessTable, is_gone};

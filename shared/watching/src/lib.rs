@@ -2,7 +2,7 @@
 
 mod activity;
 mod advice;
-mod caller;
+
 mod exits;
 mod flight;
 mod landings;
@@ -18,7 +18,7 @@ pub use fairway_append::{Transaction, Writer, write_followed};
 
 pub use activity::{record_activity, record_end_of_turn};
 pub use advice::record_advice;
-pub use caller::{nested_session, recognise};
+
 pub use exits::{Exit, end_as_stale, exits, note_exits};
 pub use flight::is_watched_elsewhere;
 pub use landings::Landings;

@@ -1,13 +1,14 @@
-//! The global flags, and the project, store and output that they lead to.
+//! How a command was invoked, and its output.
 
 use std::io::Write;
-use std::path::PathBuf;
+
 use std::process::ExitCode;
 
 use fairway_host::local_caller;
-use fairway_model::{Caller, Error, Result, Role, text};
+use fairway_invocation::Invocation;
+use fairway_model::{Error, Result, text};
 use fairway_store::Project;
-use fairway_watching::{Writer, recognise};
+use fairway_watching::Writer;
 use serde::Serialize;
 
 use crate::transport::Console;
@@ -16,51 +17,27 @@ use crate::transport::Console;
 pub type Exit = Result<ExitCode>;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Global options")]
 pub struct Context {
-    /// Print JSON
-    #[arg(long, global = true)]
-    pub json: bool,
-    /// The config file [env: FAIRWAY_CONFIG]
-    #[arg(long, global = true, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// A SQLite file or a postgres:// URL [env: FAIRWAY_DB]
-    #[arg(long, global = true, value_name = "FILE|URL")]
-    db: Option<String>,
-    /// The role that you act in [env: FAIRWAY_ROLE]
-    #[arg(long = "as", id = "as", global = true, value_name = "ROLE")]
-    role: Option<Role>,
-    /// Makes a write safe to repeat: a second one with this id records nothing
-    #[arg(long, global = true, value_name = "ID")]
-    request_id: Option<String>,
+    #[command(flatten)]
+    invocation: Invocation,
 }
 
-fn variable(name: &str) -> Option<String> {
-    text::given(std::env::var(name).ok())
-}
+impl std::ops::Deref for Context {
+    type Target = Invocation;
 
-fn parsed<T: std::str::FromStr<Err = Error>>(name: &str) -> Result<Option<T>> {
-    variable(name).map(|value| value.parse::<T>().map_err(|error| error.at(name))).transpose()
+    fn deref(&self) -> &Invocation {
+        &self.invocation
+    }
 }
 
 impl Context {
     pub fn project(&self) -> Result<Project> {
-        let config = self.config.clone().or_else(|| variable("FAIRWAY_CONFIG").map(Into::into));
-        let project = Project::find(config.as_deref(), self.db.clone().or_else(|| variable("FAIRWAY_DB")).as_deref())?;
-        for remark in project.config.remarks.iter().filter(|remark| !remark.go_only && !self.json) {
-            warn(format_args!("{}, {}", project.config_path.display(), remark.describe(&project.config_source)));
-        }
-        Ok(project)
+        self.project_warning(warn)
     }
 
     /// Records in the name of whoever typed the command.
     pub fn writer(&self) -> Result<Writer> {
-        let role = self.role.clone().map_or_else(|| parsed("FAIRWAY_ROLE"), |role| Ok(Some(role)))?;
-        let caller =
-            Caller { request_id: self.request_id.clone(), ..local_caller(role, parsed("FAIRWAY_SESSION_ID")?) };
-        let mut writer = Writer::open(self.project()?, caller.clone())?.for_command(std::env::args_os().skip(1));
-        writer.caller = recognise(&mut writer, caller)?;
-        Ok(writer)
+        self.writer_on(self.project()?)
     }
 
     /// Records in nobody's name. Under a role or a session, a wake would pass for a sign of life from that one.

@@ -1,5 +1,6 @@
 //! What a session is told as it starts.
 
+use fairway_host::variable;
 use fairway_model::sessions::Agent;
 use fairway_model::{NextStep, Result, TrackId, text};
 use fairway_queries::read_briefing;
@@ -7,7 +8,6 @@ use fairway_rules::liveness::has_role;
 use serde_json::json;
 
 use super::{Hook, Session, say};
-use crate::context::variable;
 
 impl Hook<'_> {
     /// `event` is the agent's name for this hook.

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use fairway_append::Writer;
 use fairway_commands::listening::persist;
 use fairway_commands::sessions::{Attendance, attend, known_session, leave, note_activity};
-use fairway_host::{AgentRecords, Launch, Reported, TurnState, interface_of, is_gone};
+use fairway_host::{AgentRecords, Launch, Reported, TurnState, interface_of, is_gone, parsed_variable, variable};
 use fairway_model::sessions::{Agent, Doing, Registration, Thread};
 use fairway_model::{Error, Interface, Party, Result, SessionId, Span, text, vocabulary};
 use fairway_rules::liveness::has_role;
@@ -25,7 +25,7 @@ use fairway_watching::record_end_of_turn;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::context::{Context, Outcome, parsed, variable};
+use crate::context::{Context, Outcome};
 
 /// The agent's last message comes with the event.
 const EVENT_BYTES: usize = 64 << 20;
@@ -148,10 +148,7 @@ impl<'a> Hook<'a> {
     }
 
     fn open(&self) -> Result<Writer> {
-        let project = self.context.find_project()?;
-        let mut caller = self.context.caller()?;
-        caller.role = caller.role.map(|role| project.config.spelled(role));
-        Writer::open(project, caller)
+        self.context.unrecognised_writer(self.context.find_project()?)
     }
 
     /// The session, if a hook has registered it and it has not ended.
@@ -264,7 +261,7 @@ impl<'a> Hook<'a> {
     }
 
     fn shortened(&self, longest: Span) -> Result<Span> {
-        Ok(parsed("FAIRWAY_HOOK_TIMEOUT")?.map_or(longest, |asked: Span| asked.min(longest)))
+        Ok(parsed_variable("FAIRWAY_HOOK_TIMEOUT")?.map_or(longest, |asked: Span| asked.min(longest)))
     }
 }
 

@@ -7,7 +7,7 @@ use fairway_append::{Record, Transaction, Writer};
 use fairway_model::tasks::{Definition, TaskRecord};
 use fairway_model::{Error, Event, NextStep, Result, Subject, TaskId, text};
 use fairway_rules::decisions::definition::{Redefinition, decide_redefinition};
-use fairway_rules::tasks::{Edit, IdRule, conform, find};
+use fairway_rules::tasks::{Edit, IdRule, conform, find_cycle};
 
 use super::carry_out;
 use super::import::refuse_too_many;
@@ -74,7 +74,7 @@ pub(crate) fn check_references(
             tx.reader.edges_from(&outside)?.into_iter().filter(|(from, _)| !edges.contains_key(from)).collect();
         stored.into_iter().for_each(|(from, to)| edges.entry(from).or_default().push(to));
     }
-    match find(&edges, definitions.iter().map(|task| &task.id)) {
+    match find_cycle(&edges, definitions.iter().map(|task| &task.id)) {
         Some(path) => {
             Err(Error::refused(format!("these tasks would wait on each other: {}", text::joined(path, " -> ")))
                 .hint("remove one of those parents or dependencies"))

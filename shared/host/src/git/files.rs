@@ -26,7 +26,7 @@ impl ProjectRepo {
         let mut excused: Vec<PathPattern> = artifacts.filter_map(|path| path.parse().ok()).collect();
         excused.extend(self.project.config.fairway.local_artifact_paths.iter().cloned());
         excused.retain(|pattern| !pattern.is_everything());
-        let (folder, database) = (self.folder(), self.project.database.file().and_then(Path::to_str));
+        let (folder, database) = (self.folder(), self.project.database_file.as_deref().and_then(Path::to_str));
         let lay_there =
             |path: &String| task.outsets().next().is_some_and(|outset| outset.untracked_paths.contains(path));
         let mut files = self.git.uncommitted(top, head)?;

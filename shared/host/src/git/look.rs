@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use fairway_git::{Change, Work};
+use fairway_model::Layout;
 use fairway_model::Result;
 use fairway_model::config::Config;
 use fairway_model::git::{Content, Revision, Sighting, Standing};
 use fairway_state::Task;
-use fairway_store::Project;
 
 use super::ProjectRepo;
 use super::repo::{Looked, PATHS_KEPT, Trouble};
@@ -54,7 +54,7 @@ impl Seen {
 }
 
 impl Inquiry<'_> {
-    pub fn look(mut self, project: &Project) -> Result<Seen> {
+    pub fn look(mut self, project: impl Into<Layout>) -> Result<Seen> {
         let was_in_git =
             self.task.outsets().next().is_some() || self.task.known_contents().any(|it| it.patch_id.is_some());
         match ProjectRepo::open(project) {

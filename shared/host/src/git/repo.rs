@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use fairway_git::{Checkout, Repo};
+use fairway_model::Layout;
 use fairway_model::git::{Doubt, Outset};
 use fairway_model::{Error, Result, text};
-use fairway_store::Project;
 
 /// How many paths of one kind a fact holds.
 pub(super) const PATHS_KEPT: usize = 100;
 
 pub struct ProjectRepo {
-    pub(super) project: Project,
+    pub(super) project: Layout,
     pub(super) git: Repo,
     /// The checkout that has the config.
     pub(super) home: Option<Checkout>,
@@ -46,14 +46,14 @@ impl From<Error> for Trouble {
 }
 
 /// The project's folder in the checkout that has the config.
-fn home_of(project: &Project) -> PathBuf {
+fn home_of(project: &Layout) -> PathBuf {
     let folder = project.config_path.parent().filter(|folder| folder.ends_with(".fairway")).and_then(Path::parent);
     folder.unwrap_or(&project.root).into()
 }
 
 /// The checkout around the caller that has the project: a worktree of its repo, or another clone. A submodule is
 /// passed over. With none, the checkout that has the config.
-fn checkout_of(project: &Project) -> Option<Checkout> {
+fn checkout_of(project: &Layout) -> Option<Checkout> {
     let (home, here) = (
         Checkout::around(&project.root).or_else(|| Checkout::around(&home_of(project))),
         Checkout::around(&project.cwd),
@@ -67,8 +67,8 @@ fn checkout_of(project: &Project) -> Option<Checkout> {
 }
 
 /// Differs once a branch has moved. It starts no program. `None` outside git.
-pub fn refs_stamp(project: &Project) -> Option<u64> {
-    checkout_of(project).map(|checkout| checkout.refs_stamp())
+pub fn refs_stamp(project: impl Into<Layout>) -> Option<u64> {
+    checkout_of(&project.into()).map(|checkout| checkout.refs_stamp())
 }
 
 /// For a new project's config: the branch that `folder` is on, if nothing else would show that it is the trunk.
@@ -81,11 +81,12 @@ pub fn trunk_to_name(folder: &Path) -> Option<String> {
 
 impl ProjectRepo {
     /// `None` outside git.
-    pub fn open(project: &Project) -> Option<fairway_git::Result<Self>> {
-        Self::with_trunk(project, project.config.fairway.main_branch.as_deref())
+    pub fn open(project: impl Into<Layout>) -> Option<fairway_git::Result<Self>> {
+        let project = project.into();
+        Self::with_trunk(&project, project.config.fairway.main_branch.as_deref())
     }
 
-    pub(super) fn with_trunk(project: &Project, trunk: Option<&str>) -> Option<fairway_git::Result<Self>> {
+    pub(super) fn with_trunk(project: &Layout, trunk: Option<&str>) -> Option<fairway_git::Result<Self>> {
         let opened = Repo::open(checkout_of(project)?, trunk);
         Some(opened.map(|git| Self { project: project.clone(), git, home: Checkout::around(&home_of(project)) }))
     }

@@ -9,7 +9,7 @@ use fairway_state::{Added, Mailbox, Task, View};
 use super::{Class, PlanAction};
 use crate::reach::role_of;
 use crate::review::route_for;
-use crate::tasks::find;
+use crate::tasks::find_cycle;
 use crate::waits::{Action, review_waits};
 
 struct Sleeper<'a> {
@@ -64,7 +64,7 @@ pub(super) fn deadlocks<'a>(view: View<'a>) -> Vec<PlanAction> {
     }
     let starts: Vec<_> = sleepers.iter().map(|sleeper| sleeper.party).collect();
     let mut found = Vec::new();
-    while let Some(cycle) = find(&edges, &starts) {
+    while let Some(cycle) = find_cycle(&edges, &starts) {
         let caught: Vec<_> =
             cycle[1..].iter().filter_map(|&party| sleepers.iter().find(|sleeper| sleeper.party == party)).collect();
         let parks =

@@ -22,7 +22,7 @@ vocabulary! {
 }
 
 /// One thing that stands in the way of a phase.
-pub(super) struct Hold {
+pub(crate) struct Hold {
     pub reason: String,
     pub command: NextStep,
 }
@@ -65,7 +65,7 @@ fn review_command(view: View<'_>, id: &TaskId) -> NextStep {
 }
 
 /// The evidence gates that the config puts before `phase`, as far as this attempt has not met them.
-pub(super) fn gate_holds(view: View<'_>, task: &Task, phase: Phase) -> Vec<Hold> {
+pub(crate) fn gate_holds(view: View<'_>, task: &Task, phase: Phase) -> Vec<Hold> {
     let gates = workstream_gates(view, task).filter(|gate| gate.before_phase == Some(phase));
     let holds = gates.filter_map(|gate| {
         let judged = Some(workstream_gate(view, task, gate, previous_run_ended(task))).filter(Gate::stops)?;
@@ -76,7 +76,7 @@ pub(super) fn gate_holds(view: View<'_>, task: &Task, phase: Phase) -> Vec<Hold>
 }
 
 /// What keeps anyone from authorising execution now.
-pub(super) fn execution_holds(view: View<'_>, task: &Task) -> Vec<Hold> {
+pub(crate) fn execution_holds(view: View<'_>, task: &Task) -> Vec<Hold> {
     let id = task.id();
     let mut holds = Vec::new();
     if let Some(budget) = retry_budget(view, task).filter(|budget| budget.exhausted) {
@@ -100,7 +100,7 @@ pub(super) fn execution_holds(view: View<'_>, task: &Task) -> Vec<Hold> {
 }
 
 /// Why the task's authorisation does not stand. Empty when it does.
-pub(super) fn authorization_holds(view: View<'_>, task: &Task) -> Vec<Hold> {
+pub(crate) fn authorization_holds(view: View<'_>, task: &Task) -> Vec<Hold> {
     let renew = |reason| Hold {
         reason,
         command: NextStep::RecordPhase { task: task.id().clone(), phase: Phase::ExecutionAuthorized },

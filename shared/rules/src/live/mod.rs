@@ -6,11 +6,10 @@ mod authorization;
 mod budget;
 mod duties;
 mod packet;
-mod steps;
 mod window;
 
 pub use authorization::{AuthorizationState, authorization_of, phase_deadline};
+pub(crate) use authorization::{authorization_holds, execution_holds, gate_holds};
 pub use budget::{BudgetStatus, retry_budget, retry_budgets};
 pub use packet::{PacketKind, PacketRequest, RetryPacket, retry_packet};
-pub use steps::{check_step, continuing, without_blanks};
 pub use window::{DeadlineState, LiveFilter, LiveWindow, PhaseStep, live_window, live_windows};

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 /// A loop that can be reached from `starts`, with its first node repeated at the end.
 /// It keeps its own stack, because a chain can be as long as the backlog.
-pub fn find<'a, Node: Clone + Eq + Hash>(
+pub fn find_cycle<'a, Node: Clone + Eq + Hash>(
     edges: &'a HashMap<Node, Vec<Node>>,
     starts: impl IntoIterator<Item = &'a Node>,
 ) -> Option<Vec<Node>> {

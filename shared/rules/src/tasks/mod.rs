@@ -6,7 +6,7 @@ mod edit;
 mod readiness;
 
 pub use checkpoints::{CheckpointRow, awaited_input, checkpoint_row, input_step};
-pub use cycles::find;
+pub use cycles::find_cycle;
 pub(crate) use edit::allows_task_id;
 pub use edit::{Edit, IdRule, conform, new_definition};
 pub use readiness::is_ready;

@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use fairway_database::Location;
 use fairway_model::config::Config;
-use fairway_model::{Error, Result, Span, limits, text};
+use fairway_model::{Error, Layout, Result, Span, limits, text};
 
 use checkout::Checkout;
 pub use checkout::in_main_checkout;
@@ -158,6 +158,19 @@ fn locate(cwd: &Path, config: Option<&Path>, database: Option<&str>) -> Result<S
         // A worktree may be mounted without its repo. With the database given, it cannot start a second one.
         None if database.is_some() => Site::around(cwd).or_else(|error| Site::at_or_above(cwd).ok_or(error)),
         None => Site::around(cwd),
+    }
+}
+
+impl From<&Project> for Layout {
+    fn from(project: &Project) -> Self {
+        Self {
+            root: project.root.clone(),
+            cwd: project.cwd.clone(),
+            config_path: project.config_path.clone(),
+            config_source: project.config_source.clone(),
+            config: project.config.clone(),
+            database_file: project.database.file().map(Into::into),
+        }
     }
 }
 

@@ -1,12 +1,33 @@
 //! Moving a live window to its next phase.
 
 use fairway_model::live::{Phase, WindowPhase};
-use fairway_model::{Error, NextStep, Result, Status, Time, facts_of, text};
+use fairway_model::{Error, Event, NextStep, Result, Status, Time, facts_of, text};
 use fairway_state::{Task, View};
 
-use super::authorization::{authorization_holds, execution_holds, gate_holds};
+use super::Decision;
+use crate::live::{authorization_holds, authorization_of, execution_holds, gate_holds, phase_deadline};
 
-pub fn without_blanks(step: WindowPhase) -> WindowPhase {
+pub fn decide_phase(view: View<'_>, task: &Task, step: WindowPhase) -> Result<Decision> {
+    let mut step = without_blanks(step);
+    check_step(view, task, &step)?;
+    if let Some(before) = facts_of!(task, WindowPhase).next_back() {
+        step = continuing(step, before.fact, view.now);
+    }
+    let mut warnings = Vec::new();
+    let authorized_until = authorization_of(task).and_then(|given| phase_deadline(view, &given));
+    if let Some(end) = authorized_until.filter(|_| step.phase == Phase::OperatorRunning) {
+        if step.target_close_by.is_some_and(|deadline| deadline > end) {
+            warnings.push(format!("the deadline is {end}, when the authorisation ends"));
+        }
+        step.target_close_by = Some(step.target_close_by.map_or(end, |deadline| deadline.min(end)));
+    }
+    if step.phase != Phase::ExecutionAuthorized && step.authorized_by.take().is_some() {
+        warnings.push("--authorized-by counts only with --phase execution_authorized".into());
+    }
+    Ok(Decision { events: vec![Event::WindowPhase(step.into())], warnings })
+}
+
+fn without_blanks(step: WindowPhase) -> WindowPhase {
     WindowPhase {
         next_action: text::given(step.next_action),
         authorization_note: text::given(step.authorization_note),
@@ -20,7 +41,7 @@ pub fn without_blanks(step: WindowPhase) -> WindowPhase {
 }
 
 /// Takes from the phase before what still holds, so that nobody types it twice.
-pub fn continuing(mut step: WindowPhase, before: &WindowPhase, now: Time) -> WindowPhase {
+fn continuing(mut step: WindowPhase, before: &WindowPhase, now: Time) -> WindowPhase {
     let same_phase = step.phase == before.phase;
     if same_phase || step.phase != Phase::PacketReady {
         step.artifact_path = step.artifact_path.or(before.artifact_path.clone());
@@ -40,7 +61,7 @@ pub fn continuing(mut step: WindowPhase, before: &WindowPhase, now: Time) -> Win
     step
 }
 
-pub fn check_step(view: View<'_>, task: &Task, step: &WindowPhase) -> Result<()> {
+fn check_step(view: View<'_>, task: &Task, step: &WindowPhase) -> Result<()> {
     let (id, phase) = (task.id(), step.phase);
     if let Some(deadline) = step.target_close_by.filter(|&deadline| view.has_passed(deadline) && phase.is_open()) {
         return Err(Error::refused(format!("the deadline {deadline} is in the past"))

@@ -1,0 +1,14 @@
+//! Our own variables.
+
+use std::str::FromStr;
+
+use fairway_model::{Error, Result, text};
+
+/// An empty variable is as good as none, because that is how scripts unset one.
+pub fn variable(name: &str) -> Option<String> {
+    text::given(std::env::var(name).ok())
+}
+
+pub fn parsed_variable<T: FromStr<Err = Error>>(name: &str) -> Result<Option<T>> {
+    variable(name).map(|value| value.parse::<T>().map_err(|error| error.at(name))).transpose()
+}
