@@ -1,4 +1,5 @@
 //! Being here, this also makes `cargo test` build the binary that the suites in `tests/` drive.
+#![expect(clippy::disallowed_types, reason = "it asks Cargo, and is no part of the dashboard")]
 
 use std::process::Command;
 

@@ -194,3 +194,21 @@ fn one_agents_news_costs_the_same_however_much_others_have_open() {
     stores::present(&mut writer, 1..4).unwrap();
     assert_eq!(efforts(&mut writer), few);
 }
+
+#[test]
+fn the_limit_on_unfinished_tasks_holds_and_spares_finished_ones() {
+    let Some(_) = fairway_tests::require("sqlite3") else { return };
+    let sandbox = Sandbox::empty();
+    sandbox.all("init\nadd T-1 --title One --role ui");
+    sandbox
+        .shell(
+            r#"sqlite3 .fairway/state.db "UPDATE facts SET seq = 200000, body = json_set(body, '\$.seq', 200000);
+        INSERT INTO subjects SELECT 'task:Z' || value, 0, 0, 'todo', 0, NULL FROM generate_series(100001, 199998)""#,
+        )
+        .ok();
+    sandbox.ok("add T-2 --title Last --role ui");
+    sandbox.run("add T-3 --title More --role ui").exits(1).says("limit of 100000 unfinished tasks");
+    sandbox.write("old.yaml", "- { id: OLD, title: Old, role: ui, status: done }");
+    sandbox.run("import old.yaml").exits(1).says("limit of 100000 unfinished tasks");
+    sandbox.ok("import old.yaml --state-once");
+}

@@ -9,8 +9,7 @@ use fairway_store::{Derived, Reader, Share};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Writer;
-use crate::write::fact_row;
+use crate::fact_rows::fact_row;
 
 /// About how many facts are folded at a time.
 const BATCH: i64 = 8192;
@@ -64,15 +63,12 @@ pub fn check(reader: &mut Reader) -> Result<Audit> {
     reader.consistently(|reader| audit(reader.connection(), false))
 }
 
-impl Writer {
-    /// Like [`check`], and replaces the derived rows that are wrong. A damaged store is left as it is.
-    pub fn rebuild(&mut self) -> Result<Audit> {
-        let found = check(self)?;
-        if found.ok || found.damage.count > 0 {
-            return Ok(found);
-        }
-        self.connection().writing(|connection| audit(connection, true))
+pub(crate) fn rebuild(reader: &mut Reader) -> Result<Audit> {
+    let found = check(reader)?;
+    if found.ok || found.damage.count > 0 {
+        return Ok(found);
     }
+    reader.connection().writing(|connection| audit(connection, true))
 }
 
 /// What the engine finds wrong with its own file. Postgres looks after that itself.

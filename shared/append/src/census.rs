@@ -1,4 +1,4 @@
-//! Keeps a store within its limit on tasks, without counting them at each write.
+//! Keeps a store within its limits on tasks, without counting them at each write.
 
 use fairway_model::{Result, Seq, Time, limits};
 use fairway_store::{Lease, Leased};
@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::Transaction;
 
 /// The last count, and how long the log was then. Whatever replaces the log must drop it.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Census {
     tasks: i64,
+    open: i64,
     head: Seq,
 }
 
@@ -19,26 +20,34 @@ impl Leased for Census {
 
 impl Census {
     pub(crate) const HOLDER: &str = "store";
+
+    /// Each task that is added or reopened takes a fact, so the facts since the count bound the tasks since then.
+    fn check(&self, head: Seq, added: usize, opened: usize) -> Result<()> {
+        let exceeds =
+            |counted: i64, more: usize, limit| more > 0 && (counted + head - self.head) as usize + more > limit;
+        if exceeds(self.tasks, added, limits::TASKS) {
+            Err(limits::too_many_tasks())
+        } else if exceeds(self.open, opened, limits::OPEN_TASKS) {
+            Err(limits::too_many_open_tasks())
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl Transaction<'_> {
-    pub fn has_room_for_tasks(&mut self, added: usize) -> Result<bool> {
-        let (head, fits) = (self.world.head, |present: i64| present as usize + added <= limits::TASKS);
-        // Each new task takes a fact, so the facts since the last count bound the tasks since then.
-        if added == 0 || fits(head) {
-            return Ok(true);
-        }
-        let last: Option<Census> = self.reader.leased(Census::HOLDER)?;
-        if last.is_some_and(|last| fits(last.tasks + head - last.head)) {
-            return Ok(true);
+    /// `opened` of the `added` tasks are unfinished.
+    pub fn refuse_too_many_tasks(&mut self, added: usize, opened: usize) -> Result<()> {
+        let head = self.world.head;
+        let fits = |census: Census| census.check(head, added, opened).is_ok();
+        if fits(Census::default()) || self.reader.leased(Census::HOLDER)?.is_some_and(fits) {
+            return Ok(());
         }
         self.flush()?;
-        let tasks: i64 = self.reader.count_by_status()?.values().sum();
-        self.put_lease(&Lease {
-            holder: Census::HOLDER.into(),
-            expires_at: Time::default(),
-            value: Census { tasks, head },
-        })?;
-        Ok(fits(tasks))
+        let counts = self.reader.count_by_status()?;
+        let open = counts.iter().filter(|(status, _)| !self.config.states.is_terminal(status)).map(|(_, count)| count);
+        let census = Census { tasks: counts.values().sum(), open: open.sum(), head };
+        census.check(head, added, opened)?;
+        self.put_lease(&Lease { holder: Census::HOLDER.into(), expires_at: Time::default(), value: census })
     }
 }

@@ -12,8 +12,6 @@ use fairway_model::{Error, Result, Time};
 use fairway_store::Project;
 use tempfile::TempDir;
 
-use crate::shelter::make_shelter;
-
 /// What SQLite adds to a database's name for the files that it keeps beside it.
 pub(crate) const SIDE_FILES: [&str; 3] = ["-wal", "-shm", "-journal"];
 
@@ -175,4 +173,18 @@ pub fn swap_database<T>(
         .and_then(|()| parts().try_for_each(|suffix| fs::remove_file(with_suffix(path, suffix))));
     set_aside.map_err(|error| Error::file("set aside", path, &error))?;
     draft.finish().map(|_| (built, kept))
+}
+
+/// Makes `folder` an empty git repo that ignores all that it holds.
+pub(crate) fn make_shelter(folder: &Path) -> io::Result<()> {
+    let git = folder.join(".git");
+    fs::create_dir_all(folder).and_then(|()| match folder.is_symlink() {
+        true => Err(io::Error::other("it is a link")),
+        false if git.join("HEAD").exists() => Ok(()),
+        false => {
+            ["objects", "refs"].iter().try_for_each(|name| fs::create_dir_all(git.join(name)))?;
+            replace_if_different(&folder.join(".gitignore"), b"*\n")?;
+            replace_if_different(&git.join("HEAD"), b"ref: refs/heads/unused\n")
+        }
+    })
 }

@@ -8,9 +8,9 @@ use fairway_model::{Error, Fact, Result, Seq, limits, text};
 use fairway_store::{Project, Reader};
 use serde::{Deserialize, Serialize};
 
-use crate::backup::replace_log;
 use crate::drafts::Draft;
-use crate::write::{checked_body, fact_row};
+use crate::fact_rows::{checked_body, fact_row};
+use crate::replace::replace_log;
 use crate::{Progress, Restored, Saved};
 
 const FORMAT: u32 = 1;

@@ -13,21 +13,7 @@ use fairway_model::{Error, Result};
 use fairway_store::keeping::{SHELTER, kept_config, sheltered};
 use fairway_store::{CONFIG_PATH, Project};
 
-use crate::drafts::{Draft, SIDE_FILES, replace_if_different};
-
-/// Makes `folder` an empty git repo that ignores all that it holds.
-pub(crate) fn make_shelter(folder: &Path) -> io::Result<()> {
-    let git = folder.join(".git");
-    fs::create_dir_all(folder).and_then(|()| match folder.is_symlink() {
-        true => Err(io::Error::other("it is a link")),
-        false if git.join("HEAD").exists() => Ok(()),
-        false => {
-            ["objects", "refs"].iter().try_for_each(|name| fs::create_dir_all(git.join(name)))?;
-            replace_if_different(&folder.join(".gitignore"), b"*\n")?;
-            replace_if_different(&git.join("HEAD"), b"ref: refs/heads/unused\n")
-        }
-    })
-}
+use crate::drafts::{Draft, SIDE_FILES, make_shelter, replace_if_different};
 
 /// Moves a database that lies in the open into the shelter. One that cannot be moved now is used where it is.
 pub(crate) fn move_in(project: &mut Project) {

@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use fairway_database::{Access, CURRENT, Connection, LOCK_WAIT, MIGRATIONS, not_current, version};
+use fairway_database::{Access, CURRENT, Connection, LOCK_WAIT, not_current, version};
 use fairway_model::{ErrorKind, Result};
 use fairway_store::Project;
 
 use crate::backup::draft_backup;
+use crate::schema::migrate;
 use crate::{audit, shelter, update_log_copy};
 
 /// Like [`open_current`], and sees to it that git cannot remove the database.
@@ -75,21 +76,4 @@ fn upgrade(connection: &mut Connection, project: &Project) -> Result<()> {
             audit::derive(connection, true).and_then(|_| backup.finish()).map(drop)
         }
     })
-}
-
-pub(crate) fn migrate(connection: &mut Connection, from: i64, to: i64) -> Result<()> {
-    // Only a key declared INTEGER is SQLite's row id, which spares the log a second index.
-    // Postgres would sort text by a language's rules, where SQLite and we go by bytes.
-    let (written, meant) = match connection.is_sqlite() {
-        true => ("BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY"),
-        false => (" TEXT", " TEXT COLLATE \"C\""),
-    };
-    if from == 0 {
-        connection.script("CREATE TABLE IF NOT EXISTS fairway_schema (version BIGINT PRIMARY KEY)")?;
-    }
-    for (number, migration) in (1..=to).zip(MIGRATIONS).skip(from as usize) {
-        connection.script(&migration.replace(written, meant))?;
-        connection.execute("INSERT INTO fairway_schema VALUES ($1)", &[number.into()])?;
-    }
-    Ok(())
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use fairway_database::{Connected, Value, encode, refuse_newer, text};
+use fairway_database::{Connected, Value, refuse_newer, text};
 use fairway_model::config::Config;
-use fairway_model::{Caller, Error, ErrorKind, Event, Fact, Recorded, Result, Seq, Subject, TaskId, Time, limits};
+use fairway_model::{Caller, Error, ErrorKind, Event, Fact, Recorded, Result, Seq, Subject, TaskId, Time};
 use fairway_state::{Task, View, World};
 use fairway_store::{Derived, Reader, Scope};
 
 use crate::Writer;
+use crate::fact_rows::{checked_body, fact_row};
 
 /// How many facts are held before they are sent to the database.
 const PENDING: usize = 1024;
@@ -194,35 +195,6 @@ impl Transaction<'_> {
         })
     }
 }
-
-pub(crate) fn fact_row(fact: &Fact, body: String) -> [Value; 5] {
-    let session = Value::Text(fact.session.as_ref().map(ToString::to_string));
-    [fact.seq.into(), fact.at.millis().into(), text(&fact.subject), session, body.into()]
-}
-
-/// A fact as it is stored, if it is within the limits.
-pub(crate) fn checked_body(fact: &Fact) -> Result<String> {
-    let body = encode(fact);
-    if body.len() > limits::FACT_BYTES {
-        return Err(fairway_model::text::too_large("all that this would record", limits::FACT_BYTES));
-    }
-    if body.len() > limits::TEXT_BYTES {
-        refuse_long_text("text", &serde_json::to_value(fact).unwrap_or_default())?;
-    }
-    Ok(body)
-}
-
-fn refuse_long_text(key: &str, value: &serde_json::Value) -> Result<()> {
-    use serde_json::Value::{Array, Object, String};
-    match value {
-        String(text) if text.len() > limits::TEXT_BYTES => Err(fairway_model::text::too_large(key, limits::TEXT_BYTES)),
-        Array(items) => items.iter().try_for_each(|item| refuse_long_text(key, item)),
-        Object(fields) => fields.iter().try_for_each(|(key, field)| refuse_long_text(key, field)),
-        _ => Ok(()),
-    }
-}
-
-impl Transaction<'_> {}
 
 /// Appends any fact at all. It is a trait so that only a crate that depends on this one can: the watcher cannot.
 pub trait Record {

@@ -8,6 +8,8 @@ use fairway_database::Access;
 use fairway_model::{Caller, Result, text};
 use fairway_store::{Project, Reader};
 
+use crate::audit;
+use crate::audit::Audit;
 use crate::upgrade::open_kept;
 
 /// Told how much of a long job is done, and out of how much.
@@ -27,6 +29,11 @@ pub struct Writer {
 }
 
 impl Writer {
+    /// Like [`crate::check`], and replaces the derived rows that are wrong. A damaged store is left as it is.
+    pub fn rebuild(&mut self) -> Result<Audit> {
+        audit::rebuild(self)
+    }
+
     pub fn open(project: Project, caller: Caller) -> Result<Self> {
         Self::connect(project, caller, Access::Write)
     }

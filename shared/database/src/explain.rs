@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::time::Duration;
 
-use fairway_model::Error;
+use fairway_model::{Error, Result};
 
 use crate::Location;
 
@@ -38,3 +38,16 @@ pub(crate) fn cut_off(location: &Location) -> Error {
 pub(crate) fn unusable(location: &Location, cause: impl Display) -> Error {
     Error::refused(format!("cannot use {location}: {cause}"))
 }
+
+/// Fails if a record could not be read because of a type or a word that this version lacks. It is not damaged.
+pub fn refuse_unknown_word(error: &serde_json::Error) -> Result<()> {
+    let cause = error.to_string();
+    let Some((word, _)) = cause.strip_prefix("unknown variant `").and_then(|rest| rest.split_once('`')) else {
+        return Ok(());
+    };
+    let word = fairway_model::text::excerpt(word, 60);
+    Err(Error::refused(format!("a newer Fairway wrote this log: this one does not know \"{word}\"")).hint(UPGRADE))
+}
+
+/// The hint of every error that only a newer Fairway can mend.
+pub const UPGRADE: &str = "upgrade Fairway";

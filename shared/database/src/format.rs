@@ -4,7 +4,7 @@ use std::path::Path;
 
 use fairway_model::{Error, ErrorKind, Result};
 
-use crate::{Access, Connection, Location};
+use crate::{Access, Connection, Location, UPGRADE};
 
 /// In order. A store's format is the number of these that it has had.
 pub const MIGRATIONS: &[&str] = &[
@@ -14,9 +14,6 @@ pub const MIGRATIONS: &[&str] = &[
 ];
 
 pub const CURRENT: i64 = MIGRATIONS.len() as i64;
-
-/// The hint of every error that only a newer Fairway can mend.
-pub const UPGRADE: &str = "upgrade Fairway";
 
 const VERSION: &str = "SELECT max(version) FROM fairway_schema";
 
@@ -68,16 +65,6 @@ fn readable(version: Option<i64>, location: &Location) -> Result<i64> {
         }
         version => Ok(version),
     }
-}
-
-/// Fails if a record could not be read because of a type or a word that this version lacks. It is not damaged.
-pub fn refuse_unknown_word(error: &serde_json::Error) -> Result<()> {
-    let cause = error.to_string();
-    let Some((word, _)) = cause.strip_prefix("unknown variant `").and_then(|rest| rest.split_once('`')) else {
-        return Ok(());
-    };
-    let word = fairway_model::text::excerpt(word, 60);
-    Err(Error::refused(format!("a newer Fairway wrote this log: this one does not know \"{word}\"")).hint(UPGRADE))
 }
 
 pub fn not_current(location: &Location, version: i64) -> Error {

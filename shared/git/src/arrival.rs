@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::reflog::Move;
+use crate::moves::Move;
 use crate::{Change, Repo, Result};
 
 pub(crate) enum Arrival {

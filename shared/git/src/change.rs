@@ -5,35 +5,11 @@ use std::rc::Rc;
 
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Repo, Result};
+use crate::parts::EMPTY_TREES;
+use crate::{Change, Diff, Error, Repo, Result};
 
 /// How many of a branch's own commits are looked at one by one.
 pub(crate) const OWN_COMMITS: usize = 50;
-
-/// The base of a repo's first commit, under each hash function.
-pub(crate) const EMPTY_TREES: [&str; 2] =
-    ["4b825dc642cb6eb9a060e54bf8d69288fbee4904", "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"];
-
-/// What `tip` has that `base` lacks. `base` is a commit or the empty tree, and `tip` a commit or a tree.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Change {
-    pub base: String,
-    pub tip: String,
-}
-
-impl Change {
-    pub fn new(base: &str, tip: &str) -> Self {
-        Self { base: base.into(), tip: tip.into() }
-    }
-}
-
-#[derive(Debug, Default)]
-pub struct Diff {
-    /// A hash of each changed file's path, mode and content, before and after. `None` when nothing changed.
-    pub fingerprint: Option<String>,
-    /// From the top of the repo. A renamed file is here under both names.
-    pub paths: Vec<String>,
-}
 
 impl Repo {
     /// Reads no file's content, so a large file costs what a small one does.

@@ -10,6 +10,8 @@ mod checkout;
 mod copies;
 mod error;
 mod files;
+mod moves;
+mod parts;
 mod program;
 mod reflog;
 mod repo;
@@ -17,10 +19,10 @@ mod scratch;
 mod trunk;
 mod work;
 
-pub use change::{Change, Diff};
 pub use checkout::Checkout;
 pub use error::{Error, Result};
 pub use files::Uncommitted;
+pub use parts::{Change, Diff, Trunk};
 pub use repo::{Branch, Repo, Worktree};
-pub use trunk::Trunk;
+
 pub use work::{Standing, Trail, Work};

@@ -1,44 +1,10 @@
 //! How refs moved. Commits alone cannot tell a branch's own work from the trunk's, once one is fast-forwarded to the other.
 
-use crate::change::EMPTY_TREES;
+use crate::moves::{Move, names};
+use crate::parts::EMPTY_TREES;
 use crate::{Change, Repo, Result};
 
 const MOVES_READ: &str = "--max-count=1000";
-
-#[derive(Debug, Clone)]
-pub(crate) struct Move {
-    pub to: String,
-    message: String,
-}
-
-impl Move {
-    fn is_fast_forward(&self) -> bool {
-        self.message.to_ascii_lowercase().contains(": fast-forward") && !self.message.starts_with("commit")
-    }
-
-    /// The ref only went to a commit that was made elsewhere.
-    pub fn follows(&self) -> bool {
-        let rebased_nothing = self.message.contains("(finish)") && self.message.ends_with(&self.to);
-        let jumped = ["branch:", "Branch:", "reset:", "clone:"].iter().any(|verb| self.message.starts_with(verb));
-        self.message.is_empty() || jumped || rebased_nothing || self.is_fast_forward()
-    }
-
-    /// What `git merge` was given.
-    fn merged(&self) -> Option<&str> {
-        Some(self.message.strip_prefix("merge ")?.split_once(": ")?.0)
-    }
-
-    /// One branch's commits came in this move. A pull or a fetch can bring those of many.
-    pub fn brought_one_branch(&self, trunk: &str) -> bool {
-        let is_other = |name: &str| !names(name, trunk) && !name.contains("@{") && name != "FETCH_HEAD";
-        self.message == "update by push" || self.merged().is_some_and(is_other)
-    }
-}
-
-/// Whether `typed` is the branch, here or on a remote.
-fn names(typed: &str, branch: &str) -> bool {
-    typed.strip_suffix(branch).is_some_and(|remote| remote.is_empty() || remote.ends_with('/'))
-}
 
 impl Repo {
     /// Newest first.

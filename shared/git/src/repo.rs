@@ -6,10 +6,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::change::EMPTY_TREES;
 use crate::checkout::branch_in;
+use crate::moves::Move;
+use crate::parts::EMPTY_TREES;
 use crate::program::Git;
-use crate::reflog::Move;
 use crate::scratch::Scratch;
 use crate::{Change, Checkout, Diff, Error, Result, Trunk};
 

@@ -1,24 +1,8 @@
 //! Which branch is the trunk, and how far it has got.
 
-use crate::{Change, Error, Repo, Result};
+use crate::{Change, Error, Repo, Result, Trunk};
 
 const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
-
-#[derive(Debug, Clone)]
-pub struct Trunk {
-    pub name: String,
-    /// The local branch or its upstream, whichever is ahead, or both if each has commits that the other lacks. Each
-    /// is a name that git takes, and its commit.
-    pub tips: Vec<(String, String)>,
-    /// The full names of both.
-    pub(crate) refs: Vec<String>,
-}
-
-impl Trunk {
-    pub fn commits(&self) -> Vec<&str> {
-        self.tips.iter().map(|(_, commit)| commit.as_str()).collect()
-    }
-}
 
 impl Repo {
     /// The name that was given, else the remote's default, else a usual name, else the only branch.

@@ -4,8 +4,6 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{NextStep, text};
-
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
@@ -41,9 +39,9 @@ pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
     pub hint: Option<String>,
-    /// The steps whose commands the hint quotes.
+    /// Each command that the hint quotes, with how it is named to a caller that has only tools.
     #[serde(skip)]
-    pub steps: Vec<NextStep>,
+    pub steps: Vec<(String, String)>,
 }
 
 impl Error {
@@ -79,30 +77,6 @@ impl Error {
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), steps: Vec::new(), ..self }
-    }
-
-    /// A hint in which each `{}` stands for the next of `steps`, so that every interface can say them in its own way.
-    pub fn advise(self, hint: &str, steps: impl Into<Vec<NextStep>>) -> Self {
-        let steps = steps.into();
-        let quote = |step: &NextStep| match step.first() {
-            Some(first) => format!("`{step}` (first {first})"),
-            None => format!("`{step}`"),
-        };
-        let commands = steps.iter().map(quote).chain([String::new()]);
-        let hint = hint.splitn(steps.len() + 1, "{}").zip(commands).map(|(words, command)| words.to_owned() + &command);
-        Self { hint: Some(hint.collect()), steps, ..self }
-    }
-
-    /// Suggests the `candidates` that are close to what was `typed`. With none, it advises.
-    pub fn suggest(
-        self,
-        typed: &str,
-        candidates: impl IntoIterator<Item: AsRef<str>>,
-        hint: &str,
-        step: NextStep,
-    ) -> Self {
-        let advised = self.advise(hint, [step]);
-        Self { hint: advised.hint.as_deref().map(|hint| text::suggestion(typed, candidates, hint)), ..advised }
     }
 
     /// Names the place, such as a file and line, in front of the cause.

@@ -12,6 +12,7 @@ mod error;
 mod facts;
 pub mod failures;
 pub mod git;
+mod hints;
 mod layout;
 pub mod limits;
 pub mod live;

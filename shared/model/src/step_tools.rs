@@ -186,8 +186,8 @@ impl Error {
     pub fn with_tools(self) -> Self {
         // Every second part is a quoted command.
         let reword = |hint: &String| {
-            let part = |(place, part): (usize, &str)| match self.steps.iter().find(|step| step.to_string() == part) {
-                Some(step) => Interface::Tools.name(step),
+            let part = |(place, part): (usize, &str)| match self.steps.iter().find(|(command, _)| command == part) {
+                Some((_, named)) => named.clone(),
                 None if place % 2 == 1 => format!("`{part}`"),
                 None => flags_as_arguments(part),
             };

@@ -7,8 +7,6 @@ use fairway_model::tasks::TaskRecord;
 use fairway_model::{Party, Result, Seq, Subject};
 use fairway_state::{Presence, Replay, Task, Tie, World};
 
-use crate::load::{LIVE_EVERYWHERE, LIVE_PARTY, LIVE_WORK};
-
 /// What the tables beside the log hold of one subject, in a form that is cheap to compare.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Derived {
@@ -128,3 +126,10 @@ stored_as_list! {
     definition, status, owner, claimant, claimed_at, branch, commit_sha, added_review_domains, created_at, updated_at,
     completed_at
 }
+
+pub(crate) const LIVE_WORK: i64 = 1;
+
+/// Bears on every subject.
+pub(crate) const LIVE_EVERYWHERE: i64 = 2;
+
+pub(crate) const LIVE_PARTY: i64 = 3;

@@ -1,41 +1,10 @@
 //! Finds the subjects that can bring one party news.
 
 use fairway_database::text;
-use fairway_model::sessions::{Focus, Park};
 use fairway_model::{Party, Result, Role, Status, Subject};
 
 use crate::index::{ANYONE, decode_task};
-use crate::{Reader, Scope};
-
-/// Whose news is wanted.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Involving {
-    party: Party,
-    /// With none, its session's.
-    role: Option<Role>,
-    /// Also the tasks that the role could claim.
-    backlog: bool,
-}
-
-impl Scope {
-    /// What the party waits for, or can be given a turn on.
-    pub fn of_party(party: Party) -> Self {
-        Self::Involving(Involving { party, role: None, backlog: false })
-    }
-
-    /// Whatever can end the park.
-    pub fn of_park(party: Party, park: &Park) -> Self {
-        let role = match &park.focus {
-            Focus::Task(id) => return Self::Subjects(vec![id.into(), Subject::Party(party)]),
-            Focus::Wait { subject, .. } => return Self::Subjects(vec![subject.clone(), Subject::Party(party)]),
-            Focus::Track(_) => return Self::Open,
-            Focus::Mine if park.takes_work && park.role.is_none() => return Self::Open,
-            Focus::Mine => park.role.clone(),
-            Focus::Domain(domain) => Some(domain.as_role()),
-        };
-        Self::Involving(Involving { party, role, backlog: park.takes_work })
-    }
-}
+use crate::{Involving, Reader};
 
 impl Reader {
     /// With none, it is someone in charge, whom all open work can bring news.

@@ -10,16 +10,17 @@ mod lookups;
 mod project;
 mod reader;
 mod readers;
+mod scope;
 mod shares;
 
 pub use fairway_database::{Hints, Location};
 
 pub use follow::{Follower, Position};
 pub use index::Derived;
-pub use involving::Involving;
+
 pub use leases::{Heartbeat, Lease, Leased, WATCHER_TERM, WakeClaims};
-pub use load::Scope;
 pub use lookups::TaskFilter;
 pub use project::{CONFIG_PATH, Project, Site, current_folder, in_main_checkout, keeping};
 pub use reader::Reader;
+pub use scope::{Involving, Scope};
 pub use shares::Share;

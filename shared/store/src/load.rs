@@ -7,47 +7,8 @@ use fairway_model::{Party, Result, Seq, Stamp, Subject, TaskId, Time};
 use fairway_state::{ENDED_SESSIONS_KEPT, Snapshot, World};
 
 use crate::folding::fold;
-use crate::{Involving, Reader};
-
-/// What a question is about. What those subjects refer to, and the parties that bear on them, are read too.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Scope {
-    /// Unfinished tasks and whatever else can still produce news. Its cost does not grow with history.
-    #[default]
-    Open,
-    /// Open work, and these whether they are finished or not.
-    OpenAnd(Vec<Subject>),
-    /// One task, which must exist.
-    Task(TaskId),
-    /// One task, which must exist, with its parent. It says nothing of who is told, or where.
-    TaskAlone(TaskId),
-    Subjects(Vec<Subject>),
-    /// What can bring one party news. Its cost follows that party's work.
-    Involving(Involving),
-    /// Every live session, and whoever is parked.
-    Present,
-    /// Subjects with a fact at or after this time, and open work.
-    Since(Time),
-    All,
-}
-
-impl Scope {
-    /// The scope of a list command with `--task` and `--all`.
-    pub fn of_listing(task: Option<&TaskId>, all: bool) -> Self {
-        match task {
-            Some(id) => Self::Task(id.clone()),
-            None if all => Self::All,
-            None => Self::Open,
-        }
-    }
-}
-
-pub(crate) const LIVE_WORK: i64 = 1;
-
-/// Bears on every subject.
-pub(crate) const LIVE_EVERYWHERE: i64 = 2;
-
-pub(crate) const LIVE_PARTY: i64 = 3;
+use crate::index::{LIVE_EVERYWHERE, LIVE_WORK};
+use crate::{Reader, Scope};
 
 impl Reader {
     /// The world now, or with `at` the log replayed up to then, with the clock at then.

@@ -28,7 +28,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use standing::Citations;
 
-use crate::tasks::{check_references, too_many_tasks};
+use crate::tasks::check_references;
 
 /// The actor of facts whose rows name nobody.
 const ACTOR: &str = "go-fairway";
@@ -139,7 +139,7 @@ fn adopt_into(
         ..AdoptReport::default()
     };
     if report.adopted_rows.get(&Table::TaskDefinitions.to_string()).is_some_and(|&tasks| tasks > limits::TASKS as i64) {
-        return Err(too_many_tasks());
+        return Err(limits::too_many_tasks());
     }
     writer.write_at_length(!options.dry_run, |tx| {
         let Some(earlier) = adoptions(tx.reader)?.into_iter().find(|earlier| earlier.project == source.project) else {

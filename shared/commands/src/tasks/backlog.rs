@@ -105,12 +105,8 @@ fn documents<T: DeserializeOwned>(source: &str) -> Result<Vec<Document<T>>> {
         read.map(|(read, number)| read.map_err(|error| explain(&error, number))).collect::<Result<_>>()?;
     match documents.iter().map(|document| document.tasks.len()).sum::<usize>() {
         ..=limits::TASKS => Ok(documents),
-        _ => Err(too_many_tasks()),
+        _ => Err(limits::too_many_tasks()),
     }
-}
-
-pub(crate) fn too_many_tasks() -> Error {
-    Error::refused(format!("that is more than the limit of {} tasks", limits::TASKS))
 }
 
 fn explain(error: &serde_saphyr::Error, document: usize) -> Error {
@@ -121,7 +117,7 @@ fn explain(error: &serde_saphyr::Error, document: usize) -> Error {
     let message = text::excerpt(&error.to_string(), 400);
     let cause = match cause {
         Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
-        Budget { breach: BudgetBreach::Documents { .. }, .. } => too_many_tasks().message,
+        Budget { breach: BudgetBreach::Documents { .. }, .. } => limits::too_many_tasks().message,
         Budget { .. } | AliasReplayLimitExceeded { .. } => {
             "its aliases expand past the limit for a file of its size".into()
         }
@@ -176,7 +172,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for DocumentVisitor<T> {
         while let Some(task) = items.next_element()? {
             document.tasks.push(task);
             if document.tasks.len() > limits::TASKS {
-                return Err(de::Error::custom(too_many_tasks()));
+                return Err(de::Error::custom(limits::too_many_tasks()));
             }
         }
         Ok(document)

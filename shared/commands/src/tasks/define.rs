@@ -10,7 +10,6 @@ use fairway_rules::decisions::definition::{Redefinition, decide_redefinition};
 use fairway_rules::tasks::{Edit, IdRule, conform, find_cycle};
 
 use super::carry_out;
-use super::import::refuse_too_many;
 
 pub fn add_task(writer: &mut Writer, id: TaskId, edit: Edit) -> Result<TaskRecord> {
     writer.write(|tx| add_new(tx, edit.create(id, &tx.config)?))
@@ -46,7 +45,7 @@ pub(crate) fn add_new(tx: &mut Transaction<'_>, definition: Definition) -> Resul
             .advise("use another id, or change it with {}", [NextStep::Update(id)]));
     }
     IdRule::new(&tx.config).check(&id)?;
-    refuse_too_many(tx, 1)?;
+    tx.refuse_too_many_tasks(1, 1)?;
     check_references(tx, &[&definition], false)?;
     define(tx, definition, Redefinition::Update, None)?;
     Ok(tx.task(&id)?.record.clone())

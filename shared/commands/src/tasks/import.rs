@@ -18,7 +18,7 @@ use serde::Serialize;
 use super::backlog::Entry;
 use super::define::define;
 use super::looking::look_at;
-use super::{Backlog, check_references, record_sighting, too_many_tasks};
+use super::{Backlog, check_references, record_sighting};
 
 const BATCH: usize = 2048;
 
@@ -49,7 +49,9 @@ pub fn import_backlog(writer: &mut Writer, backlog: Backlog, options: &ImportOpt
         let ids: Vec<_> = entries.iter().filter_map(|entry| entry.id.clone()).collect();
         tx.load_statuses(&ids)?;
         let stored: HashSet<_> = ids.into_iter().filter(|id| tx.view().world.status_of(id).is_some()).collect();
-        refuse_too_many(tx, entries.len() - stored.len())?;
+        let is_open = |id: &&TaskId| !stored.contains(*id) && !closings.finishing.contains(*id);
+        let opened = entries.iter().filter_map(|entry| entry.id.as_ref()).filter(is_open).count();
+        tx.refuse_too_many_tasks(entries.len() - stored.len(), opened)?;
         let mut tasks = checked_definitions(tx, entries, &stored)?.into_iter().peekable();
         while tasks.peek().is_some() {
             let batch: Vec<_> = tasks.by_ref().take(BATCH).collect();
@@ -134,10 +136,6 @@ fn keeps_its_state(task: &Task) -> bool {
 
 fn place(line: u64, id: Option<&TaskId>) -> String {
     id.map_or_else(|| format!("line {line}"), |id| format!("line {line} ({id})"))
-}
-
-pub(super) fn refuse_too_many(tx: &mut Transaction<'_>, added: usize) -> Result<()> {
-    tx.has_room_for_tasks(added)?.then_some(()).ok_or_else(too_many_tasks)
 }
 
 /// Checks every entry, so that one run reports all that is wrong with a file.

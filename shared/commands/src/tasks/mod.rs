@@ -11,7 +11,6 @@ mod notes;
 mod status;
 
 pub use backlog::Backlog;
-pub(crate) use backlog::too_many_tasks;
 pub use checks::{CheckOutcome, Start, Workplace, record_evidence, withdraw_failure};
 pub use claim::{ClaimRequest, claim_task};
 pub(crate) use define::{add_new, check_references};

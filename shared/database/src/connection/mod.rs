@@ -4,13 +4,15 @@ mod postgres;
 mod row;
 mod sql;
 mod sqlite;
+mod value;
 
 pub use postgres::Postgres;
 pub(crate) use postgres::network;
 use row::Cell;
-pub use row::Row;
-pub use sql::{BATCH, Value, Visitor, decode, encode, slots, text};
+pub use row::{Row, Visitor};
+pub use sql::{BATCH, slots};
 pub use sqlite::Sqlite;
+pub use value::{Value, decode, encode, text};
 
 use std::io::ErrorKind;
 use std::path::Path;

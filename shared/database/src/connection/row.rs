@@ -75,3 +75,5 @@ impl dyn Row + '_ {
 fn mismatch(column: usize, expected: &str) -> Error {
     Error::refused(format!("the database holds a row whose column {} is not {expected}", column + 1)).hint(CHECK)
 }
+
+pub type Visitor<'a> = &'a mut dyn FnMut(&dyn Row) -> Result<()>;

@@ -1,40 +1,15 @@
 //! Runs one SQL text on either engine.
 
-use fairway_model::{Error, Result};
+use fairway_model::Result;
 
 use super::postgres::{self, is_fatal};
-use super::{Engine, Postgres, Row, Sqlite, sqlite};
+use super::{Engine, Postgres, Row, Sqlite, Value, Visitor, encode, sqlite, text};
 use crate::Connection;
-use crate::explain::CHECK;
 
 /// How many rows one statement inserts, which keeps it under the limit on parameters.
 pub const BATCH: usize = 256;
 
 const KEYS_AT_ONCE: usize = 16_384;
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Value {
-    Int(i64),
-    Text(Option<String>),
-}
-
-impl From<i64> for Value {
-    fn from(number: i64) -> Self {
-        Self::Int(number)
-    }
-}
-
-impl From<String> for Value {
-    fn from(text: String) -> Self {
-        Self::Text(Some(text))
-    }
-}
-
-pub fn text(value: impl ToString) -> Value {
-    Value::Text(Some(value.to_string()))
-}
-
-pub type Visitor<'a> = &'a mut dyn FnMut(&dyn Row) -> Result<()>;
 
 impl Connection {
     /// Gives `input` to the call for whichever engine this is.
@@ -149,15 +124,4 @@ impl Connection {
 /// `$3,$4,$5` for `slots(2, 3)`.
 pub fn slots(used: usize, count: usize) -> String {
     fairway_model::text::joined((used + 1..=used + count).map(|slot| format!("${slot}")), ",")
-}
-
-pub fn decode<'a, T: serde::Deserialize<'a>>(json: &'a str) -> Result<T> {
-    serde_json::from_str(json).or_else(|error| {
-        crate::refuse_unknown_word(&error)?;
-        Err(Error::refused(format!("the database holds an unreadable record: {error}")).hint(CHECK))
-    })
-}
-
-pub fn encode(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("our types have only text keys")
 }

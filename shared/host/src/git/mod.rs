@@ -1,11 +1,13 @@
 //! What git says about a task. Commands record it as a sighting, so that no rule has to run git.
 
 mod files;
+mod inquiry;
 mod look;
 mod names;
 mod repo;
 mod rules;
 mod search;
 
-pub use look::{Inquiry, Purpose, Seen};
+pub use inquiry::{Inquiry, Purpose};
+pub use look::Seen;
 pub use repo::{ProjectRepo, refs_stamp, trunk_to_name};

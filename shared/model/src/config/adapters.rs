@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::check::variable_name;
+use super::requirements::variable_name;
 use crate::advisory::AdviceAction;
 use crate::config::Config;
 use crate::text::lenient::list;

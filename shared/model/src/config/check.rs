@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::requirements::{Checked, require, variable_name};
 use super::{NotifierMode, NotifierType, ProviderTarget, ReviewProfile, TargetType};
 use crate::config::Config;
 use crate::sessions::Agent;
@@ -9,13 +10,6 @@ use crate::{Error, Span, Status, text};
 
 /// Each is described on every run, so their number is bounded.
 const UNKNOWN_KEYS: usize = 50;
-
-/// The dotted path of the offending key, and what is wrong with it.
-type Checked = Result<(), (String, Error)>;
-
-fn require(holds: bool, key: String, message: impl FnOnce() -> String, hint: &str) -> Checked {
-    if holds { Ok(()) } else { Err((key, Error::refused(message()).hint(hint))) }
-}
 
 fn unique<'a>(section: &str, names: impl Iterator<Item = &'a str>) -> Checked {
     let mut seen = HashSet::new();
@@ -198,14 +192,6 @@ fn delivery(config: &Config) -> Checked {
         require(monitor.interval > Span::ZERO, key("interval"), || "the interval is zero".into(), "write it like 30s")?;
     }
     Ok(())
-}
-
-/// Never repeats the value: the usual mistake is to paste the secret itself here.
-pub(super) fn variable_name(key: String, variable: Option<&str>) -> Checked {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let holds = variable.is_none_or(|name| is_name(name) && !name.starts_with("whsec_"));
-    let message = || "this must be the name of an environment variable, not its value".into();
-    require(holds, key, message, "export the value, and write the variable's name here")
 }
 
 pub(super) fn advice(config: &Config) -> Vec<String> {

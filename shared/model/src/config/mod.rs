@@ -9,6 +9,7 @@ mod gate_sections;
 mod keys;
 mod paths;
 mod prices;
+mod requirements;
 mod review;
 mod spelling;
 

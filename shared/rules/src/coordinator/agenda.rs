@@ -7,8 +7,8 @@ use fairway_model::{Party, Subject, Time};
 use fairway_state::{Changes, Reads, View};
 
 use super::PlanAction;
-use super::action::add_own_actions;
 use super::findings::session_finding;
+use super::of_task::add_own_actions;
 use super::parked::{Unwoken, unwoken_on};
 use crate::failures::{Classifier, Finding, findings_of};
 use crate::sessions::{SessionRow, session_row};

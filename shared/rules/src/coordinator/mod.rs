@@ -3,12 +3,14 @@
 mod action;
 mod agenda;
 mod findings;
+mod of_task;
 mod parked;
 mod plan;
 mod repeats;
 
-pub use action::{Class, PlanAction, actions_on};
+pub use action::{Class, PlanAction};
 pub use agenda::{Agenda, AgendaEntry};
+pub use of_task::actions_on;
 pub use plan::{
     Outline, Plan, PlanOptions, RECENTLY_DONE, Reconciliation, Summary, TaskStanding, make_plan, outline_of,
 };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fairway_model::failures::{FailureClass, FindingId};
 use fairway_model::review::ReviewStatus;
 use fairway_model::tasks::{Evidence, EvidenceResult};
-use fairway_model::{NextStep, Role, Seq, Stamp, TaskId, Time, facts_of, text, vocabulary};
+use fairway_model::{Error, NextStep, Result, Role, Seq, Stamp, TaskId, Time, facts_of, text, vocabulary};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -213,4 +213,18 @@ impl FailureRouting {
         let summary = FailureClass::ALL.iter().filter_map(count).collect();
         Self { ok: findings.is_empty(), summary, findings, settled }
     }
+}
+
+pub fn open_finding(view: View<'_>, task: &Task, id: &FindingId) -> Result<Finding> {
+    let findings = findings_of(view, task, &Classifier::new(view.config));
+    // Open ones come first.
+    let Some(finding) = findings.into_iter().find(|finding| finding.finding_id == *id) else {
+        return Err(Error::not_found(format!("there is no finding {id}")).advise("see {}", [NextStep::ListFindings]));
+    };
+    let Some(settled_by) = finding.settled_by else { return Ok(finding) };
+    Err(match follow_up_covering(view, task, id.class, Stamp::default()) {
+        Some(existing) => Error::conflict(format!("{id} has the follow-up {existing} already"))
+            .advise("see {}", [NextStep::ShowTask(existing.clone())]),
+        None => Error::refused(format!("{id} is settled: {settled_by}")).advise("see {}", [NextStep::ListFindings]),
+    })
 }

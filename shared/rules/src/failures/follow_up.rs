@@ -1,12 +1,11 @@
 //! The task that a finding calls for. It is only recommended, until someone applies it.
 
 use fairway_model::failures::{FailureClass, FindingId};
-use fairway_model::{Domain, Error, NextStep, Result, Role, Stamp, Status, TaskId};
+use fairway_model::{Domain, Role, Stamp, Status, TaskId};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Classifier, Finding, findings_of};
 use crate::review::policy_of;
 use crate::tasks::allows_task_id;
 
@@ -58,19 +57,5 @@ pub(super) fn follow_up_for(view: View<'_>, task: &Task, class: FailureClass) ->
         allowed_changes: template.may_change,
         acceptance_check: template.acceptance,
         forbidden_actions: "any live or production action, until this task is reviewed",
-    })
-}
-
-pub fn open_finding(view: View<'_>, task: &Task, id: &FindingId) -> Result<Finding> {
-    let findings = findings_of(view, task, &Classifier::new(view.config));
-    // Open ones come first.
-    let Some(finding) = findings.into_iter().find(|finding| finding.finding_id == *id) else {
-        return Err(Error::not_found(format!("there is no finding {id}")).advise("see {}", [NextStep::ListFindings]));
-    };
-    let Some(settled_by) = finding.settled_by else { return Ok(finding) };
-    Err(match follow_up_covering(view, task, id.class, Stamp::default()) {
-        Some(existing) => Error::conflict(format!("{id} has the follow-up {existing} already"))
-            .advise("see {}", [NextStep::ShowTask(existing.clone())]),
-        None => Error::refused(format!("{id} is settled: {settled_by}")).advise("see {}", [NextStep::ListFindings]),
     })
 }

@@ -5,6 +5,6 @@ mod findings;
 mod follow_up;
 
 pub use classifier::Classifier;
-pub use findings::{Basis, ClassCount, FailureRouting, Finding, SettledBy, failure_routing};
+pub use findings::{Basis, ClassCount, FailureRouting, Finding, SettledBy, failure_routing, open_finding};
 pub(crate) use findings::{class_of, findings_of};
-pub use follow_up::{FollowUp, open_finding};
+pub use follow_up::FollowUp;

@@ -4,6 +4,7 @@ use fairway_model::live::{Phase, WindowPhase};
 use fairway_model::{NextStep, Recorded, Seq, Status, TaskId, Time, facts_of, text, vocabulary};
 use fairway_state::{Task, View};
 
+use super::budget::is_reviewed;
 use super::retry_budget;
 use crate::gates::{Gate, merge_readiness, workstream_gate, workstream_gates};
 use crate::review::policy_of;
@@ -42,16 +43,6 @@ fn previous_run_ended(task: &Task) -> Seq {
 
 pub fn phase_deadline(view: View<'_>, step: &Recorded<&WindowPhase>) -> Option<Time> {
     step.target_close_by.or_else(|| view.config.response_due(step.created_at))
-}
-
-/// Approved by someone, and by every domain that it requires. Being closed is not enough.
-pub(super) fn is_reviewed(view: View<'_>, id: &TaskId) -> bool {
-    view.task(id).is_ok_and(|task| {
-        let mut verdicts = task.rounds.values().filter_map(|round| round.verdict.as_ref()).peekable();
-        verdicts.peek().is_some()
-            && verdicts.all(|review| review.approves())
-            && merge_readiness(view, task).missing_review_domains.is_empty()
-    })
 }
 
 fn review_command(view: View<'_>, id: &TaskId) -> NextStep {

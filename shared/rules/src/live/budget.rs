@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::LiveFilter;
-use super::authorization::is_reviewed;
+use crate::gates::merge_readiness;
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct BudgetStatus {
@@ -60,4 +60,14 @@ pub fn retry_budget(view: View<'_>, task: &Task) -> Option<BudgetStatus> {
 
 pub fn retry_budgets(view: View<'_>, filter: &LiveFilter) -> Vec<BudgetStatus> {
     view.tasks().filter(|task| filter.shows(&view, task)).filter_map(|task| retry_budget(view, task)).collect()
+}
+
+/// Approved by someone, and by every domain that it requires. Being closed is not enough.
+pub(super) fn is_reviewed(view: View<'_>, id: &TaskId) -> bool {
+    view.task(id).is_ok_and(|task| {
+        let mut verdicts = task.rounds.values().filter_map(|round| round.verdict.as_ref()).peekable();
+        verdicts.peek().is_some()
+            && verdicts.all(|review| review.approves())
+            && merge_readiness(view, task).missing_review_domains.is_empty()
+    })
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::authorization::{authorization_holds, execution_holds};
 use super::duties::duty_of;
-use super::{AuthorizationState, BudgetStatus, authorization_of, phase_deadline, retry_budget};
+use super::{AuthorizationState, BudgetStatus, LiveFilter, authorization_of, phase_deadline, retry_budget};
 
 vocabulary! {
     pub enum DeadlineState("deadline state") {
@@ -57,21 +57,6 @@ pub struct PhaseStep {
     pub phase: Phase,
     pub at: Time,
     pub actor: Actor,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct LiveFilter {
-    pub task: Option<TaskId>,
-    /// Windows of finished tasks too.
-    pub all: bool,
-    /// Only those that have missed their deadline.
-    pub stale: bool,
-}
-
-impl LiveFilter {
-    pub(super) fn shows(&self, view: &View<'_>, task: &Task) -> bool {
-        self.task.as_ref().map_or(self.all || !view.is_finished(task), |id| id == task.id())
-    }
 }
 
 impl LiveWindow {

@@ -7,10 +7,13 @@ use fairway_model::wakes::NewsKind;
 use fairway_model::{Event, NewsKey, NextStep, Party, Recorded, Role, Seq, Subject, WaitId, text};
 use fairway_state::View;
 
-use super::offers::offered_work;
 use super::task_news::task_row;
 use crate::reach::role_of;
+use crate::tasks::is_ready;
 use crate::waits::{Action, Wait, waits_of};
+use crate::waits::{WaitKind, WaitState};
+use fairway_model::Occasion;
+use fairway_state::Task;
 
 /// `task-detail` has the rest.
 const REASON_SHOWN: usize = 1000;
@@ -144,4 +147,29 @@ fn plays_author(view: View<'_>, news: &News, role: Option<&Role>) -> bool {
         let gone = view.contact(actor).has_ended;
         gone && role_of(view, actor, task).as_ref() == role
     })
+}
+
+pub(super) fn ready_key(task: &Task) -> NewsKey {
+    WaitId::Task(task.id().clone()).key(Occasion::CameTrue { fact: task.status_since.seq })
+}
+
+/// That `task` is ready, as news for `party`.
+pub fn ready_news(task: &Task, party: &Party) -> News {
+    let (id, key) = (task.id(), ready_key(task));
+    let mut wait = Wait::new(key.wait.clone(), WaitKind::Task, id.into(), party.clone(), task.status_since.at);
+    (wait.state, wait.waiting_on, wait.wake_when) = (WaitState::Ready, id.to_string(), "a task is ready");
+    wait.advise(Action::ClaimTask, format!("{id} is ready"), Some(NextStep::Claim { task: id.clone(), role: None }));
+    News { key, kind: NewsKind::Ready, actor: Some(party.clone()), wait: wait.into() }
+}
+
+/// Ready work is news only for the last to whom it was offered, and only while that one is there.
+pub(super) fn offered_work(view: View<'_>, subject: &Subject) -> Option<News> {
+    let task =
+        view.find_task(subject.task_id()?).filter(|task| !task.mailbox.offers.is_empty() && is_ready(view, task))?;
+    let offer = task.mailbox.offers_of(&ready_key(task)).next_back()?;
+    (!has_left(view, &offer.to)).then(|| ready_news(task, &offer.to))
+}
+
+pub(super) fn has_left(view: View<'_>, party: &Party) -> bool {
+    view.presence(party).is_some_and(|presence| presence.ended.is_some() || presence.exited.is_some())
 }

@@ -8,13 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use fairway_model::review::ReviewStatus;
 use fairway_model::sessions::{Doing, Focus, Park, ParkReason};
 use fairway_model::wakes::{NewsKind, Offer};
-use fairway_model::{NewsKey, NextStep, Occasion, Party, Recorded, Role, Span, Subject, TaskId, Time, WaitId};
+use fairway_model::{NewsKey, Party, Recorded, Role, Span, Subject, TaskId, Time};
 use fairway_state::{Mailbox, Presence, Task, View};
 
+use super::news::{has_left, ready_key, ready_news};
 use super::{News, concerns, muted_until, news_of};
 use crate::liveness::{is_in_hand, is_resting, tasks_held_by};
 use crate::tasks::is_ready;
-use crate::waits::{Action, Wait, WaitKind, WaitState};
+use crate::waits::Action;
 
 /// How long a listener needs to pass on what it has taken, and record that.
 const HANDING_OVER: Span = Span::seconds(2);
@@ -46,31 +47,6 @@ impl News {
             *focus == Focus::Mine && self.actor.as_ref() != Some(party) && !matches!(party, Party::User(_));
         self.kind == NewsKind::ReviewRequested || self.is_ready_work() || for_its_role
     }
-}
-
-fn ready_key(task: &Task) -> NewsKey {
-    WaitId::Task(task.id().clone()).key(Occasion::CameTrue { fact: task.status_since.seq })
-}
-
-/// That `task` is ready, as news for `party`.
-pub fn ready_news(task: &Task, party: &Party) -> News {
-    let (id, key) = (task.id(), ready_key(task));
-    let mut wait = Wait::new(key.wait.clone(), WaitKind::Task, id.into(), party.clone(), task.status_since.at);
-    (wait.state, wait.waiting_on, wait.wake_when) = (WaitState::Ready, id.to_string(), "a task is ready");
-    wait.advise(Action::ClaimTask, format!("{id} is ready"), Some(NextStep::Claim { task: id.clone(), role: None }));
-    News { key, kind: NewsKind::Ready, actor: Some(party.clone()), wait: wait.into() }
-}
-
-/// Ready work is news only for the last to whom it was offered, and only while that one is there.
-pub(super) fn offered_work(view: View<'_>, subject: &Subject) -> Option<News> {
-    let task =
-        view.find_task(subject.task_id()?).filter(|task| !task.mailbox.offers.is_empty() && is_ready(view, task))?;
-    let offer = task.mailbox.offers_of(&ready_key(task)).next_back()?;
-    (!has_left(view, &offer.to)).then(|| ready_news(task, &offer.to))
-}
-
-fn has_left(view: View<'_>, party: &Party) -> bool {
-    view.presence(party).is_some_and(|presence| presence.ended.is_some() || presence.exited.is_some())
 }
 
 /// Who last had `news` offered, unless that session has ended.

@@ -84,7 +84,7 @@ impl Task {
 
     pub fn apply(&mut self, fact: Fact) {
         let before = self.record.clone();
-        advance_rounds(self, &fact);
+        advance_rounds(&mut self.rounds, &self.record.definition, &self.facts, &fact);
         advance_monitors(&mut self.monitors, &fact);
         self.mailbox.apply(&fact);
         self.advance_record(&fact);

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use fairway_model::git::Content;
 use fairway_model::review::{Ask, Notification, Review, ReviewStatus};
 use fairway_model::tasks::Definition;
-use fairway_model::{Event, Fact, Recorded, Role, Seq, Stamp, Status};
-
-use super::Task;
+use fairway_model::{Domain, Event, Fact, Recorded, Role, Seq, Stamp, Status};
+use litemap::LiteMap;
 
 #[derive(Debug, Clone, Default)]
 pub struct Round {
@@ -165,9 +164,14 @@ impl Round {
     }
 }
 
-/// Runs before the task's record takes up `fact`.
-pub(super) fn advance_rounds(task: &mut Task, fact: &Fact) {
-    let (rounds, stamp) = (&mut task.rounds, fact.stamp());
+/// `defined` and `earlier` are the task's definition and facts before `fact`.
+pub(super) fn advance_rounds(
+    rounds: &mut LiteMap<Domain, Box<Round>>,
+    defined: &Arc<Definition>,
+    earlier: &[Fact],
+    fact: &Fact,
+) {
+    let stamp = fact.stamp();
     match &fact.event {
         Event::Routed(routing) => {
             for ask in &routing.asks {
@@ -177,15 +181,14 @@ pub(super) fn advance_rounds(task: &mut Task, fact: &Fact) {
         Event::Handoff(handoff) => rounds.entry(handoff.to_role.as_domain()).or_default().hand_off(stamp),
         Event::Notified(notification) => {
             let is_handback =
-                |seq| task.facts.iter().any(|fact| fact.seq == seq && matches!(fact.event, Event::Handback(_)));
+                |seq| earlier.iter().any(|fact| fact.seq == seq && matches!(fact.event, Event::Handback(_)));
             if !notification.handoff_id.is_some_and(is_handback) {
                 rounds.entry(notification.domain.clone()).or_default().notify(notification, stamp);
             }
         }
-        Event::Reviewed(review) => rounds
-            .entry(review.domain.clone())
-            .or_default()
-            .judge(fact.recorded((**review).clone()), &task.record.definition),
+        Event::Reviewed(review) => {
+            rounds.entry(review.domain.clone()).or_default().judge(fact.recorded((**review).clone()), defined)
+        }
         Event::Defined(definition) => {
             let criteria = |task: &Definition| {
                 task.acceptance_checks.iter().map(|it| it.trim().to_owned()).collect::<BTreeSet<_>>()

@@ -1,0 +1,21 @@
+//! Makes and migrates the tables.
+
+use fairway_database::{Connection, MIGRATIONS};
+use fairway_model::Result;
+
+pub(crate) fn migrate(connection: &mut Connection, from: i64, to: i64) -> Result<()> {
+    // Only a key declared INTEGER is SQLite's row id, which spares the log a second index.
+    // Postgres would sort text by a language's rules, where SQLite and we go by bytes.
+    let (written, meant) = match connection.is_sqlite() {
+        true => ("BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY"),
+        false => (" TEXT", " TEXT COLLATE \"C\""),
+    };
+    if from == 0 {
+        connection.script("CREATE TABLE IF NOT EXISTS fairway_schema (version BIGINT PRIMARY KEY)")?;
+    }
+    for (number, migration) in (1..=to).zip(MIGRATIONS).skip(from as usize) {
+        connection.script(&migration.replace(written, meant))?;
+        connection.execute("INSERT INTO fairway_schema VALUES ($1)", &[number.into()])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! What should happen next on one task.
+
+use super::action::finishing_command;
+use super::findings::task_findings;
+use super::{Class, PlanAction};
+use crate::gates::cancelled_dependencies;
+use crate::waits::closing_advice;
+use crate::waits::{Action, waits_of};
+use fairway_model::{NextStep, Status, Subject, facts_of, text};
+use fairway_state::{Task, View};
+
+/// Everything that someone should do about a task, most urgent first. An unfinished task has at least one.
+pub fn actions_on(view: View<'_>, task: &Task) -> Vec<PlanAction> {
+    let mut subjects = vec![task.id().into()];
+    subjects.extend(view.sessions_attached(task.id()).map(|(id, ..)| Subject::from(id)));
+    let waits = subjects.iter().flat_map(|subject| waits_of(view, subject)).filter(|wait| !wait.settled);
+    let mut actions: Vec<_> = waits.map(PlanAction::from).collect();
+    add_own_actions(view, task, &mut actions);
+    actions.sort_by_key(|action| action.priority);
+    actions
+}
+
+/// Adds, to the actions of a task's waits, those that come from the task itself.
+pub(super) fn add_own_actions(view: View<'_>, task: &Task, actions: &mut Vec<PlanAction>) {
+    if view.is_finished(task) {
+        return;
+    }
+    // A review that was not or cannot be asked for stops no work, but a task in review has nothing else to wait for.
+    let in_review = task.status.is(Status::REVIEW);
+    let waiting = actions
+        .iter()
+        .any(|action| in_review || action.classification != Class::Active && action.action != Action::MappingRequired);
+    actions.extend(task_findings(view, task, waiting));
+    if !waiting || task.status.is(Status::BLOCKED) || task.status.is(Status::TODO) {
+        actions.insert(0, next_step(view, task).on(task.id()));
+    }
+}
+
+fn next_step(view: View<'_>, task: &Task) -> PlanAction {
+    let (id, unmet) = (task.id(), view.unmet_dependencies(&task.dependencies));
+    let step = |class, action, reason: String, command: NextStep| {
+        PlanAction::new(class, action, task.owner.clone(), task.status_since.at, reason, command)
+    };
+    match task.status.as_str() {
+        Status::BLOCKED => {
+            let cause = facts_of!(task, StatusChanged).next_back().and_then(|change| change.fact.reason.as_deref());
+            let reason = format!("blocked: {}", text::excerpt(cause.unwrap_or("no reason was given"), 300));
+            step(Class::Blocked, Action::ResolveBlocker, reason, NextStep::Unblock(id.clone()))
+        }
+        Status::TODO if unmet.is_empty() => step(
+            Class::Ready,
+            Action::ClaimTask,
+            match text::abridged(&Vec::from_iter(cancelled_dependencies(view, task)), 5) {
+                none if none.is_empty() => "ready, and nobody has claimed it".into(),
+                cancelled => format!("ready only because its dependency {cancelled} was cancelled"),
+            },
+            NextStep::Claim { task: id.clone(), role: Some(task.role.clone()) },
+        ),
+        Status::TODO => step(
+            Class::Waiting,
+            Action::AwaitDependency,
+            format!("it depends on {}", text::abridged(&unmet, 5)),
+            NextStep::Why(unmet[0].clone()),
+        ),
+        Status::REVIEW => {
+            let (action, reason, command) = closing_advice(view, task, "no review is outstanding");
+            step(Class::Actionable, action, reason, command.unwrap_or(NextStep::MergeReady(id.clone())))
+        }
+        _ => step(
+            Class::Active,
+            Action::ContinueWork,
+            format!("{} is working on it", task.claimant.as_deref().unwrap_or(task.owner.as_str())),
+            finishing_command(view, task).after("finish the work, and commit it"),
+        ),
+    }
+}
