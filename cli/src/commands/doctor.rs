@@ -2,13 +2,14 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use fairway_commands::doctor::{Check, Health, examine};
+use fairway_host::variable;
 use fairway_model::sessions::Agent;
 use fairway_model::{Result, text};
 use fairway_store::Project;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::context::{Context, Outcome, variable};
+use crate::context::{Context, Outcome};
 use crate::setup::{Checkout, FileAction};
 use crate::siblings;
 
