@@ -94,7 +94,7 @@ fn twenty_tasks_are_merged_and_done_with_nobody_polling() {
     }
 
     // The dead session was ended, and its task went to the author.
-    assert_eq!(column(&sandbox.json("session status --all"), "state"), ["stale"]);
+    assert_eq!(column(&sandbox.json("session status --all"), "state"), ["gone"]);
     assert_eq!(
         column(&task("T-4")["transitions"], "to_status"),
         ["in_progress", "todo", "in_progress", "review", "done"]

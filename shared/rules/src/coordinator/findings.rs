@@ -9,7 +9,6 @@ use fairway_state::{Task, View};
 use super::action::finishing_command;
 use super::repeats::exhausted_budget;
 use super::{Class, PlanAction};
-
 use crate::liveness::SessionState;
 use crate::sessions::SessionRow;
 use crate::tasks::{checkpoint_row, input_step};

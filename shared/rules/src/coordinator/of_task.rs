@@ -1,13 +1,14 @@
 //! What should happen next on one task.
 
+use fairway_model::sessions::Doing;
+use fairway_model::{NextStep, Status, Subject, facts_of, text};
+use fairway_state::{Presence, Task, View};
+
 use super::action::finishing_command;
 use super::findings::task_findings;
 use super::{Class, PlanAction};
 use crate::gates::cancelled_dependencies;
-use crate::waits::closing_advice;
-use crate::waits::{Action, waits_of};
-use fairway_model::{NextStep, Status, Subject, facts_of, text};
-use fairway_state::{Task, View};
+use crate::waits::{Action, closing_advice, waits_of};
 
 /// Everything that someone should do about a task, most urgent first. An unfinished task has at least one.
 pub fn actions_on(view: View<'_>, task: &Task) -> Vec<PlanAction> {
@@ -69,8 +70,17 @@ fn next_step(view: View<'_>, task: &Task) -> PlanAction {
         _ => step(
             Class::Active,
             Action::ContinueWork,
-            format!("{} is working on it", task.claimant.as_deref().unwrap_or(task.owner.as_str())),
+            what_its_holder_does(view, task),
             finishing_command(view, task).after("finish the work, and commit it"),
         ),
+    }
+}
+
+fn what_its_holder_does(view: View<'_>, task: &Task) -> String {
+    let holder = task.claimant.as_deref().unwrap_or(task.owner.as_str());
+    let session = task.author_session.as_ref().and_then(|_| view.presence(&task.author_party()));
+    match session.and_then(Presence::doing).filter(|&doing| doing != Doing::Working) {
+        Some(doing) => format!("{holder} holds it, and is {doing}"),
+        None => format!("{holder} is working on it"),
     }
 }

@@ -50,6 +50,9 @@ impl SessionRow {
         match (self.state, self.resets_at, self.retry_at) {
             (SessionState::AtPrompt, ..) => Some("a person's answer to its permission prompt".into()),
             (SessionState::OutOfUsage, Some(reset), _) => Some(format!("its usage limit to reset, at {reset}")),
+            (SessionState::Gone, ..) => {
+                self.end_reason.as_ref().map(|reason| format!("nothing; it ended as stale: {reason}"))
+            }
             (.., Some(retry)) => Some(format!("another try, at {retry}")),
             _ => None,
         }

@@ -2,21 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fairway_model::wakes::{NewsKind, Retry, RetryCause};
-use fairway_model::{NewsKey, Party, Seq, Subject, Time};
-use fairway_state::{Mailbox, View};
+use fairway_model::sessions::Park;
+use fairway_model::wakes::{NewsKind, Retry, RetryCause, WakeAttempt};
+use fairway_model::{NewsKey, Occasion, Party, Recorded, Seq, Subject, Time};
+use fairway_state::{Mailbox, Presence, View};
 
 use super::offers::{is_with_another, offeree};
 use super::retry::escalates;
 use super::{Addressee, Escalation, News, concerns, muted_until, news_of};
 use crate::liveness::rest_ends;
-use crate::reach::role_of;
-use crate::reach::{Address, Reach, addresses_of_person};
+use crate::reach::{Address, Reach, addresses_of_person, role_of};
 use crate::waits::{reach_for, signature_of};
-use fairway_model::sessions::Park;
-use fairway_model::wakes::WakeAttempt;
-use fairway_model::{Occasion, Recorded};
-use fairway_state::Presence;
 
 /// The news of one subject for one party.
 #[derive(Debug, Clone, PartialEq)]

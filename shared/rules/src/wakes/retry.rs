@@ -4,8 +4,7 @@ use fairway_model::wakes::{NewsKind, Outcome, Retry, RetryCause};
 use fairway_model::{Party, Span, Time, vocabulary};
 use fairway_state::{Mailbox, View};
 
-use super::News;
-use super::has_another_taker;
+use super::{News, has_another_taker};
 use crate::waits::Cause;
 
 const FIRST_PAUSE: Span = Span::seconds(1);
