@@ -1,6 +1,8 @@
 //! How a review wait's status, clock, state and action follow from its facts.
 
+use fairway_commands::review::route_review;
 use fairway_commands::tasks::{record_handoff, update_task};
+use fairway_rules::review::RouteRequest;
 use fairway_rules::tasks::Edit;
 use fairway_rules::waits::list_review_waits;
 use fairway_tests::Story;
@@ -172,6 +174,19 @@ fn three_attempts_without_a_verdict_call_for_another_reviewer() {
     assert_eq!(row(story.at("10:30"), "T-1/ops"), "stale reroute blocking");
     assert_eq!(row(story.notify("T-1", "ops", "failed"), "T-1/ops"), "notification_failed reroute blocking");
     assert_eq!(story.review_wait("T-1/ops").attempts, 3);
+}
+
+#[test]
+fn another_reviewer_starts_afresh_on_a_request_that_began_as_a_handoff() {
+    let mut story = Story::new(CONFIG);
+    story.add("T-1", "backend").claim("T-1");
+    hand_off(&mut story, "ops");
+    story.notify("T-1", "ops", "notification_delivered");
+    let (domain, reviewer) = ("ops".parse().ok(), "security".parse().ok());
+    let request = RouteRequest { domain, reviewer, ..RouteRequest::default() };
+    route_review(&mut story.writer, &"T-1".parse().unwrap(), &request).unwrap();
+    assert_eq!(row(&mut story, "T-1/ops"), "pending deliver_notification blocking");
+    assert_eq!(story.review_wait("T-1/ops").attempts, 0);
 }
 
 #[test]

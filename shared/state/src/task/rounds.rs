@@ -89,7 +89,7 @@ impl Round {
     }
 
     fn opens_next(&self, ask: &Ask, content: Option<&Content>) -> bool {
-        let under_way = self.asked.is_some() || self.verdict.is_some();
+        let under_way = self.asked.is_some() || self.notified.is_some() || self.verdict.is_some();
         let new_reviewer = under_way && ask.reviewer.is_some() && ask.reviewer != self.reviewer;
         let cancelled = self.approval().is_none() && (self.withdrawn.is_some() || self.lapsed);
         self.wants_changes() || self.differs_from(content) || self.criteria_changed || new_reviewer || cancelled
