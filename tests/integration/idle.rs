@@ -277,3 +277,42 @@ fn doctor_fails_for_a_password_that_gemini_cli_would_spoil() {
     let agent = Agent::new("gemini");
     agent.sandbox.run("PGPASSWORD='pa$word' doctor").exits(1).says("expands the `$`").never_says("pa$word");
 }
+
+/// Runs hooks from a script with the agent's name, so that they find it above them and note its transcript.
+fn run_as(agent: &mut Agent, command: &str, moments: &str, event: &str) -> String {
+    let name = command.split(' ').next().unwrap();
+    agent.sandbox.write("../event", event);
+    agent
+        .sandbox
+        .install(name, &format!("for moment in {moments}; do fairway hook $moment {name} < ../event; echo; done"));
+    agent.sandbox.shell(command).ok().stdout
+}
+
+#[test]
+fn the_watcher_sees_a_turn_fail_that_no_hook_reports() {
+    let mut agent = Agent::new("codex");
+    let limits = r#"{"type":"token_count","rate_limits":{"primary":{"used_percent":100,"resets_at":4102444800}}}"#;
+    let end = r#"{"type":"task_complete","error":{"codex_error_info":"usage_limit_exceeded"}}"#;
+    let transcript =
+        [limits, end].map(|payload| format!("{{\"type\":\"event_msg\",\"payload\":{payload}}}\n")).concat();
+    let event = agent.event_with(&transcript, json!({}));
+    // On the shared server, the thread outlives the process that ran its hooks.
+    run_as(&mut agent, "codex app-server", "start turn", &event);
+    assert_eq!(agent.state(), "working");
+    let watcher = agent.sandbox.spawn("watch --send");
+    eventually("the limit to be seen", || (agent.state() == "out_of_usage").then_some(()));
+    assert_eq!(agent.session()["resets_at"], "2100-01-01T00:00:00Z");
+    drop(watcher);
+}
+
+#[test]
+fn a_headless_gemini_cli_is_briefed_after_its_prompt_and_once() {
+    let mut agent = Agent::new("gemini");
+    let event = agent.event_with("", json!({}));
+    let said = run_as(&mut agent, "gemini -p Hello", "start turn turn", &event);
+    let briefings: Vec<_> = said.lines().flat_map(serde_json::from_str::<Value>).collect();
+    assert_eq!(
+        briefings.iter().map(|answer| &answer["hookSpecificOutput"]["hookEventName"]).collect::<Vec<_>>(),
+        ["BeforeAgent"]
+    );
+}

@@ -89,3 +89,15 @@ fn a_turn_that_asks_for_news_at_once_is_not_told_its_wake_again_and_stays_parked
         assert_eq!(column(&sandbox.json("session status"), "state"), ["parked"]);
     }
 }
+
+#[test]
+fn nothing_is_queued_for_a_thread_whose_queue_an_interruption_has_paused() {
+    let Some(_) = fairway_tests::require("ps") else { return };
+    for (last_event, outcome) in [("task_complete", "queued for the open thread"), ("turn_aborted", "held")] {
+        let sandbox = with_codex("[ \"$1\" = queue ] || echo 'already has an active writer'");
+        let event = format!(r#"{{"type":"event_msg","payload":{{"type":"{last_event}"}}}}"#);
+        sandbox.write(format!("../home/.codex/sessions/2027/03/01/rollout-0-{THREAD}.jsonl"), event);
+        sandbox.run("wait wake --send").says(outcome);
+        assert_eq!(sandbox.read("turns").contains("queue"), last_event == "task_complete");
+    }
+}
