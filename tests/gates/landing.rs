@@ -150,6 +150,6 @@ fn the_watcher_runs_git_only_when_a_ref_has_moved() {
         eventually("a wake", || project.ok("wakes list --json").stdout.contains(&id.to_string()).then_some(()));
         project.read("../home/calls").lines().count()
     };
-    let settled = (1..3).map(calls_after_a_round).last().unwrap();
+    let [_, settled] = [1, 2].map(calls_after_a_round);
     assert_eq!((3..6).map(calls_after_a_round).collect::<Vec<_>>(), [settled; 3]);
 }
