@@ -32,6 +32,8 @@ pub enum Kind {
     Peer,
     TaskRead,
     TaskWrite,
+    /// About one agent, or one track.
+    OneAgent,
     OpenWork,
     WeekReport,
     WholeStore,

@@ -119,6 +119,11 @@ pub fn of_rows(figures: &Figures) -> Vec<Goal> {
         let (grown, one_task) = (Column { shape: Shape::Scaled(scale), ..column }, [Kind::TaskRead, Kind::TaskWrite]);
         let named = ["`coordinator plan`", "`wait list`", "`memory packet`"].into_iter();
         goals.extend(growth(figures, "A command about one task", rows_of(figures, &one_task), grown, 1.5));
+        let own = rows_of(figures, &[Kind::OneAgent]).chain(["MCP `remember`"]).filter_map(|row| {
+            let ours = Goal::new(row, figures.get(row, grown)?, "ms");
+            Some(ours.beside("`task-detail`", figures.get("`task-detail`", grown)?, Bound::Within(3.0)))
+        });
+        goals.extend(worst(&format!("Hooks, `wait block` and memory, {} {}", grown.engine, grown.shape), own));
         goals.extend(growth(figures, "Plan, waits and packet", named, column, 1.5));
         goals.extend(growth(figures, "Each first page", rows_of(figures, &[Kind::Page]), column, 1.5));
         goals.extend(growth(figures, "Start-up", rows_of(figures, &[Kind::StartUp]), column, 1.5));

@@ -49,7 +49,6 @@ const OPEN_WORK: &str = "
     checkpoint stale |
     monitor status |
     memory show | --track {track}
-    memory packet | --track {track} --for codex
     memory stale |
     live-window status |
     live-window control-room |
@@ -119,15 +118,33 @@ const OTHER_WRITES: &str = "
         --evidence-contract out.json --allowed-action Read --forbidden-action Write --expires-at 2h \
         --prior-failure-closure Mended
     | set-status NEXT-{n} done
-    memory append | --track other --decision 'Decision {n}'
     memory update | --track other --current-objective 'Objective {n}'
     mute | --task {task} --for 1h
     unmute | --task {task}
     share create | --task {task}
-    notify test | wakes
+    notify test | wakes";
+
+/// What an agent asks about itself, turn by turn. The first session has no role, and the second is one of many in its.
+const ONE_AGENT: &str = "
     hook start | claude < event.json
+    hook turn | claude < event.json
+    hook tool | claude < event.json
     hook stop | claude < event.json
-    hook end | claude < event.json";
+    hook end | claude < event.json
+    hook start --as | backend codex < worker.json
+    hook stop --as | backend codex --hold 0s < worker.json
+    hook end --as | backend codex < worker.json
+    | add OWN-{n} --title 'Rate-limit logins' --role backend --review-domains ops
+    | claim OWN-{n} --as backend
+    | route review OWN-{n} --as backend
+    | record review OWN-{n} --reviewer ops --verdict changes --reason Slow --as ops
+    wait block --task | OWN-{n} --as backend --timeout 10s
+    | route review OWN-{n} --as backend
+    | record review OWN-{n} --reviewer ops --verdict approve --as ops
+    wait block --as | backend --timeout 10s
+    | set-status OWN-{n} done --as backend
+    memory append | --track other --decision 'Decision {n}'
+    memory packet | --track {track} --for codex";
 
 enum Line {
     Fairway(String, i32),
@@ -180,7 +197,9 @@ impl Session<'_> {
         self.commands(shell.into_iter().chain(steps(Kind::TaskWrite, TASK_WRITES)), true);
         self.site.sandbox.write("backlog.yaml", "- {id: IMPORTED, title: Rotate the keys, role: ops}\n");
         self.site.sandbox.write("event.json", r#"{"session_id": "0f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f0"}"#);
+        self.site.sandbox.write("worker.json", r#"{"session_id": "1f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f1"}"#);
         self.commands(steps(Kind::OpenWork, OTHER_WRITES), true);
+        self.commands(steps(Kind::OneAgent, ONE_AGENT), true);
         // These go last, because the files that they write keep the disk busy.
         let whole_store = match self.column.shape {
             Shape::Scaled(scale) => scale <= 10 || self.bench.selection.thorough,
