@@ -83,12 +83,10 @@ impl Task {
     }
 
     pub fn apply(&mut self, fact: Fact) {
-        let before = self.record.clone();
         advance_rounds(&mut self.rounds, &self.record.definition, &self.facts, &fact);
         advance_monitors(&mut self.monitors, &fact);
         self.mailbox.apply(&fact);
-        self.advance_record(&fact);
-        if self.record != before {
+        if self.advance_record(&fact) {
             (self.record.updated_at, self.revision) = (fact.at, fact.seq);
         }
         let track = match &fact.event {
@@ -118,7 +116,13 @@ impl Task {
         self.facts.push(fact);
     }
 
-    fn advance_record(&mut self, fact: &Fact) {
+    /// Says whether the record changed.
+    fn advance_record(&mut self, fact: &Fact) -> bool {
+        // Most facts are of these kinds, and are spared the copy.
+        if matches!(fact.event, Event::Checkpoint(_) | Event::Evidence(_) | Event::Usage(_) | Event::Wake(_)) {
+            return false;
+        }
+        let before = self.record.clone();
         let record = &mut self.record;
         match &fact.event {
             Event::Defined(definition) => {
@@ -160,6 +164,7 @@ impl Task {
             }
             _ => {}
         }
+        self.record != before
     }
 
     fn move_to(&mut self, status: &Status, fact: &Fact) {

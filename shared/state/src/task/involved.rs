@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use fairway_model::{Event, Party, Status, facts_of};
+use fairway_model::waits::{MonitorOutcome, MonitorResult};
+use fairway_model::{Event, Party, Recorded, Status, facts_of};
 
 use super::Task;
 
@@ -25,10 +26,17 @@ impl Task {
         let asked = self.rounds.iter().filter(|(_, round)| round.clock().is_some() && round.approval().is_none());
         let reviewers = asked.map(|(domain, round)| round.reviewer.clone().unwrap_or_else(|| domain.as_role()));
         let next_actors = facts_of!(self, Handback).map(|handback| handback.fact.to_role.clone());
+        let is_current =
+            |end: &Recorded<MonitorResult>| end.id > self.status_since.seq || end.result != MonitorOutcome::Pass;
         (reviewers.chain(next_actors).map(Party::Role))
             .chain(has_an_outcome.then(|| self.author_party()))
             .chain(self.mailbox.waiters())
-            .chain(self.monitors.iter().map(|run| run.starter.clone()))
+            .chain(
+                self.monitors
+                    .iter()
+                    .filter(|run| run.result.as_ref().is_none_or(is_current))
+                    .map(|run| run.starter.clone()),
+            )
             .collect()
     }
 
