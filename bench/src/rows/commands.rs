@@ -4,8 +4,6 @@
 
 use std::fs::File;
 
-use fairway_bench::stores::Awkward;
-
 use super::{Session, Step};
 use crate::Result;
 use crate::figures::{Engine, Kind, Shape};
@@ -58,7 +56,8 @@ const OPEN_WORK: &str = "
     notify notifiers |
     advisory adapters |
     advisory ask | {task}
-    doctor |
+    doctor | !1
+
     init |
     setup | claude --dry-run
     task-detail MISTYPED | !3";
@@ -181,9 +180,7 @@ impl Session<'_> {
         self.commands(self.shell(SHELL_READ, read).into_iter().chain(steps(Kind::TaskRead, TASK_READS)), false);
         let bare = Step { name: "`fairway`, bare".into(), kind: Kind::OpenWork, work: Line::Fairway(String::new(), 0) };
         let open_work = [bare].into_iter().chain(steps(Kind::OpenWork, OPEN_WORK));
-        // Parked sessions need their agents' programs, so there it would time a failure.
-        let parked = self.column.shape == Shape::Awkward(Awkward::Parked);
-        let open_work = open_work.filter(|step| !parked || step.name != "`doctor`");
+
         self.commands(open_work.chain(steps(Kind::WeekReport, WEEK_REPORTS)), false);
     }
 
