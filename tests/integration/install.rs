@@ -17,8 +17,9 @@ fn installed() -> (Sandbox, PathBuf) {
 
 #[test]
 fn the_tarball_works_outside_the_checkout() {
-    let Some(_) = require("bash") else { return };
+    let Some(_) = require("bash").and(require("git")) else { return };
     let (sandbox, prefix) = installed();
+    sandbox.shell("git init -q -b main && git commit -q --allow-empty -m Start").ok();
     let readme = sandbox.read(repository().join("README.md"));
     let quick_start = readme.split("```").find_map(|block| block.strip_prefix("sh\nfairway init")).unwrap();
     sandbox.shell(&format!("fairway init{quick_start}")).ok().says("T-1 done");
