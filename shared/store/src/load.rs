@@ -225,13 +225,14 @@ impl Reader {
         dependencies.extend(tracks.flat_map(|track| track.mentioned_tasks()).cloned());
 
         // Which sessions had ended last at an earlier time is not known until they are read.
-        let ended = if at.is_some() { i64::MAX } else { ENDED_SESSIONS_KEPT as i64 };
+        let later = if at.is_some() { i64::from(i32::MAX) } else { ENDED_SESSIONS_KEPT as i64 - 1 };
+        // A range, because Postgres would test every link against `IN (... LIMIT n)`.
         let sql = |among: &str| {
             format!(
                 "SELECT source FROM links WHERE kind = 'about' AND target {among} UNION ALL \
-             SELECT source FROM subjects JOIN links ON target IN (SELECT target FROM links \
-             WHERE target > subject || ' ' AND target < subject || '!' ORDER BY target DESC LIMIT {ended}) \
-             WHERE subject {among}"
+                 SELECT source FROM subjects JOIN links ON target < subject || '!' AND target >= coalesce((\
+                 SELECT target FROM links WHERE target > subject || ' ' AND target < subject || '!' \
+                 ORDER BY target DESC LIMIT 1 OFFSET {later}), subject || ' ') WHERE subject {among}"
             )
         };
         lineage.extend(focus.iter().filter(|subject| matches!(subject, Subject::Track(_))).cloned());
