@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use fairway_append::{Transaction, Writer};
 use fairway_commands::tasks::add_task;
+use fairway_database::Connected;
 use fairway_model::{Caller, Span, Time};
 use fairway_rules::tasks::Edit;
-use fairway_store::{Follower, Heartbeat, Lease, Reader, WATCHER_TERM};
+use fairway_store::{Follower, Heartbeat, Lease, Reader, Scope, WATCHER_TERM};
 use fairway_tests::{Sandbox, column, eventually};
 
 use crate::rig::{Rig, Server, add, on_postgres};
@@ -193,4 +194,23 @@ fn tls_works_and_a_certificate_is_verified_when_asked_or_when_the_host_may_be_an
     // This leads to the same server, and is no loopback address.
     with("host=0.0.0.0", "list").exits(1).says("UnknownIssuer").says("sslrootcert");
     with("host=0.0.0.0&sslmode=prefer", "list").ok().says("T-1");
+}
+
+/// Rows that the server reads and discards show only in its own counts.
+#[test]
+fn the_server_reads_a_few_index_entries_for_each_open_task() {
+    const TASKS: i64 = 300;
+    let Some(sandbox) = on_postgres(&[]) else { return };
+    let task = |number| format!("- {{ id: T-{number}, title: Work, role: ops, dependencies: [FIRST] }}\n");
+    sandbox.add("FIRST");
+    sandbox.write("backlog.yaml", (0..TASKS).map(task).collect::<String>());
+    sandbox.ok("import backlog.yaml");
+    let work = "SELECT CAST(sum(pg_stat_get_xact_numscans(oid) + pg_stat_get_xact_tuples_returned(oid)) AS BIGINT) \
+                FROM pg_class WHERE relnamespace = CAST(current_schema() AS regnamespace)";
+    let counted = Reader::open(sandbox.project()).unwrap().consistently(|reader| {
+        reader.snapshot(Scope::Open, None)?;
+        reader.connection().number(work, &[])
+    });
+    let counted = counted.unwrap().unwrap();
+    assert!((TASKS..30 * TASKS).contains(&counted), "{counted} scans and entries");
 }
