@@ -85,6 +85,8 @@ impl Site {
     /// Writes in bulk, and lets the disk and the server catch up, so that what is timed next does not pay for it.
     pub fn change(&self, write: impl FnOnce(&mut Writer) -> fairway_model::Result<()>) -> Result<()> {
         write(&mut self.writer()?)?;
+        // The automatic backup takes up what was written here, once.
+        self.time("unmute")?;
         if let Some(url) = self.sandbox.postgres_url() {
             time(psql(url).args(["--command", "VACUUM ANALYZE", "--command", "CHECKPOINT"]), 0)?;
         }

@@ -18,6 +18,9 @@ const ROUNDS: usize = 3;
 fn ours(engine: Engine) -> Result<(f64, f64)> {
     let (mut site, receiver) = (Site::empty(engine)?, Receiver::start()?);
     receiver.subscribe(&mut site);
+    // A review that nobody could be nudged for would go to a person too.
+    let reviewer = "[[provider_targets]]\ndomain = 'ops'\ntype = 'notifier'\ntarget = 'wakes'\n";
+    site.sandbox.configure(&(site.sandbox.read(".fairway/config.toml") + reviewer));
     site.change(|writer| stores::stale_reviews(writer, WAKES as u32))?;
     let mut store = site.writer()?;
     let (before, watcher) = (store.head()?, site.watcher(&["--send"])?);

@@ -97,6 +97,12 @@ pub fn stale_reviews(writer: &mut Writer, count: u32) -> Result<()> {
         script.define(&task, &[]);
         script.claim(&mut task, false);
         script.route(&mut task);
+        // So that it is news for the coordinator alone.
+        script.record(
+            &task.subject,
+            "notified",
+            json!({ "domain": "ops", "state": "notification_delivered", "automatic": false }),
+        );
     }
     script.write(writer)
 }
