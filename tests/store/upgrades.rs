@@ -11,7 +11,15 @@ use crate::rig::{Rig, add, fixture, names_in, on_sqlite, sandbox_with};
 
 /// The types of fact that the newest format adds to those of the stores in `fixtures`. Once that format is released its
 /// list never grows: make a store of it with `fixtures/make-store`, and start the next format.
-const FACTS_OF_THE_NEWEST_FORMAT: (i64, &str) = (3, "activity left_track offered unheard withdrawn woken");
+const FACTS_OF_THE_NEWEST_FORMAT: (i64, &str) = (
+    4,
+    "activity
+    left_track
+    offered
+    unheard
+    withdrawn
+    woken",
+);
 
 /// Takes the store back to the first format, which had only the log and what is derived from it.
 fn make_old(sandbox: &Sandbox) {
