@@ -14,7 +14,10 @@ use crate::rig::{Rig, add, fixture, names_in, on_sqlite, sandbox_with};
 const FACTS_OF_THE_NEWEST_FORMAT: (i64, &str) = (
     4,
     "activity
+    comment_resolved
+    commented
     left_track
+    merge_ordered
     offered
     unheard
     withdrawn

@@ -10,7 +10,7 @@ use crate::advisory::Advice;
 use crate::git::Sighting;
 use crate::live::{RetryBudget, WindowPhase};
 use crate::memory::MemoryChange;
-use crate::review::{Notification, Review, Routing};
+use crate::review::{Comment, CommentNumber, MergeOrder, Notification, Review, Routing};
 use crate::sessions::{Activity, Park, Registration, SessionEnd};
 use crate::tasks::{Checkpoint, Claim, Definition, Evidence, Handoff, ImportedState, Transition, Withdrawal};
 use crate::usage::Usage;
@@ -49,6 +49,13 @@ pub enum Event {
     Handoff(Box<Handoff>),
     Routed(Box<Routing>),
     Reviewed(Box<Review>),
+    Commented(Box<Comment>),
+    /// The thread that began with this comment is settled.
+    CommentResolved {
+        number: CommentNumber,
+        by: String,
+    },
+    MergeOrdered(Box<MergeOrder>),
     Notified(Box<Notification>),
     Checkpoint(Box<Checkpoint>),
     Handback(Box<Handback>),

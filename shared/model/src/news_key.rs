@@ -49,6 +49,10 @@ occasions! {
     /// An approval, or a monitor's result.
     Recorded { fact: Seq } = "{}",
     ReviewReady { approval: Seq, status: Seq } = "{} review-ready {}",
+    /// Approved work no longer merges into the trunk.
+    Conflicts { fact: Seq } = "conflicts {}",
+    /// The approved work that had to merge first is out of the way.
+    TurnToMerge { fact: Seq } = "turn {}",
     Ready = "ready",
     CameTrue { fact: Seq } = "ready {}",
     Failed = "failed",

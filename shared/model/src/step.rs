@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::failures::FindingId;
 use crate::live::Phase;
-use crate::review::NotificationState;
+use crate::review::{CommentNumber, NotificationState};
 use crate::{Domain, MonitorId, Role, Seq, SessionId, Status, TaskId, TrackId, WaitId};
 
 /// It prints as a command, in which a word in capitals is for its reader to fill in.
@@ -75,6 +75,8 @@ pub enum NextStep {
     GitStatus,
     Rebase {
         onto: String,
+        /// Named, so that a rebase in the wrong checkout fails rather than moves another branch.
+        branch: Option<String>,
     },
 
     RouteReview(TaskId),
@@ -82,6 +84,15 @@ pub enum NextStep {
     ChooseReviewer {
         task: TaskId,
         domain: Option<Domain>,
+    },
+    ReviewPacket {
+        task: TaskId,
+        domain: Option<Domain>,
+    },
+    ReadComments(TaskId),
+    Reply {
+        task: TaskId,
+        comment: CommentNumber,
     },
     GiveVerdict {
         task: TaskId,
@@ -205,11 +216,15 @@ impl fmt::Display for NextStep {
             Self::RouteFrom { task, branch: false } => write!(f, "fairway route review {task} --commit COMMIT"),
             Self::Doctor => f.write_str("fairway doctor"),
             Self::GitStatus => f.write_str("git status"),
-            Self::Rebase { onto } => write!(f, "git rebase {}", quoted(onto)),
+            Self::Rebase { onto, branch: None } => write!(f, "git rebase {}", quoted(onto)),
+            Self::Rebase { onto, branch: Some(branch) } => write!(f, "git rebase {} {}", quoted(onto), quoted(branch)),
             Self::RouteReview(task) => write!(f, "fairway route review {task}"),
             Self::ChooseReviewer { task, domain } => {
                 write!(f, "fairway route review {task}{} --reviewer ROLE", flag("domain", domain))
             }
+            Self::ReviewPacket { task, domain } => write!(f, "fairway packet review {task}{}", flag("domain", domain)),
+            Self::ReadComments(task) => write!(f, "fairway comment {task}"),
+            Self::Reply { task, comment } => write!(f, "fairway comment {task} TEXT --reply {comment}"),
             Self::GiveVerdict { task, domain, reviewer, commit } => write!(
                 f,
                 "fairway record review {task} --domain {domain} --reviewer {reviewer} --verdict VERDICT{}",

@@ -46,6 +46,9 @@ impl NextStep {
             Self::Unblock(_) => "remove what blocks it".into(),
             Self::Acknowledge(WaitId::Handback(_)) => "read the handback, and take up what it asks".into(),
             Self::GiveVerdict { .. } | Self::ReviewFinished(_) => "review the work".into(),
+            Self::Reply { comment, .. } => {
+                format!("make the change that comment {comment} asks for and commit it, or decide why not")
+            }
             Self::ChooseReviewer { .. } => "choose a role that can review it".into(),
             Self::StartMonitor { .. } => "start the CI run again".into(),
             Self::GitStatus => "commit or remove the files that are not committed".into(),

@@ -104,6 +104,9 @@ impl NextStep {
             Self::ChooseReviewer { task, domain } => {
                 call("route_review", json!({ "id": task, "domain": domain, "reviewer": "ROLE" }))
             }
+            Self::ReviewPacket { task, domain } => call("review_packet", json!({ "id": task, "domain": domain })),
+            Self::ReadComments(task) => call("comment", json!({ "id": task })),
+            Self::Reply { task, comment } => call("comment", json!({ "id": task, "reply": comment, "text": "TEXT" })),
             Self::GiveVerdict { task, domain, reviewer, commit } => call(
                 "record_review",
                 json!({ "id": task, "domain": domain, "reviewer": reviewer, "verdict": "VERDICT", "commit": commit }),

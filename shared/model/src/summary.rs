@@ -1,6 +1,7 @@
 //! A fact in one line, for logs and timelines.
 
 use crate::git::Content;
+use crate::review::place_in_code;
 use crate::text::{abridged, counted, excerpt, listed};
 use crate::{Event, Fact};
 
@@ -72,6 +73,22 @@ fn sentence(event: &Event) -> String {
             ),
             review.reason.as_ref(),
         ),
+        Event::Commented(comment) => {
+            let about = match (comment.reply_to, place_in_code(comment.path.as_deref(), comment.line)) {
+                (Some(first), _) => format!(", in reply to {first}"),
+                (None, Some(place)) => format!(" on {place}"),
+                (None, None) => String::new(),
+            };
+            with(format!("comment {} by {}{about}", comment.number, comment.author), Some(&comment.text))
+        }
+        Event::CommentResolved { number, .. } => format!("resolved comment {number}"),
+        Event::MergeOrdered(order) if order.behind.is_empty() => "no approved work has to merge before it".into(),
+        Event::MergeOrdered(order) => {
+            format!(
+                "it conflicts with approved work that goes first: {}",
+                listed(order.behind.iter().map(|it| &it.task_id))
+            )
+        }
         Event::Notified(notice) => {
             with(format!("notification to {}, {}", notice.domain, notice.state), notice.reason.as_ref())
         }

@@ -17,7 +17,7 @@ pub use mailbox::{Added, Mailbox};
 pub use party::{Contact, ENDED_SESSIONS_KEPT, Presence, Roster, Tie};
 pub use reads::{Reads, Source};
 pub use replay::Replay;
-pub use task::{MonitorRun, Round, RoundSpan, Task};
+pub use task::{MonitorRun, Round, RoundSpan, Task, Thread};
 pub use track::{Entry, Track};
 pub use view::{Snapshot, View};
 pub use world::World;

@@ -32,6 +32,7 @@ pub fn state_of(news: &News) -> WaitState {
         | NewsKind::Blocked
         | NewsKind::ReviewStuck
         | NewsKind::ChangesRequested
+        | NewsKind::Conflicts
         | NewsKind::Approved
         | NewsKind::ReviewRequested
         | NewsKind::TaskFinished
@@ -76,6 +77,7 @@ pub fn headline(view: View<'_>, news: &News) -> String {
         NewsKind::Blocked => "it is blocked".into(),
         NewsKind::ReviewStale => format!("the {domain} review is stale"),
         NewsKind::ChangesRequested => format!("{domain} asked for changes"),
+        NewsKind::Conflicts => "it conflicts with the trunk, and has to be rebased".into(),
         NewsKind::Approved => "every required review has approved".into(),
         NewsKind::Question => "a question awaits an answer".into(),
         NewsKind::ReviewRequested => {

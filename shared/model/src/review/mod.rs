@@ -1,7 +1,11 @@
 //! Facts about reviews.
 
+mod comments;
+mod merge_order;
 mod notifications;
 mod verdicts;
 
+pub use comments::{Comment, CommentNumber, place_in_code};
+pub use merge_order::{MergeOrder, Rival};
 pub use notifications::{Notification, NotificationState, ReviewStatus};
 pub use verdicts::{Ask, Review, Routing, Verdict};

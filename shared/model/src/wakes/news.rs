@@ -16,6 +16,8 @@ vocabulary! {
         /// Nobody hears the request, or asking again will not help.
         ReviewStuck = "review_stuck",
         ChangesRequested = "changes_requested",
+        /// Approved work has to be rebased.
+        Conflicts = "conflicts",
         Approved = "approved",
         Ready = "ready",
         ReviewRequested = "review_requested",
@@ -53,6 +55,7 @@ impl NewsKind {
             Self::Blocked => "task.blocked",
             Self::ReviewStuck => "review_wait.stuck",
             Self::ChangesRequested | Self::Approved => "review_wait.resolved",
+            Self::Conflicts => "task.conflicts",
             Self::Ready => "wait.ready",
             Self::ReviewRequested => "review_wait.requested",
             Self::TaskFinished => "task.finished",

@@ -2,6 +2,7 @@
 
 pub mod budgets;
 pub mod claim;
+pub mod comments;
 mod decision;
 pub mod definition;
 pub mod follow_ups;

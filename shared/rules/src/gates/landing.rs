@@ -75,10 +75,11 @@ pub(super) fn merging_gates(task: &Task) -> impl Iterator<Item = Gate> {
     let seen = task.sighting().map(|seen| seen.fact);
     let dirty =
         seen.and_then(uncommitted).map(|unmet| Gate::new(GateKind::Worktree, "clean_worktree", true, Err(unmet)));
-    let conflict = seen.and_then(|seen| seen.conflicts_with.as_ref()).map(|base| {
-        let unmet = (format!("it conflicts with {base}"), NextStep::Rebase { onto: base.clone() });
-        Gate::new(GateKind::Conflict, "no_conflict", true, Err(unmet))
-    });
+    let conflict =
+        seen.and_then(|seen| Some((seen.conflicts_with.as_ref()?, seen.branch.clone()))).map(|(base, branch)| {
+            let unmet = (format!("it conflicts with {base}"), NextStep::Rebase { onto: base.clone(), branch });
+            Gate::new(GateKind::Conflict, "no_conflict", true, Err(unmet))
+        });
     dirty.into_iter().chain(conflict)
 }
 

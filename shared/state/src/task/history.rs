@@ -105,7 +105,10 @@ impl Task {
         );
         if !automatic
             && about_the_work
-            && !matches!(fact.event, Event::Wake(_) | Event::GitSeen(_) | Event::Silenced { .. })
+            && !matches!(
+                fact.event,
+                Event::Wake(_) | Event::GitSeen(_) | Event::MergeOrdered(_) | Event::Silenced { .. }
+            )
         {
             self.last_activity = fact.stamp();
         }

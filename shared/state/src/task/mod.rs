@@ -1,6 +1,7 @@
 //! A task as the fold of its facts.
 
 mod authors;
+mod comments;
 mod handbacks;
 mod history;
 mod involved;
@@ -11,6 +12,7 @@ mod rounds;
 mod timeline;
 mod work;
 
+pub use comments::Thread;
 pub use history::Task;
 pub use monitors::MonitorRun;
 pub use round_spans::RoundSpan;

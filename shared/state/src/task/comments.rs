@@ -1,0 +1,74 @@
+//! A task's comments, as threads. They are folded when asked for, since most questions never read them.
+
+use fairway_model::review::{Comment, CommentNumber};
+use fairway_model::{Event, Recorded, Stamp, facts_of};
+
+use super::Task;
+
+#[derive(Debug, Clone)]
+pub struct Thread<'a> {
+    pub first: Recorded<&'a Comment>,
+    pub replies: Vec<Recorded<&'a Comment>>,
+    /// By whom, and when.
+    pub resolved: Option<(&'a str, Stamp)>,
+}
+
+impl<'a> Thread<'a> {
+    pub fn is_open(&self) -> bool {
+        self.resolved.is_none()
+    }
+
+    pub fn last(&self) -> &Recorded<&'a Comment> {
+        self.replies.last().unwrap_or(&self.first)
+    }
+
+    /// It is open, and a reviewer or whoever began it has had the last word since reviews began.
+    pub fn needs_answer(&self) -> bool {
+        let last = self.last();
+        let presses = last.domain.is_some() || last.author == self.first.author;
+        self.is_open() && last.round.is_some() && !last.by_author && presses
+    }
+}
+
+impl Task {
+    /// Replies too, oldest first.
+    pub fn comments(&self) -> impl DoubleEndedIterator<Item = Recorded<&Comment>> {
+        facts_of!(self, Commented)
+    }
+
+    /// Oldest first. A reply opens a resolved thread again, and an approval resolves its domain's earlier threads.
+    pub fn threads(&self) -> Vec<Thread<'_>> {
+        let mut threads: Vec<Thread<'_>> = Vec::new();
+        let place_of = |threads: &[Thread<'_>], number: CommentNumber| {
+            threads.binary_search_by_key(&number, |thread| thread.first.number).ok()
+        };
+        for fact in &self.facts {
+            match &fact.event {
+                Event::Commented(comment) => match comment.reply_to.and_then(|number| place_of(&threads, number)) {
+                    Some(place) => {
+                        threads[place].replies.push(fact.recorded(comment));
+                        threads[place].resolved = None;
+                    }
+                    None => threads.push(Thread { first: fact.recorded(comment), replies: Vec::new(), resolved: None }),
+                },
+                Event::CommentResolved { number, by } => {
+                    if let Some(place) = place_of(&threads, *number) {
+                        threads[place].resolved = Some((by, fact.stamp()));
+                    }
+                }
+                Event::Reviewed(review) if review.approves() => {
+                    for thread in threads.iter_mut().filter(|it| it.first.domain.as_ref() == Some(&review.domain)) {
+                        thread.resolved.get_or_insert((&review.reviewer, fact.stamp()));
+                    }
+                }
+                _ => {}
+            }
+        }
+        threads
+    }
+
+    /// The threads that its author has yet to answer.
+    pub fn unanswered_comments(&self) -> Vec<CommentNumber> {
+        self.threads().iter().filter(|thread| thread.needs_answer()).map(|thread| thread.first.number).collect()
+    }
+}
