@@ -25,13 +25,21 @@ isolate() {
 }
 
 start_sandbox() {
-  local scratch=$1 work=$2 url
-  SANDBOX_HOME=$scratch/home MODEL_LOG=$scratch/model.jsonl
-  mkdir -p "$SANDBOX_HOME"/{.codex,.claude,.gemini} "$scratch"/{bin,tmp} "$work"
+  local scratch=$1 url
+  MODEL_LOG=$scratch/model.jsonl
+  mkdir -p "$scratch"
   mkfifo "$scratch/model.url"
   node "$agents_folder/mock-model.mjs" "$MODEL_LOG" >"$scratch/model.url" &
   MODEL_PID=$!
   read -r url <"$scratch/model.url"
+  furnish_sandbox "$scratch" "$2" "$url"
+}
+
+# The home and the environment alone, for a model that is served at the URL.
+furnish_sandbox() {
+  local scratch=$1 work=$2 url=$3
+  SANDBOX_HOME=$scratch/home
+  mkdir -p "$SANDBOX_HOME"/{.codex,.claude,.gemini} "$scratch"/{bin,tmp} "$work"
   ln -s "$(node -p process.execPath)" "$scratch/bin/node"
 
   cat >"$SANDBOX_HOME/.codex/config.toml" <<TOML
