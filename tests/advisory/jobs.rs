@@ -128,7 +128,7 @@ fn a_handoff_is_drafted_and_not_made() {
 fn only_ready_tasks_are_ranked_and_a_parent_ranks_its_own() {
     let project = Project::new();
     project.all(
-        "add EPIC --title Epic --role backend --dependencies T-1
+        "add EPIC --title Epic --role backend
          add A --title Later --role backend --priority 3 --parent EPIC
          add B --title Sooner --role backend --priority 2 --parent EPIC
          add C --title Urgent --role ops --priority 1",

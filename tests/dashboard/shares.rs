@@ -159,7 +159,7 @@ fn a_track_link_follows_the_tracks_members() {
     let sandbox = entangled();
     let mut dashboard = Dashboard::start(&sandbox, "--shared");
     dashboard.share(&sandbox, "--track auth");
-    sandbox.all("add T-2 --title Child --role ops --parent T-1\nset-status T-2 done");
+    sandbox.all("add T-2 --title Child --role ops --parent T-1\nset-status T-2 done --force --reason early");
     assert_eq!(column(&dashboard.json("/api/v1/tasks"), "id"), ["T-1", "T-2"]);
     dashboard.page("/tasks/T-2").says("Ours");
     sandbox.run("memory update --track auth --drop-task T-2").exits(1).says("because it is a part of T-1");

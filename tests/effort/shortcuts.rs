@@ -62,7 +62,11 @@ fn heard(view: View<'_>, subject: &Subject, party: &Party, park: &Park) -> Lines
     let news = news_of(view, subject).into_iter().filter(|news| {
         !is_over && !news.is_ready_work() && concerns(view, news, party, park.role.as_ref(), &park.focus, 0)
     });
-    let ready = task.filter(|task| park.takes_work && Some(&task.role) == park.role.as_ref() && is_ready(view, task));
+    let ready = task.filter(|task| {
+        park.takes_work
+            && park.role.as_ref().is_some_and(|role| view.config.hands_to(task, role))
+            && is_ready(view, task)
+    });
     news.map(|news| news.key.to_string()).chain(ready.map(|task| task.id().to_string())).collect()
 }
 
@@ -135,7 +139,7 @@ proptest! {
         play(&steps, |story, whole| {
             for id in TASKS.map(|task| task.parse::<TaskId>().unwrap()) {
                 let detail = |view: View<'_>| {
-                    let why = view.find_task(&id).filter(|task| task.dependencies.is_empty()).map(|task| explain_why(view, task));
+                    let why = view.find_task(&id).filter(|task| view.holds(task).is_empty()).map(|task| explain_why(view, task));
                     let others = format!("{:?}", (why, sessions_on(view, &id).collect::<Vec<_>>()));
                     projected(view, &(&id).into()).into_iter().chain([others]).collect()
                 };

@@ -18,7 +18,7 @@ fn references_may_point_forward_and_to_stored_tasks() {
     );
     assert_eq!(project.json("import b.yaml")["added"], 2);
     assert_eq!(project.json("import b.json")["unchanged"], 1);
-    assert_eq!(column(&project.json("ready"), "id"), ["OLD", "B"]);
+    assert_eq!(column(&project.json("ready"), "id"), ["OLD"]);
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn ready_work_comes_by_priority_then_sequence_and_respects_dependencies() {
         add D --title x --role backend --priority 0 --dependencies C
         add E --title x --role ops --parent A",
     );
-    assert_eq!(column(&project.json("ready"), "id"), ["C", "B", "A", "E"]);
+    assert_eq!(column(&project.json("ready"), "id"), ["C", "B", "E"]);
     assert_eq!(column(&project.json("ready --as ops"), "id"), ["E"]);
     assert_eq!(column(&project.json("ready --in A"), "id"), ["E"]);
     project.run("claim D").exits(1).says("depends on unfinished work: C");

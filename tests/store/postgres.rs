@@ -91,7 +91,7 @@ fn connections_that_were_cut_while_idle_carry_on_and_a_follower_needs_no_hint() 
     follower.poll().unwrap();
     sandbox.sql("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()");
     let edit = Edit { title: Some("After".into()), role: "ops".parse().ok(), ..Default::default() };
-    add_task(&mut writer, "T-1".parse().unwrap(), edit).unwrap();
+    add_task(&mut writer, "T-1".parse::<fairway_model::TaskId>().unwrap(), edit).unwrap();
     let changes = eventually("the follower to reconnect", || follower.poll().ok());
     assert!(changes.subjects.contains(&"task:T-1".parse().unwrap()) && !changes.restarted);
 }

@@ -1,5 +1,5 @@
 use fairway_commands::tasks::add_task;
-use fairway_model::{Result, Role, TaskId, text};
+use fairway_model::{Error, Result, Role, TaskId, text};
 use fairway_rules::tasks::Edit;
 
 use crate::context::{Context, Outcome};
@@ -7,11 +7,15 @@ use crate::input::{clearable, listed, long_text};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  fairway add T-1 --title \"Rate-limit logins\" --role backend --review-domains reviewer"
+    after_help = "Example:\n  fairway add \"Fix login\" --priority P1\n  fairway add API-1 --title \"Rate-limit logins\" --role backend --review-domains reviewer"
 )]
-#[command(mut_arg("title", |arg| arg.required(true)), mut_arg("role", |arg| arg.required(true)))]
 pub struct Args {
-    id: TaskId,
+    /// Its id if a title is given too, and otherwise its title [default id: the next free one]
+    #[arg(value_name = "ID_OR_TITLE")]
+    first: Option<String>,
+    /// Its title, after an id
+    #[arg(value_name = "TITLE", conflicts_with = "title")]
+    second: Option<String>,
     #[command(flatten)]
     fields: Fields,
 }
@@ -21,14 +25,14 @@ pub struct Fields {
     /// One line
     #[arg(long, allow_hyphen_values = true)]
     title: Option<String>,
-    /// The role that does the work
+    /// The role that does the work; with none, any author may
     #[arg(long)]
-    role: Option<Role>,
+    role: Option<String>,
     /// The reviews that closing it needs
     #[arg(long, alias = "review-domain", value_name = "DOMAIN,…")]
     review_domains: Option<Vec<String>>,
     /// The tasks that must finish before it can be claimed
-    #[arg(long, alias = "depends-on", value_name = "ID,…")]
+    #[arg(long, aliases = ["depends-on", "blocked-by", "deps"], value_name = "ID,…")]
     dependencies: Option<Vec<String>>,
     /// The task that it is a part of
     #[arg(long, value_name = "ID")]
@@ -36,14 +40,14 @@ pub struct Fields {
     /// One of [task_kinds]
     #[arg(long)]
     kind: Option<String>,
-    /// A rank or a label; lower goes first
-    #[arg(long, allow_negative_numbers = true)]
+    /// P0, P1 and so on, a number or a label; lower goes first
+    #[arg(long, short, allow_negative_numbers = true)]
     priority: Option<String>,
     /// Its order within a priority
     #[arg(long, allow_negative_numbers = true)]
     sequence: Option<String>,
     /// Text, @FILE or -
-    #[arg(long, value_parser = long_text, allow_hyphen_values = true)]
+    #[arg(long, alias = "description", value_parser = long_text, allow_hyphen_values = true)]
     notes: Option<String>,
     /// What shows that it is done; repeatable
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -64,7 +68,7 @@ pub struct Fields {
     #[arg(long, value_name = "PATH,…")]
     target_paths: Option<Vec<String>>,
     /// Matched by review profiles
-    #[arg(long, alias = "tags", value_name = "TAG,…")]
+    #[arg(long, aliases = ["tags", "label", "labels"], value_name = "TAG,…")]
     tag: Option<Vec<String>>,
     /// Matched by review profiles; high, critical and irreversible restrict advice
     #[arg(long)]
@@ -78,7 +82,7 @@ impl Fields {
     pub fn into_edit(self) -> Result<Edit> {
         Ok(Edit {
             title: self.title,
-            role: self.role,
+            role: clearable("--role", self.role)?.map(|role| role.unwrap_or_else(Role::anyone)),
             kind: self.kind,
             parent_id: clearable("--parent", self.parent)?,
             priority: self.priority,
@@ -97,13 +101,37 @@ impl Fields {
             tags: listed(self.tag)?,
             risk_level: self.risk_level,
             migration_type: self.migration_type,
+            ..Edit::default()
         })
+    }
+}
+
+fn id_and_title(
+    first: Option<String>,
+    second: Option<String>,
+    title: Option<String>,
+) -> Result<(Option<TaskId>, String)> {
+    let is_id = |typed: &str| typed.parse::<TaskId>().is_ok() && typed.contains(|c: char| c.is_ascii_digit());
+    let is_word = |typed: &str| typed.chars().all(|c| c.is_alphabetic()) && typed.chars().any(char::is_lowercase);
+    match (first, second, title) {
+        (Some(word), Some(rest), _) if is_word(&word) && !rest.contains(' ') => {
+            Err(Error::usage(format!("is \"{}\" an id, or part of the title?", text::excerpt(&word, 60)))
+                .hint("put the whole title in quotes, or pass it as --title"))
+        }
+        (Some(id), Some(title), _) | (Some(id), None, Some(title)) => Ok((Some(id.parse()?), title)),
+        (Some(id), None, None) if is_id(&id) => {
+            Err(Error::usage(format!("{id} looks like an id, and has no title")).hint("pass --title"))
+        }
+        (Some(title), None, None) | (None, _, Some(title)) => Ok((None, title)),
+        (None, _, None) => Err(Error::usage("a task needs a title").hint("try `fairway add \"Fix login\"`")),
     }
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
-        let task = add_task(&mut context.writer()?, self.id, self.fields.into_edit()?)?;
+        let mut edit = self.fields.into_edit()?;
+        let (id, title) = id_and_title(self.first, self.second, edit.title.take())?;
+        let task = add_task(&mut context.writer()?, id, Edit { title: Some(title), ..edit })?;
         context.print(&task, |screen| screen.line(format_args!("added {}", task.id)))
     }
 }

@@ -184,7 +184,7 @@ impl Poller {
             let view = picture.view();
             let task = view.task(subject.task_id()?).ok()?;
             let steps: Vec<_> = actions_on(view, task).iter().map(|step| (step.action, step.classification)).collect();
-            Some((view.unmet_dependencies(&task.dependencies).is_empty(), steps))
+            Some((view.holds(task).is_empty(), steps))
         };
         let news = audiences.into_iter().filter_map(|audience| {
             let lens = self.picture.lens(&audience);

@@ -77,9 +77,11 @@ impl Lens<'_> {
     pub(super) fn reason(&self, action: Action, task: Option<&Task>) -> String {
         match (action, task) {
             (Action::AwaitDependency, Some(task)) => {
-                let unmet = self.view.unmet_dependencies(&task.dependencies);
-                match unmet.iter().all(|id| self.sees(id)) {
-                    true => format!("it depends on {}", text::abridged(&unmet, 5)),
+                let holds = self.view.holds(task);
+                let is_seen =
+                    holds.all().chain(holds.inherited.iter().map(|(_, above)| *above)).all(|id| self.sees(id));
+                match is_seen {
+                    true => format!("it {}", holds.describe(5)),
                     false => BEYOND_SCOPE.into(),
                 }
             }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use fairway_database::{Connected, Value, refuse_newer, text};
 use fairway_model::config::Config;
+use fairway_model::tasks::Definition;
 use fairway_model::{Caller, Error, ErrorKind, Event, Fact, Recorded, Result, Seq, Subject, TaskId, Time};
 use fairway_state::{Task, View, World};
 use fairway_store::{Derived, Reader, Scope};
@@ -114,6 +115,11 @@ impl Transaction<'_> {
 
     pub fn load_statuses<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<()> {
         self.reader.load_statuses(self.world, ids)
+    }
+
+    /// Loads what `View::holds` needs for the task.
+    pub fn load_holds(&mut self, task: &Definition) -> Result<()> {
+        self.reader.load_holds(self.world, [task])
     }
 
     /// The sequence number that the next fact will get.

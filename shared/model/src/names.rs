@@ -95,6 +95,15 @@ impl Role {
         Self("agent".into())
     }
 
+    /// Of a task that was given none, which any author may take. No session plays it.
+    pub fn anyone() -> Self {
+        Self("anyone".into())
+    }
+
+    pub fn is_anyone(&self) -> bool {
+        self.0 == "anyone"
+    }
+
     pub fn as_domain(&self) -> Domain {
         Domain(self.0.clone())
     }

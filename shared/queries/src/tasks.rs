@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use fairway_model::tasks::TaskRecord;
 use fairway_model::{Result, Role, Status, TaskId};
 use fairway_rules::tasks::is_ready;
-use fairway_state::View;
+use fairway_state::{View, World};
 use fairway_store::{Reader, TaskFilter};
 
 #[derive(Debug, Clone, Default)]
@@ -42,13 +42,14 @@ pub fn list_tasks(reader: &mut Reader, listing: &Listing) -> Result<Vec<TaskReco
     Ok(tasks)
 }
 
-/// Tasks in `todo` whose dependencies are finished, best first.
+/// Tasks in `todo` that nothing holds, best first.
 pub fn ready_tasks(reader: &mut Reader, filter: &ReadyFilter) -> Result<Vec<TaskRecord>> {
     reader.consistently(|reader| {
         let mut tasks = list_tasks(reader, &Listing { statuses: vec![Status::TODO.into()], role: None })?;
-        let role = filter.role.clone().map(|role| reader.config().spelled(role));
+        let config = reader.config();
+        let role = filter.role.clone().map(|role| config.spelled(role));
         tasks.retain(|task| {
-            role.as_ref().is_none_or(|role| task.role == *role)
+            role.as_ref().is_none_or(|role| config.hands_to(task, role))
                 && filter.priority.is_none_or(|bound| task.priority.is_some_and(|priority| priority <= bound))
         });
         if let Some(parent) = &filter.within {
@@ -58,7 +59,9 @@ pub fn ready_tasks(reader: &mut Reader, filter: &ReadyFilter) -> Result<Vec<Task
             let below: HashSet<_> = reader.descendants_of([parent])?.into_iter().collect();
             tasks.retain(|task| below.contains(&task.id));
         }
-        let world = reader.statuses_of(tasks.iter().flat_map(|task| &task.dependencies))?;
+        let mut world = World::default();
+        tasks.iter().for_each(|task| world.note_record(task));
+        reader.load_holds(&mut world, tasks.iter().map(|task| &*task.definition))?;
         let view = View::new(&world, &reader.project.config, reader.now());
         tasks.retain(|task| is_ready(view, task));
         Ok(tasks)

@@ -1,6 +1,7 @@
 //! What facts fold into. A fold knows no config, so an edited config never rewrites the past.
 
 mod changes;
+mod holds;
 mod in_parallel;
 mod mailbox;
 mod party;
@@ -12,6 +13,7 @@ mod view;
 mod world;
 
 pub use changes::Changes;
+pub use holds::Holds;
 pub use in_parallel::WORTH_THREADS;
 pub use mailbox::{Added, Mailbox};
 pub use party::{Contact, ENDED_SESSIONS_KEPT, Presence, Roster, Tie};

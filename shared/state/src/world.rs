@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use fairway_model::tasks::{Definition, TaskRecord};
 use fairway_model::{Event, Fact, Party, Seq, Status, Subject, TaskId, Time, TrackId};
 
 use crate::party::Footprint;
@@ -23,6 +24,10 @@ pub struct World {
     pub roster: Roster,
     /// Of dependencies whose histories are not needed.
     pub statuses: HashMap<TaskId, Status>,
+    /// Of tasks that are known only from their record.
+    pub(crate) definitions: HashMap<TaskId, Arc<Definition>>,
+    /// Each task's children, as far as they are known. Some may have finished or moved since.
+    pub(crate) children: HashMap<TaskId, BTreeSet<TaskId>>,
     /// Subjects whose facts have been read, even if there were none.
     pub loaded: HashSet<Subject>,
     /// Since [`Self::take_changed`]. With none, nobody is keeping count.
@@ -51,6 +56,9 @@ impl World {
     /// Total: a fact that fits no subject is passed over, and `db check` reports it.
     pub fn apply(&mut self, fact: Fact) {
         self.note_change(&fact.subject);
+        if let Event::Defined(definition) = &fact.event {
+            self.note_parent_of(definition);
+        }
         match &fact.subject {
             Subject::Task(id) => match self.tasks.get_mut(id) {
                 Some(task) => Arc::make_mut(task).apply(fact),
@@ -94,7 +102,25 @@ impl World {
         if self.changed.is_some() {
             other.tasks.keys().for_each(|id| self.note_change(&id.into()));
         }
+        other.tasks.values().for_each(|task| self.note_parent_of(task));
         self.tasks.append(&mut other.tasks);
+    }
+
+    /// For a task whose history is not needed.
+    pub fn note_record(&mut self, record: &TaskRecord) {
+        self.note_parent_of(record);
+        self.statuses.insert(record.id.clone(), record.status.clone());
+        self.definitions.insert(record.id.clone(), record.definition.clone());
+    }
+
+    pub fn note_child(&mut self, parent: &TaskId, child: &TaskId) {
+        if self.children.entry(parent.clone()).or_default().insert(child.clone()) && self.changed.is_some() {
+            self.note_change(&parent.into());
+        }
+    }
+
+    fn note_parent_of(&mut self, task: &Definition) {
+        task.parent_id.iter().for_each(|parent| self.note_child(parent, &task.id));
     }
 
     fn note_change(&mut self, subject: &Subject) {
@@ -128,6 +154,10 @@ impl World {
 
     pub fn status_of(&self, id: &TaskId) -> Option<&Status> {
         self.tasks.get(id).map(|task| &task.status).or_else(|| self.statuses.get(id))
+    }
+
+    pub fn definition_of(&self, id: &TaskId) -> Option<&Definition> {
+        self.tasks.get(id).map(|task| &task.definition).or_else(|| self.definitions.get(id)).map(Arc::as_ref)
     }
 
     pub fn mailbox(&self, subject: &Subject) -> Option<&Mailbox> {

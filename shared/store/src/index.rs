@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fairway_database::{Value, decode, encode, text};
 use fairway_model::tasks::TaskRecord;
-use fairway_model::{Party, Result, Seq, Subject};
+use fairway_model::{Party, Result, Seq, Subject, TaskId};
 use fairway_state::{Presence, Replay, Task, Tie, World};
 
 /// What the tables beside the log hold of one subject, in a form that is cheap to compare.
@@ -25,6 +25,11 @@ pub(crate) fn process_name(host: &str, pid: u32) -> String {
     format!("pid:{pid}@{host}")
 }
 
+/// The target of the links from a task's unfinished children. It is no subject, so one query can ask for both.
+pub(crate) fn below(parent: &TaskId) -> String {
+    format!("below:{parent}")
+}
+
 type Link = (&'static str, String);
 
 fn link(kind: &'static str, target: impl Into<Subject>) -> Link {
@@ -37,6 +42,8 @@ fn involves(party: Party) -> Link {
 
 fn links_of_task(task: &Task) -> impl Iterator<Item = Link> {
     (task.parent_id.iter().map(|id| link("parent", id)))
+        // Apart from `parent`, so that finding what holds a task passes over its finished children.
+        .chain(task.held_parent().filter(|_| task.completed_at.is_none()).map(|id| ("holds", below(id))))
         .chain(task.dependencies.iter().map(|id| link("dependency", id)))
         .chain(task.named_tracks.iter().map(|id| ("track", id.to_string())))
         .chain(task.monitors.iter().map(|run| ("monitor", run.monitor.monitor_id.to_string())))

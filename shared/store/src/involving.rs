@@ -34,7 +34,7 @@ impl Reader {
         if wanted.backlog {
             self.connection.each("SELECT task FROM subjects WHERE status = $1", &[text(Status::TODO)], &mut |row| {
                 let task = decode_task(row.text(0)?)?;
-                subjects.extend((task.role == role).then(|| Subject::from(&task.id)));
+                subjects.extend(config.hands_to(&task, &role).then(|| Subject::from(&task.id)));
                 Ok(())
             })?;
         }

@@ -2,6 +2,7 @@
 
 mod folding;
 mod follow;
+mod holds;
 mod index;
 mod involving;
 mod leases;

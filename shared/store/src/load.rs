@@ -7,7 +7,8 @@ use fairway_model::{Party, Result, Seq, Stamp, Subject, TaskId, Time};
 use fairway_state::{ENDED_SESSIONS_KEPT, Snapshot, World};
 
 use crate::folding::fold;
-use crate::index::{LIVE_EVERYWHERE, LIVE_WORK};
+use crate::holds::{note_open_child, select_open_children};
+use crate::index::{LIVE_EVERYWHERE, LIVE_WORK, below};
 use crate::{Reader, Scope};
 
 impl Reader {
@@ -217,8 +218,9 @@ impl Reader {
             let reviewers =
                 unanswered.map(|(domain, round)| round.reviewer.clone().unwrap_or_else(|| domain.as_role()));
             others.extend(reviewers.map(|role| Subject::Party(Party::Role(role))));
-            dependencies.extend(task.dependencies.iter().cloned());
         }
+        let relatives = lineage.iter().filter_map(|subject| world.tasks.get(subject.task_id()?));
+        dependencies.extend(relatives.flat_map(|task| &task.dependencies).cloned());
         let tracks = focus
             .iter()
             .filter_map(|subject| if let Subject::Track(id) = subject { world.tracks.get(id) } else { None });
@@ -229,16 +231,24 @@ impl Reader {
         // A range, because Postgres would test every link against `IN (... LIMIT n)`.
         let sql = |among: &str| {
             format!(
-                "SELECT source FROM links WHERE kind = 'about' AND target {among} UNION ALL \
-                 SELECT source FROM subjects JOIN links ON target < subject || '!' AND target >= coalesce((\
+                "{} UNION ALL SELECT source, NULL, NULL FROM links WHERE kind = 'about' AND target {among} UNION ALL \
+                 SELECT source, NULL, NULL FROM subjects JOIN links ON target < subject || '!' AND target >= coalesce((\
                  SELECT target FROM links WHERE target > subject || ' ' AND target < subject || '!' \
-                 ORDER BY target DESC LIMIT 1 OFFSET {later}), subject || ' ') WHERE subject {among}"
+                 ORDER BY target DESC LIMIT 1 OFFSET {later}), subject || ' ') WHERE subject {among}",
+                select_open_children(among)
             )
         };
         lineage.extend(focus.iter().filter(|subject| matches!(subject, Subject::Track(_))).cloned());
-        self.connection.each_of(sql, &lineage, &mut |row| row.parsed(0).map(|source| others.extend([source])))?;
+        let keys = lineage.iter().map(Subject::to_string).chain(tasks.iter().filter(|_| at.is_none()).map(below));
+        self.connection.each_of(sql, keys, &mut |row| match row.optional_text(1)? {
+            Some(_) => note_open_child(world, row),
+            None => row.parsed(0).map(|source| others.extend([source])),
+        })?;
         if at.is_some() {
             others.extend(dependencies.iter().map(Subject::from));
+            let children = |among: &str| format!("SELECT source FROM links WHERE kind = 'parent' AND target {among}");
+            let parents = tasks.iter().map(Subject::from);
+            self.connection.each_of(children, parents, &mut |row| row.parsed(0).map(|child| others.extend([child])))?;
         }
         self.load_facts(world, &others, at)?;
         if at.is_none() { self.load_statuses(world, &dependencies) } else { Ok(()) }

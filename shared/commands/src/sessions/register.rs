@@ -38,11 +38,15 @@ fn registration_of(tx: &mut Transaction<'_>, id: &SessionId) -> Result<Option<(R
     Ok(presence.and_then(|presence| Some((presence.session.clone()?, presence.ended.is_none()))))
 }
 
+fn role_of_author(task: &Task) -> Role {
+    if task.owner.is_anyone() { Role::agent() } else { task.owner.clone() }
+}
+
 fn register(tx: &mut Transaction<'_>, mut edit: SessionEdit) -> Result<SessionId> {
     let thread_id = edit.thread.as_ref().and_then(|thread| thread.id.parse().ok());
     let id = edit.id.take().or(tx.caller.session.clone()).or(thread_id);
     let before = id.as_ref().map(|id| registration_of(tx, id)).transpose()?.flatten();
-    let task_role = edit.task_id.as_ref().map(|id| tx.task(id)).transpose()?.map(|task| task.owner.clone());
+    let task_role = edit.task_id.as_ref().map(|id| tx.task(id)).transpose()?.map(|task| role_of_author(&task));
     let before = match before {
         Some((session, true)) => session,
         // The process that it ended in says nothing of this new life.
@@ -117,7 +121,7 @@ pub(crate) fn keep_session_reachable(
                 focus_task.map(|id| tx.task(id)).transpose()?.filter(|task| task.author_session.as_ref() == Some(&id));
             edit.task_id = task.as_ref().map(|task| task.id().clone());
             edit.role =
-                Some(tx.caller.role.clone().or(task.map(|task| task.owner.clone())).unwrap_or_else(Role::agent));
+                Some(tx.caller.role.clone().or(task.map(|task| role_of_author(&task))).unwrap_or_else(Role::agent));
         }
     }
     register(tx, edit).map(drop)

@@ -50,7 +50,7 @@ pub fn claim_task(writer: &mut Writer, request: ClaimRequest) -> Result<TaskReco
             }
         }
         let task = tx.task(&id)?;
-        tx.load_statuses(&task.dependencies)?;
+        tx.load_holds(&task)?;
         let claimed = decide_claim(tx.view(), tx.caller, &task, claiming)?;
         tx.record(&id, claimed)?;
         attach_session(tx, &id)?;

@@ -7,33 +7,102 @@ use fairway_append::{Record, Transaction, Writer};
 use fairway_model::tasks::{Definition, TaskRecord};
 use fairway_model::{Error, Event, NextStep, Result, Subject, TaskId, text};
 use fairway_rules::decisions::definition::{Redefinition, decide_redefinition};
-use fairway_rules::tasks::{Edit, IdRule, conform, find_cycle};
+use fairway_rules::tasks::{Edit, IdRule, Order, conform, find_cycle};
 
 use super::carry_out;
+use super::numbering::free_id;
 
-pub fn add_task(writer: &mut Writer, id: TaskId, edit: Edit) -> Result<TaskRecord> {
-    writer.write(|tx| add_new(tx, edit.create(id, &tx.config)?))
+/// Without an id, it makes one up.
+pub fn add_task(writer: &mut Writer, id: impl Into<Option<TaskId>>, edit: Edit) -> Result<TaskRecord> {
+    writer.write(|tx| {
+        let id = id.into().map_or_else(|| free_id(tx), Ok)?;
+        add_new(tx, edit.create(id, &tx.config)?)
+    })
 }
 
-/// `reason` is needed to drop a required review or a dependency from a task that has started.
 pub fn update_task(writer: &mut Writer, id: &TaskId, edit: Edit, reason: Option<String>) -> Result<TaskRecord> {
-    if edit == Edit::default() {
+    update_tasks(writer, std::slice::from_ref(id), &edit, reason).map(|mut tasks| tasks.remove(0))
+}
+
+/// Changes all of them or none. `reason` is needed to drop a required review or a dependency from a task that has started.
+pub fn update_tasks(
+    writer: &mut Writer,
+    ids: &[TaskId],
+    edit: &Edit,
+    reason: Option<String>,
+) -> Result<Vec<TaskRecord>> {
+    if *edit == Edit::default() {
         return Err(Error::usage("nothing to update").hint("name a field to change, such as --title"));
     }
+    let how = if edit.review_domains.is_some() { Redefinition::UpdateOfDomains } else { Redefinition::Update };
     writer.write(|tx| {
-        let (before, sets_domains) = (tx.task(id)?.definition.clone(), edit.review_domains.is_some());
-        let definition = edit.apply((*before).clone(), &tx.config)?;
-        if !definition.references().eq(before.references()) {
-            check_references(tx, &[&definition], true)?;
+        let before = ids.iter().map(|id| Ok(tx.task(id)?.definition.clone())).collect::<Result<Vec<_>>>()?;
+        refuse_absent("dependency", &edit.dependency_changes.remove, &before, |task| &task.dependencies)?;
+        refuse_absent("tag", &edit.tag_changes.remove, &before, |task| &task.tags)?;
+        let after = before.iter().map(|task| edit.clone().apply((**task).clone(), &tx.config));
+        let after = after.collect::<Result<Vec<_>>>()?;
+        let is_relinked = |(after, before): &(&Definition, &Arc<Definition>)| is_relinked(before, after);
+        let relinked: Vec<_> = after.iter().zip(&before).filter(is_relinked).map(|(after, _)| after).collect();
+        if !relinked.is_empty() {
+            check_references(tx, &relinked, true)?;
+            refuse_deadlock(tx, &relinked)?;
         }
-        define(
-            tx,
-            definition,
-            if sets_domains { Redefinition::UpdateOfDomains } else { Redefinition::Update },
-            reason,
-        )?;
-        Ok(tx.task(id)?.record.clone())
+        after.into_iter().try_for_each(|task| define(tx, task, how, reason.clone()).map(drop))?;
+        ids.iter().map(|id| Ok(tx.task(id)?.record.clone())).collect()
     })
+}
+
+fn is_relinked(before: &Definition, after: &Definition) -> bool {
+    before.dependencies != after.dependencies || before.parent_id != after.parent_id
+}
+
+/// Removing what none of the tasks has is a typing mistake, which would leave the real one in place.
+fn refuse_absent<T: PartialEq + std::fmt::Display>(
+    what: &str,
+    removed: &[T],
+    tasks: &[Arc<Definition>],
+    list: impl Fn(&Definition) -> &Vec<T>,
+) -> Result<()> {
+    let present: Vec<_> = tasks.iter().flat_map(|task| list(task)).collect();
+    let Some(absent) = removed.iter().find(|item| !present.contains(item)) else { return Ok(()) };
+    let ids: Vec<_> = tasks.iter().map(|task| &task.id).collect();
+    let there = if present.is_empty() { "none".into() } else { text::abridged(&present, 10) };
+    Err(Error::refused(format!("{absent} is no {what} of {}", text::abridged(&ids, 5)))
+        .hint(format!("nothing was changed; what can be removed: {there}")))
+}
+
+/// Refuses a loop that passes from a parent down to a child, such as a child that depends on its own parent.
+fn refuse_deadlock(tx: &mut Transaction<'_>, changed: &[&Definition]) -> Result<()> {
+    let mut reached: BTreeSet<_> =
+        changed.iter().flat_map(|task| task.references().chain([&task.id])).cloned().collect();
+    let mut fresh = reached.clone();
+    while !fresh.is_empty() {
+        fresh.extend(tx.reader.edges_from(&fresh)?.into_iter().map(|(_, to)| to));
+        reached.extend(fresh.iter().cloned());
+        tx.load_statuses(&fresh)?;
+        tx.reader.load_open_children(tx.world, &fresh)?;
+        let children = fresh.iter().flat_map(|id| tx.view().open_children(id));
+        fresh = children.filter(|&child| reached.insert(child.clone())).cloned().collect();
+    }
+    let stored = tx.reader.records_of(reached.iter().filter(|&id| changed.iter().all(|task| task.id != *id)))?;
+    let is_open = |task: &&Definition| tx.world.status_of(&task.id).is_none_or(|it| !tx.config.states.is_terminal(it));
+    let tasks = stored.iter().map(|task| &*task.definition).chain(changed.iter().copied()).filter(is_open);
+    for task in changed.iter().filter(|task| is_open(task) && task.held_parent().is_none()) {
+        let is_unfinished = |id: &&TaskId| !tx.view().unmet_dependencies(std::slice::from_ref(id)).is_empty();
+        if let Some(parent) = task.parent_id.as_ref().filter(is_unfinished) {
+            return Err(waiting_on_each_other(&[&task.id, parent, &task.id]));
+        }
+    }
+    match Order::of(tasks).deadlock(changed.iter().map(|task| &task.id)) {
+        Some(path) if changed.iter().any(|task| path.contains(&&task.id)) => Err(waiting_on_each_other(&path)),
+        _ => Ok(()),
+    }
+}
+
+fn waiting_on_each_other(path: &[impl std::fmt::Display]) -> Error {
+    Error::refused(format!("these tasks would wait on each other: {}", text::joined(path, " -> "))).hint(
+        "remove one of those parents or dependencies; a parent waits for its children, and they for its dependencies",
+    )
 }
 
 /// Adds a task that must be new.
@@ -47,6 +116,9 @@ pub(crate) fn add_new(tx: &mut Transaction<'_>, definition: Definition) -> Resul
     IdRule::new(&tx.config).check(&id)?;
     tx.refuse_too_many_tasks(1, 1)?;
     check_references(tx, &[&definition], false)?;
+    if definition.parent_id.is_some() && !definition.dependencies.is_empty() {
+        refuse_deadlock(tx, &[&definition])?;
+    }
     define(tx, definition, Redefinition::Update, None)?;
     Ok(tx.task(&id)?.record.clone())
 }
@@ -74,10 +146,7 @@ pub(crate) fn check_references(
         stored.into_iter().for_each(|(from, to)| edges.entry(from).or_default().push(to));
     }
     match find_cycle(&edges, definitions.iter().map(|task| &task.id)) {
-        Some(path) => {
-            Err(Error::refused(format!("these tasks would wait on each other: {}", text::joined(path, " -> ")))
-                .hint("remove one of those parents or dependencies"))
-        }
+        Some(path) => Err(waiting_on_each_other(&path)),
         None => Ok(()),
     }
 }
@@ -95,8 +164,8 @@ pub(super) fn define(
     let Some(before) = before else {
         return tx.record(&id, Event::Defined(Arc::new(definition))).map(|_| Some(Vec::new()));
     };
-    if before.dependencies != definition.dependencies {
-        tx.load_statuses(&before.dependencies)?;
+    if is_relinked(&before, &definition) {
+        tx.reader.load_holds(tx.world, [&*before.definition, &definition])?;
     }
     if before.parent_id != definition.parent_id {
         tx.load_subjects(definition.parent_id.as_ref().map(Subject::from).as_ref())?;

@@ -14,7 +14,7 @@ pub fn merge_ready(writer: &mut Writer, id: &TaskId, revision: &Revision) -> Res
     writer.write(|tx| {
         record_sighting_if_open(tx, id, &sighting)?;
         let task = tx.task(id)?;
-        tx.load_statuses(&task.dependencies)?;
+        tx.load_holds(&task)?;
         let view = tx.view();
         Ok(merge_readiness(view, view.task(id)?))
     })

@@ -6,6 +6,7 @@ mod checks;
 mod delivery;
 mod failures;
 mod gate_sections;
+mod handing_out;
 mod keys;
 mod paths;
 mod prices;

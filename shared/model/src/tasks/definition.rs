@@ -11,6 +11,7 @@ use crate::{Actor, Domain, Role, Status, TaskId, Time};
 pub struct Definition {
     pub id: TaskId,
     pub title: String,
+    /// `anyone` for a task that any author may take.
     pub role: Role,
     pub kind: String,
     pub parent_id: Option<TaskId>,
@@ -31,6 +32,11 @@ pub struct Definition {
 }
 
 impl Definition {
+    /// The parent, which cannot finish before this task. A task that was stored depending on its parent follows it instead.
+    pub fn held_parent(&self) -> Option<&TaskId> {
+        self.parent_id.as_ref().filter(|parent| !self.dependencies.contains(parent))
+    }
+
     /// The parent and the dependencies.
     pub fn references(&self) -> impl Iterator<Item = &TaskId> {
         self.parent_id.iter().chain(&self.dependencies)
@@ -59,6 +65,11 @@ pub struct TaskRecord {
 }
 
 impl TaskRecord {
+    /// Its own role, or for a task that has none, the role that claimed it.
+    pub fn authoring_role(&self) -> &Role {
+        if self.role.is_anyone() { &self.owner } else { &self.role }
+    }
+
     /// The order in which work is taken up.
     pub fn rank(&self) -> impl Ord + use<> {
         (

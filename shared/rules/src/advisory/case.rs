@@ -89,7 +89,7 @@ impl Case<'_> {
     }
 
     pub fn is_blocked(&self) -> bool {
-        let held_up = !self.view.unmet_dependencies(&self.task.dependencies).is_empty();
+        let held_up = !self.view.holds(self.task).is_empty();
         self.task.status.is(Status::BLOCKED) || held_up && !self.view.is_finished(self.task)
     }
 

@@ -4,6 +4,7 @@ mod action;
 mod agenda;
 mod findings;
 mod of_task;
+mod ordering;
 mod parked;
 mod plan;
 mod repeats;

@@ -38,30 +38,30 @@ pub(super) fn add_own_actions(view: View<'_>, task: &Task, actions: &mut Vec<Pla
 }
 
 fn next_step(view: View<'_>, task: &Task) -> PlanAction {
-    let (id, unmet) = (task.id(), view.unmet_dependencies(&task.dependencies));
+    let (id, holds) = (task.id(), view.holds(task));
     let step = |class, action, reason: String, command: NextStep| {
-        PlanAction::new(class, action, task.owner.clone(), task.status_since.at, reason, command)
+        let actor = if task.status.is(Status::TODO) && task.role.is_anyone() { &task.role } else { &task.owner };
+        PlanAction::new(class, action, actor.clone(), task.status_since.at, reason, command)
     };
+    let is_held = task.status.is(Status::TODO) || task.status.is(Status::IN_PROGRESS) && !holds.children.is_empty();
+    if let Some(first) = holds.first().filter(|_| is_held) {
+        let reason = format!("it {}", holds.describe(5));
+        return step(Class::Waiting, Action::AwaitDependency, reason, NextStep::Why(first.clone()));
+    }
     match task.status.as_str() {
         Status::BLOCKED => {
             let cause = facts_of!(task, StatusChanged).next_back().and_then(|change| change.fact.reason.as_deref());
             let reason = format!("blocked: {}", text::excerpt(cause.unwrap_or("no reason was given"), 300));
             step(Class::Blocked, Action::ResolveBlocker, reason, NextStep::Unblock(id.clone()))
         }
-        Status::TODO if unmet.is_empty() => step(
+        Status::TODO => step(
             Class::Ready,
             Action::ClaimTask,
             match text::abridged(&Vec::from_iter(cancelled_dependencies(view, task)), 5) {
                 none if none.is_empty() => "ready, and nobody has claimed it".into(),
                 cancelled => format!("ready only because its dependency {cancelled} was cancelled"),
             },
-            NextStep::Claim { task: id.clone(), role: Some(task.role.clone()) },
-        ),
-        Status::TODO => step(
-            Class::Waiting,
-            Action::AwaitDependency,
-            format!("it depends on {}", text::abridged(&unmet, 5)),
-            NextStep::Why(unmet[0].clone()),
+            NextStep::Claim { task: id.clone(), role: Some(task.role.clone()).filter(|role| !role.is_anyone()) },
         ),
         Status::REVIEW => {
             let (action, reason, command) = closing_advice(view, task, "no review is outstanding");

@@ -38,11 +38,7 @@ fn movers_of<'a>(view: View<'a>, task: &Task) -> Vec<Party> {
         .filter(|row| row.is_open() && task.rounds.get(&row.domain).is_some_and(|round| round.clock().is_some()));
     let mut movers: Vec<_> =
         asked.filter_map(|row| Some(Party::Role(route_for(view, task, &row.domain)?.reviewer))).collect();
-    movers.extend(
-        view.unmet_dependencies(&task.dependencies)
-            .into_iter()
-            .filter_map(|id| Some(view.task(id).ok()?.author_party())),
-    );
+    movers.extend(view.holds(task).all().filter_map(|id| Some(view.task(id).ok()?.author_party())));
     if movers.is_empty() { vec![task.author_party()] } else { movers }
 }
 

@@ -9,12 +9,14 @@ use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::ordering::{by_what_they_unblock, tasks_in_a_loop};
 use super::parked::{deadlocks, parked_without_watcher};
 use super::repeats::repeated_failures;
 use super::{Agenda, Class, PlanAction};
 use crate::failures::{FailureRouting, Finding};
 use crate::liveness::SessionState;
 use crate::sessions::{SessionRepair, SessionRow};
+use crate::tasks::Order;
 use crate::waits::Action;
 
 pub const RECENTLY_DONE: usize = 10;
@@ -127,7 +129,10 @@ pub fn outline_of(view: View<'_>, agenda: &Agenda, watcher: &WatcherHealth) -> O
 
     let unwoken = agenda.entries().filter(|_| !watcher.sending).flat_map(|(_, entry)| &entry.unwoken);
     let unwatched = parked_without_watcher(&unwoken.collect::<Vec<_>>());
-    let mut actions: Vec<_> = deadlocks(view).into_iter().chain(unwatched).map(Arc::new).collect();
+    let unfinished: Vec<_> = open.iter().map(|(task, _)| *task).collect();
+    let order = Order::of(unfinished.iter().map(|task| &*task.definition));
+    let stuck = deadlocks(view).into_iter().chain(tasks_in_a_loop(view, &order, &unfinished));
+    let mut actions: Vec<_> = stuck.chain(unwatched).map(Arc::new).collect();
     let mut tasks = TaskStanding::default();
     for (task, entry) in open {
         tasks.place(task, &entry.actions);
@@ -144,6 +149,9 @@ pub fn outline_of(view: View<'_>, agenda: &Agenda, watcher: &WatcherHealth) -> O
     actions.sort_by_cached_key(|action| {
         (action.priority, Some(action.since).filter(|_| action.classification != Class::Ready))
     });
+    let ready = actions.partition_point(|action| action.classification < Class::Ready)
+        ..actions.partition_point(|action| action.classification <= Class::Ready);
+    by_what_they_unblock(view, &order, &mut actions[ready]);
     Outline { actions, tasks, sessions, failures: failures.findings }
 }
 

@@ -16,7 +16,7 @@ pub struct Claiming {
     pub outset: Option<Outset>,
 }
 
-/// It needs the statuses of the task's dependencies.
+/// It needs what holds the task.
 pub fn decide_claim(view: View<'_>, caller: &Caller, task: &Task, claiming: Claiming) -> Result<Event> {
     let Claiming { take_over, reason, branch, outset } = claiming;
     let status = status_after_claim(view, task, take_over)?;
@@ -40,7 +40,12 @@ fn status_after_claim(view: View<'_>, task: &Task, take_over: bool) -> Result<St
         let hint = "take another with {}; only if its holder has stopped for good, pass --take-over";
         return if take_over { Ok(status.clone()) } else { Err(held.advise(hint, [NextStep::ClaimNext])) };
     }
-    let unmet = view.unmet_dependencies(&task.dependencies);
+    let holds = view.holds(task);
+    if !holds.children.is_empty() {
+        let error = Error::refused(format!("{id} has open children: {}", text::abridged(&holds.children, 10)));
+        return Err(error.advise("work on those first; see {}", [NextStep::Why(id.clone())]));
+    }
+    let unmet: Vec<_> = holds.awaited().collect();
     if !unmet.is_empty() {
         let error = Error::refused(format!("{id} depends on unfinished work: {}", text::abridged(&unmet, 10)));
         return Err(error.advise("see {}", [NextStep::Why(id.clone())]));

@@ -28,7 +28,7 @@ fn is_out_of_date(task: &Task, definition: &Definition) -> bool {
     })
 }
 
-/// It needs the statuses of the task's dependencies.
+/// It needs what holds the task, before and after.
 pub fn decide_redefinition(
     view: View<'_>,
     before: &Task,
@@ -51,8 +51,9 @@ pub fn decide_redefinition(
     let required = policy_of(view, &after).blocking_domains();
     let mut reviews = policy_of(view, before).blocking_domains();
     reviews.retain(|domain| !required.contains(domain));
-    let mut dependencies: Vec<&TaskId> = view.unmet_dependencies(&before.dependencies);
-    dependencies.retain(|dependency| !definition.dependencies.contains(dependency));
+    let still_awaited: Vec<_> = view.holds(&definition).awaited().collect();
+    let dependencies: Vec<TaskId> =
+        view.holds(before).awaited().filter(|id| !still_awaited.contains(id)).cloned().collect();
 
     let kept = evidence_gate_names(view, &after);
     let mut checks = evidence_gate_names(view, before);

@@ -33,7 +33,7 @@ pub struct Circumstances {
 fn is_anothers(caller: &Caller, task: &Task) -> bool {
     match task.author_session.as_ref().filter(|_| !task.status.is(Status::TODO)) {
         Some(holder) => caller.session.as_ref() != Some(holder),
-        None => caller.role.as_ref().is_some_and(|role| *role != task.owner),
+        None => !task.owner.is_anyone() && caller.role.as_ref().is_some_and(|role| *role != task.owner),
     }
 }
 
@@ -57,10 +57,17 @@ fn check_move(
             Error::refused(format!("{id} is {}'s, so cancelling it needs a reason", task.author_party().name()));
         return Err(error.hint("pass --reason; its holder and those who depend on it will see that"));
     }
+    let children = view.open_children(id);
+    if to.is(Status::CANCELLED) && !children.is_empty() && !request.force {
+        let error = Error::refused(format!("{id} has open children: {}", text::abridged(&children, 10)));
+        return Err(
+            error.hint("cancel them too, or give them another parent; otherwise they would still be handed out")
+        );
+    }
     if is_finished { Ok(()) } else { check_transition(view, task, to) }
 }
 
-/// It needs the statuses of the task's dependencies.
+/// It needs what holds the task.
 pub fn decide_status(
     view: View<'_>,
     caller: &Caller,
@@ -98,7 +105,7 @@ pub fn decide_status(
                 .extend(left.map(|paths| format!("uncommitted files are left behind: {}", text::abridged(paths, 5))));
         }
     }
-    let unmet = view.unmet_dependencies(&task.dependencies);
+    let unmet = Vec::from_iter(view.holds(task).all());
     if to.is(Status::IN_PROGRESS) && !unmet.is_empty() {
         warnings.push(format!("{id} cannot close until {} is finished", text::abridged(&unmet, 5)));
     }

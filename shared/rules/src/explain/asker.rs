@@ -55,7 +55,10 @@ impl Asker<'_> {
         let is_author = task.is_some_and(|task| self.has_turn(&task.author_party().into(), Some(task)));
         // An author stands in for the coordinator, but cannot vouch for what only a person or the coordinator did.
         let stands_in = is_author && turn.is(&Party::coordinator()) && !step.is_report();
-        if self.oversees() || self.has_turn(turn, task) || stands_in || step.is_anyones() {
+        let is_handed = |(task, role): (&Task, &Role)| self.view.config.hands_to(task, role);
+        let may_take = turn.is_role(&Role::anyone())
+            && task.filter(|task| task.claimant.is_none()).zip(self.caller.role.as_ref()).is_some_and(is_handed);
+        if self.oversees() || self.has_turn(turn, task) || stands_in || may_take || step.is_anyones() {
             return step;
         }
         let is_own_wait = |wait: &&Wait| {

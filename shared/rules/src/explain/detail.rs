@@ -20,7 +20,9 @@ use crate::waits::{ReviewWait, Wait, review_waits, waits_of};
 pub struct TaskDetail {
     pub task: TaskRecord,
     pub tracks: Vec<TrackId>,
+    /// Its own, then those of the tasks above it.
     pub unmet_dependencies: Vec<TaskId>,
+    pub open_children: Vec<TaskId>,
     /// Finished, but without their work.
     pub cancelled_dependencies: Vec<TaskId>,
     /// What the author said with the last request that said anything.
@@ -50,7 +52,8 @@ pub fn task_detail(view: View<'_>, task: &Task) -> TaskDetail {
     TaskDetail {
         task: task.record.clone(),
         tracks: view.tracks_of(task),
-        unmet_dependencies: view.unmet_dependencies(&task.dependencies).into_iter().cloned().collect(),
+        unmet_dependencies: view.holds(task).awaited().cloned().collect(),
+        open_children: view.open_children(task.id()).into_iter().cloned().collect(),
         cancelled_dependencies: cancelled_dependencies(view, task).cloned().collect(),
         note_to_reviewers: task.note_to_reviewers().map(Into::into),
         review_policy: readiness.review_policy,

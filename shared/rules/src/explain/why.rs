@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::advisory::{AdviceRow, advice_on};
 use crate::coordinator::{PlanAction, actions_on};
 use crate::gates::unmet_closing_gates;
-use crate::waits::Turn;
+use crate::waits::{Action, Turn};
 
 const FACTS_SHOWN: usize = 6;
 
@@ -28,7 +28,7 @@ pub struct Why {
     #[serde(flatten, serialize_with = "StepFields::of")]
     #[schemars(with = "StepFields")]
     pub suggested_command: Option<NextStep>,
-    /// The task that has to move first: this one, or one that it depends on.
+    /// The task that has to move first: this one, one that it depends on, or a child.
     pub root_cause: TaskId,
     /// The unfinished dependencies that lead there.
     pub chain: Vec<Link>,
@@ -62,14 +62,16 @@ impl From<&Fact> for FactLine {
     }
 }
 
-/// Dependencies hold a task up only until someone starts on it.
+/// Dependencies hold a task up only until someone starts on it, and children once nothing else needs doing.
 fn held_up_by<'a>(view: View<'a>, task: &Task) -> Option<&'a Task> {
-    let waits = task.status.is(Status::TODO) || task.status.is(Status::BLOCKED);
-    view.unmet_dependencies(&task.dependencies).into_iter().filter(|_| waits).find_map(|id| view.task(id).ok())
+    let (waits, holds) = (task.status.is(Status::TODO) || task.status.is(Status::BLOCKED), view.holds(task));
+    let has_nothing_else = || actions_on(view, task).first().is_some_and(|it| it.action == Action::AwaitDependency);
+    let children = holds.children.iter().copied().take_while(|_| waits || has_nothing_else());
+    holds.awaited().filter(|_| waits).chain(children).find_map(|id| view.task(id).ok())
 }
 
 pub fn first_unmet(view: View<'_>, id: &TaskId) -> Option<TaskId> {
-    view.unmet_dependencies(&view.task(id).ok()?.dependencies).first().copied().cloned()
+    view.holds(view.task(id).ok()?).first().cloned()
 }
 
 /// It follows dependencies as far as the world holds them.

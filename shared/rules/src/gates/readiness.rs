@@ -41,10 +41,17 @@ pub fn cancelled_dependencies<'t>(view: View<'t>, task: &'t Task) -> impl Iterat
 }
 
 fn dependency_gate(view: View<'_>, task: &Task) -> Option<Gate> {
-    let unmet = view.unmet_dependencies(&task.dependencies);
+    let unmet: Vec<_> = view.holds(task).awaited().collect();
     let step = NextStep::Why((*unmet.first()?).clone());
     let detail = format!("it depends on unfinished work: {}", text::abridged(&unmet, 10));
     Some(Gate::new(GateKind::Dependency, "dependencies", true, Err((detail, step))))
+}
+
+fn children_gate(view: View<'_>, task: &Task) -> Option<Gate> {
+    let open = view.open_children(task.id());
+    let step = NextStep::Why((*open.first()?).clone());
+    let detail = format!("it has open children: {}", text::abridged(&open, 10));
+    Some(Gate::new(GateKind::Dependency, "children", true, Err((detail, step))))
 }
 
 fn handoff_gate(view: View<'_>, task: &Task) -> Option<Gate> {
@@ -75,7 +82,8 @@ pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
     let trunks = trunk_config(view, task).map(|trunks| configured_gates(view.under(&trunks), task, &policy));
     let mut stricter: Vec<_> = trunks.into_iter().flatten().filter(Gate::stops).collect();
     if !view.is_finished(task) {
-        stricter.extend(dependency_gate(view, task).into_iter().chain(red_gates(task)).chain(merging_gates(task)));
+        stricter.extend(dependency_gate(view, task).into_iter().chain(children_gate(view, task)));
+        stricter.extend(red_gates(task).chain(merging_gates(task)));
     }
     gates.retain(|gate| !stricter.iter().any(|other| (other.kind, &other.name) == (gate.kind, &gate.name)));
     gates.extend(stricter);

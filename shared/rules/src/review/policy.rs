@@ -69,7 +69,7 @@ fn matches(profile: &ReviewProfile, task: &Task) -> bool {
     let accepts = |wanted: &[String], value: Option<&str>| wanted.is_empty() || hits(wanted, value);
     accepts(&profile.match_kinds, Some(&task.kind))
         && accepts(&profile.match_risk_levels, task.risk_level.as_deref())
-        && accepts(&profile.match_authoring_domains, Some(task.role.as_str()))
+        && accepts(&profile.match_authoring_domains, Some(task.authoring_role().as_str()))
         && accepts(&profile.match_owning_domains, task.owning_domain.as_deref())
         && (profile.match_tags.is_empty() || hits(&profile.match_tags, task.tags.iter().map(String::as_str)))
         && (profile.match_paths.is_empty() || task.touches(&profile.match_paths))

@@ -26,16 +26,57 @@ pub struct Edit {
     pub tags: Option<Vec<String>>,
     pub risk_level: Option<String>,
     pub migration_type: Option<String>,
+    /// These apply after a whole list is replaced.
+    pub dependency_changes: ListChange<TaskId>,
+    pub tag_changes: ListChange<String>,
+    pub acceptance_changes: ListChange<String>,
+}
+
+/// Items to put in a list and to take out of it, with the rest left as it is.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ListChange<T> {
+    pub add: Vec<T>,
+    pub remove: Vec<T>,
+}
+
+impl<T> Default for ListChange<T> {
+    fn default() -> Self {
+        Self { add: Vec::new(), remove: Vec::new() }
+    }
+}
+
+impl<T: PartialEq> ListChange<T> {
+    fn apply(self, items: &mut Vec<T>) {
+        items.retain(|item| !self.remove.contains(item));
+        for item in self.add {
+            items.extend((!items.contains(&item)).then_some(item));
+        }
+    }
+}
+
+/// A rank, a level's label, or a rank written like `P1`.
+pub fn priority_named(typed: &str, config: &Config) -> Result<i64> {
+    let levels = config.task_priorities.levels.iter();
+    let labelled: Vec<_> = levels.filter_map(|level| Some((level.label.as_deref()?, level.rank))).collect();
+    let (typed, hint) = (typed.trim(), "use a number, P0, P1 and so on, or a label from [task_priorities] levels");
+    typed.parse().or_else(|_| text::pick("priority", typed, &labelled)).or_else(|unknown: Error| {
+        let rank = typed.strip_prefix(['P', 'p']).and_then(|rank| rank.parse::<u32>().ok());
+        rank.map(i64::from).ok_or_else(|| unknown.hint(hint))
+    })
+}
+
+/// As [`priority_named`] reads it.
+pub fn priority_label(rank: i64, config: &Config) -> String {
+    let label = config.task_priorities.levels.iter().find(|level| level.rank == rank).and_then(|it| it.label.clone());
+    label.unwrap_or_else(|| if rank < 0 { rank.to_string() } else { format!("P{rank}") })
 }
 
 impl Edit {
     /// The definition of a new task.
     pub fn create(self, id: TaskId, config: &Config) -> Result<Definition> {
-        let missing =
-            |key| Error::usage(format!("{id} has no {key}")).hint("every task needs an id, a title and a role");
-        let title = text::given(self.title.clone()).ok_or_else(|| missing("title"))?;
-        let role = self.role.clone().ok_or_else(|| missing("role"))?;
-        self.apply(new_definition(id, title, role, config), config)
+        let untitled = || Error::usage(format!("{id} has no title")).hint("every task needs a title");
+        let title = text::given(self.title.clone()).ok_or_else(untitled)?;
+        self.apply(new_definition(id, title, Role::anyone(), config), config)
     }
 
     pub fn apply(self, mut task: Definition, config: &Config) -> Result<Definition> {
@@ -56,12 +97,11 @@ impl Edit {
             task.priority = config.task_priorities.default;
         }
         if let Some(typed) = text::given(self.priority) {
-            let labelled =
-                config.task_priorities.levels.iter().filter_map(|level| Some((level.label.as_deref()?, level.rank)));
-            let rank = typed.trim().parse().or_else(|_| text::pick("priority", &typed, &labelled.collect::<Vec<_>>()));
-            task.priority =
-                Some(rank.map_err(|error| error.hint("use a number, or a label from [task_priorities] levels"))?);
+            task.priority = Some(priority_named(&typed, config)?);
         }
+        self.dependency_changes.apply(&mut task.dependencies);
+        self.tag_changes.apply(&mut task.tags);
+        self.acceptance_changes.apply(&mut task.acceptance_checks);
         Ok(task)
     }
 }
@@ -118,7 +158,7 @@ pub fn new_definition(id: TaskId, title: String, role: Role, config: &Config) ->
 /// What is unchanged passes, so that a task outlives a role or kind that was since removed.
 pub fn conform(task: &mut Definition, before: Option<&Definition>, config: &Config) -> Result<()> {
     text::required(&task.title, "the title")?;
-    if before.is_none_or(|before| before.role != task.role) {
+    if before.is_none_or(|before| before.role != task.role) && !task.role.is_anyone() {
         task.role = config.spelled(task.role.clone());
         config.check_role(&task.role)?;
     }

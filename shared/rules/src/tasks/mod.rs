@@ -3,10 +3,14 @@
 mod checkpoints;
 mod cycles;
 mod edit;
+mod numbering;
+mod order;
 mod readiness;
 
 pub use checkpoints::{CheckpointRow, awaited_input, checkpoint_row, input_step};
 pub use cycles::find_cycle;
 pub(crate) use edit::allows_task_id;
-pub use edit::{Edit, IdRule, conform, new_definition};
+pub use edit::{Edit, IdRule, ListChange, conform, new_definition, priority_label, priority_named};
+pub use numbering::Numbering;
+pub use order::{MOST_COUNTED, Order};
 pub use readiness::is_ready;

@@ -5,5 +5,5 @@ use fairway_model::tasks::TaskRecord;
 use fairway_state::View;
 
 pub fn is_ready(view: View<'_>, task: &TaskRecord) -> bool {
-    task.status.is(Status::TODO) && view.unmet_dependencies(&task.dependencies).is_empty()
+    task.status.is(Status::TODO) && view.holds(task).is_empty()
 }

@@ -135,8 +135,7 @@ fn unblocked(view: View<'_>, task: &Task) -> Held {
         .iter()
         .rfind(|fact| matches!(&fact.event, Event::StatusChanged(change) if change.to_status.is(Status::BLOCKED)));
     let since = Stamp { seq: blocked.map_or(0, |fact| fact.seq), at: task.status_since.at };
-    (!stuck && view.unmet_dependencies(&task.dependencies).is_empty())
-        .then(|| (since, format!("nothing blocks {}", task.id())))
+    (!stuck && view.holds(task).is_empty()).then(|| (since, format!("nothing blocks {}", task.id())))
 }
 
 fn approval_required(view: View<'_>, task: &Task) -> Held {

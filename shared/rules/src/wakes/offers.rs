@@ -159,11 +159,13 @@ pub fn could_review(view: View<'_>, request: &News, Taker { party, park }: Taker
 
 /// Whether someone other than `party` is free to take `news`.
 pub fn has_another_taker(view: View<'_>, news: &News, party: &Party) -> bool {
-    let role = news.wait.task_id.as_ref().and_then(|id| view.find_task(id)).map(|task| &task.role);
+    let task = news.wait.task_id.as_ref().and_then(|id| view.find_task(id));
+    let is_for =
+        |park: &Park| task.zip(park.role.as_ref()).is_some_and(|(task, role)| view.config.hands_to(task, role));
     view.parks_near([]).filter(|(other, _)| *other != party).any(|(party, park)| {
         let taker = Taker { party, park };
         let wants_it = match news.is_ready_work() {
-            true => park.role.as_ref() == role && taker.takes_work(view),
+            true => is_for(park) && taker.takes_work(view),
             false => !view.has_passed(park.listening_until) && could_review(view, news, taker),
         };
         wants_it && taker.standing(view, news) == Standing::Open
@@ -196,10 +198,12 @@ impl ReadyTasks {
         taker: Taker<'_>,
         wanted: impl Fn(&News) -> bool,
     ) -> Option<(News, Standing)> {
-        let of_role = self.0.iter().filter(|(role, _)| taker.park.role.as_ref().is_none_or(|own| own == *role));
+        let own = taker.park.role.as_ref();
+        let of_role = self.0.iter().filter(|(role, _)| role.is_anyone() || own.is_none_or(|own| own == *role));
         let mut ids = of_role.flat_map(|(_, tasks)| tasks).peekable();
         ids.peek().filter(|_| taker.takes_work(view))?;
-        let tasks = ids.filter_map(|id| view.find_task(id)).filter(|task| is_ready(view, task));
+        let is_for_it = |task: &&Task| own.is_none_or(|own| view.config.hands_to(task, own)) && is_ready(view, task);
+        let tasks = ids.filter_map(|id| view.find_task(id)).filter(is_for_it);
         let mut tasks: Vec<_> =
             tasks.filter(|task| taker.asked() || muted_until(view, Some(task.id())).is_none()).collect();
         let lying = |task: &&Task| {

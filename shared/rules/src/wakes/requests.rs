@@ -19,7 +19,13 @@ pub fn unheard(wait: &ReviewWait) -> Option<String> {
 
 /// Whether no agent of the role is listening, has asked for news lately, or can be woken.
 pub fn is_unattended(view: View<'_>, role: &Role) -> bool {
-    hearing_of(view, &role.as_domain(), role).is_none()
+    let is_deaf = |role: &Role| hearing_of(view, &role.as_domain(), role).is_none();
+    if !role.is_anyone() {
+        return is_deaf(role);
+    }
+    let played = view.parties().filter_map(|(_, presence)| presence.role()).filter(|role| **role != Role::agent());
+    let configured = view.config.roles.iter().map(|role| &role.name);
+    played.chain(configured).filter(|role| view.config.is_author(role)).all(is_deaf)
 }
 
 /// The roles that have a ready task or an untold handback, and nobody to hear of it.

@@ -1,0 +1,26 @@
+//! Whom a ready task is handed to.
+
+use super::{Config, TargetType};
+use crate::tasks::Definition;
+use crate::{Domain, Role};
+
+impl Config {
+    /// Whether `role` writes code, as far as the config shows: it neither coordinates nor is named as a reviewer.
+    pub fn is_author(&self, role: &Role) -> bool {
+        let is = |name: &str| name.eq_ignore_ascii_case(role.as_str());
+        // A generic target wakes nobody, so it is there only for reviews to be asked of.
+        let asked = self.provider_targets.iter().filter(|target| target.kind == TargetType::Generic);
+        let domains = (self.gates.default_review_domains.iter())
+            .chain(self.review_profiles.iter().flat_map(|profile| &profile.required_review_domains))
+            .chain(asked.map(|target| &target.domain));
+        let reviewers = self.review_domain_aliases.values().chain(self.review_routes.iter().map(|it| &it.reviewer));
+        !domains.map(Domain::as_str).chain(reviewers.map(Role::as_str)).chain(["coordinator", "reviewer"]).any(is)
+    }
+
+    /// Whether `task` is work for `role`. A task with no role is for every author that does not have to review it.
+    pub fn hands_to(&self, task: &Definition, role: &Role) -> bool {
+        let reviews_it =
+            || task.review_domains.iter().any(|domain| domain.as_str().eq_ignore_ascii_case(role.as_str()));
+        task.role == *role || task.role.is_anyone() && self.is_author(role) && !reviews_it()
+    }
+}
