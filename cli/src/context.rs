@@ -63,14 +63,19 @@ impl Context {
 
     /// Like [`Context::print`], exiting 1 unless `ok`.
     pub fn report<T: Serialize + ?Sized>(&self, ok: bool, value: &T, draw: impl FnOnce(&mut Screen)) -> Outcome {
+        self.show(self.render(value, draw))?;
+        Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    /// What [`Context::print`] would print.
+    pub fn render<T: Serialize + ?Sized>(&self, value: &T, draw: impl FnOnce(&mut Screen)) -> Screen {
         let mut screen = Screen::default();
         if self.json() {
             screen.json(value)
         } else {
             draw(&mut screen)
         }
-        self.show(screen)?;
-        Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        screen
     }
 
     /// A closed pipe is no error: whoever read it has had enough.

@@ -12,11 +12,11 @@ use fairway_model::{Error, text};
 use crate::Cli;
 
 const GROUPS: &[(&str, &str)] = &[
-    ("Every day", "ready claim check route nudge record wait why merge-ready set-status coordinator"),
+    ("Every day", "ready claim check route nudge packet record comment wait why merge-ready set-status coordinator"),
     ("Tasks", "add update import list task-detail review-waits checkpoint log"),
     ("Agents and their memory", "session monitor memory reconcile advisory mcp"),
     ("Wakes and the dashboard", "watch wakes notify mute unmute dashboard share"),
-    ("Live operations and reports", "live-window packet audit delivery automation usage"),
+    ("Live operations and reports", "live-window audit delivery automation usage"),
 ];
 const THE_REST: &str = "Setting up";
 

@@ -4,6 +4,8 @@ mod authors;
 mod checks;
 mod histories;
 mod landing;
+mod merge_order;
+mod packet;
 mod rules;
 mod whereabouts;
 

@@ -9,6 +9,7 @@ mod mcp;
 mod mcp_client;
 mod obedience;
 mod references;
+mod reviewing;
 mod setup;
 
 use fairway_tests::Sandbox;

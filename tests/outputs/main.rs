@@ -91,3 +91,8 @@ fn gates_from_a_red_check_to_the_trunk() {
 fn agents_that_are_idle_out_of_usage_or_at_a_prompt() {
     check("agents", include_str!("scripts/agents.txt"));
 }
+
+#[test]
+fn packets_and_comments_through_three_rounds_and_two_rebases() {
+    check("comments", include_str!("scripts/comments.txt"));
+}

@@ -18,6 +18,7 @@ use fairway_model::tasks::{Checkpoint, Evidence, Handoff, TaskRecord, Withdrawal
 use fairway_model::usage::Usage;
 use fairway_model::{Error, Fact, Recorded, Result};
 use fairway_rules::advisory::Verdict;
+use fairway_rules::comments::Comments;
 use fairway_rules::coordinator::{Plan, Reconciliation};
 use fairway_rules::explain::{TaskDetail, Why};
 use fairway_rules::failures::FailureRouting;
@@ -26,6 +27,7 @@ use fairway_rules::live::{BudgetStatus, LiveWindow, RetryPacket};
 use fairway_rules::memory::{Packet, TrackReport};
 use fairway_rules::reports::{AutomationReport, CoordinatorReport, DeliveryReport, UsageReport};
 use fairway_rules::review::Preflight;
+use fairway_rules::review_packet::ReviewPacket;
 use fairway_rules::sessions::{SessionRepair, SessionRow};
 use fairway_rules::tasks::CheckpointRow;
 use fairway_rules::waits::{MonitorRow, ReviewWait, Wait};
@@ -70,6 +72,8 @@ const OUTPUTS: &[Output] = &[
     prints::<HandbackOutcome>("`record completion-handback`"),
     prints::<Recorded<Usage>>("`record usage`"),
     prints::<RouteOutcome>("`route review`"),
+    prints::<ReviewPacket>("`packet review`"),
+    prints::<Comments>("`comment`"),
     prints::<NudgeOutcome>("`nudge`"),
     prints::<MergeReadiness>("`merge-ready`"),
     prints::<Vec<ReviewWait>>("`review-waits list`"),

@@ -1,6 +1,7 @@
 use fairway_commands::tasks::read_task;
 use fairway_model::text::listed;
 use fairway_model::{Event, TaskId, Time};
+use fairway_rules::comments::VerdictRow;
 use fairway_rules::explain::{Asker, TaskDetail, task_detail};
 use fairway_rules::waits::WaitKind;
 use fairway_state::Task;
@@ -31,6 +32,7 @@ impl Args {
         context.print(&detail, |screen| {
             definition(screen, &detail, snapshot.now);
             standing(screen, &detail, snapshot.now);
+            discussion(screen, &detail);
             history(screen, task, snapshot.now);
         })
     }
@@ -96,6 +98,18 @@ fn standing(screen: &mut Screen, detail: &TaskDetail, now: Time) {
     if !detail.advice.is_empty() {
         screen.heading("Advice, which decides nothing");
         detail.advice.iter().for_each(|advice| screen.line(advice));
+    }
+}
+
+fn discussion(screen: &mut Screen, detail: &TaskDetail) {
+    let reasoned: Vec<_> = detail.reviews.iter().filter(|review| review.reason.is_some()).collect();
+    if !reasoned.is_empty() {
+        screen.heading("Reviewers' reasons");
+        reasoned.iter().for_each(|review| screen.block(&VerdictRow::from(&review.fact).to_string()));
+    }
+    if !detail.comments.is_empty() {
+        screen.heading("Comments");
+        detail.comments.iter().for_each(|comment| screen.block(&comment.to_string()));
     }
 }
 

@@ -1,14 +1,14 @@
 //! Tools that record facts. None can override a gate: `--force`, and taking over a claim that is alive, are left to the command line.
 
 use fairway_commands::live::record_phase;
-use fairway_commands::review::{ReviewRequest, record_notification, record_review, route_review};
+use fairway_commands::review::{record_notification, route_review};
 use fairway_commands::tasks::{
     ClaimRequest, StatusRequest, add_task, claim_task, merge_ready, record_checkpoint, record_evidence, record_handoff,
     set_status,
 };
 use fairway_model::git::Revision;
 use fairway_model::live::{Phase, WindowPhase};
-use fairway_model::review::{Notification, NotificationState, Verdict};
+use fairway_model::review::{Notification, NotificationState};
 use fairway_model::tasks::{Checkpoint, CheckpointState, Evidence, EvidenceResult};
 use fairway_model::text::lenient::list;
 use fairway_model::{Domain, Error, NextStep, Result, Role, Seq, TaskId, vocabulary};
@@ -207,35 +207,6 @@ impl Tool for RouteReview {
         let mut answer = only(&routed, &["task_id", "status", "branch", "commit_sha"]);
         answer["warnings"] = warnings(&routed.warnings);
         answer["review_waits"] = routed.review_waits.iter().map(asked_row).collect();
-        Ok(compact(&answer))
-    }
-}
-
-/// Give your verdict on someone else's task.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct RecordReview {
-    id: TaskId,
-    verdict: Verdict,
-    /// Default: your role
-    reviewer: Option<String>,
-    domain: Option<Domain>,
-    /// The commit that you read
-    commit: Option<String>,
-    reason: Option<String>,
-}
-
-impl Tool for RecordReview {
-    const NAME: &str = "record_review";
-
-    fn run(self, call: &mut Call) -> Result<Value> {
-        let Self { id, verdict, reviewer, domain, commit, reason } = self;
-        let mut writer = call.client.writer()?;
-        let reviewer = writer.caller.reviewer(reviewer).map_err(|error| error.hint("pass `reviewer`"))?;
-        let outcome = record_review(&mut writer, &id, ReviewRequest { reviewer, verdict, domain, reason, commit })?;
-        let mut answer =
-            only(&outcome, &["task_id", "domain", "verdict", "content", "relayed_by", "missing_review_domains"]);
-        answer["warnings"] = warnings(&outcome.warnings);
         Ok(compact(&answer))
     }
 }

@@ -180,6 +180,10 @@ impl Screen {
         self.table(&header.iter().map(String::as_str).collect::<Vec<_>>(), first.into_iter().chain(rows));
     }
 
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
     pub(crate) fn flush(self) -> std::io::Result<()> {
         let mut stdout = std::io::stdout().lock();
         stdout.write_all(self.text.as_bytes()).and_then(|()| stdout.flush())

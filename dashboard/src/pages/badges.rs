@@ -74,6 +74,7 @@ impl Badge {
             },
             WaitState::Ready => Self::new(ACT, "Ready"),
             WaitState::Pending if wait.action == Action::AnswerQuestion => Self::new(PERSON, "Question"),
+            WaitState::Pending if wait.action == Action::AwaitMerge => Self::new(WAITING, "Queued"),
             WaitState::Pending => Self::new(WAITING, "Pending"),
             WaitState::Acknowledged => Self::new(("working", "eye"), "Seen"),
         }

@@ -11,6 +11,7 @@ use fairway_state::Task;
 
 use super::badges::Badge;
 use super::charts::Rounds;
+use super::discussion::Discussion;
 use super::frame::Section;
 use super::rows::{Row, action_badge};
 use super::widgets::{Icon, Page, words};
@@ -41,6 +42,7 @@ struct TaskPage<'a> {
     /// The wait that `why` leads with.
     first: Option<Row>,
     rows: Vec<Row>,
+    discussion: Option<Discussion<'a>>,
     gates: Vec<GateRow>,
     rounds: Option<Rounds>,
     /// Reviews that were waived, inherited, deferred or dropped.
@@ -128,6 +130,7 @@ pub fn task(visit: &Visit) -> Reply {
         let page = TaskPage {
             rows: actions.iter().skip(top.iter().len()).take(MOST_LISTED).map(row).collect(),
             first,
+            discussion: Discussion::of(&p, task),
             gates: gates_of(view, task).iter().map(|gate| gate.row(lens)).collect(),
             rounds: Rounds::new(&task.round_spans(), &reviews, view.now),
             excused: reviews

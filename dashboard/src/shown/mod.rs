@@ -5,6 +5,7 @@
 //! sentences from states and roles. Pages are made from these rows for local viewers too, and what only they get
 //! comes through [`Lens::inside`].
 
+mod comments;
 mod live;
 mod plan;
 mod reports;
@@ -16,6 +17,7 @@ mod wording;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use comments::ThreadRow;
 pub use live::{FailureRow, WindowRow};
 pub use plan::WhyRow;
 pub use task::{EvidenceRow, FactRow, GateRow, TaskRow};

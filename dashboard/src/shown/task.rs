@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::wait::WaitRow;
-use super::{ReviewWaitRow, SessionRow, Shown};
+use super::{ReviewWaitRow, SessionRow, Shown, ThreadRow};
 use crate::access::Lens;
 
 #[derive(Serialize, JsonSchema)]
@@ -162,6 +162,7 @@ pub struct TaskDetailRow {
     transitions: Vec<TransitionRow>,
     evidence: Vec<EvidenceRow>,
     reviews: Vec<ReviewRow>,
+    comments: Vec<ThreadRow>,
     checkpoints: Vec<CheckpointRow>,
     sessions: Vec<SessionRow>,
 }
@@ -214,6 +215,7 @@ impl Shown for TaskDetail {
             state: checkpoint.state,
             summary: lens.typed(&checkpoint.summary),
         });
+        let task = lens.view.find_task(&self.task.id);
         TaskDetailRow {
             task: self.task.row(lens),
             tracks: self.tracks.iter().filter(|id| lens.sees_track(id)).cloned().collect(),
@@ -225,6 +227,7 @@ impl Shown for TaskDetail {
             transitions: transitions.collect(),
             evidence: self.evidence.iter().map(|evidence| evidence.row(lens)).collect(),
             reviews: reviews.collect(),
+            comments: self.comments.iter().map(|row| ThreadRow::of(row, task, lens)).collect(),
             checkpoints: checkpoints.collect(),
             sessions: self.sessions.iter().map(|session| session.row(lens)).collect(),
         }

@@ -168,6 +168,7 @@ fn meaning(action: Action) -> &'static str {
         Action::RecordDeliveryProof | Action::AwaitReview | Action::GiveReview => "the review has no verdict yet",
         Action::NudgeReviewer => "the review is overdue",
         Action::CommitChanges | Action::ResolveMergeBlockers => "a gate is not met",
+        Action::AwaitMerge => "it is approved, and other work has to merge first",
         Action::DeliverHandback | Action::ActOnHandback => "it was handed back, and is not taken up yet",
         Action::EscalateHandback => "a handback is overdue",
         Action::AdvanceLiveWindow => "its live window is open",

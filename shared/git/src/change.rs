@@ -116,11 +116,17 @@ impl Repo {
         Ok(lines.iter().filter_map(own).collect())
     }
 
-    /// A three-way merge from `change.base`. Before 2.40 git takes no base, so two commits are made that have it.
+    /// A three-way merge from `change.base`. `None` on a conflict.
     pub(crate) fn replay(&self, change: &Change, onto: &str) -> Result<Option<String>> {
+        Ok(self.replay_with_markers(change, onto)?.and_then(|(tree, is_clean)| is_clean.then_some(tree)))
+    }
+
+    /// The merged tree, and whether it is free of conflicts. Before 2.40 git takes no base, so two commits are made
+    /// that have it.
+    pub(crate) fn replay_with_markers(&self, change: &Change, onto: &str) -> Result<Option<(String, bool)>> {
         let [base, ours, theirs] = self.trees_of([&change.base, onto, &change.tip])?;
         if base == ours || ours == theirs {
-            return Ok(Some(theirs));
+            return Ok(Some((theirs, true)));
         }
         if EMPTY_TREES.contains(&change.base.as_str()) {
             return Ok(None);
@@ -133,14 +139,22 @@ impl Repo {
         }
         let write = scratch.git().args(["hash-object", "-w", "-t", "commit", "--no-filters"]);
         match &write.args(sides.map(|(file, _)| file)).lines()?[..] {
-            [ours, theirs] => self.merged_tree(ours, theirs),
+            [ours, theirs] => self.merge(ours, theirs),
             _ => Err(Error::Failed("it could not write to its scratch folder".into())),
         }
     }
 
     /// `None` on a conflict.
     pub(crate) fn merged_tree(&self, ours: &str, theirs: &str) -> Result<Option<String>> {
-        self.objects()?.args(["merge-tree", "--write-tree", "--no-messages", ours, theirs]).line()
+        Ok(self.merge(ours, theirs)?.and_then(|(tree, is_clean)| is_clean.then_some(tree)))
+    }
+
+    fn merge(&self, ours: &str, theirs: &str) -> Result<Option<(String, bool)>> {
+        let (git, mut tree) =
+            (self.objects()?.args(["merge-tree", "--write-tree", "--no-messages", ours, theirs]), None);
+        let is_clean =
+            git.stream(b'\n', |line| _ = tree.get_or_insert_with(|| String::from_utf8_lossy(&line).into()))?;
+        Ok(tree.map(|tree| (tree, is_clean)))
     }
 
     pub(crate) fn trees_of<const N: usize>(&self, ids: [&str; N]) -> Result<[String; N]> {

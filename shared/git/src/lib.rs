@@ -13,6 +13,7 @@ mod files;
 mod moves;
 mod parts;
 mod program;
+mod reading;
 mod reflog;
 mod repo;
 mod scratch;
@@ -23,6 +24,7 @@ pub use checkout::Checkout;
 pub use error::{Error, Result};
 pub use files::Uncommitted;
 pub use parts::{Change, Diff, Trunk};
+pub use reading::{FileSize, Interdiff, Sizes};
 pub use repo::{Branch, Repo, Worktree};
 
 pub use work::{Standing, Trail, Work};

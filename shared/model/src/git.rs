@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, TaskId, text};
 
+/// How many paths of one kind a fact holds.
+pub const PATHS_KEPT: usize = 100;
+
 /// What is reviewed: the changes from `base` to `commit`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Content {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::live::Phase;
+use crate::step_tools::review_from_packet;
 use crate::{Interface, NextStep, WaitId};
 
 impl NextStep {
@@ -45,7 +46,8 @@ impl NextStep {
             Self::FinishMonitor(_) => "find out how the run ended".into(),
             Self::Unblock(_) => "remove what blocks it".into(),
             Self::Acknowledge(WaitId::Handback(_)) => "read the handback, and take up what it asks".into(),
-            Self::GiveVerdict { .. } | Self::ReviewFinished(_) => "review the work".into(),
+            Self::GiveVerdict { task, domain, .. } => review_from_packet(Interface::Shell, task, domain),
+            Self::ReviewFinished(_) => "review the work".into(),
             Self::Reply { comment, .. } => {
                 format!("make the change that comment {comment} asks for and commit it, or decide why not")
             }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::live::Phase;
-use crate::{Error, NextStep, TaskId};
+use crate::{Domain, Error, NextStep, TaskId};
 
 /// What the reader of a step can use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -156,6 +156,9 @@ impl NextStep {
 
     /// What has to be done before [`NextStep::with_tools`]. A tool records a check, where the command runs it too.
     pub fn first_with_tools(&self) -> Option<String> {
+        if let Self::GiveVerdict { task, domain, .. } = self {
+            return Some(review_from_packet(Interface::Tools, task, domain));
+        }
         let run = matches!(self.bare(), Self::Check { .. }).then_some("run the check");
         match (self.first(), run) {
             (Some(first), Some(run)) => Some(format!("{first}, and {run}")),
@@ -182,6 +185,11 @@ impl Interface {
             (None, _) => then,
         }
     }
+}
+
+pub(crate) fn review_from_packet(interface: Interface, task: &TaskId, domain: &Domain) -> String {
+    let packet = NextStep::ReviewPacket { task: task.clone(), domain: Some(domain.clone()) };
+    format!("review the work, starting from {}", interface.name(&packet))
 }
 
 impl Error {

@@ -1,6 +1,7 @@
 //! Every rule, as a pure function of a `View`: folded facts, the config and a time. Nothing here does I/O or reads a clock.
 
 pub mod advisory;
+pub mod comments;
 pub mod coordinator;
 pub mod decisions;
 pub mod explain;
@@ -12,6 +13,7 @@ pub mod memory;
 pub mod reach;
 pub mod reports;
 pub mod review;
+pub mod review_packet;
 pub mod sessions;
 pub mod tasks;
 pub mod usage;

@@ -194,7 +194,7 @@ impl Reader {
         let mut cited = Vec::new();
         for task in tasks.iter().filter_map(|id| world.tasks.get(id)) {
             generation.extend(task.remedies().map(Subject::Task));
-            cited.extend(task.cited_by_advice().cloned());
+            cited.extend(task.cited_by_advice().cloned().chain(task.rivals().map(Subject::from)));
         }
         tasks.extend(cited.iter().filter_map(Subject::task_id).cloned());
         generation.extend(cited);

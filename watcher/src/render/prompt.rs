@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use askama::Template;
 use fairway_model::wakes::NewsKind;
 use fairway_model::{Domain, Interface, NextStep, Party, Role, Status, Subject, TaskId};
+use fairway_rules::gates::required_checks;
 use fairway_rules::reach::role_of;
 use fairway_rules::waits::{Action, ReviewWait, ReviewWaitState, WaitKind, may_close_out};
 use fairway_rules::wakes::News;
@@ -22,6 +23,8 @@ struct Review<'a> {
     task: &'a TaskId,
     rows: &'a [ReviewWait],
     advice: Advice<'a>,
+    /// The task has declared checks to pass.
+    has_checks: bool,
     interface: Interface,
 }
 
@@ -34,6 +37,7 @@ impl Review<'_> {
 enum Advice<'a> {
     CloseOut,
     MakeChanges,
+    Rebase,
     LeaveChangesTo(&'a Role),
     Unstick(Vec<String>),
     ReviewsOnly(&'a Status),
@@ -46,8 +50,9 @@ struct Request<'a> {
     domain: &'a Domain,
     round: u32,
     commit: Option<&'a str>,
-    detail: String,
+    packet: String,
     command: String,
+    interface: Interface,
 }
 
 #[derive(Template)]
@@ -89,7 +94,13 @@ pub fn prompt(view: View<'_>, interface: Interface, told: &[Told<'_>], rows: &[R
     let reviewed = task.filter(|_| !reviews.is_empty());
     parts.extend(reviewed.map(|task| {
         let advice = advice(view, interface, task, &reviews, is_for_author(task));
-        filled(&Review { task: task.id(), rows, advice, interface })
+        filled(&Review {
+            task: task.id(),
+            rows,
+            advice,
+            has_checks: !required_checks(view, task).is_empty(),
+            interface,
+        })
     }));
     parts.extend((!waits.is_empty()).then(|| other_waits(interface, &lead.subject, &waits)));
     if waits.first().is_some_and(|news| news.key == first.key) {
@@ -111,6 +122,8 @@ fn advice<'t>(view: View<'_>, interface: Interface, task: &'t Task, news: &[&New
     let steps = steps_of(interface, stuck.take(SHOWN));
     if has(NewsKind::ChangesRequested) {
         if for_author { Advice::MakeChanges } else { Advice::LeaveChangesTo(&task.owner) }
+    } else if has(NewsKind::Conflicts) {
+        if for_author { Advice::Rebase } else { Advice::LeaveChangesTo(&task.owner) }
     } else if !steps.is_empty() {
         Advice::Unstick(steps)
     } else if has(NewsKind::Approved) && may_close_out(view, task) {
@@ -125,9 +138,18 @@ fn steps_of<'n>(interface: Interface, news: impl IntoIterator<Item = &'n &'n New
 }
 
 fn request(interface: Interface, task: &Task, news: &News) -> Option<String> {
-    let (domain, detail) = (news.wait.domain.as_ref()?, interface.name(&NextStep::ShowTask(task.id().clone())));
+    let domain = news.wait.domain.as_ref()?;
+    let packet = interface.name(&NextStep::ReviewPacket { task: task.id().clone(), domain: Some(domain.clone()) });
     let (round, command) = (task.rounds.get(domain)?.number(), interface.name(news.wait.prompt_command.as_ref()?));
-    Some(filled(&Request { task: task.id(), domain, round, commit: routed_commit(task, domain), detail, command }))
+    Some(filled(&Request {
+        task: task.id(),
+        domain,
+        round,
+        commit: routed_commit(task, domain),
+        packet,
+        command,
+        interface,
+    }))
 }
 
 fn other_waits(interface: Interface, subject: &Subject, news: &[&News]) -> String {

@@ -3,27 +3,41 @@
 use fairway_append::{Record, Writer};
 use fairway_host::{ProjectRepo, Purpose};
 use fairway_model::git::{Content, Revision};
-use fairway_model::review::{Notification, Review};
+use fairway_model::review::{CommentNumber, Notification, Review};
 use fairway_model::{Domain, Error, Event, NextStep, Recorded, Result, TaskId, text};
-use fairway_rules::decisions::verdict::{ReviewRequest, decide_verdict, verdict_domain};
+use fairway_rules::decisions::comments::{Draft, decide_verdict_comments};
+use fairway_rules::decisions::merge_order::awaiting_merge;
+use fairway_rules::decisions::verdict::{NO_REASON, ReviewRequest, decide_verdict, verdict_domain};
 use fairway_rules::gates::merge_readiness;
 use fairway_rules::review::domain_named;
 use fairway_store::Scope;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::tasks::{look_at_git, record_sighting_if_open};
+use crate::tasks::{look_at_git, note_merge_order, record_sighting_if_open};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ReviewOutcome {
     pub task_id: TaskId,
     #[serde(flatten)]
     pub review: Recorded<Review>,
+    /// The numbers of the comments that came with it.
+    pub comments: Vec<CommentNumber>,
     pub missing_review_domains: Vec<Domain>,
     pub warnings: Vec<String>,
 }
 
 pub fn record_review(writer: &mut Writer, id: &TaskId, request: ReviewRequest) -> Result<ReviewOutcome> {
+    record_review_with_comments(writer, id, request, Vec::new())
+}
+
+/// The verdict and all of its comments are recorded, or nothing is.
+pub fn record_review_with_comments(
+    writer: &mut Writer,
+    id: &TaskId,
+    request: ReviewRequest,
+    drafts: Vec<Draft>,
+) -> Result<ReviewOutcome> {
     text::required(&request.reviewer, "--reviewer")?;
     let snapshot = writer.snapshot(Scope::TaskAlone(id.clone()), None)?;
     let (view, task) = (snapshot.view(), snapshot.view().task(id)?);
@@ -42,17 +56,24 @@ pub fn record_review(writer: &mut Writer, id: &TaskId, request: ReviewRequest) -
             (seen.content, commit.is_none().then_some(seen.sighting))
         }
     };
-    writer.write(|tx| {
+    let (outcome, approved) = writer.write(|tx| {
         if let Some(sighting) = &sighting {
             record_sighting_if_open(tx, id, sighting)?;
         }
         let task = tx.task(id)?;
-        let (review, warnings) = decide_verdict(tx.view(), tx.caller, &task, request, content)?;
+        let (review, mut warnings) = decide_verdict(tx.view(), tx.caller, &task, request, content)?;
         let review = tx.note(id, review, Event::Reviewed)?;
-        let view = tx.view();
-        let missing_review_domains = merge_readiness(view, view.task(id)?).missing_review_domains;
-        Ok(ReviewOutcome { task_id: id.clone(), review, missing_review_domains, warnings })
-    })
+        warnings.retain(|warning| drafts.is_empty() || warning != NO_REASON);
+        tx.record_all(id, decide_verdict_comments(&task, &review, drafts)?)?;
+        let (view, task) = (tx.view(), tx.view().task(id)?);
+        let comments = task.comments().filter(|it| it.id > review.id).map(|it| it.number).collect();
+        let missing_review_domains = merge_readiness(view, task).missing_review_domains;
+        let outcome = ReviewOutcome { task_id: id.clone(), review, comments, missing_review_domains, warnings };
+        Ok((outcome, awaiting_merge(view, task).cloned()))
+    })?;
+    // The verdict stands whatever becomes of this, and `merge-ready` asks again.
+    approved.into_iter().for_each(|content| note_merge_order(writer, id, content).unwrap_or_default());
+    Ok(outcome)
 }
 
 pub fn record_notification(

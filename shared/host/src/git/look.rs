@@ -2,11 +2,11 @@
 
 use fairway_git::{Change, Work};
 use fairway_model::config::Config;
-use fairway_model::git::{Content, Revision, Sighting, Standing};
+use fairway_model::git::{Content, PATHS_KEPT, Revision, Sighting, Standing};
 use fairway_model::{Layout, Result};
 use fairway_state::Task;
 
-use super::repo::{Looked, PATHS_KEPT, Trouble};
+use super::repo::{Looked, Trouble};
 use super::search::{Found, Search};
 use super::{Inquiry, ProjectRepo, Purpose};
 

@@ -5,6 +5,7 @@ mod inquiry;
 mod look;
 mod names;
 mod repo;
+mod reviewing;
 mod rules;
 mod search;
 

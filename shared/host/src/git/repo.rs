@@ -4,11 +4,8 @@ use std::path::{Path, PathBuf};
 
 use fairway_git::{Checkout, Repo};
 use fairway_model::Layout;
-use fairway_model::git::{Doubt, Outset};
+use fairway_model::git::{Doubt, Outset, PATHS_KEPT};
 use fairway_model::{Error, Result, text};
-
-/// How many paths of one kind a fact holds.
-pub(super) const PATHS_KEPT: usize = 100;
 
 pub struct ProjectRepo {
     pub(super) project: Layout,

@@ -1,10 +1,12 @@
 //! Facts about reviews.
 
+mod changes;
 mod comments;
 mod merge_order;
 mod notifications;
 mod verdicts;
 
+pub use changes::{ChangedFile, ChangedFiles, Rework};
 pub use comments::{Comment, CommentNumber, place_in_code};
 pub use merge_order::{MergeOrder, Rival};
 pub use notifications::{Notification, NotificationState, ReviewStatus};

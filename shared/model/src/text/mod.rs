@@ -69,6 +69,11 @@ pub fn printable(text: &str) -> String {
     text.lines().map(one_line).collect::<Vec<_>>().join("\n")
 }
 
+/// Stored text with a mark before each line, so that none of it can pass for Fairway's own words.
+pub fn blockquote(text: &str, indent: &str) -> String {
+    joined(text.lines().map(|line| format!("{indent}> {}", one_line(&line.replace('\t', "    ")))), "\n")
+}
+
 /// One line of at most `characters`, with an ellipsis where it was cut.
 pub fn excerpt(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {

@@ -9,6 +9,7 @@ pub mod follow_ups;
 pub mod handbacks;
 mod holding;
 pub mod memory;
+pub mod merge_order;
 pub mod nudges;
 pub mod phases;
 pub mod routing;

@@ -76,6 +76,9 @@ fn routed(view: View<'_>, task: &Task, asks: Vec<Ask>, request: &RouteRequest, c
             warnings.push(format!("{id} has not changed since {domain} {}", review.verdict.as_deed()));
         }
     }
+    if let unanswered @ [_, ..] = task.unanswered_comments().as_slice() {
+        warnings.push(format!("these comments on {id} have no reply: {}", text::abridged(unanswered, 10)));
+    }
     // A default lapses once the task has another review, so one that is asked along with that is added too.
     let adds = asks.iter().any(|ask| !policy.covers(&ask.domain));
     let is_added = |domain: &Domain| !policy.covers(domain) || adds && policy.is_default(domain);

@@ -8,6 +8,10 @@ use fairway_state::{Task, View};
 use super::routing::refuse_doubt;
 use crate::review::{domain_named, domain_of_reviewer, policy_of, route_for};
 
+/// It does not hold for a verdict that comes with comments.
+pub const NO_REASON: &str =
+    "this verdict gives no reason, so the author cannot tell what to change; record it again with one";
+
 #[derive(Debug, Clone)]
 pub struct ReviewRequest {
     pub reviewer: String,
@@ -63,9 +67,7 @@ pub fn decide_verdict(
         warnings.push(format!("{id} does not require a review by {domain}"));
     }
     if verdict != Verdict::Approve && reason.is_none() {
-        warnings.push(
-            "this verdict gives no reason, so the author cannot tell what to change; record it again with one".into(),
-        );
+        warnings.push(NO_REASON.into());
     }
     if verdict != Verdict::Approve && view.is_finished(task) {
         warnings.push(format!(

@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::advisory::{AdviceRow, advice_on};
+use crate::comments::{CommentRow, comment_rows};
 use crate::gates::{Gate, cancelled_dependencies, gates_of, merge_readiness};
 use crate::review::Policy;
 use crate::sessions::{SessionRow, sessions_on};
@@ -38,6 +39,8 @@ pub struct TaskDetail {
     pub evidence: Vec<Recorded<Evidence>>,
     pub handoffs: Vec<Recorded<Handoff>>,
     pub reviews: Vec<Recorded<Review>>,
+    /// By file, then by round.
+    pub comments: Vec<CommentRow>,
     /// Wakes are among them, on the `coordinator` domain.
     pub notifications: Vec<Recorded<Notification>>,
     pub checkpoints: Vec<Recorded<Checkpoint>>,
@@ -66,6 +69,7 @@ pub fn task_detail(view: View<'_>, task: &Task) -> TaskDetail {
         evidence: task.evidence().map(Recorded::cloned).collect(),
         handoffs: facts_of!(task, Handoff).map(Recorded::cloned).collect(),
         reviews: facts_of!(task, Reviewed).map(Recorded::cloned).collect(),
+        comments: comment_rows(task),
         notifications: task.notifications().collect(),
         checkpoints: task.checkpoints().map(Recorded::cloned).collect(),
         completion_handbacks: facts_of!(task, Handback).map(Recorded::cloned).collect(),

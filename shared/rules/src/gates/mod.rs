@@ -3,6 +3,7 @@
 mod evidence;
 mod gate;
 mod landing;
+mod merge_order;
 mod readiness;
 mod red_runs;
 mod reviews;
@@ -11,8 +12,9 @@ pub use evidence::{counts_for, required_checks};
 pub(crate) use evidence::{evidence_gate_names, workstream_gate, workstream_gates};
 pub use gate::{Gate, GateKind};
 pub use landing::doubt_about;
+pub use merge_order::{fully_approved, standing_order};
 pub use readiness::{
-    Closeout, MergeReadiness, cancelled_dependencies, closeout, gates_of, merge_readiness, refuse_unmet_gates,
-    unmet_closing_gates,
+    Closeout, MergeReadiness, cancelled_dependencies, closeout, gates_of, goes_before, merge_readiness,
+    refuse_unmet_gates, tasks_ahead, unmet_closing_gates,
 };
 pub use red_runs::{RedRun, red_runs};

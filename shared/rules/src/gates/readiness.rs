@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::evidence::{any_evidence_gate, check_gates};
 use super::landing::{landed_gate, merge_step, merging_gates, whereabouts_gate};
+use super::merge_order::{is_ahead, order_gate, still_ahead};
 use super::red_runs::red_gates;
 use super::reviews::{any_review_gate, review_gates};
 use super::{Gate, GateKind, workstream_gate, workstream_gates};
@@ -31,8 +32,12 @@ pub struct MergeReadiness {
 
 /// What is left to do about an unfinished task.
 pub enum Closeout {
+    /// By a gate that is not met. One that does not block is other work that merges first.
     Held(Gate),
-    Merge { trunk: String, step: NextStep },
+    Merge {
+        trunk: String,
+        step: NextStep,
+    },
     Close(NextStep),
 }
 
@@ -95,12 +100,37 @@ pub fn unmet_closing_gates(view: View<'_>, task: &Task) -> Vec<Gate> {
     gates_of(view, task).into_iter().filter(|gate| gate.stops() && gate.kind.guards_closing()).collect()
 }
 
+fn may_merge(view: View<'_>, task: &Task) -> bool {
+    gates_of(view, task).iter().all(|gate| !gate.stops() || gate.kind == GateKind::Landed)
+}
+
+/// Whether `rival` merges before `task`, should the two conflict.
+pub fn goes_before(view: View<'_>, rival: &Task, task: &Task) -> bool {
+    is_ahead(view, rival, task, may_merge)
+}
+
+/// The approved tasks that conflict with this one, and merge first.
+pub fn tasks_ahead<'t>(view: View<'_>, task: &'t Task) -> Vec<&'t TaskId> {
+    still_ahead(view, task, may_merge)
+}
+
+/// A rebase changes the content, so whatever else is unmet has to be met again after it. Git needs the files committed.
+fn rebase_first<'g>(task: &Task, unmet: impl Iterator<Item = &'g Gate> + Clone) -> Option<&'g Gate> {
+    let of_kind = |kind| unmet.clone().find(|gate| gate.kind == kind && gate.stops());
+    let is_approved = task.rounds.values().all(|round| round.approval().is_some() || round.clock().is_none());
+    let conflict = of_kind(GateKind::Conflict).filter(|_| is_approved && of_kind(GateKind::Dependency).is_none())?;
+    of_kind(GateKind::Worktree).or(Some(conflict))
+}
+
 pub fn closeout(view: View<'_>, task: &Task) -> Closeout {
     let seen = task.sighting().map(|seen| seen.fact);
     let is_landed = seen.is_some_and(|seen| seen.landed_at().is_some());
     let holds =
         |gate: &Gate| gate.stops() && gate.kind != GateKind::Landed && (gate.kind.guards_closing() || !is_landed);
     let (mut unmet, others): (Vec<_>, Vec<_>) = gates_of(view, task).into_iter().partition(holds);
+    if let Some(gate) = rebase_first(task, unmet.iter()) {
+        return Closeout::Held(gate.clone());
+    }
     unmet.sort_by_key(|gate| gate.kind == GateKind::Worktree);
     // A check that ran beside uncommitted files would not count.
     if unmet
@@ -112,7 +142,10 @@ pub fn closeout(view: View<'_>, task: &Task) -> Closeout {
     }
     match (unmet.into_iter().next(), seen.and_then(|seen| Some((seen.trunk_name(), merge_step(seen)?)))) {
         (Some(gate), _) => Closeout::Held(gate),
-        (None, Some((trunk, step))) => Closeout::Merge { trunk: trunk.into(), step },
+        (None, Some((trunk, step))) => match order_gate(task, &tasks_ahead(view, task)) {
+            Some(gate) => Closeout::Held(gate),
+            None => Closeout::Merge { trunk: trunk.into(), step },
+        },
         (None, None) => {
             Closeout::Close(NextStep::SetStatus { task: task.id().clone(), status: view.config.states.closing() })
         }
@@ -143,6 +176,9 @@ pub fn merge_readiness(view: View<'_>, task: &Task) -> MergeReadiness {
     if let Some(seen) = git.as_ref().filter(|seen| seen.behind_main && seen.conflicts_with.is_none()) {
         warnings.push(format!("{} has moved on; a rebase keeps the approvals", seen.trunk_name()));
     }
+    if let unanswered @ [_, ..] = task.unanswered_comments().as_slice() {
+        warnings.push(format!("these comments have no reply: {}", text::abridged(unanswered, 10)));
+    }
     let unapproved = |domain: &&Domain| {
         gates.iter().any(|gate| gate.kind == GateKind::Review && !gate.ok && gate.name == domain.as_str())
     };
@@ -153,8 +189,13 @@ pub fn merge_readiness(view: View<'_>, task: &Task) -> MergeReadiness {
             Some(step),
         ),
         Some(Closeout::Close(step)) => (Some("nothing is left to merge, so close it".into()), Some(step)),
+        Some(Closeout::Held(gate)) if !gate.blocking => (
+            Some(format!("{}; wait, and you will be told when to rebase or merge", gate.detail)),
+            gate.suggested_command,
+        ),
         Some(Closeout::Held(_)) | None => {
-            (None, gates.iter().find(|gate| gate.stops()).and_then(|gate| gate.suggested_command.clone()))
+            let first = rebase_first(task, gates.iter()).or_else(|| gates.iter().find(|gate| gate.stops()));
+            (None, first.and_then(|gate| gate.suggested_command.clone()))
         }
     };
     let (ok, task_id) = (issues.is_empty(), task.id().clone());

@@ -13,6 +13,7 @@ fn judged(task: &Task, round: &Round) -> Option<Outcome> {
     Some(match lapse_of(task, round) {
         Some(lapse) => Err((lapse, route)),
         None if review.approves() => Ok(deed),
+        None if task.has_review_to_read() => Err((deed, NextStep::ReadComments(task.id().clone()))),
         None => Err((deed, route)),
     })
 }

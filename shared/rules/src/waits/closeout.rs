@@ -2,18 +2,13 @@
 
 use fairway_model::live::Phase;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{NextStep, Occasion, Stamp, Status, WaitId};
+use fairway_model::{NextStep, Occasion, Stamp, Status, WaitId, facts_of};
 use fairway_state::{Task, View};
 
 use super::{Action, Wait, WaitKind, WaitState};
-use crate::gates::{Closeout, GateKind, closeout};
+use crate::gates::{Closeout, GateKind, closeout, fully_approved, standing_order, tasks_ahead};
 use crate::live::live_window;
 use crate::review::{lapse_of, policy_of};
-
-/// When the last required review approved, if at least one is required and all have.
-fn fully_approved(view: View<'_>, task: &Task) -> Option<Stamp> {
-    task.approved_by(policy_of(view, task).required_domains()).filter(|approved| approved.seq > 0)
-}
 
 fn is_in_live_window(view: View<'_>, task: &Task) -> bool {
     live_window(view, task).is_some_and(|window| window.open || window.phase == Phase::Blocked)
@@ -28,6 +23,9 @@ pub fn may_close_out(view: View<'_>, task: &Task) -> bool {
 pub fn closing_advice(view: View<'_>, task: &Task, state: &str) -> (Action, String, Option<NextStep>) {
     let seen = task.sighting().map(|seen| seen.fact).filter(|seen| seen.standing.is_some());
     match closeout(view, task) {
+        Closeout::Held(gate) if !gate.blocking => {
+            (Action::AwaitMerge, format!("{state}, and {}", gate.detail), gate.suggested_command)
+        }
         Closeout::Held(gate) => {
             let action =
                 if gate.kind == GateKind::Worktree { Action::CommitChanges } else { Action::ResolveMergeBlockers };
@@ -120,6 +118,32 @@ fn approved_row(view: View<'_>, task: &Task, approved: Stamp) -> Wait {
             Occasion::ReviewReady { approval: approved.seq, status: task.status_since.seq },
             author,
         );
+        add_merge_order(view, task, &mut row);
     }
     row
+}
+
+/// The first of the sightings in a row that found this commit in conflict with the trunk.
+fn conflicting_since(task: &Task) -> Option<Stamp> {
+    let now = &task.sighting()?.fact.content;
+    let sightings = facts_of!(task, GitSeen).rev();
+    Some(sightings.take_while(|seen| seen.conflicts_with.is_some() && seen.content == *now).last()?.stamp())
+}
+
+/// Other approved work can go first, break this work, or get out of its way.
+fn add_merge_order(view: View<'_>, task: &Task, row: &mut Wait) {
+    if task.rounds.values().any(|round| lapse_of(task, round).is_some()) {
+        return;
+    }
+    let author = task.author_party();
+    let order = standing_order(task).filter(|order| !order.behind.is_empty());
+    match (conflicting_since(task), order, tasks_ahead(view, task).first().and_then(|id| view.find_task(id))) {
+        (Some(since), ..) => row.fire(NewsKind::Conflicts, Occasion::Conflicts { fact: since.seq }, author),
+        (None, Some(order), None) => row.fire(NewsKind::Approved, Occasion::TurnToMerge { fact: order.id }, author),
+        (None, _, Some(first)) if row.action == Action::AwaitMerge => {
+            (row.state, row.waiting_on) = (WaitState::Pending, first.id().to_string());
+            row.next_actor = first.owner.clone().into();
+        }
+        (None, ..) => {}
+    }
 }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Action;
+use super::rework::step_after_changes;
 use crate::reach::reach_of;
 use crate::review::{Hearing, Policy, PolicyStatus, Requirement, Route, hearing_of, lapse_of, policy_of, route_for};
 
@@ -203,9 +204,7 @@ impl Case<'_> {
         Some(match action {
             Action::RunMergeReady if !self.view.is_finished(self.task) => NextStep::MergeReady(id.clone()),
             Action::ResolveMergeBlockers => NextStep::RouteReview(id.clone()),
-            Action::AddressReviewChanges => {
-                NextStep::RouteReview(id.clone()).after("make the changes, and commit them")
-            }
+            Action::AddressReviewChanges => step_after_changes(self.view, self.task),
             Action::DeliverNotification if self.round.clock().is_none() => {
                 NextStep::RouteReview(id.clone()).after("finish the work, and commit it")
             }

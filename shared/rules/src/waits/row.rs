@@ -56,6 +56,8 @@ vocabulary! {
         Reroute = "reroute",
         CommitChanges = "commit_changes",
         ResolveMergeBlockers = "resolve_merge_blockers",
+        /// Approved work that conflicts with this goes first.
+        AwaitMerge = "await_merge",
         InspectTask = "inspect_task",
         DeliverHandback = "deliver_handback",
         ActOnHandback = "act_on_handback",

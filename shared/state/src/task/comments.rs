@@ -1,6 +1,6 @@
 //! A task's comments, as threads. They are folded when asked for, since most questions never read them.
 
-use fairway_model::review::{Comment, CommentNumber};
+use fairway_model::review::{Comment, CommentNumber, Review};
 use fairway_model::{Event, Recorded, Stamp, facts_of};
 
 use super::Task;
@@ -70,5 +70,24 @@ impl Task {
     /// The threads that its author has yet to answer.
     pub fn unanswered_comments(&self) -> Vec<CommentNumber> {
         self.threads().iter().filter(|thread| thread.needs_answer()).map(|thread| thread.first.number).collect()
+    }
+
+    /// Each domain's verdict that does not approve, and that no new request has followed.
+    pub fn objections(&self) -> impl Iterator<Item = &Recorded<Review>> {
+        self.rounds.values().filter_map(|round| round.verdict.as_ref()).filter(|review| !review.approves())
+    }
+
+    /// Whether an author has committed, run a check or answered since the last objection.
+    pub fn is_reworked(&self) -> bool {
+        let Some(review) = self.objections().max_by_key(|review| review.id) else { return true };
+        let has_changed = review.content.as_ref().zip(self.sighting()).is_some_and(|(then, now)| !now.covers(then));
+        has_changed
+            || self.comments().any(|comment| comment.id > review.id && comment.by_author)
+            || self.evidence().any(|evidence| evidence.id > review.id)
+    }
+
+    /// Whether reviewers have said something that its author has yet to act on.
+    pub fn has_review_to_read(&self) -> bool {
+        !self.unanswered_comments().is_empty() || !self.is_reworked() && self.objections().any(|it| it.reason.is_some())
     }
 }

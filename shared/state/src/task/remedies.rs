@@ -10,6 +10,12 @@ impl Task {
         facts_of!(self, Advice).flat_map(|advice| &advice.fact.cites)
     }
 
+    /// The tasks that were last found to merge before this one.
+    pub fn rivals(&self) -> impl Iterator<Item = &TaskId> {
+        let order = facts_of!(self, MergeOrdered).next_back().filter(|_| self.completed_at.is_none());
+        order.into_iter().flat_map(|order| &order.fact.behind).map(|rival| &rival.task_id)
+    }
+
     /// The id that a follow-up of this class has by convention, whoever adds it.
     pub fn conventional_follow_up(&self, class: FailureClass) -> Option<TaskId> {
         format!("{}-{}", class.template()?.id_prefix, self.id()).parse().ok()

@@ -1,0 +1,49 @@
+//! Of approved tasks that conflict with each other, the one that was approved first merges first.
+
+use fairway_model::git::Standing;
+use fairway_model::review::{MergeOrder, Rival};
+use fairway_model::{NextStep, Recorded, Stamp, Status, TaskId, facts_of, text};
+use fairway_state::{Task, View};
+
+use super::{Gate, GateKind};
+use crate::review::policy_of;
+
+/// Whether a task meets every gate that comes before its merge.
+pub(super) type MayMerge = fn(View<'_>, &Task) -> bool;
+
+/// When the last required review approved, if at least one is required and all have.
+pub fn fully_approved(view: View<'_>, task: &Task) -> Option<Stamp> {
+    task.approved_by(policy_of(view, task).required_domains()).filter(|approved| approved.seq > 0)
+}
+
+/// The newest order that was recorded, if it is about the task's content as it is now.
+pub fn standing_order(task: &Task) -> Option<Recorded<&MergeOrder>> {
+    let order = facts_of!(task, MergeOrdered).next_back()?;
+    let seen = task.sighting()?.fact;
+    (matches!(seen.standing, Some(Standing::Unmerged { .. })) && seen.covers(&order.content)).then_some(order)
+}
+
+/// A rival that has landed stays ahead until it is closed. By then the conflict with the trunk is known.
+pub(super) fn is_ahead(view: View<'_>, rival: &Task, task: &Task, may_merge: MayMerge) -> bool {
+    rival.status.is(Status::REVIEW)
+        && fully_approved(view, rival).zip(fully_approved(view, task)).is_some_and(|(theirs, ours)| theirs < ours)
+        && (rival.landing().is_some() || may_merge(view, rival))
+}
+
+pub(super) fn still_ahead<'t>(view: View<'_>, task: &'t Task, may_merge: MayMerge) -> Vec<&'t TaskId> {
+    let stands = |Rival { task_id, content }: &&Rival| {
+        view.find_task(task_id).is_some_and(|rival| {
+            rival.sighting().is_some_and(|seen| seen.covers(content)) && is_ahead(view, rival, task, may_merge)
+        })
+    };
+    let rivals = standing_order(task).into_iter().flat_map(|order| &order.fact.behind);
+    rivals.filter(stands).map(|rival| &rival.task_id).collect()
+}
+
+/// It only advises: in the other order nothing is lost, and the other author rebases.
+pub(super) fn order_gate(task: &Task, ahead: &[&TaskId]) -> Option<Gate> {
+    let verb = if ahead.len() == 1 { "was approved earlier and merges" } else { "were approved earlier and merge" };
+    let detail = format!("it conflicts with {}, which {verb} first", text::abridged(ahead, 5));
+    let unmet = Err((detail, NextStep::AwaitTask(task.id().clone())));
+    (!ahead.is_empty()).then(|| Gate::new(GateKind::Conflict, "merge_order", false, unmet))
+}
