@@ -64,7 +64,7 @@ fn a_commit_that_git_has_lost_is_said_and_not_guessed() {
     play(
         r#"begin A; put f 1; fairway route review A --as backend; fairway record review A --verdict changes --reason no --as reviewer
         echo 2 > f; git commit -qa --amend -m again; git reflog expire --expire=now --all; git gc -q --prune=now
-        fairway route review A --as backend; says "review all of it" packet review A
+        fairway route review A --as backend --commit HEAD; says "review all of it" packet review A
         no "its reviews are by reviewer" packet review A --domain secruity
         says "Next: fairway why A" packet review A --as backend"#,
     );
@@ -78,8 +78,18 @@ fn a_verdict_with_a_bad_comment_records_nothing_and_a_repeated_one_adds_no_comme
         says "has no open comments" comment A; says pending review-waits list --task A
         for twice in 1 2; do fairway record review A --verdict changes --as reviewer --comment "$PWD/src/f:1: Why?"; done
         says 'Comment 1 by reviewer on "src/f:1"' comment A; no "has no comment 2" comment A text --reply 2
-        no "needs a file" comment A text --line 3; no "needs its text" comment A --reply 1
+        no "to fill in" comment A TEXT --reply 1; no "needs a file" comment A text --line 3; no "needs its text" comment A --reply 1
         says "have no reply: 1" route review A --as backend"#,
+    );
+}
+
+#[test]
+fn a_reason_is_the_next_step_until_the_author_has_acted_on_it() {
+    play(
+        r#"begin A; put f 1; fairway route review A --as backend; put f 2; no "has not approved" merge-ready A
+        fairway record review A --verdict changes --reason "Use three" --as reviewer; fairway check A --as reviewer -- true
+        says "fairway comment A" why A --as backend; says "> Use three" comment A --as backend; heard "first make the changes"
+        put f 3; says "fairway route review A" why A --as backend"#,
     );
 }
 

@@ -12,11 +12,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::answer::{compact, fitting, next_step, only, page, warnings, without_blanks};
+use super::answer::{QUOTED_BYTES, compact, fitting, next_step, only, page, quoted_bytes, warnings, without_blanks};
 use super::tool::{Call, Tool};
-
-/// Of the packet as the protocol quotes it. With its envelope, that is under 8 KB.
-const PACKET_BYTES: usize = 7600;
 
 /// Long comments are paged in pieces that fit an answer in any script.
 const PIECE_CHARACTERS: usize = 900;
@@ -50,8 +47,8 @@ impl Tool for ReviewPacket {
     fn run(self, call: &mut Call) -> Result<Value> {
         let mut reader = call.client.writer()?;
         let caller = reader.caller.clone();
-        let size = |packet: &_| Value::String(packet_answer(packet).to_string()).to_string().len();
-        Ok(packet_answer(&read_review_packet(&mut reader, &caller, &self.id, self.domain, PACKET_BYTES, size)?))
+        let size = |packet: &_| quoted_bytes(&packet_answer(packet));
+        Ok(packet_answer(&read_review_packet(&mut reader, &caller, &self.id, self.domain, QUOTED_BYTES, size)?))
     }
 }
 

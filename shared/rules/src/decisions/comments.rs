@@ -134,6 +134,9 @@ fn numbered(task: &Task, shared: Comment, drafts: Vec<Draft>) -> Result<Vec<Even
 /// The draft's path as the task's changes spell it, since a reviewer may give that of its own checkout.
 fn checked_path(task: &Task, draft: &Draft) -> Result<Option<String>> {
     text::required(&draft.text, "a comment")?;
+    if draft.text == "TEXT" && draft.source.is_none() {
+        return Err(Error::usage("TEXT is a blank to fill in").hint("write what you changed, or why you did not"));
+    }
     let path = draft.path.as_deref().map(|path| path.trim().trim_start_matches("./")).filter(|path| !path.is_empty());
     match (path, draft.line) {
         (Some(_), _) | (_, Some(_)) if draft.reply_to.is_some() => {

@@ -1,7 +1,7 @@
 //! A task's comments, as threads. They are folded when asked for, since most questions never read them.
 
 use fairway_model::review::{Comment, CommentNumber, Review};
-use fairway_model::{Event, Recorded, Stamp, facts_of};
+use fairway_model::{Event, Fact, Recorded, Stamp, facts_of};
 
 use super::Task;
 
@@ -80,10 +80,16 @@ impl Task {
     /// Whether an author has committed, run a check or answered since the last objection.
     pub fn is_reworked(&self) -> bool {
         let Some(review) = self.objections().max_by_key(|review| review.id) else { return true };
-        let has_changed = review.content.as_ref().zip(self.sighting()).is_some_and(|(then, now)| !now.covers(then));
-        has_changed
-            || self.comments().any(|comment| comment.id > review.id && comment.by_author)
-            || self.evidence().any(|evidence| evidence.id > review.id)
+        // A commit that was seen before the verdict is no answer to it.
+        let seen_then = facts_of!(self, GitSeen).rfind(|seen| seen.id < review.id);
+        let mut known = review.content.iter().chain(seen_then.and_then(|seen| seen.fact.content.as_ref())).peekable();
+        let has_changed = known.peek().is_some() && self.sighting().is_some_and(|now| !known.any(|it| now.covers(it)));
+        let is_by_author = |fact: &Fact| match &fact.event {
+            Event::Commented(comment) => comment.by_author,
+            Event::Evidence(_) => fact.role.as_ref().is_none_or(|role| self.is_author(role.as_str())),
+            _ => false,
+        };
+        has_changed || self.facts.iter().rev().take_while(|fact| fact.seq > review.id).any(is_by_author)
     }
 
     /// Whether reviewers have said something that its author has yet to act on.
