@@ -83,6 +83,7 @@ enum Part {
     Idle,
     Writers,
     Adopt,
+    Packet,
 }
 
 impl Selection {
@@ -140,6 +141,7 @@ impl Bench {
             Part::Streams => contests::streams,
             Part::Idle => contests::idle,
             Part::Writers => contests::writers,
+            Part::Packet => contests::packet,
             Part::Adopt => contests::adopt,
         };
         contest(&self.selection).map(|goals| self.goals.extend(goals))

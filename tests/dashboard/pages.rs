@@ -65,6 +65,22 @@ fn old_records_on_finished_work_never_bury_todays_blockers() {
 }
 
 #[test]
+fn a_tasks_page_has_its_reasons_and_comments_whole_by_file_and_round() {
+    let (sandbox, long) = (project(""), "word ".repeat(400));
+    in_review(&sandbox, "T-1");
+    sandbox.all(&format!(
+        "record review T-1 --as ops --verdict changes --reason '{long}reason' --comment 'b.rs:9: {long}third'
+         route review T-1
+         record review T-1 --as ops --verdict changes --comment 'b.rs:1: fifth' --comment 'a.rs:5: second' --comment first
+         comment T-1 fourth --reply 1 --as backend"
+    ));
+    let comments = group(&Dashboard::start(&sandbox, "").page("/tasks/T-1"), "comments");
+    let texts = comments.split("</p>").filter_map(|part| part.rsplit_once("dir=\"auto\">")).map(|(_, text)| text);
+    let (reason, third) = (format!("{long}reason"), format!("{long}third"));
+    assert_eq!(texts.collect::<Vec<_>>(), [&reason, "first", "second", &third, "fourth", "fifth"]);
+}
+
+#[test]
 fn markup_stays_text_and_so_does_a_formula() {
     let sandbox = project("[fairway]\nproject_name = \"<u>name\"");
     sandbox.all(
@@ -72,6 +88,8 @@ fn markup_stays_text_and_so_does_a_formula() {
            claim T-1
            route review T-1
            record evidence T-1 --command-text '<u>' --result fail --notes '<u>' --artifact '"><u>'
+           record review T-1 --reviewer '<u>' --domain ops --verdict changes --reason '<u>' --comment '</code><u>:1: </p><u>'
+           comment T-1 '<u>' --resolve 1
            record usage T-1 --provider codex --model '<u>' --input-tokens 5
            live-window record T-1 --phase packet_ready --next-action '<u>' --command '<u>' --forbidden-action '<u>'
            wait add --task T-1 --on answer --reason '<u>'

@@ -94,6 +94,22 @@ fn a_reason_is_the_next_step_until_the_author_has_acted_on_it() {
 }
 
 #[test]
+fn a_wake_points_to_the_packet_or_the_comments_and_holds_none_of_their_text() {
+    play(
+        r#"set_up "[[provider_targets]]
+domain = 'reviewer'
+type = 'cli'
+target = 'reviewer'
+command = ['true']"
+        begin A; put f 1; fairway comment A planted --path planted; fairway route review A --as backend --reason planted
+        says "1. Get the review packet: fairway packet review A --domain reviewer" wait wake; all=$said
+        fairway record review A --verdict changes --as reviewer --comment "planted:1: planted"
+        says "2. Read the review and its open comments: fairway comment A" wait wake
+        case $all$said in *planted*) exit 9 ;; esac"#,
+    );
+}
+
+#[test]
 fn a_reply_opens_a_thread_again_and_an_approval_resolves_only_its_own_earlier_ones() {
     let project = repo();
     let states = |script: &str| {

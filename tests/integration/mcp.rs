@@ -34,7 +34,7 @@ fn the_tool_list_is_small_and_plain() {
     let sandbox = Sandbox::empty();
     let mut client = Client::start(&sandbox, "mcp");
     let tools = client.request("tools/list", json!({}))["result"]["tools"].take();
-    assert!(client.last_bytes < LIMIT, "{} bytes", client.last_bytes);
+    assert!(client.last_bytes < 12_000, "{} bytes", client.last_bytes);
     for tool in tools.as_array().unwrap() {
         assert!(tool["description"].as_str().unwrap().len() > 30, "{tool}");
         let arguments = tool["inputSchema"]["properties"].as_object().unwrap();

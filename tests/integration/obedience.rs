@@ -34,7 +34,7 @@ const GATES: [&str; 4] = [
 ];
 
 /// What sloppy agents do before anyone follows advice. Each may be refused.
-const DEEDS: [&str; 22] = [
+const DEEDS: [&str; 24] = [
     "work",
     "work",
     "echo draft > draft.txt",
@@ -46,6 +46,8 @@ const DEEDS: [&str; 22] = [
     "fairway record review T --verdict approve --as ops",
     "fairway record review T --verdict approve --as qa",
     "fairway record review T --verdict changes --reason no --as ops",
+    "fairway record review T --verdict changes --comment 'work.txt:1: one' --comment two --as qa",
+    "fairway comment T why --as ops",
     "fairway record handoff T --to ops --payload look --as backend",
     "fairway check T --as backend -- test -e mended",
     "fairway check T --as backend -- true",
@@ -155,12 +157,19 @@ impl History {
 
     fn step_for(&mut self, role: &str) -> Step {
         if self.has_tools {
-            let step = self.tool(role, "why", json!({ "id": "T" }))["next_step"].take();
+            let mut step = self.tool(role, "why", json!({ "id": "T" }))["next_step"].take();
+            // Reading the comments records nothing, and their listing has the step that follows.
+            if step == json!({ "tool": "comment", "arguments": { "id": "T" } }) {
+                step = self.tool(role, "comment", step["arguments"].take())["next_step"].take();
+            }
             let call = step["tool"].as_str().map(|tool| Deed::Tool(tool.into(), step["arguments"].clone()));
             let deed = call.or(step["shell"].as_str().map(|line| Deed::Shell(line.into())));
             return Step { first: step["do_first"].as_str().unwrap_or_default().into(), deed };
         }
-        let why = self.sandbox.run_in(self.worktree(), &format!("why T --json --as {role}")).ok().json();
+        let ask =
+            |command| self.sandbox.run_in(self.worktree(), &format!("{command} T --json --as {role}")).ok().json();
+        let why = Some(ask("why")).filter(|why| why["suggested_command"] != "fairway comment T");
+        let why = why.unwrap_or_else(|| ask("comment"));
         let first = why["next_step"].as_str().and_then(|step| step.strip_prefix("first ")?.split_once(": "));
         let deed = why["suggested_command"].as_str().map(|line| Deed::Shell(line.into()));
         Step { first: first.map(|(first, _)| first.into()).unwrap_or_default(), deed }

@@ -4,6 +4,7 @@ use fairway_model::failures::FailureClass;
 use fairway_model::live::Phase;
 use fairway_model::review::{NotificationState, ReviewStatus};
 use fairway_model::waits::Condition;
+use fairway_rules::comments::CommentState;
 use fairway_rules::coordinator::Class;
 use fairway_rules::liveness::SessionState;
 use fairway_rules::waits::WaitState;
@@ -29,7 +30,9 @@ fn the_quick_start_works_as_typed() {
 
 #[test]
 fn the_pages_that_tell_a_story_run_from_top_to_bottom() {
-    for page in ["concepts", "gates", "review-waits", "waits", "memory"].map(|name| format!("docs/{name}.md")) {
+    for page in
+        ["concepts", "gates", "review-waits", "reviewing", "waits", "memory"].map(|name| format!("docs/{name}.md"))
+    {
         let project = Sandbox::new();
         project.shell(&blocks(&page, "sh").concat()).ok();
         for backlog in blocks(&page, "yaml") {
@@ -90,6 +93,7 @@ fn the_tables_of_the_manual_lack_no_word() {
     explains("waits", WaitState::ALL);
     explains("waits", SessionState::ALL);
     explains("waits", Class::ALL);
+    explains("reviewing", CommentState::ALL);
     explains("review-waits", NotificationState::ALL);
     explains("review-waits", ReviewStatus::ALL);
     explains("live-operations", Phase::ALL);

@@ -17,6 +17,8 @@ const TASK_READS: &str = "
     task-detail | {task}
     task-detail --json | {task}
     why | {task}
+    packet review | {task}
+    comment --all | {task}
     log | {task} --limit 20
     review-waits list --task | {task}
     wait list --task | {task}
@@ -95,6 +97,8 @@ const TASK_WRITES: &str = "
     monitor finish | new-ci-{n} --result pass
     wait ack | --task NEW-{n}
     route review | NEW-{n}
+    comment | NEW-{n} 'The counter is never reset' --path src/login.rs --line 42 --as ops
+    comment --resolve | 1 NEW-{n} 'It is now' --as backend
     record handoff | NEW-{n} --to ops --payload 'Start at the login handler'
     record notification | NEW-{n} --domain ops --state sent
     record review | NEW-{n} --reviewer ops --verdict approve

@@ -15,6 +15,7 @@ const READS: &str = r#"
     list_tasks | {}
     show_task | {"id": "{task}"}
     why | {"id": "{task}"}
+    review_packet | {"id": "{task}"}
     plan | {}
     list_waits | {}
     read_memory | {"track": "{track}"}"#;
@@ -24,6 +25,7 @@ const WRITES: &str = r#"
     claim | {"id": "TOOL-{n}"}
     record | {"id": "TOOL-{n}", "kind": "evidence", "text": "cargo test", "state": "pass"}
     route_review | {"id": "TOOL-{n}"}
+    comment | {"id": "TOOL-{n}", "text": "Start at the login handler"}
     record_review | {"id": "TOOL-{n}", "verdict": "approve", "reviewer": "ops"}
     wait | {"task": "TOOL-{n}", "timeout": "10s"}
     ack_wait | {"wait_id": "approved:TOOL-{n}"}
