@@ -2,10 +2,12 @@
 
 mod activity;
 mod address;
+mod naming;
 mod parks;
 mod registration;
 
 pub use activity::{Activity, Doing, Failing};
 pub use address::{Agent, Pane, PidOrigin, Thread};
+pub use naming::with_agents_named;
 pub use parks::{Focus, Park, ParkReason};
 pub use registration::{Registration, SessionEdit, SessionEnd, SessionStatus};

@@ -2,6 +2,7 @@
 
 mod changes;
 mod definition;
+mod edits;
 mod notes;
 
 pub use changes::{Claim, ImportedState, Transition};

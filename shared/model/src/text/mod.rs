@@ -3,6 +3,7 @@
 pub mod lenient;
 #[macro_use]
 mod vocabulary;
+pub mod words;
 
 use std::borrow::Cow;
 use std::fmt::Display;
