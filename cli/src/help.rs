@@ -16,7 +16,7 @@ const GROUPS: &[(&str, &str)] = &[
     ("Tasks", "add update import list task-detail review-waits checkpoint log"),
     ("Agents and their memory", "session monitor memory reconcile advisory mcp"),
     ("Wakes and the dashboard", "watch wakes notify mute unmute dashboard share"),
-    ("Live operations and reports", "live-window audit delivery automation usage"),
+    ("Live operations and reports", "digest live-window audit delivery automation usage budget"),
 ];
 const THE_REST: &str = "Setting up";
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use fairway_model::{Error, ErrorKind, Result, Span, Time};
+use fairway_model::{Error, ErrorKind, Event, Result, Span, Subject, Time};
 use fairway_queries::scope_of;
 use fairway_rules::reports::Period;
 use fairway_state::Snapshot;
@@ -97,7 +97,11 @@ fn catch_up(reader: &mut Reader, snapshot: &mut Snapshot) -> Result<bool> {
     if facts.len() as i64 == MOST_NEW_FACTS {
         return Ok(false);
     }
-    let changed: BTreeSet<_> = facts.into_iter().map(|fact| fact.subject).collect();
+    let changed: BTreeSet<_> = facts.iter().map(|fact| fact.subject.clone()).collect();
+    for fact in facts.into_iter().filter(|fact| fact.subject == Subject::Project) {
+        world.project.apply(&fact);
+        world.usage_of_no_task.extend(matches!(fact.event, Event::Usage(_)).then_some(fact));
+    }
     if !changed.is_empty() {
         let mut fresh = reader.snapshot(Scope::Subjects(changed.into_iter().collect()), None)?.world;
         world.head = fresh.head;

@@ -28,6 +28,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/tracks", rendered(pages::tracks))
         .route("/tracks/{id}", rendered(pages::track))
         .route("/live", rendered(pages::live))
+        .route("/digest", rendered(pages::digest_page))
         .route("/reports", rendered(pages::reports))
         .route("/diagnostics", rendered(pages::diagnostics))
         .route("/events", get(api::events))

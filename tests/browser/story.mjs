@@ -103,5 +103,5 @@ export function story() {
 /** One address for each kind of page. */
 export const PAGES = [
   "", "waits", "board", "board?view=list", "tasks/PAY-11", "tasks/PAY-14", "tracks", "tracks/refunds", "live",
-  "reports", "reports?report=usage", "reports?report=automation", "diagnostics", "tasks/PAY-99",
+  "reports", "digest", "reports?report=usage", "reports?report=automation", "diagnostics", "tasks/PAY-99",
 ];

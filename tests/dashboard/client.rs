@@ -11,7 +11,7 @@ use serde_json::Value;
 pub const ROLES: &str = "[[roles]]\nname = \"backend\"\n[[roles]]\nname = \"ops\"\n[[roles]]\nname = \"security\"\n";
 
 /// Every page and list, for a project that has the task `T-1` and the track `auth`.
-pub const ROUTES: [&str; 31] = [
+pub const ROUTES: [&str; 32] = [
     "/",
     "/?only=stuck",
     "/waits",
@@ -26,6 +26,7 @@ pub const ROUTES: [&str; 31] = [
     "/tracks",
     "/tracks/auth",
     "/live",
+    "/digest",
     "/reports",
     "/reports?format=csv",
     "/reports?report=usage",

@@ -6,6 +6,7 @@ pub mod courier;
 mod dispatch;
 mod exits;
 
+mod meters;
 mod monitors;
 pub mod permits;
 mod render;

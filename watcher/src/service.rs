@@ -14,7 +14,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::courier::{Courier, Mode, Receipt, Report, Selection};
 use crate::dispatch::{Carrier, Connections};
 use crate::exits::Exits;
-
+use crate::meters::Meters;
 use crate::monitors::{Finding, Monitors};
 use crate::transport::program::Launcher;
 use crate::transport::{Console, Transport};
@@ -40,6 +40,7 @@ pub struct Service {
     monitors: Option<Monitors>,
     exits: Option<Exits>,
     turns: Option<Turns>,
+    meters: Option<Meters>,
     landings: Option<Landings>,
     findings: Vec<Finding>,
     /// The config and its error as last checked, and what was wrong then.
@@ -82,6 +83,7 @@ impl Service {
             monitors: (mode == Mode::Watch).then(|| Monitors::new(runtime.handle().clone(), launcher.clone(), found)),
             exits: mode.sends().then(Exits::new),
             turns: (mode == Mode::Watch).then(Turns::default),
+            meters: mode.sends().then(Meters::default),
             landings: mode.sends().then(Landings::default),
             courier,
             stopping: false,
@@ -109,6 +111,7 @@ impl Service {
             self.findings.clear();
         }
         self.turns.as_mut().map(|turns| turns.look(&mut self.courier.follower)).transpose()?;
+        self.meters.as_mut().map(|meters| meters.look(&mut self.courier.follower)).transpose()?;
         let mut tick = self.courier.tick()?;
         // A parked agent's exit is normal only until it is woken, so it is noted before then.
         let resuming = tick.claimed.iter().any(|outgoing| matches!(outgoing.transport, Transport::Thread(..)));

@@ -18,6 +18,7 @@ use fairway_model::tasks::{Checkpoint, Evidence, Handoff, TaskRecord, Withdrawal
 use fairway_model::usage::Usage;
 use fairway_model::{Error, Fact, Recorded, Result};
 use fairway_rules::advisory::Verdict;
+use fairway_rules::budget::BudgetRow;
 use fairway_rules::comments::Comments;
 use fairway_rules::coordinator::{Plan, Reconciliation};
 use fairway_rules::explain::{TaskDetail, Why};
@@ -25,7 +26,7 @@ use fairway_rules::failures::FailureRouting;
 use fairway_rules::gates::MergeReadiness;
 use fairway_rules::live::{BudgetStatus, LiveWindow, RetryPacket};
 use fairway_rules::memory::{Packet, TrackReport};
-use fairway_rules::reports::{AutomationReport, CoordinatorReport, DeliveryReport, UsageReport};
+use fairway_rules::reports::{AutomationReport, CoordinatorReport, DeliveryReport, Digest, UsageReport};
 use fairway_rules::review::Preflight;
 use fairway_rules::review_packet::ReviewPacket;
 use fairway_rules::sessions::{SessionRepair, SessionRow};
@@ -106,6 +107,9 @@ const OUTPUTS: &[Output] = &[
     prints::<Vec<Adapter>>("`advisory adapters`"),
     prints::<Vec<WakeRow>>("`wakes list`"),
     prints::<Mute>("`mute`, `unmute`"),
+    prints::<Vec<BudgetRow>>("`budget`"),
+    prints::<BudgetRow>("`budget renew`"),
+    prints::<Digest>("`digest`"),
     prints::<NewShare>("`share create`"),
     prints::<Vec<Share>>("`share list`"),
     prints::<Share>("`share revoke`"),

@@ -16,7 +16,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Tokens and estimated cost, from `record usage` and [[provider_model_prices]]
+    /// Tokens and estimated cost, by [[provider_model_prices]]
     #[command(alias = "cost-report", after_help = "Example:\n  fairway usage report --by model --format csv")]
     Report {
         #[command(flatten)]
@@ -39,8 +39,7 @@ impl Args {
         task.clone().map(|id| reader.snapshot(Scope::Task(id), None)).transpose()?;
         let (period, snapshot) = period.read(&mut reader)?;
         let (view, by) = (snapshot.view(), if by.is_empty() { Dimension::USUAL } else { &by });
-        let tasks = view.tasks().filter(|held| task.as_ref().is_none_or(|id| id == held.id()));
-        format.print(context, &usage_report(view, tasks, period, by))
+        format.print(context, &usage_report(view, task.as_ref(), period, by))
     }
 }
 
@@ -93,7 +92,10 @@ pub struct RecordArgs {
     /// The input that was read from a cache
     #[arg(long, value_name = "COUNT", value_parser = count::<u64>)]
     cached_input_tokens: Option<u64>,
-    /// The input that was not
+    /// The input that was written to a cache
+    #[arg(long, value_name = "COUNT", value_parser = count::<u64>)]
+    cache_write_input_tokens: Option<u64>,
+    /// The input that was neither
     #[arg(long, value_name = "COUNT", value_parser = count::<u64>)]
     uncached_input_tokens: Option<u64>,
     /// All output
@@ -139,6 +141,8 @@ impl RecordArgs {
             completed_token_snapshot: self.completed_token_snapshot,
             input_tokens: self.input_tokens,
             cached_input_tokens: self.cached_input_tokens,
+            cache_write_input_tokens: self.cache_write_input_tokens,
+            cache_write_1h_input_tokens: None,
             uncached_input_tokens: self.uncached_input_tokens,
             output_tokens: self.output_tokens,
             reasoning_tokens: self.reasoning_tokens,

@@ -29,6 +29,19 @@ pub struct FormatFlag {
 
 impl FormatFlag {
     pub fn print(&self, context: &Context, report: &(impl Report + Serialize)) -> Outcome {
+        self.print_as(context, report, |screen| {
+            screen.line(report.title());
+            report.tables().iter().for_each(|table| screen.report_table(table));
+        })
+    }
+
+    /// For a report whose text is not its tables.
+    pub fn print_as(
+        &self,
+        context: &Context,
+        report: &(impl Report + Serialize),
+        text: impl FnOnce(&mut Screen),
+    ) -> Outcome {
         if let Some(other) = self.format.filter(|&format| context.json() && format != Format::Json) {
             return Err(Error::usage(format!("--json and --format {other} disagree")).hint("pass one of them"));
         }
@@ -36,10 +49,7 @@ impl FormatFlag {
             Format::Json => screen.json(report),
             Format::Markdown => screen.block(&report.markdown()),
             Format::Csv => screen.block(&report.csv()),
-            Format::Text => {
-                screen.line(report.title());
-                report.tables().iter().for_each(|table| screen.report_table(table));
-            }
+            Format::Text => text(screen),
         })
     }
 }
@@ -54,17 +64,21 @@ pub struct PeriodFlags {
 }
 
 impl PeriodFlags {
-    /// The period, and as much of the log as it needs.
     pub fn read(&self, reader: &mut Reader) -> Result<(Period, Snapshot)> {
-        let at = self.at.resolve(reader);
-        let until = at.unwrap_or_else(|| reader.now());
-        let since = match self.since {
-            When::At(time) => time,
-            When::In(length) | When::Ago(length) => until - length,
-        };
-        let period = Period::new(since, until)?;
-        Ok((period, reader.snapshot(scope_of(period), at)?))
+        read_period(reader, self.since, &self.at)
     }
+}
+
+/// The period, and as much of the log as it needs.
+pub fn read_period(reader: &mut Reader, since: When, at: &At) -> Result<(Period, Snapshot)> {
+    let at = at.resolve(reader);
+    let until = at.unwrap_or_else(|| reader.now());
+    let since = match since {
+        When::At(time) => time,
+        When::In(length) | When::Ago(length) => until - length,
+    };
+    let period = Period::new(since, until)?;
+    Ok((period, reader.snapshot(scope_of(period), at)?))
 }
 
 impl Screen {

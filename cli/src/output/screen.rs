@@ -86,6 +86,12 @@ impl Screen {
         self.line(value);
     }
 
+    /// One more line of the field above.
+    pub fn continued(&mut self, value: impl Display) {
+        self.text += &" ".repeat(LABEL_WIDTH + 1);
+        self.line(value);
+    }
+
     /// A field that is left out when it has no value.
     pub fn optional(&mut self, label: &str, value: Option<impl Display>) {
         if let Some(value) = value.map(|value| value.to_string()).filter(|value| !value.is_empty()) {

@@ -21,14 +21,16 @@ pub enum Section {
     Live,
     Reports,
     Diagnostics,
+    Digest,
 }
 
-const SECTIONS: [(Section, &str, &str); 7] = [
+const SECTIONS: [(Section, &str, &str); 8] = [
     (Section::Attention, "", "Attention"),
     (Section::Waits, "waits", "Waits"),
     (Section::Board, "board", "Board"),
     (Section::Tracks, "tracks", "Tracks"),
     (Section::Live, "live", "Control room"),
+    (Section::Digest, "digest", "Digest"),
     (Section::Reports, "reports", "Reports"),
     (Section::Diagnostics, "diagnostics", "Diagnostics"),
 ];
@@ -66,7 +68,7 @@ struct Frame<'a> {
 impl Frame<'_> {
     /// Milliseconds between refreshes at least. A report reads a whole period, and does not change by the second.
     fn pace(&self) -> u32 {
-        if self.section == Some(Section::Reports) { 10_000 } else { 200 }
+        if matches!(self.section, Some(Section::Reports | Section::Digest)) { 10_000 } else { 200 }
     }
 }
 
@@ -124,7 +126,7 @@ impl Inside {
         let offered = |(section, ..): &(Section, _, _)| match section {
             Section::Attention | Section::Waits | Section::Board | Section::Live => true,
             Section::Tracks => !matches!(audience, Audience::Part { tracks, .. } if tracks.is_empty()),
-            Section::Reports | Section::Diagnostics => !audience.is_scoped(),
+            Section::Digest | Section::Reports | Section::Diagnostics => !audience.is_scoped(),
         };
         let shares = visit.links.iter().filter_map(|hash| picture.links.get(hash));
         Self {

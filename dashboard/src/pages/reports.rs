@@ -1,7 +1,7 @@
 //! `/reports`: delivery, usage and repeated work over a period.
 
 use askama::Template;
-use fairway_model::{Error, Span, text};
+use fairway_model::{Error, Result, Span, text};
 use fairway_rules::reports::{
     AutomationReport, Cell, DEFAULT_THRESHOLD, DeliveryReport, Dimension, Durations, Period, Report, Table,
     UsageReport, automation_candidates, delivery_report, usage_report,
@@ -54,7 +54,7 @@ struct Reports<'a> {
 }
 
 /// Past a hundred hours, minutes are noise.
-fn duration(seconds: Option<f64>) -> String {
+pub(super) fn duration(seconds: Option<f64>) -> String {
     match seconds {
         None => "–".into(),
         Some(long @ 360_000.0..) => format!("{:.1}d", long / 86_400.0),
@@ -76,7 +76,7 @@ fn headings(table: &Table) -> Vec<(String, &Cell)> {
     table.headings().into_iter().zip(table.rows.iter().flatten()).collect()
 }
 
-fn tokens(count: f64) -> String {
+pub(super) fn tokens(count: f64) -> String {
     match count {
         1e6.. => format!("{:.1}M", count / 1e6),
         1e4.. => format!("{:.0}k", count / 1e3),
@@ -111,6 +111,7 @@ fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
             format!("of {}", text::counted(report.overhead.review_records, "verdict")),
         ),
         median("News to wake", latency.news_to_wake),
+        ("Not picked up", duration(Some(summary.total_idle_seconds)), "idle time, over all tasks".into()),
     ];
     let count = |count: usize, what| (count as f64, format!("{count} {what}"));
     let points: Vec<_> = report
@@ -141,7 +142,7 @@ fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
 }
 
 fn usage(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
-    let report: UsageReport = usage_report(lens.view, lens.view.tasks(), period, Dimension::USUAL);
+    let report: UsageReport = usage_report(lens.view, None, period, Dimension::USUAL);
     let total = &report.total;
     let known = |value: Option<String>| value.unwrap_or(if total.records == 0 { "–" } else { "unknown" }.into());
     let lacking =
@@ -181,18 +182,23 @@ fn automation(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
     (Figures { shares, ..Figures::default() }, Box::new(report))
 }
 
+/// The period that ends now, with its length as it was typed.
+pub(super) fn period_of<'q>(visit: &Visit, query: &'q Query, usual: &'q str) -> Result<(&'q str, Period)> {
+    let since = Some(query.text("since")).filter(|since| !since.is_empty()).unwrap_or(usual);
+    let length = since.parse().ok().filter(|length| *length <= LONGEST).ok_or_else(|| {
+        Error::usage(format!("since: \"{}\" is not a duration of up to 366d", text::excerpt(since, 60)))
+            .hint("write it like 24h or 30d")
+    })?;
+    Ok((since, Period::ending(visit.picture.now, length)))
+}
+
 pub fn reports(visit: &Visit) -> Reply {
     let query = Query::parse(visit.uri.query(), ["report", "since", "format"])?;
     let (kind, as_csv) = (
         query.choice("report", &KINDS)?.unwrap_or(Kind::Delivery),
         query.choice("format", &[("csv", true)])?.is_some(),
     );
-    let since = Some(query.text("since")).filter(|since| !since.is_empty()).unwrap_or("7d");
-    let length = since.parse().ok().filter(|length| *length <= LONGEST).ok_or_else(|| {
-        Error::usage(format!("since: \"{}\" is not a duration of up to 366d", text::excerpt(since, 60)))
-            .hint("write it like 24h or 30d")
-    })?;
-    let period = Period::ending(visit.picture.now, length);
+    let (since, period) = period_of(visit, &query, "7d")?;
     let show = |lens: Lens<'_>| {
         let (mut figures, report) = match kind {
             Kind::Delivery => delivery(lens, period),

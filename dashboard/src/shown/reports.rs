@@ -1,14 +1,35 @@
 //! The tables of a report.
 
-use fairway_rules::reports::{Cell, Table};
+use fairway_rules::reports::{Cell, Digest, Table};
 
 use crate::access::Lens;
 
 /// The columns of text that a link to the whole project gets. Every column of figures is shown.
-const TEXT_COLUMNS: [&str; 11] =
-    ["task", "title", "status", "role", "domain", "kind", "measure", "source", "name", "recent_tasks", "surface"];
+const TEXT_COLUMNS: [&str; 12] = [
+    "task",
+    "title",
+    "status",
+    "role",
+    "domain",
+    "kind",
+    "measure",
+    "source",
+    "name",
+    "recent_tasks",
+    "surface",
+    "waiting_for",
+];
 
 impl Lens<'_> {
+    /// A link gets no command, account or reason of a failure. The rows of the plan are shown as they are elsewhere.
+    pub fn digest(&self, mut digest: Digest) -> Digest {
+        digest.waiting_for_you.retain(|action| self.sees_action(action));
+        if !self.is_local() {
+            digest.failed.iter_mut().for_each(|row| row.detail.clear());
+        }
+        digest
+    }
+
     pub fn table(&self, table: Table) -> Table {
         let is_text = |place: usize| table.rows.iter().any(|row| matches!(row[place], Cell::Text(_)));
         let listed =

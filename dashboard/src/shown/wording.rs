@@ -182,6 +182,7 @@ fn meaning(action: Action) -> &'static str {
         Action::RefreshMemory => "the track's memory is out of date",
         Action::AnswerQuestion | Action::ProvideInput => "it needs a person's answer",
         Action::AnswerPrompt => "an agent asks for permission",
+        Action::RenewBudget => "a budget is spent",
         Action::ResumeTurn => "an agent's turn failed, and is to be tried again",
         Action::Resume => "what it waited for has happened",
         Action::InspectWait => "what it waits for has not happened",

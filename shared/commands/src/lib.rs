@@ -1,6 +1,7 @@
 //! What agents and people ask for. Each command looks at the host, has a rule decide, and appends. None prints.
 
 pub mod adopt;
+pub mod budget;
 pub mod doctor;
 pub mod follow_ups;
 pub mod listening;

@@ -9,8 +9,8 @@ mod process;
 
 pub use address::{identify_pane, inherited_threads, own_pane, own_thread, with_address_from_environment};
 pub use agents::{
-    AgentRecords, Interruptions, Keyboard, Launch, Reported, SHELLS, TurnState, enclosing_agents, interface_of,
-    state_folder,
+    AgentRecords, Interruptions, Keyboard, Launch, Reported, SHELLS, TokenRecords, TurnState, enclosing_agents,
+    interface_of, state_folder,
 };
 pub use caller::local_caller;
 pub use environment::{parsed_variable, variable};

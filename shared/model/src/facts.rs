@@ -12,6 +12,7 @@ use crate::live::{RetryBudget, WindowPhase};
 use crate::memory::MemoryChange;
 use crate::review::{Comment, CommentNumber, MergeOrder, Notification, Review, Routing};
 use crate::sessions::{Activity, Park, Registration, SessionEnd};
+use crate::spending::{DaySpending, Meter};
 use crate::tasks::{Checkpoint, Claim, Definition, Evidence, Handoff, ImportedState, Transition, Withdrawal};
 use crate::usage::Usage;
 use crate::waits::{AddedWait, Handback, Monitor, MonitorResult, Settlement};
@@ -103,7 +104,12 @@ pub enum Event {
         finding: String,
         task_id: TaskId,
     },
+    /// On the project, it belongs to no task.
     Usage(Box<Usage>),
+    Metered(Box<Meter>),
+    DaySpent(Box<DaySpending>),
+    /// Usage so far no longer counts against the budget of this task, or on the project, of this day.
+    BudgetRenewed,
     Advice(Box<Advice>),
     /// The facts before this one came from a database of the Go Fairway.
     Adopted(Box<Adoption>),

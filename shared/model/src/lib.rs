@@ -23,6 +23,7 @@ pub mod outputs;
 pub mod review;
 mod sequence;
 pub mod sessions;
+pub mod spending;
 mod step;
 mod step_sentence;
 mod step_tools;

@@ -66,6 +66,8 @@ occasions! {
     Question = "question",
     AtPrompt { fact: Seq } = "prompt {}",
     TurnsFailing { fact: Seq } = "failing {}",
+    /// `limit` stands for the limit that was reached.
+    OverBudget { fact: Seq, limit: u32 } = "spent {} {}",
     Blocked { fact: Seq } = "blocked {}",
     AwaitingInput { fact: Seq } = "input {}",
     Phase { fact: Seq } = "phase {}",

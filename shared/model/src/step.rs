@@ -128,6 +128,8 @@ pub enum NextStep {
     ProveSession(SessionId),
     ReconcileSessions,
     StartWatcher,
+    /// Of a task, or with none, of the day.
+    RenewBudget(Option<TaskId>),
     ReadMemory(TrackId),
     ShowMemory(TrackId),
     StartTrack(TrackId),
@@ -252,6 +254,7 @@ impl fmt::Display for NextStep {
             Self::ProveSession(id) => write!(f, "fairway session upsert --id {id} --pid PID"),
             Self::ReconcileSessions => f.write_str("fairway session reconcile"),
             Self::StartWatcher => f.write_str("fairway watch --send"),
+            Self::RenewBudget(task) => write!(f, "fairway budget renew{}", flag("task", task)),
             Self::ReadMemory(track) => write!(f, "fairway memory packet --track {track}"),
             Self::ShowMemory(track) => write!(f, "fairway memory show --track {track}"),
             Self::StartTrack(track) => write!(f, "fairway memory update --track {track} --current-objective TEXT"),

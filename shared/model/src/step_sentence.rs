@@ -54,6 +54,7 @@ impl NextStep {
             Self::ChooseReviewer { .. } => "choose a role that can review it".into(),
             Self::StartMonitor { .. } => "start the CI run again".into(),
             Self::GitStatus => "commit or remove the files that are not committed".into(),
+            Self::RenewBudget(_) => "have a person agree to spend more".into(),
             Self::Answer(_) => "get a person's answer".into(),
             Self::ResetBudget(_) => "have the cause of the failures fixed in a task of its own".into(),
             _ => return None,

@@ -137,6 +137,7 @@ impl NextStep {
             Self::StartWatcher => {
                 ask(None, "Agents are parked, and nothing wakes them. Please start Fairway's watcher.")
             }
+            Self::RenewBudget(task) => ask(task.as_ref(), "The budget is spent. Please renew it, or raise it."),
             Self::ReadMemory(track) => call("read_memory", json!({ "track": track })),
             Self::ShowMemory(track) => call("read_memory", json!({ "track": track, "cursor": "0" })),
             Self::StartTrack(track) => call("remember", json!({ "track": track, "objective": "TEXT" })),

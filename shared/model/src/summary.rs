@@ -128,6 +128,9 @@ fn sentence(event: &Event) -> String {
         Event::WindowPhase(phase) => format!("live window in phase {}", phase.phase),
         Event::RetryBudget(_) => "retry budget recorded".into(),
         Event::Usage(_) => "token usage recorded".into(),
+        Event::Metered(_) => "its tokens are counted".into(),
+        Event::DaySpent(day) => format!("{} tokens count against the day's budget", day.spending.tokens()),
+        Event::BudgetRenewed => "the budget counts from here".into(),
         Event::Advice(advice) => format!("advice, which decides nothing: {}", advice.recommendation),
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::spending::{Spend, Tokens};
 use crate::{Role, SessionId, Time};
 
 vocabulary! {
@@ -45,7 +46,13 @@ pub struct Usage {
     pub completed_token_snapshot: Option<u64>,
     /// All input, cached or not.
     pub input_tokens: Option<u64>,
+    /// The input that was read from a cache.
     pub cached_input_tokens: Option<u64>,
+    /// The input that was written to a cache.
+    pub cache_write_input_tokens: Option<u64>,
+    /// The part of that which is kept for an hour.
+    pub cache_write_1h_input_tokens: Option<u64>,
+    /// The input that was neither.
     pub uncached_input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub reasoning_tokens: Option<u64>,
@@ -56,12 +63,18 @@ pub struct Usage {
 
 impl Usage {
     pub fn input(&self) -> Option<u64> {
-        self.input_tokens
-            .or(self.uncached_input_tokens.map(|uncached| uncached.saturating_add(self.cached().unwrap_or(0))))
+        let through_a_cache = self.cached().unwrap_or(0).saturating_add(self.cache_write_input_tokens.unwrap_or(0));
+        self.input_tokens.or(self.uncached_input_tokens.map(|uncached| uncached.saturating_add(through_a_cache)))
     }
 
     pub fn cached(&self) -> Option<u64> {
-        self.cached_input_tokens.or_else(|| self.input_tokens?.checked_sub(self.uncached_input_tokens?))
+        let rest = || self.input_tokens?.checked_sub(self.uncached_input_tokens?);
+        self.cached_input_tokens.or_else(|| rest()?.checked_sub(self.cache_write_input_tokens.unwrap_or(0)))
+    }
+
+    pub fn uncached(&self) -> Option<u64> {
+        let (read, written) = (self.cached().unwrap_or(0), self.cache_write_input_tokens.unwrap_or(0));
+        Some(self.input()?.saturating_sub(read).saturating_sub(written))
     }
 
     /// Output with its reasoning. Some providers count reasoning beside the output, which their total then shows.
@@ -77,5 +90,39 @@ impl Usage {
         (self.total_tokens)
             .or_else(|| Some(self.input()?.saturating_add(self.output()?)))
             .or_else(|| self.completed_token_snapshot?.checked_sub(self.started_token_snapshot?))
+    }
+
+    /// With none, its input or its output is not known.
+    fn tokens(&self) -> Option<Tokens> {
+        Some(Tokens {
+            input: self.uncached()?,
+            cache_read: self.cached().unwrap_or(0),
+            cache_write: self.cache_write_input_tokens.unwrap_or(0),
+            cache_write_1h: self.cache_write_1h_input_tokens.unwrap_or(0),
+            output: self.output()?,
+            reasoning: self.reasoning_tokens.unwrap_or(0),
+        })
+    }
+
+    /// What it counts for against a budget: as much as is known. With none, nothing is.
+    pub fn spend(&self) -> Option<Spend> {
+        let total = self.total().or(self.input()).or(self.output())?;
+        let (provider, model) = (self.provider.to_lowercase(), self.model.as_deref().map(str::to_lowercase));
+        Some(Spend { provider, model, tokens: self.tokens(), total })
+    }
+}
+
+impl From<Tokens> for Usage {
+    fn from(tokens: Tokens) -> Self {
+        Self {
+            input_tokens: Some(tokens.all_input()),
+            cached_input_tokens: Some(tokens.cache_read),
+            cache_write_input_tokens: Some(tokens.cache_write),
+            cache_write_1h_input_tokens: Some(tokens.cache_write_1h),
+            uncached_input_tokens: Some(tokens.input),
+            output_tokens: Some(tokens.output),
+            reasoning_tokens: Some(tokens.reasoning),
+            ..Self::default()
+        }
     }
 }

@@ -20,6 +20,8 @@ pub enum WaitId {
     /// A task that its session left in progress, beside the one that the session's own wait is about.
     Abandoned(TaskId),
     Memory(TrackId),
+    /// The spent budget of a task, or with none, of the day.
+    Budget(Option<TaskId>),
     /// Made by `wait add`.
     Added(Seq),
     /// The task itself.
@@ -36,6 +38,7 @@ impl WaitId {
             Self::Abandoned(id) => Some(id.into()),
             Self::Session(id) => Some(id.into()),
             Self::Memory(id) => Some(id.into()),
+            Self::Budget(task) => Some(task.as_ref().map_or(Subject::Project, Subject::from)),
             Self::Handback(_) | Self::Monitor(_) | Self::Added(_) => None,
         }
     }
@@ -53,6 +56,8 @@ impl fmt::Display for WaitId {
             Self::Session(id) => write!(f, "session:{id}"),
             Self::Abandoned(task) => write!(f, "abandoned:{task}"),
             Self::Memory(track) => write!(f, "memory:{track}"),
+            Self::Budget(Some(task)) => write!(f, "budget:{task}"),
+            Self::Budget(None) => f.write_str("budget"),
             Self::Added(seq) => write!(f, "wait:{seq}"),
             Self::Task(task) => write!(f, "task:{task}"),
         }
@@ -75,6 +80,8 @@ impl FromStr for WaitId {
             (_, ("session", id)) => id.parse().ok().map(Self::Session),
             (_, ("abandoned", task)) => task.parse().ok().map(Self::Abandoned),
             (_, ("memory", track)) => track.parse().ok().map(Self::Memory),
+            (_, ("budget", task)) => task.parse().ok().map(|task| Self::Budget(Some(task))),
+            _ if typed == "budget" => Some(Self::Budget(None)),
             (_, ("wait", seq)) => seq.parse().ok().map(Self::Added),
             (_, ("task", task)) => task.parse().ok().map(Self::Task),
             _ => None,

@@ -1,6 +1,8 @@
 //! Every rule, as a pure function of a `View`: folded facts, the config and a time. Nothing here does I/O or reads a clock.
 
 pub mod advisory;
+pub mod budget;
+pub mod charging;
 pub mod comments;
 pub mod coordinator;
 pub mod decisions;

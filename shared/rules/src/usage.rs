@@ -1,32 +1,69 @@
 //! Which usage may be recorded, and what it cost by today's `[[provider_model_prices]]`.
 
 use fairway_model::config::{Config, ModelPrice};
+use fairway_model::spending::{Spend, Tokens};
 use fairway_model::usage::Usage;
 use fairway_model::{Error, Result, text};
 
-fn by_parts(price: &ModelPrice, usage: &Usage) -> Option<f64> {
-    let (input_rate, output_rate) = (price.input_per_million?, price.output_per_million?);
-    let (cached, reasoning) = (usage.cached().unwrap_or(0), usage.reasoning_tokens.unwrap_or(0));
-    let parts = [
-        (usage.input()?.saturating_sub(cached), input_rate),
-        (cached, price.cached_input_per_million.unwrap_or(input_rate)),
-        (usage.output()?.saturating_sub(reasoning), output_rate),
-        (reasoning, price.reasoning_per_million.unwrap_or(output_rate)),
+/// Each kind of token that needs a price, with that price and its key in the config.
+fn parts(price: &ModelPrice, tokens: Tokens) -> impl Iterator<Item = (u64, Option<f64>, &'static str)> {
+    let (input, output) = (price.input_per_million, price.output_per_million);
+    let brief_writes = tokens.cache_write.saturating_sub(tokens.cache_write_1h);
+    let writes = [
+        (brief_writes, price.cache_write_per_million, "cache_write_per_million"),
+        (tokens.cache_write_1h, price.cache_write_1h_per_million, "cache_write_1h_per_million"),
     ];
-    Some(parts.into_iter().map(|(tokens, rate)| tokens as f64 * rate).sum())
+    let others = [
+        (tokens.input, input, "input_per_million"),
+        (tokens.output.saturating_sub(tokens.reasoning), output, "output_per_million"),
+        (tokens.cache_read, price.cached_input_per_million.or(input), "input_per_million"),
+        (tokens.reasoning, price.reasoning_per_million.or(output), "output_per_million"),
+    ];
+    others.into_iter().chain(writes.into_iter().filter(|(tokens, ..)| *tokens > 0))
+}
+
+fn price_of<'c>(spend: &Spend, config: &'c Config) -> Option<&'c ModelPrice> {
+    let of_provider =
+        || config.provider_model_prices.iter().filter(|price| price.provider.eq_ignore_ascii_case(&spend.provider));
+    let own = |price: &&ModelPrice| {
+        price.model.as_ref().zip(spend.model.as_ref()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+    };
+    let general = |price: &&ModelPrice| matches!(price.model.as_deref(), None | Some("" | "*"));
+    of_provider().find(own).or_else(|| of_provider().find(general))
+}
+
+/// `None` when a price is missing.
+pub(crate) fn cost_of(spend: &Spend, config: &Config) -> Option<f64> {
+    let price = price_of(spend, config)?;
+    let by_parts = |tokens| parts(price, tokens).map(|(tokens, rate, _)| Some(tokens as f64 * rate?)).sum();
+    let millionths = spend.tokens.and_then(by_parts).or_else(|| Some(spend.total as f64 * price.total_per_million?))?;
+    Some(millionths / 1e6)
 }
 
 /// `None` when a count or a price is missing.
 pub fn estimated_cost(usage: &Usage, config: &Config) -> Option<f64> {
-    let of_provider =
-        || config.provider_model_prices.iter().filter(|price| price.provider.eq_ignore_ascii_case(&usage.provider));
-    let own = |price: &&ModelPrice| {
-        price.model.as_ref().zip(usage.model.as_ref()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+    usage.total().and_then(|_| cost_of(&usage.spend()?, config))
+}
+
+/// The first model that cannot be priced, and the change to the config that would price it.
+pub(crate) fn missing_price(spent: &[Spend], config: &Config) -> Option<(String, String)> {
+    let spend = spent.iter().find(|spend| cost_of(spend, config).is_none())?;
+    let (provider, model) =
+        (text::excerpt(&spend.provider, 40), text::excerpt(spend.model.as_deref().unwrap_or("*"), 100));
+    let entry = format!("[[provider_model_prices]] entry with provider = {provider:?} and model = {model:?}");
+    let edit = match price_of(spend, config) {
+        None => format!("add a {entry}"),
+        Some(price) => {
+            let lacking = spend.tokens.and_then(|tokens| parts(price, tokens).find(|(_, rate, _)| rate.is_none()));
+            format!("set {} in a {entry}", lacking.map_or("total_per_million", |(.., key)| key))
+        }
     };
-    let general = |price: &&ModelPrice| matches!(price.model.as_deref(), None | Some("" | "*"));
-    let price = of_provider().find(own).or_else(|| of_provider().find(general))?;
-    let millionths = by_parts(price, usage).or_else(|| Some(usage.total()? as f64 * price.total_per_million?))?;
-    Some(millionths / 1e6)
+    Some((format!("{provider}/{model}"), edit))
+}
+
+/// A small cost must not read as none.
+pub(crate) fn money(cost: f64) -> String {
+    if cost > 0.0 && cost < 0.01 { cost.to_string() } else { format!("{cost:.2}") }
 }
 
 /// A metadata key that holds one of these would carry a secret or a conversation.
@@ -39,8 +76,8 @@ const PRIVATE_ENDINGS: &[&str] = &["token", "input", "output", "body", "response
 pub fn check_usage(usage: &Usage) -> Result<()> {
     text::required(&usage.provider, "--provider")?;
     let exceeds = |part: Option<u64>, whole: Option<u64>| part.zip(whole).is_some_and(|(part, whole)| part > whole);
-    let parts = usage.cached_input_tokens.zip(usage.uncached_input_tokens).map(|(a, b)| a.saturating_add(b));
-    let parts = parts.or(usage.cached_input_tokens).or(usage.uncached_input_tokens);
+    let parts = [usage.cached_input_tokens, usage.cache_write_input_tokens, usage.uncached_input_tokens];
+    let parts = parts.into_iter().flatten().reduce(u64::saturating_add);
     let known = usage.input().unwrap_or(0).saturating_add(usage.output_tokens.unwrap_or(0));
     let contradictions = [
         (

@@ -15,6 +15,8 @@ pub enum Source {
     Listeners(Option<Role>),
     /// Which session answers for a role.
     Answering(Role),
+    /// Apart from the project's other facts, which come with every count of tokens.
+    Mutes,
     EveryTask,
     EveryParty,
     EveryTrack,

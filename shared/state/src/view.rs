@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use fairway_model::config::Config;
 use fairway_model::sessions::{Park, Registration};
+use fairway_model::spending::DaySpending;
+use fairway_model::usage::Usage;
 use fairway_model::{
-    Error, NextStep, Party, Recorded, Result, Role, Seq, SessionId, Status, Subject, TaskId, Time, TrackId,
+    Error, Event, NextStep, Party, Recorded, Result, Role, Seq, SessionId, Status, Subject, TaskId, Time, TrackId,
 };
 
 use crate::reads::Recorder;
@@ -84,8 +86,23 @@ impl<'a> View<'a> {
 
     /// Until when wakes are held, for one task or for all.
     pub fn mutes(&self) -> &'a std::collections::BTreeMap<Option<TaskId>, Time> {
+        self.read(|| Source::Mutes);
+        &self.world.project.mutes
+    }
+
+    /// The last day with any usage.
+    pub fn day_spending(&self) -> Option<&'a Recorded<DaySpending>> {
         self.read_subject(|| Subject::Project);
-        &self.world.mutes
+        self.world.project.day.as_ref()
+    }
+
+    /// Known only of the period that a report has read.
+    pub fn usage_of_no_task(&self) -> impl Iterator<Item = Recorded<&'a Usage>> + use<'a> {
+        self.read_subject(|| Subject::Project);
+        self.world.usage_of_no_task.iter().filter_map(|fact| match &fact.event {
+            Event::Usage(usage) => Some(fact.recorded(&**usage)),
+            _ => None,
+        })
     }
 
     pub fn find_task(&self, id: &TaskId) -> Option<&'a Task> {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use fairway_model::tasks::{Definition, TaskRecord};
-use fairway_model::{Event, Fact, Party, Seq, Status, Subject, TaskId, Time, TrackId};
+use fairway_model::{Event, Fact, Party, Seq, Status, Subject, TaskId, TrackId};
 
 use crate::party::Footprint;
-use crate::{Mailbox, Presence, Roster, Source, Task, Track};
+use crate::{Mailbox, Presence, ProjectState, Roster, Source, Task, Track};
 
 /// The subjects that a question needs, each folded from its facts. Rarely the whole project.
 #[derive(Debug, Clone, Default)]
@@ -17,8 +17,9 @@ pub struct World {
     pub tasks: BTreeMap<TaskId, Arc<Task>>,
     pub tracks: BTreeMap<TrackId, Track>,
     pub parties: BTreeMap<Party, Presence>,
-    /// Until when wakes are held, for one task or for all.
-    pub mutes: BTreeMap<Option<TaskId>, Time>,
+    pub project: ProjectState,
+    /// No fold keeps these, so they are read for a report's period alone.
+    pub usage_of_no_task: Vec<Fact>,
     /// The tracks whose memory lists each task.
     pub(crate) listed_in: HashMap<TaskId, BTreeSet<TrackId>>,
     pub roster: Roster,
@@ -87,11 +88,9 @@ impl World {
                 }
             }
             Subject::Project => {
-                if let Event::Muted { task_id, until } = fact.event {
-                    if task_id.is_none() && until <= fact.at {
-                        self.mutes.clear();
-                    }
-                    self.mutes.insert(task_id, until);
+                self.project.apply(&fact);
+                if let (Event::Muted { .. }, Some(changed)) = (&fact.event, &mut self.changed) {
+                    changed.insert(Source::Mutes);
                 }
             }
         }
@@ -165,12 +164,13 @@ impl World {
             Subject::Task(id) => self.tasks.get(id).map(|task| &task.mailbox),
             Subject::Track(id) => self.tracks.get(id).map(|track| &track.mailbox),
             Subject::Party(party) => self.parties.get(party).map(|presence| &presence.mailbox),
-            Subject::Project => None,
+            Subject::Project => self.project.day.as_ref().map(|_| &self.project.mailbox),
         }
     }
 
     pub fn subjects(&self) -> impl Iterator<Item = Subject> + use<'_> {
-        let parties = self.parties.keys().cloned().map(Subject::Party);
+        let project = self.project.day.as_ref().map(|_| Subject::Project);
+        let parties = self.parties.keys().cloned().map(Subject::Party).chain(project);
         self.tasks.keys().map(Subject::from).chain(self.tracks.keys().map(Subject::from)).chain(parties)
     }
 }

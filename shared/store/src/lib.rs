@@ -13,6 +13,7 @@ mod reader;
 mod readers;
 mod scope;
 mod shares;
+mod spending;
 
 pub use fairway_database::{Hints, Location};
 

@@ -87,6 +87,9 @@ impl Reader {
             let tracks = focus.iter().filter(|subject| matches!(subject, Subject::Track(_)));
             self.load_facts(world, tracks, Some(Time::from_millis(i64::MAX)))?;
         }
+        if let Scope::Since(time) = scope {
+            world.usage_of_no_task = self.usage_of_no_task(*time, at)?;
+        }
         self.load_facts(world, &focus, at)?;
         if let Scope::Task(id) | Scope::TaskAlone(id) = scope {
             let task = world.tasks.get(id).ok_or_else(|| self.no_such_task(id))?;

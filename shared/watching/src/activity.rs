@@ -8,14 +8,16 @@ use fairway_rules::decisions::sessions::{change_activity, park_between_turns};
 use fairway_rules::wakes::session_woken_by;
 use fairway_store::Scope;
 
-/// These facts are about the session and not by it, so none counts as its having done anything.
+/// A fact that is about a session and not by it, so that it does not count as its having done anything.
+pub(crate) fn record_about(tx: &mut Transaction<'_>, subject: Subject, event: Event) -> Result<()> {
+    let (seq, at, actor) = (tx.next_seq(), tx.now, tx.caller.actor());
+    tx.append(Fact { seq, at, actor, role: None, session: None, subject, event }).map(drop)
+}
+
 pub fn record_activity(tx: &mut Transaction<'_>, id: &SessionId, doing: Doing, resets_at: Option<Time>) -> Result<()> {
     tx.load_subjects([&id.into()])?;
-    for (subject, event) in change_activity(tx.view(), id, doing, resets_at) {
-        let (seq, at, actor) = (tx.next_seq(), tx.now, tx.caller.actor());
-        tx.append(Fact { seq, at, actor, role: None, session: None, subject, event })?;
-    }
-    Ok(())
+    let facts = change_activity(tx.view(), id, doing, resets_at);
+    facts.into_iter().try_for_each(|(subject, event)| record_about(tx, subject, event))
 }
 
 /// For a turn whose end no hook reported, and so parked nobody.

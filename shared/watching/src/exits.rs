@@ -7,6 +7,8 @@ use fairway_model::{Event, Result, SessionId, TaskId};
 use fairway_rules::sessions::{SessionRepair, task_held_by};
 use fairway_state::{Presence, View};
 
+use crate::metering::record_last_tokens;
+
 /// A live session whose process has exited.
 pub struct Exit {
     session: SessionId,
@@ -32,6 +34,7 @@ pub fn note_exits(tx: &mut Transaction<'_>, table: &ProcessTable, apply: bool) -
     for Exit { session, pid, resumable } in exits(table, tx.view(), &tx.caller.host) {
         let task_id = task_held_by(tx.view(), &session);
         if apply {
+            record_last_tokens(tx, &session)?;
             tx.record(&session, Event::ProcessExited { task_id: task_id.clone() })?;
         }
         if !resumable {

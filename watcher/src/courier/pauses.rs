@@ -18,6 +18,7 @@ pub const PULL_FIRST: Span = Span::seconds(2);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hold {
     Muted,
+    OverBudget,
     Pulled,
     /// The receiver named the time.
     Asked,
@@ -29,6 +30,7 @@ impl Hold {
     pub fn explain(self, until: Time) -> String {
         match self {
             Self::Muted => format!("muted until {until}"),
+            Self::OverBudget => "a budget is spent; see `fairway budget`".into(),
             Self::Pulled => "its recipient is inside `wait block`".into(),
             Self::Asked => format!("the receiver asked for a pause until {until}"),
             Self::Resting => format!("the next try is at {until}"),
@@ -102,7 +104,7 @@ impl Pauses {
 
     pub fn hold(&mut self, view: View<'_>, wake: &Wake) -> Option<(Hold, Time)> {
         // A listener's head start runs from when it could take the news.
-        let is_due = wake.retry.is_none_or(|retry| retry.at <= view.now);
+        let is_due = !wake.is_over_budget && wake.retry.is_none_or(|retry| retry.at <= view.now);
         let pulled = (is_due && wake.repeats.is_none() && is_being_pulled(view, wake)).then(|| {
             let until = *self.entry(wake).pulled_until.get_or_insert(view.now + PULL_FIRST);
             self.pulls_end = self.pulls_end.max(until);
@@ -112,6 +114,7 @@ impl Pauses {
         let back_off = retry(RetryCause::BackOff).filter(|_| self.mode == Mode::Watch);
         let holds = [
             (Hold::Muted, wake.held_until),
+            (Hold::OverBudget, wake.is_over_budget.then(|| Time::from_millis(i64::MAX))),
             (Hold::Pulled, pulled),
             (Hold::Asked, retry(RetryCause::RetryAfter)),
             (Hold::Resting, back_off.max(self.find(wake).and_then(|pause| pause.resting_until))),

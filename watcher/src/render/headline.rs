@@ -28,6 +28,7 @@ pub fn state_of(news: &News) -> WaitState {
         | NewsKind::Question
         | NewsKind::AtPrompt
         | NewsKind::TurnsFailing
+        | NewsKind::OverBudget
         | NewsKind::AwaitingInput
         | NewsKind::Blocked
         | NewsKind::ReviewStuck
@@ -73,6 +74,8 @@ pub fn headline(view: View<'_>, news: &News) -> String {
         NewsKind::TurnsFailing => format!("its agent's turns keep failing{}", where_it_is(view, news)),
         NewsKind::Ready if wait.action == Action::ResumeTurn => "its last turn failed, and can go on now".into(),
         NewsKind::Ready if news.is_ready_work() => "it is ready to be claimed".into(),
+        NewsKind::OverBudget if task.is_some() => "its budget holds its agents".into(),
+        NewsKind::OverBudget => "the day's budget holds every agent".into(),
         NewsKind::AwaitingInput => "it awaits input".into(),
         NewsKind::Blocked => "it is blocked".into(),
         NewsKind::ReviewStale => format!("the {domain} review is stale"),

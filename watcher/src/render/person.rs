@@ -15,6 +15,7 @@ use crate::transport::Message;
 /// These keep a message under the 4,000 characters at which Slack splits one.
 const SHOWN: usize = 6;
 const TITLE: usize = 100;
+const CAUSE: usize = 400;
 const QUESTIONS: usize = 1800;
 
 #[derive(Template)]
@@ -28,6 +29,8 @@ struct Entry {
     headline: String,
     title: Option<String>,
     question: Option<String>,
+    /// Why a budget holds, and the edit that lifts it.
+    cause: Option<String>,
     escalation: Option<(String, Escalation)>,
     step: Option<String>,
     kind: NewsKind,
@@ -53,6 +56,7 @@ pub fn note(view: View<'_>, id: String, told: &[Told<'_>]) -> Message {
             headline: headline(view, news),
             title: wait.task_id.as_ref().and_then(|id| view.task(id).ok()).map(title),
             question: wait.question.as_ref().map(|question| text::excerpt(question, QUESTIONS / questions)),
+            cause: (news.kind == NewsKind::OverBudget).then(|| text::excerpt(&wait.reason, CAUSE)),
             escalation: wake.escalation.as_ref().map(|(party, why)| (text::excerpt(party.name(), TITLE), *why)),
             step: command.as_ref().map(NextStep::sentence),
             kind: news.kind,

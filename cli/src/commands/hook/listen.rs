@@ -11,6 +11,7 @@ use fairway_model::sessions::{Agent, Doing};
 use fairway_model::{Error, Party, Result, Span};
 use fairway_rules::decisions::sessions::park_between_turns;
 use fairway_store::Scope;
+use fairway_watching::{Growth, MeteredThread};
 
 use super::prompt::wake_prompt;
 use super::{Hook, Moment, Session};
@@ -26,6 +27,8 @@ impl Hook<'_> {
         // The others can run after the session's end, and must not undo that.
         let session = if self.args.moment == Moment::Stop { Some(self.attending()?) } else { self.known()? };
         let Some(mut session) = session else { return Ok(ExitCode::SUCCESS) };
+        // Before it parks, so that the turn which spends a budget is the last.
+        self.count_tokens(&mut session.writer, &session.id)?;
         let_wakes_land(&mut session.writer)?;
         let counts = self.event.stop_hook_active && turn == TurnState::Finished;
         let idle_wakes = if counts { idle_wakes(&mut session.writer, &session.id)? } else { 0 };
@@ -41,8 +44,9 @@ impl Hook<'_> {
         };
         drop(snapshot);
         let patience = if idle_wakes < WAKES_IN_A_ROW { self.patience(&mut session, turn)? } else { Span::ZERO };
-        let (Session { writer, id, .. }, takes_work) = (session, park.takes_work);
+        let (Session { mut writer, id, .. }, takes_work) = (session, park.takes_work);
         let interface = self.interface(&writer.project);
+        let mut growth = Growth::of(MeteredThread::of(&mut writer, &id, self.own_transcript())?);
         let mut listener = park_as(writer, park, patience)?;
         if patience == Span::ZERO {
             return Ok(ExitCode::SUCCESS);
@@ -53,6 +57,10 @@ impl Hook<'_> {
         let mut checked = 0;
         let news = loop {
             let news = listener.wait(GLANCE)?;
+            // Claude Code writes a turn's last lines after this hook has begun, and a subagent can work on.
+            if growth.any() {
+                self.count_tokens(listener.writer(), &id).unwrap_or_default();
+            }
             if !self.is_awaited() || !listener.is_parked() {
                 return Ok(ExitCode::SUCCESS);
             }

@@ -10,6 +10,7 @@ mod prompt;
 
 use std::io::Write;
 use std::os::unix::process::parent_id;
+use std::path::Path;
 use std::process::ExitCode;
 
 use fairway_append::Writer;
@@ -21,7 +22,7 @@ use fairway_model::{Error, Interface, Party, Result, SessionId, Span, text, voca
 use fairway_rules::liveness::has_role;
 use fairway_state::Presence;
 use fairway_store::Project;
-use fairway_watching::record_end_of_turn;
+use fairway_watching::{Hearsay, is_due_mid_turn, record_end_of_turn, record_tokens};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -68,6 +69,8 @@ struct Event {
     /// Whether a hook, and not a person, started the turn that has ended.
     #[serde(default)]
     stop_hook_active: bool,
+    /// Why the session started.
+    source: Option<String>,
     /// Why the session ended.
     reason: Option<String>,
     /// The kind of failure that ended the turn.
@@ -176,6 +179,7 @@ impl<'a> Hook<'a> {
         let mut writer = self.open()?;
         let found = attend(&mut writer, &self.attendance)?;
         let mut session = Session::of(writer, found);
+        self.count_tokens(&mut session.writer, &session.id)?;
         match (self.args.agent, &self.launch) {
             // It would put the briefing before the prompt, and on resuming drop both.
             (Agent::Gemini, Some(launch)) if launch.headless => Ok(()),
@@ -195,13 +199,17 @@ impl<'a> Hook<'a> {
         if is_first && self.args.agent == Agent::Gemini && self.is_headless() {
             self.brief(&mut session, "BeforeAgent")?;
         }
-        Ok(())
+        self.count_tokens(&mut session.writer, &session.id)
     }
 
     fn after_tool(&self) -> Result<()> {
         let Some(mut session) = self.known()? else { return Ok(()) };
+        let presence = session.presence()?;
+        if is_due_mid_turn(&presence, session.writer.now()) {
+            self.count_tokens(&mut session.writer, &session.id)?;
+        }
         // A subagent can work on in the background of an idle session.
-        if self.event.agent_id.is_some() && !session.presence()?.doing().is_some_and(Doing::is_mid_turn) {
+        if self.event.agent_id.is_some() && !presence.doing().is_some_and(Doing::is_mid_turn) {
             return Ok(());
         }
         note_activity(&mut session.writer, &session.id, Doing::Working, None)
@@ -211,13 +219,25 @@ impl<'a> Hook<'a> {
         self.known()?.map_or(Ok(()), |mut session| note_activity(&mut session.writer, &session.id, doing, None))
     }
 
+    fn count_tokens(&self, writer: &mut Writer, id: &SessionId) -> Result<()> {
+        let is_resumed = self.args.moment == Moment::Start && self.event.source.as_deref() == Some("resume");
+        record_tokens(writer, id, Hearsay { transcript: self.own_transcript(), is_resumed })
+    }
+
+    /// A subagent's event can name the subagent's transcript.
+    fn own_transcript(&self) -> Option<&Path> {
+        self.event.reported.transcript_path.as_deref().filter(|_| self.event.agent_id.is_none())
+    }
+
     /// Parks the session for the watcher, where this hook cannot listen.
     fn rest(&self, Session { mut writer, id, .. }: Session, doing: Doing) -> Result<()> {
+        self.count_tokens(&mut writer, &id)?;
         writer.write(|tx| record_end_of_turn(tx, &id, (doing, None), self.is_headless()))
     }
 
     fn end(&self) -> Result<()> {
         let Some(Session { mut writer, id, .. }) = self.known()? else { return Ok(()) };
+        self.count_tokens(&mut writer, &id)?;
         let unreported = writer.presence(&Party::Session(id.clone()))?.and_then(|presence| presence.doing());
         let last =
             self.records().and_then(|records| records.turn()).filter(|_| unreported.is_some_and(Doing::is_mid_turn));

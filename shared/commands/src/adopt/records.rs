@@ -380,6 +380,8 @@ fn usage(row: &Row<'_>) -> Result<Event> {
         completed_token_snapshot: row.amount("completed_token_snapshot")?,
         input_tokens: row.amount("input_tokens")?,
         cached_input_tokens: row.amount("cached_input_tokens")?,
+        cache_write_input_tokens: None,
+        cache_write_1h_input_tokens: None,
         uncached_input_tokens: row.amount("uncached_input_tokens")?,
         output_tokens: row.amount("output_tokens")?,
         reasoning_tokens: row.amount("reasoning_tokens")?,

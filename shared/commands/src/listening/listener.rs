@@ -12,6 +12,7 @@ use fairway_model::sessions::{Focus, Park, ParkReason, SessionEdit};
 use fairway_model::waits::Condition;
 use fairway_model::wakes::{NewsKind, WakeAttempt};
 use fairway_model::{Caller, Event, Fact, Party, Result, Role, Seq, Span, Subject, Time};
+use fairway_rules::budget::holds_back;
 use fairway_rules::explain::Asker;
 use fairway_rules::reach::{own_address, role_of};
 use fairway_rules::waits::signature_of;
@@ -169,7 +170,9 @@ impl Listener {
             !news.is_ready_work() && concerns(view, news, &self.party, role, &self.park.focus, self.since)
                 || self.park.takes_work && hands_over_window(view, news, role)
         };
-        news_of(view, subject).into_iter().filter(|news| wanted(news) && !self.has_had(view, news)).collect()
+        let is_due =
+            |news: &News| !self.has_had(view, news) && !holds_back(view, &self.party, news.wait.task_id.as_ref());
+        news_of(view, subject).into_iter().filter(|news| wanted(news) && is_due(news)).collect()
     }
 
     /// The log's numbers have changed, so times tell which of its facts came while the caller was listening.
@@ -253,6 +256,10 @@ impl Listener {
 
     pub fn is_kept_waiting(&self) -> bool {
         self.cut_off || is_kept_waiting(self.view(), &self.party, self.park.role.as_ref())
+    }
+
+    pub fn writer(&mut self) -> &mut Writer {
+        &mut self.follower.store
     }
 
     pub fn into_writer(self) -> Writer {

@@ -10,7 +10,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use fairway_model::sessions::{Agent, Thread};
-use fairway_model::text;
+use fairway_model::{Time, text};
 use serde::{Deserialize, Serialize};
 
 use super::process::{AgentProcess, agent_above};
@@ -89,7 +89,9 @@ pub struct Launch {
     /// With none, the process is not this thread's alone.
     pub pid: Option<u32>,
     /// Where the agent keeps the conversation.
-    pub(super) transcript: Option<PathBuf>,
+    pub transcript: Option<PathBuf>,
+    /// When a hook first ran for the thread. Its tokens count from then.
+    pub first_seen: Option<Time>,
     /// The first and the last model that its hooks reported in this process. A person can switch.
     models: Option<(String, String)>,
 }
@@ -139,6 +141,7 @@ impl Launch {
         let mut launch = Self::of_process(agent, &agent_above(agent)?);
         let before = Self::of(agent, &thread.id).ok().flatten().unwrap_or_default();
         launch.transcript = reported.transcript_path.clone().or(before.transcript.clone());
+        launch.first_seen = before.first_seen.or_else(|| Some(Time::system()));
         let earlier = before.models.clone().filter(|_| before.pid == launch.pid);
         launch.models = match (earlier, reported.model.clone()) {
             (Some((first, _)), Some(last)) => Some((first, last)),
@@ -171,6 +174,7 @@ impl Launch {
             headless: process.is_headless(agent),
             pid: (!process.is_shared()).then_some(process.pid),
             transcript: None,
+            first_seen: None,
             models: None,
             limits: limits_among(agent, &process.arguments),
             variables,

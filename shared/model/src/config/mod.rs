@@ -1,6 +1,7 @@
 //! `.fairway/config.toml`. Doc comments here are the config reference.
 
 mod adapters;
+mod budget;
 mod check;
 mod checks;
 mod delivery;
@@ -15,6 +16,7 @@ mod review;
 mod spelling;
 
 pub use adapters::{Adapter, AdapterMode, ProviderType, Trust};
+pub use budget::Budget;
 pub use check::is_server_address;
 pub use checks::DeclaredCheck;
 pub use delivery::{MonitorProgram, Notifier, NotifierMode, NotifierType, ProviderTarget, TargetType, Watcher};
@@ -47,6 +49,7 @@ pub struct Config {
     pub task_kinds: TaskKinds,
     pub task_priorities: TaskPriorities,
     pub advisory: Advisory,
+    pub budget: Budget,
     /// The roles that own and review tasks. With none, a task may have any role.
     pub roles: Vec<RoleEntry>,
     /// `domain = "role"`: the role that reviews for a domain of another name.

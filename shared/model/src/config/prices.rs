@@ -11,9 +11,15 @@ pub struct ModelPrice {
     pub model: Option<String>,
     #[serde(default, deserialize_with = "rate")]
     pub input_per_million: Option<f64>,
-    /// Default: the input price.
+    /// For input that is read from a cache. Default: the input price.
     #[serde(default, deserialize_with = "rate")]
     pub cached_input_per_million: Option<f64>,
+    /// For input that is written to a cache. It has no default, since it can cost more than other input.
+    #[serde(default, deserialize_with = "rate")]
+    pub cache_write_per_million: Option<f64>,
+    /// For input that is written to a cache for an hour. It has no default, since it costs more again.
+    #[serde(default, deserialize_with = "rate")]
+    pub cache_write_1h_per_million: Option<f64>,
     #[serde(default, deserialize_with = "rate")]
     pub output_per_million: Option<f64>,
     /// Default: the output price.

@@ -11,6 +11,7 @@ vocabulary! {
         /// An agent asks for permission.
         AtPrompt = "at_prompt",
         TurnsFailing = "turns_failing",
+        OverBudget = "over_budget",
         AwaitingInput = "awaiting_input",
         Blocked = "blocked",
         /// Nobody hears the request, or asking again will not help.
@@ -35,6 +36,7 @@ impl NewsKind {
             Self::Question
                 | Self::AtPrompt
                 | Self::TurnsFailing
+                | Self::OverBudget
                 | Self::AwaitingInput
                 | Self::Blocked
                 | Self::ReviewStuck
@@ -51,6 +53,7 @@ impl NewsKind {
             Self::Question => "wait.question",
             Self::AtPrompt => "session.at_prompt",
             Self::TurnsFailing => "session.failing",
+            Self::OverBudget => "budget.spent",
             Self::AwaitingInput => "task.awaiting_input",
             Self::Blocked => "task.blocked",
             Self::ReviewStuck => "review_wait.stuck",

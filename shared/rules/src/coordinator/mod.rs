@@ -13,5 +13,6 @@ pub use action::{Class, PlanAction};
 pub use agenda::{Agenda, AgendaEntry};
 pub use of_task::actions_on;
 pub use plan::{
-    Outline, Plan, PlanOptions, RECENTLY_DONE, Reconciliation, Summary, TaskStanding, make_plan, outline_of,
+    Outline, Plan, PlanOptions, RECENTLY_DONE, Reconciliation, Summary, TaskStanding, make_plan, outline_now,
+    outline_of,
 };

@@ -111,7 +111,12 @@ impl TaskStanding {
 
 /// It needs a world that holds the open work.
 pub fn make_plan(view: View<'_>, options: &PlanOptions) -> Plan {
-    outline_of(view, &Agenda::of(view), &options.watcher).plan(options, view.now)
+    outline_now(view, &options.watcher).plan(options, view.now)
+}
+
+/// For one answer, where nobody keeps an agenda.
+pub fn outline_now(view: View<'_>, watcher: &WatcherHealth) -> Outline {
+    outline_of(view, &Agenda::of(view), watcher)
 }
 
 /// Puts `agenda` in order, and adds what concerns several subjects.

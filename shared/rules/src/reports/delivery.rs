@@ -5,6 +5,7 @@ use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::idle::{IdleRow, Idleness, idle_table};
 use super::outcomes::{self, facts_in, outcome_sources};
 use super::period::{seconds, sum};
 use super::waiting::{TaskWaits, by_domain, by_role, ratio};
@@ -19,6 +20,7 @@ pub struct DeliveryReport {
     pub wake_latency: WakeLatency,
     pub review_waits_by_domain: Vec<DomainRow>,
     pub blocked_by_role: Vec<RoleRow>,
+    pub idle: Vec<IdleRow>,
     pub outcome_sources: Vec<OutcomeCount>,
     pub loops: Vec<Loop>,
     pub overrides: Vec<Override>,
@@ -40,6 +42,8 @@ pub struct DeliverySummary {
     pub cycle_time: Durations,
     pub total_blocked_seconds: f64,
     pub total_review_wait_seconds: f64,
+    /// Time in which work could have gone on, and nobody had picked it up.
+    pub total_idle_seconds: f64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -69,15 +73,16 @@ pub struct TaskRow {
     pub lead_time_seconds: Option<f64>,
     pub blocked_seconds: f64,
     pub review_wait_seconds: f64,
+    pub idle_seconds: f64,
 }
 
 /// When the task last finished, if it still is finished and that was in the period. An imported state delivered nothing.
-fn finished_in(task: &Task, period: Period) -> Option<Time> {
+pub(super) fn finished_in(task: &Task, period: Period) -> Option<Time> {
     let change = facts_of!(task, StatusChanged).next_back()?;
     (change.finished && task.completed_at.is_some() && period.contains(change.created_at)).then_some(change.created_at)
 }
 
-fn completed_in(task: &Task, period: Period) -> Option<Time> {
+pub(super) fn completed_in(task: &Task, period: Period) -> Option<Time> {
     finished_in(task, period).filter(|_| !task.status.is(Status::CANCELLED))
 }
 
@@ -86,7 +91,7 @@ fn cycle_time(task: &Task, completed: Time) -> Option<Span> {
     (!start.finished).then(|| completed.since(start.created_at))
 }
 
-fn row(waits: &TaskWaits<'_>, period: Period) -> Option<TaskRow> {
+fn row(waits: &TaskWaits<'_>, idleness: &Idleness<'_>, period: Period) -> Option<TaskRow> {
     let (task, completed_at) = (waits.task, completed_in(waits.task, period));
     (completed_at.is_some() || !waits.blocked.is_empty() || !waits.reviews.is_empty()).then(|| TaskRow {
         task_id: task.id().clone(),
@@ -97,6 +102,7 @@ fn row(waits: &TaskWaits<'_>, period: Period) -> Option<TaskRow> {
         lead_time_seconds: completed_at.map(|at| seconds(at.since(task.created_at))),
         blocked_seconds: seconds(waits.blocked_time()),
         review_wait_seconds: seconds(waits.review_time()),
+        idle_seconds: seconds(idleness.of_task(task.id())),
     })
 }
 
@@ -107,6 +113,7 @@ pub fn delivery_report(view: View<'_>, period: Period, profile: Option<&str>) ->
     };
     let tasks: Vec<_> = view.tasks().filter(wanted).collect();
     let waits: Vec<_> = tasks.iter().map(|task| TaskWaits::of(task, period)).collect();
+    let idleness = Idleness::of(view, &tasks, period);
     let created: Vec<_> = tasks.iter().map(|task| task.created_at).filter(|&at| period.contains(at)).collect();
     let completed: Vec<_> = tasks.iter().filter_map(|&task| Some((task, completed_in(task, period)?))).collect();
 
@@ -124,6 +131,7 @@ pub fn delivery_report(view: View<'_>, period: Period, profile: Option<&str>) ->
         cycle_time: completed.iter().filter_map(|&(task, at)| cycle_time(task, at)).collect(),
         total_blocked_seconds: seconds(sum(waits.iter().map(TaskWaits::blocked_time))),
         total_review_wait_seconds: seconds(sum(waits.iter().map(TaskWaits::review_time))),
+        total_idle_seconds: seconds(idleness.total()),
     };
 
     let domains = by_domain(&waits, period);
@@ -142,7 +150,7 @@ pub fn delivery_report(view: View<'_>, period: Period, profile: Option<&str>) ->
         wakes: wake_latency.wakes,
     };
 
-    let mut rows: Vec<_> = waits.iter().filter_map(|waits| row(waits, period)).collect();
+    let mut rows: Vec<_> = waits.iter().filter_map(|waits| row(waits, &idleness, period)).collect();
     rows.sort_by(|a, b| {
         (b.blocked_seconds + b.review_wait_seconds).total_cmp(&(a.blocked_seconds + a.review_wait_seconds))
     });
@@ -153,6 +161,7 @@ pub fn delivery_report(view: View<'_>, period: Period, profile: Option<&str>) ->
         wake_latency,
         review_waits_by_domain: domains,
         blocked_by_role: by_role(&waits),
+        idle: idleness.rows(),
         outcome_sources: outcome_sources(&tasks, period),
         loops: tasks.iter().flat_map(|task| outcomes::loops(task, period)).collect(),
         overrides: tasks.iter().flat_map(|task| outcomes::overrides(task, period)).collect(),
@@ -170,6 +179,7 @@ impl DeliveryReport {
             summary.cancelled_tasks.into(),
             Cell::Seconds(summary.total_blocked_seconds),
             Cell::Seconds(summary.total_review_wait_seconds),
+            Cell::Seconds(summary.total_idle_seconds),
         ];
         let times = [
             Cell::measure("lead time", summary.lead_time),
@@ -188,7 +198,7 @@ impl DeliveryReport {
         [
             Table::new(
                 "throughput",
-                ["created", "completed", "cancelled", "blocked_seconds", "review_wait_seconds"],
+                ["created", "completed", "cancelled", "blocked_seconds", "review_wait_seconds", "idle_seconds"],
                 [throughput],
             ),
             Table::new("times", ["measure", "count", "median_seconds", "p90_seconds"], times),
@@ -200,7 +210,7 @@ impl DeliveryReport {
         ]
     }
 
-    fn waiting(&self) -> [Table; 2] {
+    fn waiting(&self) -> [Table; 3] {
         let domains = self.review_waits_by_domain.iter().map(|row| {
             let [domain, count, median, p90] = Cell::measure(row.domain.as_str(), row.waiting.ended);
             let usefulness = row.usefulness_ratio.map_or(Cell::Empty, Cell::Ratio);
@@ -217,6 +227,7 @@ impl DeliveryReport {
                 domains,
             ),
             Table::new("blocked", ["role", "ended", "median_seconds", "p90_seconds", "open", "total_seconds"], roles),
+            idle_table(&self.idle),
         ]
     }
 
@@ -243,6 +254,7 @@ impl DeliveryReport {
                 Cell::seconds(row.lead_time_seconds),
                 blocked,
                 review,
+                Cell::Seconds(row.idle_seconds),
                 Cell::text(&row.title),
             ]
         });
@@ -252,7 +264,15 @@ impl DeliveryReport {
             Table::new("overrides", ["task", "actor", "what", "reason"], overrides),
             Table::new(
                 "tasks",
-                ["task", "status", "lead_time_seconds", "blocked_seconds", "review_wait_seconds", "title"],
+                [
+                    "task",
+                    "status",
+                    "lead_time_seconds",
+                    "blocked_seconds",
+                    "review_wait_seconds",
+                    "idle_seconds",
+                    "title",
+                ],
                 tasks,
             ),
         ]

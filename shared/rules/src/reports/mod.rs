@@ -5,6 +5,9 @@
 mod automation;
 mod coordinator;
 mod delivery;
+mod digest;
+mod failures;
+mod idle;
 mod outcomes;
 mod period;
 mod table;
@@ -17,9 +20,12 @@ pub use automation::{
 };
 pub use coordinator::{CoordinatorReport, StaleMemory, coordinator_report};
 pub use delivery::{DeliveryPoint, DeliveryReport, DeliverySummary, Overhead, TaskRow, delivery_report};
+pub use digest::{DIGEST_PERIOD, Digest, DigestCost, LandedRow, OpenWork, digest};
+pub use failures::{FailureKind, FailureRow};
+pub use idle::{IdleRow, Pickup};
 pub use outcomes::{Loop, LoopKind, OutcomeCount, OutcomeSource, Override};
 pub use period::{Durations, Period};
 pub use table::{Cell, Report, Table};
-pub use usage::{Dimension, UsagePoint, UsageReport, UsageRow, UsageTotals, usage_report};
+pub use usage::{Dimension, NO_TASK, UsagePoint, UsageReport, UsageRow, UsageTotals, usage_report};
 pub use waiting::{DomainRow, RoleRow, Waiting};
 pub use wakes::WakeLatency;

@@ -147,9 +147,7 @@ impl fmt::Display for Cell {
                 Span::from_millis(((seconds * 1000.0 / millis).round() * millis) as i64).fmt(f)
             }
             Self::Ratio(ratio) => write!(f, "{:.0}%", ratio * 100.0),
-            // A small cost must not read as none.
-            Self::Money(cost) if cost > 0.0 && cost < 0.01 => write!(f, "{cost}"),
-            Self::Money(cost) => write!(f, "{cost:.2}"),
+            Self::Money(cost) => f.write_str(&crate::usage::money(cost)),
             Self::Unknown => f.write_str("unknown"),
             Self::Empty => f.write_str("-"),
         }

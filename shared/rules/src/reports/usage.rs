@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fairway_model::usage::Usage;
-use fairway_model::{Time, facts_of, vocabulary};
+use fairway_model::{TaskId, Time, facts_of, vocabulary};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,6 +12,8 @@ use super::{Cell, Period, Report, Table};
 use crate::usage::estimated_cost;
 
 const UNKNOWN: &str = "unknown";
+/// No id has a space in it.
+pub const NO_TASK: &str = "no task";
 
 vocabulary! {
     pub enum Dimension("grouping") {
@@ -30,15 +32,16 @@ vocabulary! {
 impl Dimension {
     pub const USUAL: &[Self] = &[Self::Task, Self::Role, Self::Model];
 
-    fn key(self, task: &Task, usage: &Usage, at: Time) -> String {
+    fn key(self, task: Option<&Task>, usage: &Usage, at: Time) -> String {
         let provider = || usage.provider.to_lowercase();
+        let of_task = |name: fn(&Task) -> &str| task.map_or(NO_TASK, name).to_owned();
         match self {
-            Self::Task => task.id().to_string(),
-            Self::Role => usage.role.as_ref().unwrap_or(&task.owner).to_string(),
+            Self::Task => of_task(|task| task.id().as_str()),
+            Self::Role => usage.role.as_ref().map_or_else(|| of_task(|task| task.owner.as_str()), ToString::to_string),
             Self::Model => format!("{}/{}", provider(), usage.model.as_deref().unwrap_or(UNKNOWN).to_lowercase()),
             Self::Provider => provider(),
-            Self::Epic => task.parent_id.as_ref().unwrap_or(task.id()).to_string(),
-            Self::Kind => task.kind.clone(),
+            Self::Epic => of_task(|task| task.parent_id.as_ref().unwrap_or(task.id()).as_str()),
+            Self::Kind => of_task(|task| &task.kind),
             Self::Phase => usage.phase.as_deref().unwrap_or(UNKNOWN).into(),
             Self::Day => at.utc().date_naive().to_string(),
         }
@@ -49,8 +52,12 @@ impl Dimension {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 pub struct UsageTotals {
     pub records: usize,
+    /// The sum of the next three.
     pub input_tokens: Option<u64>,
+    pub uncached_input_tokens: Option<u64>,
+    /// Read from a cache.
     pub cached_input_tokens: Option<u64>,
+    pub cache_write_input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub total_tokens: Option<u64>,
     pub estimated_cost: Option<f64>,
@@ -61,6 +68,19 @@ pub struct UsageTotals {
 }
 
 impl UsageTotals {
+    pub(super) const COLUMNS: [&'static str; 10] = [
+        "name",
+        "records",
+        "input",
+        "cached",
+        "cache_writes",
+        "output",
+        "tokens",
+        "uncounted",
+        "estimated_cost",
+        "unpriced",
+    ];
+
     fn add(&mut self, usage: &Usage, cost: Option<f64>) {
         let plus = |sum: Option<u64>, tokens: Option<u64>| {
             tokens.map(|tokens| tokens.saturating_add(sum.unwrap_or(0))).or(sum)
@@ -68,6 +88,8 @@ impl UsageTotals {
         self.records += 1;
         self.input_tokens = plus(self.input_tokens, usage.input());
         self.cached_input_tokens = plus(self.cached_input_tokens, usage.cached());
+        self.cache_write_input_tokens = plus(self.cache_write_input_tokens, usage.cache_write_input_tokens);
+        self.uncached_input_tokens = plus(self.uncached_input_tokens, usage.uncached());
         self.output_tokens = plus(self.output_tokens, usage.output());
         self.total_tokens = plus(self.total_tokens, usage.total());
         // Rounded far below any coin, so that sums of decimal prices print as they would on paper.
@@ -77,13 +99,14 @@ impl UsageTotals {
         self.unpriced_records += usize::from(cost.is_none());
     }
 
-    fn cells(&self, key: &str) -> [Cell; 9] {
+    pub(super) fn cells(&self, key: &str) -> [Cell; 10] {
         let tokens = |tokens: Option<u64>| tokens.map_or(Cell::Unknown, Cell::Count);
         [
             Cell::text(key),
             self.records.into(),
             tokens(self.input_tokens),
             tokens(self.cached_input_tokens),
+            tokens(self.cache_write_input_tokens),
             tokens(self.output_tokens),
             tokens(self.total_tokens),
             self.uncounted_records.into(),
@@ -118,24 +141,21 @@ pub struct UsageReport {
     pub series: Vec<UsagePoint>,
 }
 
-pub fn usage_report<'t>(
-    view: View<'_>,
-    tasks: impl IntoIterator<Item = &'t Task>,
-    period: Period,
-    by: &[Dimension],
-) -> UsageReport {
+/// Of one task, or with none, of every task and of the usage that belongs to no task.
+pub fn usage_report(view: View<'_>, only: Option<&TaskId>, period: Period, by: &[Dimension]) -> UsageReport {
     let mut total = UsageTotals::default();
     let mut series: Vec<_> = period.bucket_starts().map(|start| UsagePoint { start, totals: total.clone() }).collect();
     let mut groups: BTreeMap<_, _> =
         by.iter().map(|&dimension| (dimension, BTreeMap::<_, UsageTotals>::new())).collect();
-    for task in tasks {
-        for usage in facts_of!(task, Usage).filter(|usage| period.contains(usage.created_at)) {
-            let cost = estimated_cost(&usage, view.config);
-            total.add(usage.fact, cost);
-            series[period.bucket_of(usage.created_at)].totals.add(usage.fact, cost);
-            for (dimension, rows) in &mut groups {
-                rows.entry(dimension.key(task, usage.fact, usage.created_at)).or_default().add(usage.fact, cost);
-            }
+    let tasks = view.tasks().filter(|task| only.is_none_or(|id| id == task.id()));
+    let of_tasks = tasks.flat_map(|task| facts_of!(task, Usage).map(move |usage| (Some(task), usage)));
+    let of_no_task = view.usage_of_no_task().filter(|_| only.is_none()).map(|usage| (None, usage));
+    for (task, usage) in of_tasks.chain(of_no_task).filter(|(_, usage)| period.contains(usage.created_at)) {
+        let cost = estimated_cost(&usage, view.config);
+        total.add(usage.fact, cost);
+        series[period.bucket_of(usage.created_at)].totals.add(usage.fact, cost);
+        for (dimension, rows) in &mut groups {
+            rows.entry(dimension.key(task, usage.fact, usage.created_at)).or_default().add(usage.fact, cost);
         }
     }
     let by = groups.into_iter().map(|(dimension, rows)| {
@@ -154,8 +174,7 @@ impl Report for UsageReport {
     }
 
     fn tables(&self) -> Vec<Table> {
-        let columns =
-            ["name", "records", "input", "cached", "output", "tokens", "uncounted", "estimated_cost", "unpriced"];
+        let columns = UsageTotals::COLUMNS;
         let total = Table::new("total", columns, (self.total.records > 0).then(|| self.total.cells("all")));
         let groups = self.by.iter().map(|(dimension, rows)| {
             Table::new(dimension.as_str(), columns, rows.iter().map(|row| row.totals.cells(&row.key)))

@@ -1,6 +1,7 @@
 //! One surface for everything that waits: reviews, handbacks, monitors, sessions, memory, and waits added by hand.
 
 mod added;
+mod budgets;
 mod closeout;
 mod conditions;
 mod handbacks;

@@ -19,6 +19,8 @@ vocabulary! {
         Monitor = "monitor",
         ProviderSession = "provider_session" | "session",
         TrackMemory = "track_memory" | "memory",
+        /// A budget is spent.
+        Budget = "budget",
         /// Made by `wait add`.
         Generic = "generic" | "added" | "manual",
         /// The task itself, for those who are parked on it.
@@ -80,6 +82,7 @@ vocabulary! {
         InspectWait = "inspect_wait",
         BreakDeadlock = "break_deadlock",
         StartWatcher = "start_watcher",
+        RenewBudget = "renew_budget",
         TakeOverClaim = "take_over_claim",
         DecideStatus = "decide_status",
         RefreshCheckpoint = "refresh_checkpoint",
@@ -228,6 +231,7 @@ impl Wait {
     /// Whether no agent can move it on.
     pub fn needs_person(&self) -> bool {
         matches!(self.action, Action::AnswerQuestion | Action::AnswerPrompt | Action::MappingRequired)
+            || self.kind == WaitKind::Budget
             || self.causes.iter().any(|cause| cause.kind == NewsKind::TurnsFailing)
     }
 }

@@ -6,11 +6,13 @@ use fairway_model::wakes::NewsKind;
 use fairway_model::{Caller, NewsKey, NextStep, Occasion, Party, Subject, TaskId, TrackId, WaitId, facts_of, text};
 use fairway_state::{Mailbox, Task, Track, View};
 
+use super::budgets::budget_row;
 use super::closeout::closeout_row;
 use super::monitors::monitor_row;
 use super::review_news::review_row;
 use super::sessions::{abandoned_row, session_wait};
 use super::{Action, Turn, Wait, WaitKind, WaitState, added_row, handback_row, review_waits};
+use crate::budget::{day_budget, task_budget};
 use crate::live::live_window;
 use crate::liveness::memory_stale_at;
 use crate::reach::{Reach, reach_of};
@@ -44,7 +46,7 @@ pub fn waits_of(view: View<'_>, subject: &Subject) -> Vec<Wait> {
         Subject::Party(party) => {
             view.presence(party).and_then(|presence| session_wait(view, party, presence)).into_iter().collect()
         }
-        Subject::Project => Vec::new(),
+        Subject::Project => day_budget(view).and_then(budget_row).into_iter().collect(),
     };
     rows.extend(mailbox.added.iter().map(|added| added_row(view, subject, task, mailbox, added)));
     let track = task.filter(|_| !rows.is_empty()).and_then(|task| view.tracks_of(task).into_iter().next());
@@ -67,6 +69,7 @@ fn task_rows(view: View<'_>, task: &Task) -> Vec<Wait> {
         .chain(window_row(view, task))
         .chain(monitors)
         .chain(abandoned_row(view, task))
+        .chain(task_budget(view, task).and_then(budget_row))
         .collect()
 }
 

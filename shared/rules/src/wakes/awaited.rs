@@ -35,6 +35,7 @@ pub fn is_kept_waiting(view: View<'_>, party: &Party, role: Option<&Role>) -> bo
             | WaitKind::Landed
             | WaitKind::ProviderSession
             | WaitKind::TrackMemory
+            | WaitKind::Budget
             | WaitKind::Task => false,
         }
     };

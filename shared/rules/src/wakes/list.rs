@@ -23,6 +23,7 @@ vocabulary! {
         Held = "held",
         Due = "due",
         Muted = "muted",
+        OverBudget = "over_budget",
         Sent = "sent",
         NotificationDelivered = "notification_delivered",
         Acknowledged = "acknowledged",
@@ -111,6 +112,7 @@ impl WakeRow {
             provider: wake.address().map(|address| address.provider.clone()),
             state: match last.filter(|last| last.target == target) {
                 _ if wake.held_until.is_some() => WakeState::Muted,
+                _ if wake.is_over_budget => WakeState::OverBudget,
                 None => WakeState::Due,
                 Some(last) if last.retry.is_some() => WakeState::Retrying,
                 Some(last) if last.is_refusal() => WakeState::NotificationFailed,

@@ -13,6 +13,7 @@ use fairway_state::{Mailbox, Presence, Task, View};
 
 use super::news::{has_left, ready_key, ready_news};
 use super::{News, concerns, muted_until, news_of};
+use crate::budget::holds_back;
 use crate::liveness::{is_in_hand, is_resting, tasks_held_by};
 use crate::tasks::is_ready;
 use crate::waits::Action;
@@ -123,6 +124,9 @@ impl Taker<'_> {
         let is_session = matches!(self.party, Party::Session(_));
         let own_work = news.kind == NewsKind::ReviewRequested && is_session && author.as_ref() == Some(self.party);
         if own_work && !self.asked() || !self.is_free(view) || is_with_another(view, news, self.party) {
+            return Standing::Closed;
+        }
+        if holds_back(view, self.party, news.wait.task_id.as_ref()) {
             return Standing::Closed;
         }
         let Some(own) = mailbox.offers_of(&news.key).rfind(|offer| offer.to == *self.party) else {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use fairway_model::config::NotifierType;
 use fairway_model::sessions::Park;
 use fairway_model::wakes::{NewsKind, Retry, RetryCause, WakeAttempt};
 use fairway_model::{NewsKey, Occasion, Party, Recorded, Seq, Subject, Time};
@@ -10,8 +11,9 @@ use fairway_state::{Mailbox, Presence, View};
 use super::offers::{is_with_another, offeree};
 use super::retry::escalates;
 use super::{Addressee, Escalation, News, concerns, muted_until, news_of};
+use crate::budget::is_over_budget;
 use crate::liveness::rest_ends;
-use crate::reach::{Address, Reach, addresses_of_person, role_of};
+use crate::reach::{Address, Reach, Via, addresses_of_person, role_of};
 use crate::waits::{reach_for, signature_of};
 
 /// The news of one subject for one party.
@@ -28,6 +30,8 @@ pub struct Wake {
     pub as_of: Seq,
     /// Until when it is muted.
     pub held_until: Option<Time>,
+    /// It could start a turn, and a budget is spent.
+    pub is_over_budget: bool,
     /// When its last attempt at this address is to be followed by another.
     pub retry: Option<Retry>,
     pub repeats: Option<Repeat>,
@@ -190,6 +194,8 @@ fn seal(view: View<'_>, mailbox: &Mailbox, envelope: Envelope, reach: Option<Rea
         signature: signature_of(view, &first.wait, &recipient, news.iter().map(|news| &news.key).chain(&retold)),
         as_of: view.head(),
         held_until: muted_until(view, first.wait.task_id.as_ref()),
+        is_over_budget: !is_for_a_person(view, &recipient, reach.as_ref())
+            && is_over_budget(view, first.wait.task_id.as_ref()),
         retry: rest.map(|at| Retry { at, cause: RetryCause::RetryAfter }).or(retry),
         repeats: repeats.0,
         escalation,
@@ -197,6 +203,14 @@ fn seal(view: View<'_>, mailbox: &Mailbox, envelope: Envelope, reach: Option<Rea
         reach,
         news,
     }
+}
+
+/// A webhook or a log can be read by a program that starts an agent.
+fn is_for_a_person(view: View<'_>, recipient: &Party, reach: Option<&Reach>) -> bool {
+    let address = reach.map(|reach| &reach.address).filter(|address| address.via == Via::Notifier);
+    let kind = address.and_then(|address| view.config.notifier(&address.target)).map(|notifier| notifier.kind);
+    *recipient == Party::Escalation
+        || kind.is_some_and(|kind| !matches!(kind, NotifierType::Webhook | NotifierType::Log | NotifierType::Noop))
 }
 
 /// What one can be parked on to hear of it. A session's news is its task's too.

@@ -1,6 +1,7 @@
 //! One party: its session, if it is one, and what it is parked on.
 
 use fairway_model::sessions::{Activity, Doing, Focus, Park, ParkReason, Registration, SessionEnd, SessionStatus};
+use fairway_model::spending::Meter;
 use fairway_model::{Event, Fact, Party, Recorded, Role, Seq, Stamp, Subject, TaskId, Time};
 
 use super::trail::Trail;
@@ -22,6 +23,8 @@ pub struct Presence {
     pub woken_by: Vec<Woken>,
     /// When its process was found gone, unless another has registered since.
     pub exited: Option<Stamp>,
+    /// How far the tokens of the thread with this id are counted.
+    pub meter: Option<Recorded<Meter>>,
     pub mailbox: Mailbox,
     trail: Trail,
 }
@@ -65,6 +68,7 @@ impl Presence {
             Event::Woken { subject, wake } => {
                 self.woken_by.push(Woken { subject: subject.clone(), wake: *wake, fact: fact.seq })
             }
+            Event::Metered(meter) => self.meter = Some(fact.recorded((**meter).clone())),
             Event::SessionEnded(end) => {
                 self.ended = Some(fact.recorded(end.clone()));
                 self.parks.clear();
@@ -152,6 +156,7 @@ impl Presence {
         let failing = activity.and_then(|activity| activity.failing).map(|failing| failing.since);
         let turn = activity.map(|activity| activity.id).into_iter().chain(self.woken_by.iter().map(|woken| woken.fact));
         let named = self.parks.iter().map(|park| park.id).chain(registered).chain(turn);
+        let named = named.chain(self.meter.as_ref().map(|meter| meter.id));
         self.trail.replay(named, registered.into_iter().chain(failing).min().unwrap_or(0))
     }
 }

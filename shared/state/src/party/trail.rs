@@ -28,7 +28,7 @@ impl Trail {
             Event::SessionRegistered(_) => drop(self.exits.drain(..self.exits.len().saturating_sub(1))),
             Event::ProcessExited { .. } => self.exits.push(fact.seq),
             Event::SessionEnded(_) => self.end = Some(fact.seq),
-            Event::Activity(_) | Event::Woken { .. } => {}
+            Event::Activity(_) | Event::Metered(_) | Event::Woken { .. } => {}
             _ => self.mail.push(fact.seq),
         }
         if self.asked.is_some_and(|asked| parks.last().is_none_or(|park| park.id != asked)) {
