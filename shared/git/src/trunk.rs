@@ -4,6 +4,13 @@ use crate::{Change, Error, Repo, Result, Trunk};
 
 const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 
+impl Trunk {
+    /// The remote that it is fetched from, and its name there.
+    pub fn upstream(&self) -> Option<(&str, &str)> {
+        self.refs.iter().find_map(|name| name.strip_prefix("refs/remotes/")?.split_once('/'))
+    }
+}
+
 impl Repo {
     /// The name that was given, else the remote's default, else a usual name, else the only branch.
     pub fn trunk_name(&self) -> Option<&str> {

@@ -91,6 +91,15 @@ pub enum Standing {
     },
 }
 
+/// The next move of work that lands with no merge commit.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "by", rename_all = "snake_case")]
+pub enum Approach {
+    Rebase { onto: String },
+    FastForward,
+    Push { remote: String, branch: String },
+}
+
 /// Why git cannot tell.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "cause", rename_all = "snake_case")]
@@ -125,6 +134,9 @@ pub struct Sighting {
     pub behind_main: bool,
     /// The branch that it merges into, if git cannot merge the two by itself.
     pub conflicts_with: Option<String>,
+    /// How it gets to the trunk, in a project where nobody is there to see a merge go wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approach: Option<Approach>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trunk: Option<String>,
     /// With none, there is no git.

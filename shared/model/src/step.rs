@@ -59,6 +59,17 @@ pub enum NextStep {
         trunk: String,
         checkout: Option<String>,
     },
+    /// Moves the trunk to a commit that contains it. Unlike a merge, it cannot leave a conflict in anyone's checkout.
+    FastForward {
+        commit: String,
+        trunk: String,
+        checkout: Option<String>,
+    },
+    Push {
+        commit: String,
+        remote: String,
+        branch: String,
+    },
     Fetch {
         unshallow: bool,
     },
@@ -211,6 +222,17 @@ impl fmt::Display for NextStep {
             }
             Self::Merge { commit, trunk, checkout: None } => {
                 write!(f, "git switch {} && git merge --no-edit {commit}", quoted(trunk))
+            }
+            Self::FastForward { commit, checkout: Some(checkout), .. } => {
+                write!(f, "git -C {} merge --ff-only {commit}", quoted(checkout))
+            }
+            Self::FastForward { commit, trunk, checkout: None } => {
+                write!(f, "git fetch . {}", quoted(&format!("{commit}:{trunk}")))
+            }
+            // If the push is refused, the fetch has brought what the next step must rebase on.
+            Self::Push { commit, remote, branch } => {
+                let (remote, target) = (quoted(remote), quoted(&format!("{commit}:{branch}")));
+                write!(f, "git fetch {remote} && git push {remote} {target}")
             }
             Self::Fetch { unshallow } => write!(f, "git fetch{}", if *unshallow { " --unshallow" } else { " --all" }),
             Self::RestoreBranch { branch, commit } => write!(f, "git branch {} {commit}", quoted(branch)),

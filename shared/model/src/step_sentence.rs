@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 
 use crate::live::Phase;
 use crate::step_tools::review_from_packet;
-use crate::{Interface, NextStep, WaitId};
+use crate::{Interface, NextStep, TaskId, WaitId};
 
 impl NextStep {
     /// This step, once `work` is done.
@@ -64,6 +64,21 @@ impl NextStep {
     /// The command, after whatever has to be done first.
     pub fn sentence(&self) -> String {
         Interface::Shell.sentence(self)
+    }
+
+    /// Git does not say what comes after its command, so a step that runs git is followed by this one.
+    pub fn sequel(&self, task: &TaskId) -> Option<Self> {
+        let runs_git = matches!(
+            self.bare(),
+            Self::Merge { .. }
+                | Self::FastForward { .. }
+                | Self::Push { .. }
+                | Self::Fetch { .. }
+                | Self::RestoreBranch { .. }
+                | Self::GitStatus
+                | Self::Rebase { .. }
+        );
+        runs_git.then(|| Self::Why(task.clone()))
     }
 
     pub fn is_a_wait(&self) -> bool {

@@ -89,6 +89,8 @@ impl NextStep {
             Self::RunChecks(_)
             | Self::CheckAgain { .. }
             | Self::Merge { .. }
+            | Self::FastForward { .. }
+            | Self::Push { .. }
             | Self::Fetch { .. }
             | Self::RestoreBranch { .. }
             | Self::GitStatus

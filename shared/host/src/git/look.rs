@@ -1,8 +1,8 @@
 //! Looks at a task's work, and says what it saw.
 
-use fairway_git::{Change, Work};
+use fairway_git::{Change, Trunk, Work};
 use fairway_model::config::Config;
-use fairway_model::git::{Content, PATHS_KEPT, Revision, Sighting, Standing};
+use fairway_model::git::{Approach, Content, PATHS_KEPT, Revision, Sighting, Standing};
 use fairway_model::{Layout, Result};
 use fairway_state::Task;
 
@@ -123,6 +123,9 @@ impl ProjectRepo {
         if matches!(seen.standing, Some(Standing::Unmerged { .. })) {
             let stacked_on = inquiry.revision.base.clone().zip(base.map(String::from));
             self.compare_with(stacked_on.as_ref().map_or(&trunk.tips, std::slice::from_ref), change, &mut seen)?;
+            if stacked_on.is_none() {
+                seen.approach = self.approach(trunk, change, seen.behind_main)?;
+            }
             if let Some((name, base)) = stacked_on {
                 let above = self.git.change_from(&[&base, &change.base], &change.tip)?;
                 let (content, names) = self.name(task, &above, &name)?;
@@ -137,6 +140,25 @@ impl ProjectRepo {
         let own_name = seen.content.as_ref().and_then(|content| content.patch_id.clone());
         seen.contains.retain(|name| Some(name) != own_name.as_ref());
         Ok(Seen { sighting: seen, content: reviewed, named: None })
+    }
+
+    fn approach(&self, trunk: &Trunk, change: &Change, is_behind: bool) -> Looked<Option<Approach>> {
+        let config = &self.project.config;
+
+        // Where the trunk and its upstream have diverged, the upstream comes first, and only one of the two is to move.
+        let (target, last_move) = match trunk.upstream().filter(|_| config.fairway.push_to_trunk) {
+            Some((remote, branch)) => {
+                (trunk.tips.first(), Approach::Push { remote: remote.into(), branch: branch.into() })
+            }
+            None if config.fairway.push_to_trunk => (trunk.tips.last(), Approach::FastForward),
+            None => return Ok(None),
+        };
+        Ok(Some(match target.filter(|_| is_behind) {
+            Some((name, tip)) if trunk.tips.len() == 1 || !self.git.is_ancestor(tip, &change.tip)? => {
+                Approach::Rebase { onto: name.clone() }
+            }
+            _ => last_move,
+        }))
     }
 
     fn compare_with(&self, targets: &[(String, String)], change: &Change, seen: &mut Sighting) -> Looked<()> {

@@ -78,6 +78,8 @@ pub struct General {
     pub db_path: PathBuf,
     /// The trunk, which work merges into. Default: the remote's default branch, else `main`, `master`, `trunk` or `develop`.
     pub main_branch: Option<String>,
+    /// Authors are told to land their work by pushing it to the trunk's remote. Default `false`: they merge in this clone.
+    pub push_to_trunk: bool,
     /// A regular expression that new task ids must match.
     pub task_id_pattern: Option<String>,
     /// Files, folders or globs whose untracked files are no part of a task's work.
@@ -91,6 +93,7 @@ impl Default for General {
             project_name: None,
             db_path: ".fairway/state.db".into(),
             main_branch: None,
+            push_to_trunk: false,
             task_id_pattern: None,
             local_artifact_paths: Vec::new(),
         }

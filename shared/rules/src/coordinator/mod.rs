@@ -11,7 +11,7 @@ mod repeats;
 
 pub use action::{Class, PlanAction};
 pub use agenda::{Agenda, AgendaEntry};
-pub use of_task::actions_on;
+pub use of_task::{actions_on, working_step};
 pub use plan::{
     Outline, Plan, PlanOptions, RECENTLY_DONE, Reconciliation, Summary, TaskStanding, make_plan, outline_now,
     outline_of,

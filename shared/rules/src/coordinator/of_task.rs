@@ -7,7 +7,7 @@ use fairway_state::{Presence, Task, View};
 use super::action::finishing_command;
 use super::findings::task_findings;
 use super::{Class, PlanAction};
-use crate::gates::cancelled_dependencies;
+use crate::gates::{cancelled_dependencies, check_to_run};
 use crate::waits::{Action, closing_advice, waits_of};
 
 /// Everything that someone should do about a task, most urgent first. An unfinished task has at least one.
@@ -67,12 +67,15 @@ fn next_step(view: View<'_>, task: &Task) -> PlanAction {
             let (action, reason, command) = closing_advice(view, task, "no review is outstanding");
             step(Class::Actionable, action, reason, command.unwrap_or(NextStep::MergeReady(id.clone())))
         }
-        _ => step(
-            Class::Active,
-            Action::ContinueWork,
-            what_its_holder_does(view, task),
-            finishing_command(view, task).after("finish the work, and commit it"),
-        ),
+        _ => step(Class::Active, Action::ContinueWork, what_its_holder_does(view, task), working_step(view, task)),
+    }
+}
+
+/// For the holder of a task in progress. The checks come before the review, so that nobody reviews what fails them.
+pub fn working_step(view: View<'_>, task: &Task) -> NextStep {
+    match check_to_run(view, task) {
+        Some(mending) if mending.first().is_some() => mending,
+        check => check.unwrap_or_else(|| finishing_command(view, task)).after("finish the work, and commit it"),
     }
 }
 

@@ -1,6 +1,6 @@
 //! It is on the trunk, or can get there.
 
-use fairway_model::git::{Doubt, Sighting, Standing};
+use fairway_model::git::{Approach, Doubt, Sighting, Standing};
 use fairway_model::{NextStep, text};
 use fairway_state::{Task, View};
 
@@ -39,7 +39,13 @@ pub(super) fn merge_step(seen: &Sighting) -> Option<NextStep> {
         Some(Standing::Unmerged { checkout }) => checkout.clone(),
         _ => return None,
     };
-    Some(NextStep::Merge { commit: seen.content.as_ref()?.commit.clone(), trunk: seen.trunk.clone()?, checkout })
+    let (commit, trunk) = (seen.content.as_ref()?.commit.clone(), seen.trunk.clone()?);
+    Some(match seen.approach.clone() {
+        None => NextStep::Merge { commit, trunk, checkout },
+        Some(Approach::Rebase { onto }) => NextStep::Rebase { onto, branch: seen.branch.clone() },
+        Some(Approach::FastForward) => NextStep::FastForward { commit, trunk, checkout },
+        Some(Approach::Push { remote, branch }) => NextStep::Push { commit, remote, branch },
+    })
 }
 
 fn uncommitted(seen: &Sighting) -> Option<(String, NextStep)> {

@@ -14,7 +14,7 @@ pub use gate::{Gate, GateKind};
 pub use landing::doubt_about;
 pub use merge_order::{fully_approved, standing_order};
 pub use readiness::{
-    Closeout, MergeReadiness, cancelled_dependencies, closeout, gates_of, goes_before, merge_readiness,
+    Closeout, MergeReadiness, cancelled_dependencies, check_to_run, closeout, gates_of, goes_before, merge_readiness,
     refuse_unmet_gates, tasks_ahead, unmet_closing_gates,
 };
 pub use red_runs::{RedRun, red_runs};

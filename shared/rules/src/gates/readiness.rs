@@ -96,6 +96,11 @@ pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
     gates
 }
 
+/// The check that its author has yet to get green. One that failed comes first.
+pub fn check_to_run(view: View<'_>, task: &Task) -> Option<NextStep> {
+    red_gates(task).chain(check_gates(view, task)).find(Gate::stops)?.suggested_command
+}
+
 pub fn unmet_closing_gates(view: View<'_>, task: &Task) -> Vec<Gate> {
     gates_of(view, task).into_iter().filter(|gate| gate.stops() && gate.kind.guards_closing()).collect()
 }
