@@ -74,7 +74,8 @@ fn a_tasks_page_has_its_reasons_and_comments_whole_by_file_and_round() {
          record review T-1 --as ops --verdict changes --comment 'b.rs:1: fifth' --comment 'a.rs:5: second' --comment first
          comment T-1 fourth --reply 1 --as backend"
     ));
-    let comments = group(&Dashboard::start(&sandbox, "").page("/tasks/T-1"), "comments");
+    let page = Dashboard::start(&sandbox, "").page("/tasks/T-1").never_says("Waiting on <b>ops");
+    let comments = group(&page, "comments");
     let texts = comments.split("</p>").filter_map(|part| part.rsplit_once("dir=\"auto\">")).map(|(_, text)| text);
     let (reason, third) = (format!("{long}reason"), format!("{long}third"));
     assert_eq!(texts.collect::<Vec<_>>(), [&reason, "first", "second", &third, "fourth", "fifth"]);

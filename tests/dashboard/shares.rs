@@ -23,7 +23,8 @@ fn plant_secrets(sandbox: &Sandbox, id: &str) {
          {session} wait add --task {id} --on review-notification-failed --provider codex --target private-waiter --suggested-command 'fairway private step'
          {session} wait add --task {id} --on ci-finished
          wait add --task {id} --on deploy-finished --reason 'private note'
-         record review {id} --domain ops --reviewer private-person --verdict changes --reason 'see {THREAD}'"
+         record review {id} --domain ops --reviewer private-person --verdict changes --reason 'see {THREAD}' --comment 'a.rs:1: see {THREAD}'
+         comment {id} Seen --resolve 1"
     ));
 }
 

@@ -7,7 +7,7 @@ const THREE: &str = r#"
 edit() { sed -i "$1s/.*/$2/" numbers; git commit -qam "$2"; }
 news() { said=$(fairway wait block --task "$1" --as backend --timeout 10s); heard "$2"; }
 quiet() { no "no news" wait block --task "$1" --as backend --timeout 0s; }
-begin A; edit 1 a; at project; begin B; edit 1 b; at project; begin C; edit 30 c; at project
+begin A; edit 1 a; at project; (export FAIRWAY_SESSION_ID=other; begin B); at B; edit 1 b; at project; begin C; edit 30 c; at project
 pass B; pass A; pass C
 news A "it conflicts with B, which was approved earlier and merges first"; quiet A
 "#;
@@ -38,6 +38,14 @@ fn when_the_first_drops_out_the_other_is_woken_to_merge_each_time() {
         fairway set-status B cancelled --reason unwanted
         news A "merge it into main"; says "merge it into main" merge-ready A; quiet A"#
     ));
+}
+
+#[test]
+fn an_author_of_both_is_sent_to_merge_the_first_and_not_to_wait_for_itself() {
+    play(
+        r#"begin A; put numbers a; at project; begin B; put numbers b; pass A; pass B
+        says "$ fairway merge-ready A" merge-ready B --as backend; says "fairway merge-ready A" why B --as backend"#,
+    );
 }
 
 #[test]

@@ -96,11 +96,7 @@ fn a_reason_is_the_next_step_until_the_author_has_acted_on_it() {
 #[test]
 fn a_wake_points_to_the_packet_or_the_comments_and_holds_none_of_their_text() {
     play(
-        r#"set_up "[[provider_targets]]
-domain = 'reviewer'
-type = 'cli'
-target = 'reviewer'
-command = ['true']"
+        r#"sed -i "s/^type = \"generic\"/type = 'cli'\ncommand = ['true']/" .fairway/config.toml; git commit -qam config
         begin A; put f 1; fairway comment A planted --path planted; fairway route review A --as backend --reason planted
         says "1. Get the review packet: fairway packet review A --domain reviewer" wait wake; all=$said
         fairway record review A --verdict changes --as reviewer --comment "planted:1: planted"

@@ -63,6 +63,7 @@ impl Badge {
             WaitState::Cancelled => Self::new(CLOSED, "Cancelled"),
             _ if wait.settled => Self::new(("closed", "check"), "Settled"),
             WaitState::Stale => Self::new(STALE, "Stale"),
+            WaitState::Ready if wait.outcome == Some(Verdict::Reject.as_str()) => Self::verdict(Verdict::Reject),
             WaitState::Ready if wait.action == Action::AddressReviewChanges => Self::new(("stale", "redo"), "Changes"),
             WaitState::Ready if wait.action == Action::RenewBudget => Self::new(BLOCKED, "Budget"),
             WaitState::Ready if wait.action == Action::ResolveBlocker => Self::new(BLOCKED, "Blocked"),

@@ -47,7 +47,8 @@ impl Page<'_> {
         let (view, shown) = (self.view, wait.row(self.lens));
         let task = wait.task_id.as_ref().and_then(|id| view.task(id).ok());
         // A review is asked of its reviewer, while its wakes go to the coordinator.
-        let review = task.zip(wait.domain.as_ref()).filter(|_| wait.kind == WaitKind::Review);
+        let is_answered = wait.action == Action::AddressReviewChanges;
+        let review = task.zip(wait.domain.as_ref()).filter(|_| wait.kind == WaitKind::Review && !is_answered);
         let target = review.map(|(task, domain)| {
             route_for(view, task, domain).map_or("no route".into(), |route| self.route(domain, &route))
         });
@@ -73,7 +74,7 @@ impl Page<'_> {
             reason: self.sentence(&shown.reason),
             command: self.step(&shown.suggested_command),
             actor: if open { self.brief(&shown.next_actor) } else { String::new() },
-            waiting_on: self.brief(&shown.waiting_on),
+            waiting_on: if is_answered { "the author's changes".into() } else { self.brief(&shown.waiting_on) },
             target: target.unwrap_or_default(),
             wake_target: if open && own_turn {
                 let (provider, target) =

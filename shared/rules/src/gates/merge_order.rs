@@ -41,9 +41,12 @@ pub(super) fn still_ahead<'t>(view: View<'_>, task: &'t Task, may_merge: MayMerg
 }
 
 /// It only advises: in the other order nothing is lost, and the other author rebases.
-pub(super) fn order_gate(task: &Task, ahead: &[&TaskId]) -> Option<Gate> {
+pub(super) fn order_gate(view: View<'_>, task: &Task, ahead: &[&TaskId]) -> Option<Gate> {
     let verb = if ahead.len() == 1 { "was approved earlier and merges" } else { "were approved earlier and merge" };
     let detail = format!("it conflicts with {}, which {verb} first", text::abridged(ahead, 5));
-    let unmet = Err((detail, NextStep::AwaitTask(task.id().clone())));
+    // An author of both would wait for itself.
+    let own = ahead.iter().find(|id| view.find_task(id).is_some_and(|it| it.author_party() == task.author_party()));
+    let step = own.map_or_else(|| NextStep::AwaitTask(task.id().clone()), |&id| NextStep::MergeReady(id.clone()));
+    let unmet = Err((detail, step));
     (!ahead.is_empty()).then(|| Gate::new(GateKind::Conflict, "merge_order", false, unmet))
 }

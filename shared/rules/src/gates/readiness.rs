@@ -147,7 +147,7 @@ pub fn closeout(view: View<'_>, task: &Task) -> Closeout {
     }
     match (unmet.into_iter().next(), seen.and_then(|seen| Some((seen.trunk_name(), merge_step(seen)?)))) {
         (Some(gate), _) => Closeout::Held(gate),
-        (None, Some((trunk, step))) => match order_gate(task, &tasks_ahead(view, task)) {
+        (None, Some((trunk, step))) => match order_gate(view, task, &tasks_ahead(view, task)) {
             Some(gate) => Closeout::Held(gate),
             None => Closeout::Merge { trunk: trunk.into(), step },
         },
@@ -195,7 +195,7 @@ pub fn merge_readiness(view: View<'_>, task: &Task) -> MergeReadiness {
         ),
         Some(Closeout::Close(step)) => (Some("nothing is left to merge, so close it".into()), Some(step)),
         Some(Closeout::Held(gate)) if !gate.blocking => (
-            Some(format!("{}; wait, and you will be told when to rebase or merge", gate.detail)),
+            Some(format!("{}; you will be told when to rebase or merge this one", gate.detail)),
             gate.suggested_command,
         ),
         Some(Closeout::Held(_)) | None => {

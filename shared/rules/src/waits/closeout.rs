@@ -142,7 +142,7 @@ fn add_merge_order(view: View<'_>, task: &Task, row: &mut Wait) {
         (None, Some(order), None) => row.fire(NewsKind::Approved, Occasion::TurnToMerge { fact: order.id }, author),
         (None, _, Some(first)) if row.action == Action::AwaitMerge => {
             (row.state, row.waiting_on) = (WaitState::Pending, first.id().to_string());
-            row.next_actor = first.owner.clone().into();
+            row.next_actor = first.author_party().into();
         }
         (None, ..) => {}
     }
