@@ -3,14 +3,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use fairway_append::{
-    Audit, Progress, Restored, Saved, Writer, abandon_drafts, back_up, check, export, export_to_file, import,
-    open_upgraded, restore,
+    Audit, Restored, Saved, Writer, abandon_drafts, back_up, check, export, export_to_file, import, open_upgraded,
+    restore,
 };
 use fairway_commands::adopt::{AdoptOptions, AdoptReport, adopt};
 use fairway_model::text::{abridged, counted, listed};
 use fairway_model::{Error, Result};
 use fairway_store::Project;
-use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::context::{Context, Outcome};
@@ -168,23 +167,6 @@ fn open(file: &Path) -> Result<(Box<dyn BufRead>, &Path)> {
     Ok((Box::new(BufReader::with_capacity(1 << 16, opened)), file))
 }
 
-/// The bar shows only on a terminal.
-fn with_progress<T>(unit: &'static str, job: impl FnOnce(Progress<'_>) -> T) -> T {
-    let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} {msg}, {eta} left");
-    let bar = ProgressBar::no_length().with_style(style.expect("a valid template"));
-    let outcome = job(&mut |done, total| {
-        if done % 512 == 1 {
-            bar.update(|state| {
-                state.set_len(total.unsigned_abs());
-                state.set_pos(done.unsigned_abs());
-            });
-            bar.set_message(unit);
-        }
-    });
-    bar.finish_and_clear();
-    outcome
-}
-
 struct StandardOutput {
     is_terminal: bool,
     /// Whoever read it has had enough.
@@ -285,4 +267,31 @@ fn draw_adoption(screen: &mut Screen, report: &AdoptReport) {
         report.built_in_profiles.iter().flat_map(|profile| profile.config.lines()).for_each(|line| screen.line(line));
     }
     screen.warnings(&report.warnings);
+}
+use std::time::Duration;
+
+use fairway_append::Progress;
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// A spinner turns until the job knows its length.
+pub fn with_progress<T>(unit: &'static str, job: impl FnOnce(Progress<'_>) -> T) -> T {
+    let style = |template| ProgressStyle::with_template(template).expect("a valid template");
+    let bar = ProgressBar::no_length().with_style(style("{spinner} reading {msg}")).with_message(unit);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    let outcome = job(&mut |done, total| {
+        if done % 512 == 1 {
+            if bar.length().is_none() {
+                bar.reset_eta();
+                bar.set_style(style("{wide_bar} {human_pos} of {human_len} {msg}, {eta} left"));
+            }
+            bar.update(|state| {
+                state.set_len(total.unsigned_abs());
+                state.set_pos(done.unsigned_abs());
+            });
+        }
+    });
+    bar.finish_and_clear();
+    outcome
 }

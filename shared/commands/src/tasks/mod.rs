@@ -12,13 +12,13 @@ mod notes;
 mod numbering;
 mod status;
 
-pub use backlog::Backlog;
+pub use backlog::{Backlog, BacklogFormat, Reading};
 pub use checks::{CheckOutcome, Start, Workplace, record_evidence, withdraw_failure};
 pub use claim::{ClaimRequest, claim_task};
 pub(crate) use define::{add_new, check_references};
 pub use define::{add_task, update_task, update_tasks};
 pub use fairway_rules::decisions::status::StatusRequest;
-pub use import::{ImportOptions, ImportSummary, import_backlog};
+pub use import::{ImportChange, ImportOptions, ImportSummary, import_backlog};
 pub(crate) use looking::{look_at_git, record_sighting, record_sighting_if_open};
 pub use looking::{read_task, why_now};
 pub(crate) use merge_order::note_merge_order;

@@ -1,94 +1,88 @@
-//! Reads a backlog file: YAML or JSON, a list of tasks or a map with `tasks`.
+//! Our own format: YAML or JSON, a list of tasks or a map with `tasks`.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
-use std::path::Path;
 use std::str::FromStr;
 
 use fairway_model::text::lenient::split;
-use fairway_model::{Error, Result, Role, TaskId, Time, limits, text};
-use fairway_rules::tasks::Edit;
+use fairway_model::{Error, Result, TaskId, limits, text};
 use serde::Deserialize;
 use serde::de::{self, DeserializeOwned, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::Spanned;
 use serde_saphyr::budget::BudgetBreach;
 
+use super::{Entry, Remarks, json};
+
 const SHAPE: &str = "a list of tasks, or a map with that list under `tasks`";
 
 const KEYS: &str = "id title role kind parent_id priority sequence notes acceptance_checks dependencies profile \
                     owning_domain owning_layer source_paths target_paths review_domains tags risk_level \
-                    migration_type status owner branch completed_at commit_sha";
+                    migration_type status owner branch completed_at commit_sha comments";
+
+/// How many unknown keys are warned of by name.
+const KEYS_NAMED: usize = 20;
 
 /// How much larger than the file its aliases may make the text that it holds.
 const ALIASED_BYTES: usize = 32 * 1024 * 1024;
 
-#[derive(Debug, Default)]
-pub struct Backlog {
-    pub name: String,
-    pub(super) entries: Vec<Entry>,
-    /// Keys that mean nothing here, each with the line of the first task that has it.
-    unknown_keys: BTreeMap<String, u64>,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Entry {
-    pub line: u64,
-    pub id: Option<TaskId>,
-    pub edit: Edit,
-    pub status: Option<String>,
-    pub owner: Option<Role>,
-    pub branch: Option<String>,
-    pub completed_at: Option<Time>,
-    pub commit_sha: Option<String>,
+/// An entry as it is being read.
+#[derive(Default)]
+struct Form {
+    entry: Entry,
+    /// Keys that mean nothing here.
     unknown_keys: Vec<String>,
+    /// The tasks that depend on it.
+    blocks: Vec<TaskId>,
     /// Whether any key has a value. A form that was left blank is not a task.
     filled_in: bool,
 }
 
-impl Backlog {
-    pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&text::read_file(path, limits::BACKLOG_BYTES)?, path)
-    }
-
-    /// JSON is read as the YAML that it is, so that both accept the same things.
-    pub fn parse(source: &str, path: &Path) -> Result<Self> {
-        let unreadable = |error: Error| error.at(path.display()).hint("nothing was imported");
-        // Counting holds nothing, so a file with too many tasks is refused before they fill the memory.
-        if source.matches("title").nth(limits::TASKS).is_some() {
-            documents::<Option<IgnoredAny>>(source).map_err(unreadable)?;
-        }
-        let documents = documents::<Spanned<Option<Entry>>>(source).map_err(unreadable)?;
-        if documents.is_empty() {
-            return Err(Error::refused(format!("{} is empty", path.display())).hint(format!("a backlog is {SHAPE}")));
-        }
-        let mut backlog = Self { name: path.display().to_string(), ..Self::default() };
-        for document in documents {
-            backlog.unknown_keys.extend(document.other_keys);
-            let placed = |Spanned { value, referenced, .. }| Some(Entry { line: referenced.line(), ..value? });
-            let mut entries: Vec<_> =
-                document.tasks.into_iter().filter_map(placed).filter(|entry| entry.filled_in).collect();
-            for entry in &mut entries {
-                for key in std::mem::take(&mut entry.unknown_keys) {
-                    backlog.unknown_keys.entry(key).or_insert(entry.line);
-                }
-            }
-            if backlog.entries.is_empty() { backlog.entries = entries } else { backlog.entries.extend(entries) }
-        }
-        Ok(backlog)
-    }
-
-    pub(super) fn warnings(&self) -> Vec<String> {
-        let describe = |(key, line): (&String, &u64)| {
-            let advice = text::suggestion(key, KEYS.split_whitespace(), "it means nothing here");
-            format!("line {line}: the key \"{}\" was not imported; {advice}", text::excerpt(key, 60))
-        };
-        let rest = self.unknown_keys.len().checked_sub(21).map(|rest| format!("nor were {} more keys", rest + 1));
-        self.unknown_keys.iter().take(20).map(describe).chain(rest).collect()
-    }
+pub(super) fn empty(name: impl Display) -> Error {
+    Error::refused(format!("{name} is empty")).hint(format!("a backlog is {SHAPE}"))
 }
 
-fn documents<T: DeserializeOwned>(source: &str) -> Result<Vec<Document<T>>> {
+/// JSON is read as the YAML that it is, so that both accept the same things.
+pub(super) fn read(source: &str, remarks: &mut Remarks) -> Result<Vec<Entry>> {
+    // Counting holds nothing, so a file with too many tasks is refused before they fill the memory.
+    if source.matches("title").nth(limits::TASKS).is_some() {
+        documents::<Option<IgnoredAny>>(source)?;
+    }
+    let documents = documents::<Spanned<Option<Box<Form>>>>(source)?;
+    if documents.is_empty() {
+        return Err(empty("it"));
+    }
+    let (mut entries, mut unknown_keys, mut blockers) = (Vec::new(), BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+    for document in documents {
+        unknown_keys.extend(document.other_keys);
+        for Spanned { value, referenced, .. } in document.tasks {
+            let Some(form) = value.filter(|form| form.filled_in) else { continue };
+            for key in form.unknown_keys {
+                unknown_keys.entry(key).or_insert(referenced.line());
+            }
+            form.blocks.into_iter().for_each(|id| blockers.entry(id).or_default().extend(form.entry.id.clone()));
+            entries.push(Entry { place: format!("line {}", referenced.line()), ..form.entry });
+        }
+    }
+    for entry in &mut entries {
+        if let Some(blockers) = entry.id.as_ref().and_then(|id| blockers.remove(id)) {
+            entry.edit.dependencies.get_or_insert_default().extend(blockers);
+        }
+    }
+    if let Some((id, blockers)) = blockers.first_key_value() {
+        return Err(Error::refused(format!("{} blocks {id}, which is not in the file", text::abridged(blockers, 5))));
+    }
+    for (key, line) in unknown_keys.iter().take(KEYS_NAMED) {
+        let advice = text::suggestion(key, KEYS.split_whitespace(), "it means nothing here");
+        remarks.say(format!("line {line}: the key \"{}\" was not imported; {advice}", text::excerpt(key, 60)));
+    }
+    if unknown_keys.len() > KEYS_NAMED {
+        remarks.say(format!("nor were {} more keys", unknown_keys.len() - KEYS_NAMED));
+    }
+    Ok(entries)
+}
+
+pub(super) fn yaml_options(source: &str) -> serde_saphyr::Options {
     let (mut budget, room) = (serde_saphyr::Budget::default(), source.len() * 2 + 100_000);
     (budget.max_events, budget.max_nodes, budget.max_aliases, budget.max_merge_keys) = (room, room, room, room);
     budget.max_total_scalar_bytes = source.len() + ALIASED_BYTES;
@@ -100,7 +94,11 @@ fn documents<T: DeserializeOwned>(source: &str) -> Result<Vec<Document<T>>> {
     // What is typed as 007, 1_000 or no is an id or a tag, spelled so.
     (options.leading_zero_numbers_as_strings, options.allow_numeric_underscores, options.strict_booleans) =
         (true, false, true);
-    let read = serde_saphyr::iter_from_str_with_options(source, options).zip(1..);
+    options
+}
+
+fn documents<T: DeserializeOwned>(source: &str) -> Result<Vec<Document<T>>> {
+    let read = serde_saphyr::iter_from_str_with_options(source, yaml_options(source)).zip(1..);
     let documents: Vec<Document<T>> =
         read.map(|(read, number)| read.map_err(|error| explain(&error, number))).collect::<Result<_>>()?;
     match documents.iter().map(|document| document.tasks.len()).sum::<usize>() {
@@ -109,7 +107,7 @@ fn documents<T: DeserializeOwned>(source: &str) -> Result<Vec<Document<T>>> {
     }
 }
 
-fn explain(error: &serde_saphyr::Error, document: usize) -> Error {
+pub(super) fn explain(error: &serde_saphyr::Error, document: usize) -> Error {
     use serde_saphyr::Error::{AliasError, AliasReplayLimitExceeded, Budget};
     let cause = if let AliasError { error, .. } = error { error } else { error };
     let place = error.location().map_or(format!("document {document}"), |location| format!("line {}", location.line()));
@@ -130,10 +128,10 @@ fn explain(error: &serde_saphyr::Error, document: usize) -> Error {
 }
 
 fn key_of(typed: &str) -> String {
-    let key = typed.trim().to_lowercase().replace(['-', ' '], "_");
+    let key = typed.trim().to_lowercase().replace(['-', ' ', '_'], "");
     match key.as_str() {
-        "parent" => "parent_id".into(),
-        "commit" => "commit_sha".into(),
+        "parent" => "parentid".into(),
+        "commit" => "commitsha".into(),
         _ => key,
     }
 }
@@ -266,7 +264,7 @@ impl<'de, A: MapAccess<'de>> Field<'_, A> {
     }
 
     /// `has_commas` is for sentences, which are not split.
-    fn list<T: FromStr<Err: Display>>(&mut self, has_commas: bool) -> Result<Option<Vec<T>>, A::Error> {
+    fn list<T: FromStr<Err: Display>>(&mut self, has_commas: bool) -> Result<Vec<T>, A::Error> {
         let Spanned { value, defined, .. } = self.access.next_value::<Spanned<Values>>()?;
         let items = match value {
             Values::None => Vec::new(),
@@ -282,64 +280,79 @@ impl<'de, A: MapAccess<'de>> Field<'_, A> {
             Values::List(items) => items,
         };
         *self.filled_in |= !items.is_empty();
-        items.iter().map(|item| self.parse(item)).collect::<Result<_, _>>().map(Some)
+        items.iter().map(|item| self.parse(item)).collect()
     }
 
-    fn many<T: FromStr<Err: Display>>(&mut self) -> Result<Option<Vec<T>>, A::Error> {
+    fn many<T: FromStr<Err: Display>>(&mut self) -> Result<Vec<T>, A::Error> {
         self.list(false)
     }
 }
 
-impl<'de> Deserialize<'de> for Entry {
+impl<'de> Deserialize<'de> for Form {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Self::default())
     }
 }
 
-impl<'de> Visitor<'de> for Entry {
+impl<'de> Visitor<'de> for Form {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a task: a map with id, title and role")
+        f.write_str("a task: a map with an id and a title")
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut access: A) -> Result<Self, A::Error> {
-        let (edit, mut seen) = (&mut self.edit, Vec::new());
+        let (entry, mut seen) = (&mut self.entry, Vec::new());
+        // These give way to the usual key, in a task that has both.
+        let (mut name, mut kind, mut state) = (None, None, None);
         while let Some(typed) = access.next_key::<String>()? {
-            let key = key_of(&typed);
+            let (key, edit) = (key_of(&typed), &mut entry.edit);
             if seen.contains(&key) {
-                return Err(twice(&key));
+                return Err(twice(&typed));
             }
-            let mut field = Field { access: &mut access, key: &key, filled_in: &mut self.filled_in };
+            let mut field = Field { access: &mut access, key: &typed, filled_in: &mut self.filled_in };
             match key.as_str() {
-                "id" => self.id = field.one()?,
+                "id" => entry.id = field.one()?,
                 "title" => edit.title = field.one()?,
+                "name" | "summary" if name.is_none() => name = field.text()?,
                 "role" => edit.role = field.one()?,
                 "kind" => edit.kind = field.one()?,
-                "parent_id" => edit.parent_id = Some(field.one()?),
+                "type" => kind = field.one()?,
+                "parentid" => edit.parent_id = Some(field.one()?),
                 "priority" => edit.priority = field.one()?,
                 "sequence" => edit.sequence = Some(field.one()?),
-                "notes" => edit.notes = field.text()?,
-                "acceptance_checks" => edit.acceptance_checks = field.list(true)?,
-                "dependencies" | "depends_on" => {
-                    edit.dependencies.get_or_insert_default().extend(field.many()?.into_iter().flatten())
+                "notes" | "note" | "description" | "body" | "details" | "summary" => {
+                    add_paragraph(&mut edit.notes, field.text()?)
                 }
+                "acceptancechecks" | "acceptancecriteria" | "acceptance" | "criteria" => {
+                    add_items(&mut edit.acceptance_checks, field.list(true)?)
+                }
+                "dependencies" | "dependson" | "depends" | "deps" | "blockedby" | "blockers" => {
+                    add_items(&mut edit.dependencies, field.many()?)
+                }
+                "blocks" => self.blocks = field.many()?,
                 "profile" => edit.profile = field.one()?,
-                "owning_domain" => edit.owning_domain = field.one()?,
-                "owning_layer" => edit.owning_layer = field.one()?,
-                "source_paths" => edit.source_paths = field.many()?,
-                "target_paths" => edit.target_paths = field.many()?,
-                "review_domains" => edit.review_domains = field.many()?,
-                "tags" => edit.tags = field.many()?,
-                "risk_level" => edit.risk_level = field.one()?,
-                "migration_type" => edit.migration_type = field.one()?,
-                "status" => self.status = field.one()?,
-                "owner" => self.owner = field.one()?,
-                "branch" => self.branch = field.one()?,
-                "completed_at" => self.completed_at = field.one()?,
-                "commit_sha" => self.commit_sha = field.one()?,
+                "owningdomain" => edit.owning_domain = field.one()?,
+                "owninglayer" => edit.owning_layer = field.one()?,
+                "sourcepaths" => add_items(&mut edit.source_paths, field.many()?),
+                "targetpaths" => add_items(&mut edit.target_paths, field.many()?),
+                "reviewdomains" | "reviewers" | "reviewer" | "reviews" => {
+                    add_items(&mut edit.review_domains, field.many()?)
+                }
+                "tags" | "tag" | "labels" | "label" => add_items(&mut edit.tags, field.many()?),
+                "risklevel" => edit.risk_level = field.one()?,
+                "migrationtype" => edit.migration_type = field.one()?,
+                "status" => entry.status = field.one()?,
+                "state" => state = field.one()?,
+                "owner" => entry.owner = field.one()?,
+                "branch" => entry.branch = field.one()?,
+                "completedat" => entry.completed_at = field.one()?,
+                "commitsha" => entry.commit_sha = field.one()?,
+                "comments" => {
+                    entry.comments.extend(json::list(access.next_value()?).into_iter().filter_map(json::comment))
+                }
                 // What `fairway list --json` adds to the import keys.
-                "claimant" | "claimed_at" | "added_review_domains" | "created_at" | "updated_at" => {
+                "claimant" | "claimedat" | "addedreviewdomains" | "createdat" | "updatedat" => {
                     access.next_value::<IgnoredAny>()?;
                 }
                 _ => {
@@ -350,6 +363,23 @@ impl<'de> Visitor<'de> for Entry {
             }
             seen.push(key);
         }
+        let edit = &mut entry.edit;
+        match edit.title {
+            Some(_) => add_paragraph(&mut edit.notes, name),
+            None => edit.title = name,
+        }
+        (edit.kind, entry.status) = (edit.kind.take().or(kind), entry.status.take().or(state));
         Ok(self)
     }
+}
+
+fn add_paragraph(notes: &mut Option<String>, more: Option<String>) {
+    *notes = match (notes.take(), more) {
+        (Some(notes), Some(more)) => Some(format!("{}\n\n{more}", notes.trim_end())),
+        (notes, more) => notes.or(more),
+    };
+}
+
+fn add_items<T>(list: &mut Option<Vec<T>>, more: Vec<T>) {
+    list.get_or_insert_default().extend(more);
 }
