@@ -53,6 +53,8 @@ fn figures_equal_those_worked_out_on_paper() {
         "total_blocked_seconds": (20.0 + 45.0 + 30.0) * 60.0,
         // A from 10:00 to 12:00 and for 30m more, F for 30m, and B for 1h.
         "total_review_wait_seconds": 4.0 * hour,
+        // Those four hours, A's 90m after its verdicts, and B's 30m before its claim.
+        "total_idle_seconds": 6.0 * hour,
     });
     assert_eq!(report["summary"], summary);
     let domains = json!([

@@ -3,6 +3,7 @@
 mod check;
 mod critical_flow;
 mod delivery;
+mod digest;
 mod drill;
 mod failures;
 mod plan;

@@ -68,7 +68,7 @@ fn unknown_is_never_zero() {
     assert_eq!(column(&report["by"]["role"], "key"), ["backend", "ops"]);
     assert_eq!(column(&report["by"]["model"], "key"), ["codex/unknown", "shell/unknown"]);
     assert_eq!(report["by"]["task"][1]["total_tokens"], Value::Null);
-    sandbox.ok("usage report --format csv").says("task,T-2,1,unknown,unknown,unknown,unknown,1,unknown,1");
+    sandbox.ok("usage report --format csv").says("task,T-2,1,unknown,unknown,unknown,unknown,unknown,1,unknown,1");
     sandbox.ok("usage report --task T-1").says("\t700\t0\t0.0007\t").never_says("T-2");
 }
 

@@ -2,6 +2,7 @@
 
 mod commands;
 mod pages;
+mod tokens;
 mod tools;
 
 use std::time::{Duration, Instant};
@@ -25,6 +26,7 @@ pub fn measure(bench: &mut Bench, site: &Site, column: Column) -> Result<()> {
     session.reading_commands();
     session.pages()?;
     session.tools()?;
+    session.counting_tokens()?;
     session.writing_commands()
 }
 

@@ -1,7 +1,7 @@
 use fairway_model::text::{abridged, counted};
 use fairway_model::{Time, When};
 use fairway_rules::coordinator::outline_now;
-use fairway_rules::reports::{Cell, DIGEST_PERIOD, Digest, Report, UsageRow, UsageTotals, digest};
+use fairway_rules::reports::{Cell, DIGEST_PERIOD, Digest, Report, UsageRow, UsageTotals, digest, rough_count};
 
 use super::budget::budget;
 use crate::context::{Context, Outcome};
@@ -95,7 +95,7 @@ fn section<Row>(screen: &mut Screen, heading: &str, rows: &[Row], draw: impl Fn(
 }
 
 fn amount(totals: &UsageTotals) -> String {
-    let tokens = totals.total_tokens.map_or(Cell::Unknown, Cell::Count);
+    let tokens = totals.total_tokens.map_or("some".into(), |count| rough_count(count as f64));
     match (totals.estimated_cost.map(Cell::Money), totals.unpriced_records) {
         (None, _) => format!("{tokens} tokens, with no price"),
         (Some(cost), 0) => format!("{tokens} tokens, cost {cost}"),

@@ -2,12 +2,14 @@
 
 use askama::Template;
 use fairway_model::text;
-use fairway_rules::reports::{Cell, DIGEST_PERIOD, Digest, FailureRow, LandedRow, Pickup, UsageRow, digest};
+use fairway_rules::reports::{
+    Cell, DIGEST_PERIOD, Digest, FailureRow, LandedRow, Pickup, UsageRow, digest, rough_count,
+};
 
 use super::badges::{Badge, FAILED, GOOD, PERSON};
 use super::charts::Bars;
 use super::frame::Section;
-use super::reports::{duration, period_of, tokens};
+use super::reports::{duration, period_of};
 use super::rows::Row;
 use super::widgets::{Page, words};
 use crate::access::{Lens, Visit};
@@ -38,7 +40,7 @@ fn failure_badge(row: &FailureRow) -> Badge {
 
 fn amount(count: Option<u64>, cost: Option<f64>) -> String {
     let cost = cost.map(|cost| format!("cost {}", Cell::Money(cost)));
-    text::joined(count.map(|count| format!("{} tokens", tokens(count as f64))).into_iter().chain(cost), " · ")
+    text::joined(count.map(|count| format!("{} tokens", rough_count(count as f64))).into_iter().chain(cost), " · ")
 }
 
 fn amount_of(row: &LandedRow) -> String {
@@ -47,7 +49,7 @@ fn amount_of(row: &LandedRow) -> String {
 
 fn tiles(digest: &Digest) -> [(&'static str, &'static str, String, String); 5] {
     let (total, standing) = (&digest.cost.total, digest.failed.iter().filter(|row| !row.recovered).count());
-    let used = total.total_tokens.map(|count| tokens(count as f64));
+    let used = total.total_tokens.map(|count| rough_count(count as f64));
     let (name, figure, detail) = match (total.estimated_cost, used) {
         (Some(cost), Some(used)) if total.unpriced_records == 0 => {
             ("Estimated cost", Cell::Money(cost).to_string(), format!("for {used} tokens"))

@@ -4,7 +4,7 @@ use askama::Template;
 use fairway_model::{Error, Result, Span, text};
 use fairway_rules::reports::{
     AutomationReport, Cell, DEFAULT_THRESHOLD, DeliveryReport, Dimension, Durations, Period, Report, Table,
-    UsageReport, automation_candidates, delivery_report, usage_report,
+    UsageReport, automation_candidates, delivery_report, rough_count as tokens, usage_report,
 };
 
 use super::charts::{Bars, Columns, Figure};
@@ -74,14 +74,6 @@ fn is_number(cell: &Cell) -> bool {
 /// Each beside the first cell under it, whose alignment it takes.
 fn headings(table: &Table) -> Vec<(String, &Cell)> {
     table.headings().into_iter().zip(table.rows.iter().flatten()).collect()
-}
-
-pub(super) fn tokens(count: f64) -> String {
-    match count {
-        1e6.. => format!("{:.1}M", count / 1e6),
-        1e4.. => format!("{:.0}k", count / 1e3),
-        _ => count.to_string(),
-    }
 }
 
 fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {

@@ -8,6 +8,10 @@ use serde::Serialize;
 
 use crate::usage::{cost_of, missing_price, money};
 
+/// What an agent is told, where it would otherwise ask again.
+pub const SPENT: &str =
+    "a budget is spent, and only a person can lift that; end your turn, and you are woken once they have";
+
 /// How one budget stands.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct BudgetRow {

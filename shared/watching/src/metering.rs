@@ -26,6 +26,8 @@ pub struct Hearsay<'a> {
     pub transcript: Option<&'a Path>,
     /// The agent's process is a new one.
     pub is_resumed: bool,
+    /// The turn goes on, so what was counted lately can wait.
+    pub is_mid_turn: bool,
 }
 
 /// A session's thread, with how far it has been counted.
@@ -49,18 +51,22 @@ pub struct Reading {
     calls: Vec<ModelCall>,
 }
 
-/// Whether a turn that is running should be counted now. Its end shows best what it was for, so that is awaited a while.
+/// How long a running turn goes uncounted. Its end shows best what it was for, so a session with no task awaits that longer.
+fn pause_of(session: &Registration) -> Span {
+    Span::seconds(if session.task_id.is_some() { 120 } else { 600 })
+}
+
+/// Whether the session's turn has run for long enough to be counted before its end.
 pub fn is_due_mid_turn(presence: &Presence, now: Time) -> bool {
-    let has_a_task = presence.session.as_ref().is_some_and(|session| session.task_id.is_some());
-    let last = presence.meter.as_ref().map(|meter| meter.created_at);
-    let last = last.max(presence.activity.as_ref().map(|activity| activity.created_at));
-    last.is_none_or(|last| now.since(last) >= Span::seconds(if has_a_task { 60 } else { 600 }))
+    let turn = presence.activity.as_ref().zip(presence.session.as_ref());
+    turn.is_none_or(|(activity, session)| now.since(activity.created_at) >= pause_of(session))
 }
 
 /// Records all that the session's records have gained.
 pub fn record_tokens(writer: &mut Writer, id: &SessionId, hearsay: Hearsay<'_>) -> Result<()> {
     loop {
         let thread = MeteredThread::of(writer, id, hearsay.transcript)?;
+        let thread = thread.filter(|thread| !hearsay.is_mid_turn || thread.next_count() <= Time::system());
         let Some(reading) = thread.and_then(|thread| thread.read(hearsay.is_resumed)) else { return Ok(()) };
         if writer.write(|tx| reading.record(tx))? {
             return Ok(());
@@ -108,6 +114,11 @@ impl MeteredThread {
             recorded,
             is_first_word,
         }))
+    }
+
+    /// When a running turn is worth counting again, by this host's clock.
+    pub fn next_count(&self) -> Time {
+        self.meter.read_at + pause_of(&self.session)
     }
 
     /// With none, there is nothing to record.

@@ -77,7 +77,7 @@ try_claude() {
   turn "a turn after that" "${resume[@]}" "Go on."
 
   terminal new-session -d -x 150 -y 40 -c "$work" claude
-  eventually "claude is open" shows "for shortcuts"
+  eventually "claude is open" shows "Claude Code"
   types "Before the clear."
   eventually "claude has answered" shows Noted.
   eventually "claude, an open session's turn" compare

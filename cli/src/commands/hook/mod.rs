@@ -221,7 +221,8 @@ impl<'a> Hook<'a> {
 
     fn count_tokens(&self, writer: &mut Writer, id: &SessionId) -> Result<()> {
         let is_resumed = self.args.moment == Moment::Start && self.event.source.as_deref() == Some("resume");
-        record_tokens(writer, id, Hearsay { transcript: self.own_transcript(), is_resumed })
+        let is_mid_turn = self.args.moment == Moment::Tool;
+        record_tokens(writer, id, Hearsay { transcript: self.own_transcript(), is_resumed, is_mid_turn })
     }
 
     /// A subagent's event can name the subagent's transcript.

@@ -55,7 +55,7 @@ impl Args {
         let news = listener.wait(self.timeout.duration())?;
         if news.is_empty() {
             return Err(timed_out.hint(match turns_of(listener.view(), &caller).as_slice() {
-                [] => "run the command again to go on waiting".into(),
+                [] => listener.budget_hint().unwrap_or("run the command again to go on waiting").into(),
                 turns => format!("it is still your turn on {}; see `fairway wait list`", text::abridged(turns, 5)),
             }));
         }

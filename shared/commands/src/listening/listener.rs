@@ -12,8 +12,9 @@ use fairway_model::sessions::{Focus, Park, ParkReason, SessionEdit};
 use fairway_model::waits::Condition;
 use fairway_model::wakes::{NewsKind, WakeAttempt};
 use fairway_model::{Caller, Event, Fact, Party, Result, Role, Seq, Span, Subject, Time};
-use fairway_rules::budget::holds_back;
+use fairway_rules::budget::{SPENT, holds_back};
 use fairway_rules::explain::Asker;
+use fairway_rules::liveness::tasks_held_by;
 use fairway_rules::reach::{own_address, role_of};
 use fairway_rules::waits::signature_of;
 use fairway_rules::wakes::{News, Taker, add_reviewers_reason, concerns, hands_over_window, is_kept_waiting, news_of};
@@ -256,6 +257,13 @@ impl Listener {
 
     pub fn is_kept_waiting(&self) -> bool {
         self.cut_off || is_kept_waiting(self.view(), &self.party, self.park.role.as_ref())
+    }
+
+    /// What to tell a caller that got no news, if a budget is why it would get none.
+    pub fn budget_hint(&self) -> Option<&'static str> {
+        let held = tasks_held_by(self.view(), &self.party).map(Task::id).chain(self.park.focus.task_id());
+        let is_held = held.map(Some).chain([None]).any(|task| holds_back(self.view(), &self.party, task));
+        is_held.then_some(SPENT)
     }
 
     pub fn writer(&mut self) -> &mut Writer {

@@ -25,7 +25,7 @@ pub use failures::{FailureKind, FailureRow};
 pub use idle::{IdleRow, Pickup};
 pub use outcomes::{Loop, LoopKind, OutcomeCount, OutcomeSource, Override};
 pub use period::{Durations, Period};
-pub use table::{Cell, Report, Table};
+pub use table::{Cell, Report, Table, rough_count};
 pub use usage::{Dimension, NO_TASK, UsagePoint, UsageReport, UsageRow, UsageTotals, usage_report};
 pub use waiting::{DomainRow, RoleRow, Waiting};
 pub use wakes::WakeLatency;

@@ -125,6 +125,15 @@ impl Cell {
     }
 }
 
+/// "2.1M", for people.
+pub fn rough_count(count: f64) -> String {
+    match count {
+        1e6.. => format!("{:.1}M", count / 1e6),
+        1e4.. => format!("{:.0}k", count / 1e3),
+        _ => count.to_string(),
+    }
+}
+
 impl From<usize> for Cell {
     fn from(count: usize) -> Self {
         Self::Count(count as u64)

@@ -13,7 +13,10 @@ pub(super) fn budget_row(budget: BudgetRow) -> Option<Wait> {
     (row.state, row.waiting_on, row.wake_when) = (WaitState::Ready, "more budget".into(), "a budget is spent");
     row.expire(budget.renews_at, "budget");
     let held = if row.task_id.is_some() { " for it" } else { "" };
-    let reason = format!("{}, so no agent is started or woken{held}; {}, or renew the budget", stop.reason, stop.edit);
+    let reason = format!(
+        "{}, so no agent is started or woken{held}; a person may {}, or renew the budget",
+        stop.reason, stop.edit
+    );
     row.advise(Action::RenewBudget, reason, Some(stop.command));
     let (fact, limit) = stop.occasion;
     row.fire(NewsKind::OverBudget, Occasion::OverBudget { fact, limit }, Party::Escalation);

@@ -22,16 +22,20 @@ pub fn sources(transcript: &Path) -> Vec<Source> {
 
 pub fn read(sources: &[Source], thread: &str, meter: &mut Meter, gain: &mut Gain) {
     let (mut totals, since, mut stated) = (std::mem::take(&mut meter.totals), meter.since, ByModel::new());
-    for source in sources {
+    // What the transcript shows after its last totals is no part of them.
+    let mut later = ByModel::new();
+    for (place_in_list, source) in sources.iter().enumerate() {
         each_new_line(source, &["\"usage\"", "\"cost-state\""], meter, gain, |line, place, calls| {
             if line["type"] == "cost-state" {
+                add_all(&mut totals.counted, std::mem::take(&mut later));
                 return take_totals(line, since, &mut totals, &mut stated);
             }
             let Some(call) = answer(line).filter(|_| !opens_a_subagent(line)) else { return };
             if call.at < since || is_copied(line, thread) {
                 totals.inherited |= totals.stated.is_empty() || call.at < since;
             } else if let Some(call) = count_once(place, &line["message"]["id"], call) {
-                add(&mut totals.counted, call.model.as_deref().unwrap_or_default(), call.tokens);
+                let sums = if place_in_list == 0 { &mut later } else { &mut totals.counted };
+                add(sums, call.model.as_deref().unwrap_or_default(), call.tokens);
                 calls.push(call);
             }
         });
@@ -39,6 +43,7 @@ pub fn read(sources: &[Source], thread: &str, meter: &mut Meter, gain: &mut Gain
     let at = meter.places.values().map(|place| place.at).max().unwrap_or(since);
     let unseen = settle(&mut totals.counted, stated).into_iter();
     gain.calls.extend(unseen.map(|(model, tokens)| ModelCall { at, model: model_name(&model), tokens }));
+    add_all(&mut totals.counted, later);
     meter.totals = totals;
 }
 
@@ -74,6 +79,10 @@ fn opens_a_subagent(line: &Value) -> bool {
 fn add(sums: &mut ByModel, model: &str, tokens: Tokens) {
     let sum = sums.entry(model.into()).or_default();
     *sum = sum.plus(tokens);
+}
+
+fn add_all(sums: &mut ByModel, more: ByModel) {
+    more.into_iter().for_each(|(model, tokens)| add(sums, &model, tokens));
 }
 
 /// Adds to `gained` what these totals have more than the last.

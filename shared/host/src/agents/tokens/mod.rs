@@ -3,6 +3,8 @@
 mod claude;
 mod codex;
 mod gemini;
+#[cfg(test)]
+mod tests;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
