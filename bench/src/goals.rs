@@ -124,6 +124,11 @@ pub fn of_rows(figures: &Figures) -> Vec<Goal> {
             Some(ours.beside("`task-detail`", figures.get("`task-detail`", grown)?, Bound::Within(3.0)))
         });
         goals.extend(worst(&format!("Hooks, `wait block` and memory, {} {}", grown.engine, grown.shape), own));
+        let search = figures.get("`search probe`", grown).zip(figures.get("`task-detail`", grown));
+        goals.extend(search.map(|(ours, read)| {
+            let work = format!("Search for a rare word, {} {}", grown.engine, grown.shape);
+            Goal::new(work, ours, "ms").beside("`task-detail`", read, Bound::Within(3.0))
+        }));
         goals.extend(growth(figures, "Plan, waits and packet", named, column, 1.5));
         goals.extend(growth(figures, "Each first page", rows_of(figures, &[Kind::Page]), column, 1.5));
         goals.extend(growth(figures, "Start-up", rows_of(figures, &[Kind::StartUp]), column, 1.5));

@@ -1,8 +1,8 @@
 //! How a command was invoked, and its output.
 
 use std::cell::Cell;
-
 use std::process::ExitCode;
+use std::rc::Rc;
 
 use fairway_append::Writer;
 use fairway_invocation::Invocation;
@@ -12,7 +12,7 @@ use fairway_store::{Project, Reader};
 use serde::Serialize;
 
 use crate::output;
-use crate::output::Screen;
+use crate::output::{Agents, Screen};
 
 /// A command's exit code, or the error that it ends with.
 pub type Outcome = Result<ExitCode>;
@@ -20,6 +20,7 @@ pub type Outcome = Result<ExitCode>;
 pub struct Context {
     invocation: Invocation,
     output_closed: Cell<bool>,
+    agents: Rc<Agents>,
 }
 
 impl std::ops::Deref for Context {
@@ -32,7 +33,7 @@ impl std::ops::Deref for Context {
 
 impl Context {
     pub fn new(invocation: Invocation) -> Self {
-        Self { invocation, output_closed: Cell::new(false) }
+        Self { agents: Agents::of(&invocation).into(), invocation, output_closed: Cell::new(false) }
     }
 
     pub fn json(&self) -> bool {
@@ -61,6 +62,26 @@ impl Context {
         self.report(true, value, draw)
     }
 
+    /// For a command that takes several tasks. Given one, its JSON is no list.
+    pub fn print_each<T: Serialize>(&self, values: &[T], draw: impl Fn(&mut Screen, &T)) -> Outcome {
+        match values {
+            [value] => self.print(value, |screen| draw(screen, value)),
+            _ => self.print(values, |screen| values.iter().for_each(|value| draw(screen, value))),
+        }
+    }
+
+    /// One that names agents by role and worktree.
+    pub fn screen(&self) -> Screen {
+        let mut screen = Screen::default();
+        screen.agents = Some(self.agents.clone());
+        screen
+    }
+
+    pub fn fail(&self, mut error: Error) -> ExitCode {
+        error.message = self.agents.named_in(&error.message).unwrap_or(error.message);
+        output::fail(&error, self.json())
+    }
+
     /// Like [`Context::print`], exiting 1 unless `ok`.
     pub fn report<T: Serialize + ?Sized>(&self, ok: bool, value: &T, draw: impl FnOnce(&mut Screen)) -> Outcome {
         self.show(self.render(value, draw))?;
@@ -69,7 +90,7 @@ impl Context {
 
     /// What [`Context::print`] would print.
     pub fn render<T: Serialize + ?Sized>(&self, value: &T, draw: impl FnOnce(&mut Screen)) -> Screen {
-        let mut screen = Screen::default();
+        let mut screen = self.screen();
         if self.json() {
             screen.json(value)
         } else {

@@ -12,8 +12,11 @@ use fairway_model::{Error, text};
 use crate::Cli;
 
 const GROUPS: &[(&str, &str)] = &[
-    ("Every day", "ready claim check route nudge packet record comment wait why merge-ready set-status coordinator"),
-    ("Tasks", "add update import list task-detail review-waits checkpoint log"),
+    (
+        "Every day",
+        "status ready claim check route nudge packet record comment wait why merge-ready done set-status coordinator",
+    ),
+    ("Tasks", "add update import list tree search task-detail review-waits checkpoint log"),
     ("Agents and their memory", "session monitor memory reconcile advisory mcp"),
     ("Wakes and the dashboard", "watch wakes notify mute unmute dashboard share"),
     ("Live operations and reports", "digest live-window audit delivery automation usage budget"),
@@ -30,7 +33,7 @@ pub fn grouped() -> clap::Command {
     for (heading, names) in GROUPS.iter().copied().chain([(THE_REST, rest.as_str())]) {
         let _ = writeln!(listing, "{}{heading}:{bold:#}", bold.underline());
         for sub in names.split(' ').filter_map(|name| command.find_subcommand(name)) {
-            let _ = writeln!(listing, "  {bold}{:<13}{bold:#} {}", sub.get_name(), sub.get_about().unwrap_or_default());
+            let _ = writeln!(listing, "  {bold}{:<13}{bold:#} {}", sub.get_name(), about(sub));
         }
         listing.push('\n');
     }
@@ -41,6 +44,11 @@ pub fn grouped() -> clap::Command {
     command
         .help_template(template)
         .after_help("With no command, it shows what needs attention. `fairway COMMAND --help` has an example.")
+}
+
+fn about(command: &clap::Command) -> String {
+    let aliases = command.get_visible_aliases().map(|alias| format!(" (also `{alias}`)"));
+    command.get_about().unwrap_or_default().to_string() + &aliases.collect::<String>()
 }
 
 /// Prints help or a usage error. It exits by itself for help.

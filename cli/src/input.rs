@@ -4,7 +4,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use fairway_model::git::Revision;
-use fairway_model::{Error, ErrorKind, Result, Time, When, limits, text};
+use fairway_model::{Error, ErrorKind, Result, TaskId, Time, When, limits, text};
 use fairway_store::Reader;
 
 /// A value parser for long text: `@FILE` reads a file, `-` standard input, and `@@` is a leading `@`.
@@ -22,6 +22,18 @@ pub fn long_text(typed: &str) -> Result<String> {
         None if typed == "-" => read(typed),
         None => Ok(typed.into()),
     }
+}
+
+/// A value parser for a time that has been, so that `2h` means two hours ago.
+pub fn in_the_past(typed: &str) -> Result<When> {
+    typed.parse().map(|when| if let When::In(span) = when { When::Ago(span) } else { when })
+}
+
+/// Each id once, in the order typed.
+pub fn distinct(mut ids: Vec<TaskId>) -> Vec<TaskId> {
+    let mut seen = std::collections::HashSet::new();
+    ids.retain(|id| seen.insert(id.clone()));
+    ids
 }
 
 /// A value parser for a count.
@@ -42,7 +54,7 @@ pub fn clearable<T: FromStr<Err: std::fmt::Display>>(flag: &str, typed: Option<S
     typed.map(|typed| text::given(Some(typed)).map(parse).transpose()).transpose()
 }
 
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, Copy, Default, clap::Args)]
 pub struct At {
     /// Answer as of another time: 2027-03-01T14:00:00Z, +2h or -1d
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]

@@ -33,5 +33,5 @@ fn main() -> ExitCode {
         Some(command) => command.run(&context),
         None => commands::attention(&context),
     };
-    outcome.unwrap_or_else(|error| output::fail(&error, context.json()))
+    outcome.unwrap_or_else(|error| context.fail(error))
 }

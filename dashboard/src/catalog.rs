@@ -1,11 +1,13 @@
 //! Finds tasks for a visitor, finished ones too, without ever leaving the link's scope.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 
 use fairway_model::tasks::TaskRecord;
-use fairway_model::{Error, ErrorKind, Result, Role, Status, Subject, TaskId};
+use fairway_model::text::words::Search;
+use fairway_model::{Error, ErrorKind, Result, Role, Status, Subject, TaskId, Time, TrackId};
+use fairway_queries::{find_subjects, members_of_track};
 use fairway_state::Task;
 use fairway_store::{Reader, Scope, TaskFilter};
 
@@ -19,11 +21,8 @@ pub fn members(audience: &Audience, reader: &mut Reader) -> Result<Option<BTreeS
     let Audience::Part { tasks, tracks } = audience else { return Ok(None) };
     let mut members = BTreeSet::new();
     for id in tracks {
-        let mut world = reader.snapshot(Scope::Subjects(vec![id.into()]), None)?.world;
-        members.extend(world.tracks.remove(id).map(|track| track.tasks).unwrap_or_default());
-        members.extend(reader.tasks_naming_track(id)?);
+        members.extend(members_of_track(reader, id)?.unwrap_or_default());
     }
-    members.extend(reader.descendants_of(&members)?);
     Ok(Some(&members | tasks))
 }
 
@@ -75,12 +74,10 @@ impl Visit {
         })
     }
 
-    /// The first `limit` tasks in `statuses` that are `wanted`, the last to change first. None that lacks one of
-    /// `words` may be wanted.
+    /// The first `limit` tasks in `statuses` that are `wanted`, the last to change first.
     pub fn latest(
         &self,
         statuses: &[Status],
-        words: &[String],
         limit: usize,
         wanted: impl Fn(&TaskRecord) -> bool,
     ) -> Result<Vec<TaskRecord>> {
@@ -88,7 +85,7 @@ impl Visit {
             let mut reach = limit;
             loop {
                 let (mut found, mut read) = (Vec::new(), 0);
-                reader.each_latest_task(status, words, reach, &mut |record| {
+                reader.each_latest_task(status, Time::from_millis(i64::MIN), reach, &mut |record| {
                     read += 1;
                     found.extend((found.len() < limit && wanted(&record)).then_some(record));
                 })?;
@@ -114,10 +111,44 @@ impl Visit {
         Ok(records)
     }
 
+    /// The best `limit` tasks in `statuses` that have the `typed` words and are `wanted`, and the tracks among them.
+    pub fn search(
+        &self,
+        typed: &str,
+        statuses: &[Status],
+        limit: usize,
+        wanted: impl Fn(&TaskRecord) -> bool,
+    ) -> Result<(Vec<TaskRecord>, Vec<TrackId>)> {
+        let (search, lens, mut reach): (Search, _, _) = (typed.parse()?, self.lens(), limit);
+        let members = self.archive(|reader| members(&self.audience, reader))?;
+        // A link must not learn, from a match, of a word that it is not shown.
+        let is_shown = |task: &TaskRecord| {
+            let texts = [&task.title].into_iter().chain(&task.notes).chain(&task.acceptance_checks).chain(&task.tags);
+            let shown = || format!("{} {}", task.id, fairway_model::text::joined(texts.map(|it| lens.typed(it)), " "));
+            lens.is_local() || search.matches(&shown())
+        };
+        loop {
+            let (found, records) = self.archive(|reader| {
+                let found = find_subjects(reader, typed, statuses, reach)?;
+                let ids = found.iter().filter_map(Subject::task_id);
+                let records = reader.records_of(ids.filter(|&id| members.as_ref().is_none_or(|it| it.contains(id))))?;
+                Ok((found, records))
+            })?;
+            let mut records: HashMap<_, _> = records.into_iter().map(|task| (task.id.clone(), task)).collect();
+            let tasks = found.iter().filter_map(|subject| records.remove(subject.task_id()?));
+            let tasks: Vec<_> = tasks.filter(|task| wanted(task) && is_shown(task)).take(limit).collect();
+            if tasks.len() == limit || found.len() < reach {
+                let track = |subject| if let Subject::Track(id) = subject { Some(id) } else { None };
+                return Ok((tasks, found.into_iter().filter(|_| lens.is_local()).filter_map(track).collect()));
+            }
+            reach = reach.saturating_mul(8);
+        }
+    }
+
     /// Newest first.
     pub fn recently_finished(&self, limit: usize) -> Result<Vec<TaskRecord>> {
         match self.audience.is_scoped() {
-            true => self.latest(&self.picture.project.config.states.terminal, &[], limit, |_| true),
+            true => self.latest(&self.picture.project.config.states.terminal, limit, |_| true),
             false => self.archive(|reader| reader.recently_finished(limit)),
         }
     }

@@ -38,7 +38,7 @@ pub struct Table {
     /// Whether the list was read only as far as this page needs, so that `total` falls short.
     pub unfinished: bool,
     /// Of the search, in lower case.
-    pub words: Vec<String>,
+    words: Vec<String>,
 }
 
 impl Table {

@@ -8,6 +8,7 @@ mod install;
 mod mcp;
 mod mcp_client;
 mod obedience;
+mod planning;
 mod references;
 mod reviewing;
 mod setup;

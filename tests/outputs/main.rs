@@ -96,3 +96,8 @@ fn agents_that_are_idle_out_of_usage_or_at_a_prompt() {
 fn packets_and_comments_through_three_rounds_and_two_rebases() {
     check("comments", include_str!("scripts/comments.txt"));
 }
+
+#[test]
+fn planning_and_replanning_a_feature() {
+    check("planning", include_str!("scripts/planning.txt"));
+}

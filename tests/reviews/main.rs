@@ -5,6 +5,7 @@ mod backlog;
 mod closing;
 mod commits;
 
+mod planning;
 mod profiles;
 mod rounds;
 mod routing;

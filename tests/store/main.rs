@@ -13,6 +13,7 @@ mod postgres;
 mod projects;
 mod rig;
 mod running;
+mod search;
 mod security;
 mod survival;
 mod upgrades;

@@ -17,6 +17,7 @@ const TASK_READS: &str = "
     task-detail | {task}
     task-detail --json | {task}
     why | {task}
+    tree --json | {task}
     packet review | {task}
     comment --all | {task}
     log | {task} --limit 20
@@ -32,6 +33,14 @@ const OPEN_WORK: &str = "
     config validate |
     ready |
     list --status blocked |
+    list --status open |
+    list --since | 1d
+    list --track | {track}
+    log --since | 1h
+    search probe |
+    search runbook |
+    tree |
+    status |
     coordinator plan |
     coordinator status |
     coordinator preflight |
@@ -87,6 +96,7 @@ const RESTORES: &str = "
 const TASK_WRITES: &str = "
     add | NEW-{n} --title 'Rate-limit logins' --role backend --review-domains ops
     update | NEW-{n} --priority 1
+    update --add-tag | auth NEW-{n}
     claim | NEW-{n} --as backend
     session upsert | --id new-{n} --role backend --task-id NEW-{n}
     checkpoint record | NEW-{n} --summary 'The limiter is done'
@@ -120,7 +130,7 @@ const OTHER_WRITES: &str = "
     packet retry | NEXT-{n} --source-sha 4f2a9c1 --operator-surface staging --artifact-dir out \
         --evidence-contract out.json --allowed-action Read --forbidden-action Write --expires-at 2h \
         --prior-failure-closure Mended
-    | set-status NEXT-{n} done
+    done | NEXT-{n}
     memory update | --track other --current-objective 'Objective {n}'
     mute | --task {task} --for 1h
     unmute | --task {task}
@@ -148,6 +158,9 @@ const ONE_AGENT: &str = "
     | set-status OWN-{n} done --as backend
     memory append | --track other --decision 'Decision {n}'
     memory packet | --track {track} --for codex";
+
+/// It leaves its tasks open, so it comes after the rest.
+const CAPTURE: &str = "add --title | 'Idea {n}'";
 
 enum Line {
     Fairway(String, i32),
@@ -201,6 +214,7 @@ impl Session<'_> {
         self.site.sandbox.write("worker.json", r#"{"session_id": "1f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f1"}"#);
         self.commands(steps(Kind::OpenWork, OTHER_WRITES), true);
         self.commands(steps(Kind::OneAgent, ONE_AGENT), true);
+        self.commands(steps(Kind::TaskWrite, CAPTURE), false);
         // These go last, because the files that they write keep the disk busy.
         let whole_store = match self.column.shape {
             Shape::Scaled(scale) => scale <= 10 || self.bench.selection.thorough,

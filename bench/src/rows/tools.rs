@@ -14,6 +14,7 @@ use crate::process::millis;
 const READS: &str = r#"
     list_tasks | {}
     show_task | {"id": "{task}"}
+    search | {"query": "probe"}
     why | {"id": "{task}"}
     review_packet | {"id": "{task}"}
     plan | {}
@@ -22,6 +23,7 @@ const READS: &str = r#"
 
 const WRITES: &str = r#"
     add_task | {"id": "TOOL-{n}", "title": "Rate-limit logins", "role": "backend", "review_domains": ["ops"]}
+    update_task | {"id": "TOOL-{n}", "add_tags": ["auth"]}
     claim | {"id": "TOOL-{n}"}
     record | {"id": "TOOL-{n}", "kind": "evidence", "text": "cargo test", "state": "pass"}
     route_review | {"id": "TOOL-{n}"}

@@ -149,7 +149,7 @@ impl Upsert {
         };
         let session =
             upsert_session(&mut writer, if someone_elses { edit } else { with_address_from_environment(edit) })?;
-        context.print(&session, |screen| screen.line(format_args!("session {}", session.id)))
+        context.print(&session, |screen| screen.block(&format!("session {}", session.id)))
     }
 }
 
@@ -187,6 +187,8 @@ impl Args {
 }
 
 fn draw(screen: &mut Screen, sessions: &[SessionRow], now: Time) {
+    // This is where an id is looked up.
+    screen.agents = None;
     if sessions.is_empty() {
         return screen.nothing("no sessions");
     }
@@ -205,9 +207,11 @@ fn draw(screen: &mut Screen, sessions: &[SessionRow], now: Time) {
             row.last_heartbeat_at.relative_to(now),
             or_dash(address),
             row.detail().unwrap_or_else(parked),
+            session.label(&row.id),
         ]
     };
-    screen.table(&["id", "role", "state", "task", "seen", "address", "waits for"], sessions.iter().map(row));
+    screen
+        .table(&["id", "role", "state", "task", "seen", "address", "waits for", "shown as"], sessions.iter().map(row));
 }
 
 pub(super) fn draw_repairs(screen: &mut Screen, repairs: &[SessionRepair]) {

@@ -1,17 +1,35 @@
-use fairway_commands::tasks::{StatusRequest, set_status};
+use fairway_commands::tasks::{StatusRequest, set_statuses};
 use fairway_model::TaskId;
 
 use crate::context::{Context, Outcome};
-use crate::input::{RevisionFlags, long_text};
+use crate::input::{RevisionFlags, distinct, long_text};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Closing needs the work reviewed, checked and on the trunk, and its dependencies finished.\n\nExample:\n  fairway set-status T-1 done"
+    after_help = "Closing needs the work reviewed, checked and on the trunk, and its dependencies and children finished.\n\nExample:\n  fairway set-status T-1 done"
 )]
 pub struct Args {
-    id: TaskId,
+    /// All of them move, or none
+    #[arg(required = true, value_delimiter = ',', value_name = "ID")]
+    ids: Vec<TaskId>,
     /// By default: todo, in_progress, review, blocked, done or cancelled
     status: String,
+    #[command(flatten)]
+    how: How,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "It passes the same gates as `set-status ID done`.\n\nExample:\n  fairway done T-1")]
+pub struct Done {
+    /// All of them close, or none
+    #[arg(required = true, value_delimiter = ',', value_name = "ID")]
+    ids: Vec<TaskId>,
+    #[command(flatten)]
+    how: How,
+}
+
+#[derive(clap::Args)]
+pub struct How {
     /// Needed for blocked, to cancel another's task, and with --force
     #[arg(long, value_parser = long_text, allow_hyphen_values = true)]
     reason: Option<String>,
@@ -25,17 +43,27 @@ pub struct Args {
     force: bool,
 }
 
-impl Args {
-    pub fn run(self, context: &Context) -> Outcome {
-        let Self { id, status, reason, revision, reopen, force } = self;
-        let change = set_status(
-            &mut context.writer()?,
-            &id,
-            StatusRequest { status, reason, revision: revision.into(), reopen, force },
-        )?;
-        context.print(&change, |screen| {
-            screen.line(format_args!("status {id} {}", change.task.status));
+impl How {
+    /// With no status, it closes them.
+    fn run(self, context: &Context, ids: Vec<TaskId>, status: Option<String>) -> Outcome {
+        let (Self { reason, revision, reopen, force }, mut writer) = (self, context.writer()?);
+        let status = status.unwrap_or_else(|| writer.config().states.closing().to_string());
+        let request = StatusRequest { status, reason, revision: revision.into(), reopen, force };
+        context.print_each(&set_statuses(&mut writer, &distinct(ids), &request)?, |screen, change| {
+            screen.line(format_args!("status {} {}", change.task.id, change.task.status));
             screen.warnings(&change.warnings);
         })
+    }
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Outcome {
+        self.how.run(context, self.ids, Some(self.status))
+    }
+}
+
+impl Done {
+    pub fn run(self, context: &Context) -> Outcome {
+        self.how.run(context, self.ids, None)
     }
 }

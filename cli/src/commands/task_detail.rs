@@ -1,8 +1,10 @@
 use fairway_commands::tasks::read_task;
+use fairway_model::config::Config;
 use fairway_model::text::listed;
 use fairway_model::{Event, TaskId, Time};
 use fairway_rules::comments::VerdictRow;
 use fairway_rules::explain::{Asker, TaskDetail, task_detail};
+use fairway_rules::tasks::priority_label;
 use fairway_rules::waits::WaitKind;
 use fairway_state::Task;
 
@@ -30,7 +32,7 @@ impl Args {
         let mut detail = task_detail(snapshot.view(), task);
         Asker { view: snapshot.view(), caller }.tailor_detail(&mut detail);
         context.print(&detail, |screen| {
-            definition(screen, &detail, snapshot.now);
+            definition(screen, &detail, &snapshot.config, snapshot.now);
             standing(screen, &detail, snapshot.now);
             discussion(screen, &detail);
             history(screen, task, snapshot.now);
@@ -38,14 +40,15 @@ impl Args {
     }
 }
 
-fn definition(screen: &mut Screen, detail: &TaskDetail, now: Time) {
+fn definition(screen: &mut Screen, detail: &TaskDetail, config: &Config, now: Time) {
     let task = &detail.task;
     screen.heading(format_args!("{}  {}", task.id, task.title));
     screen.field("status", format_args!("{} (updated {})", task.status, task.updated_at.relative_to(now)));
+    detail.stopped_by.iter().for_each(|stop| screen.field("stopped by", stop));
     screen.field("role", &task.role);
     screen.optional("held by", task.claimant.as_ref().map(|claimant| format!("{} ({claimant})", task.owner)));
     screen.field("kind", &task.kind);
-    screen.optional("priority", task.priority);
+    screen.optional("priority", task.priority.map(|rank| priority_label(rank, config)));
     screen.optional("risk", task.risk_level.as_ref());
     screen.optional("branch", task.branch.as_ref());
     screen.optional("commit", task.commit_sha.as_ref());
@@ -120,8 +123,8 @@ fn history(screen: &mut Screen, task: &Task, now: Time) {
     if earlier > 0 {
         screen.line(format_args!("{earlier} earlier facts: fairway log {}", task.id()));
     }
-    let rows = facts[earlier..]
-        .iter()
-        .map(|fact| [fact.seq.to_string(), fact.at.relative_to(now), fact.party().name().into(), fact.summary()]);
+    let rows = facts[earlier..].iter().map(|fact| {
+        [fact.seq.to_string(), fact.at.relative_to(now), fact.party().name().into(), task.summary_of(fact)]
+    });
     screen.table(&["id", "when", "who", "what"], rows);
 }

@@ -15,6 +15,10 @@ pub struct Args {
 }
 
 impl Args {
+    pub fn now(id: TaskId) -> Self {
+        Self { id, at: At::default() }
+    }
+
     pub fn run(self, context: &Context) -> Outcome {
         let mut reader = context.reader()?;
         let at = self.at.resolve(&reader);

@@ -29,6 +29,11 @@ impl Client {
         self.writer_as(None)
     }
 
+    /// Whether the caller is the coordinator. Only one that has no role of its own can say so with `declared`.
+    pub(super) fn coordinates(&self, declared: Option<&Role>) -> Result<bool> {
+        Ok(self.writer()?.caller.role.as_ref().or(declared).is_none_or(|role| *role == Role::coordinator()))
+    }
+
     /// The session is the one that the agent's hook registered. The server outlives a `/clear`, so it asks each time.
     pub(super) fn writer_as(&self, role: Option<Role>) -> Result<Writer> {
         let mut invocation = self.invocation.clone();

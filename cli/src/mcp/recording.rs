@@ -1,60 +1,24 @@
-//! Tools that record facts. None can override a gate: `--force`, and taking over a claim that is alive, are left to the command line.
+//! Tools that record facts. None can override a gate: `--force` is left to the command line.
 
 use fairway_commands::live::record_phase;
 use fairway_commands::review::{record_notification, route_review};
 use fairway_commands::tasks::{
-    ClaimRequest, StatusRequest, add_task, claim_task, merge_ready, record_checkpoint, record_evidence, record_handoff,
+    ClaimRequest, StatusRequest, claim_task, merge_ready, record_checkpoint, record_evidence, record_handoff,
     set_status,
 };
 use fairway_model::git::Revision;
 use fairway_model::live::{Phase, WindowPhase};
 use fairway_model::review::{Notification, NotificationState};
 use fairway_model::tasks::{Checkpoint, CheckpointState, Evidence, EvidenceResult};
-use fairway_model::text::lenient::list;
 use fairway_model::{Domain, Error, NextStep, Result, Role, Seq, TaskId, vocabulary};
 use fairway_rules::review::RouteRequest;
-use fairway_rules::tasks::Edit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::answer::{compact, only, warnings, with_step};
-use super::reading::{asked_row, task_row};
+use super::reading::asked_row;
 use super::tool::{Call, Tool};
-
-/// Add a task, such as a follow-up that you have found.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct AddTask {
-    id: TaskId,
-    title: String,
-    /// Who should do it
-    role: Role,
-    notes: Option<String>,
-    parent: Option<TaskId>,
-    #[serde(default, deserialize_with = "list")]
-    dependencies: Vec<TaskId>,
-    /// The reviews that it needs before it can close
-    #[serde(default, deserialize_with = "list")]
-    review_domains: Vec<Domain>,
-}
-
-impl Tool for AddTask {
-    const NAME: &str = "add_task";
-
-    fn run(self, call: &mut Call) -> Result<Value> {
-        let edit = Edit {
-            title: Some(self.title),
-            role: Some(self.role),
-            notes: self.notes,
-            parent_id: Some(self.parent),
-            dependencies: Some(self.dependencies),
-            review_domains: Some(self.review_domains),
-            ..Edit::default()
-        };
-        Ok(compact(&task_row(&add_task(&mut call.client.writer()?, self.id, edit)?)))
-    }
-}
 
 /// Take a task and start it. Only one claimant wins.
 #[derive(Deserialize, JsonSchema)]
@@ -68,6 +32,8 @@ pub struct Claim {
     /// Only for a claim that was abandoned
     #[serde(default)]
     take_over: bool,
+    /// With it, the coordinator takes over any claim
+    reason: Option<String>,
 }
 
 impl Tool for Claim {
@@ -75,8 +41,9 @@ impl Tool for Claim {
 
     fn run(self, call: &mut Call) -> Result<Value> {
         let Self { id, branch, take_over, .. } = self;
-        let reason = take_over.then(|| "abandoned".into());
-        let request = ClaimRequest { id, branch, take_over, only_if_abandoned: true, reason, within: None };
+        let only_if_abandoned = self.reason.is_none() || !call.client.coordinates(self.role.as_ref())?;
+        let reason = take_over.then(|| self.reason.unwrap_or("abandoned".into()));
+        let request = ClaimRequest { id, branch, take_over, only_if_abandoned, reason, within: None };
         Ok(compact(&claim_task(&mut call.client.writer_as(self.role)?, request)?))
     }
 }

@@ -11,7 +11,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::answer::{compact, only, warnings};
-use super::reading::{asked_row, task_row};
+use super::planning::task_row;
+use super::reading::asked_row;
 use super::tool::{Call, Tool};
 
 /// Ask a silent reviewer again, by its real route.

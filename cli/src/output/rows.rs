@@ -1,21 +1,33 @@
 //! Rows that several commands show.
 
 use fairway_model::Time;
+use fairway_model::config::Config;
 use fairway_model::tasks::TaskRecord;
 use fairway_rules::coordinator::PlanAction;
+use fairway_rules::tasks::priority_label;
 use fairway_rules::waits::{Action, ReviewWait, Wait};
 
-use super::Screen;
+use super::{Screen, or_dash};
 
 impl Screen {
-    pub fn tasks(&mut self, tasks: &[TaskRecord], when_empty: &str) {
-        if tasks.is_empty() {
+    /// Each task with what stops it.
+    pub fn tasks<'t>(
+        &mut self,
+        tasks: impl ExactSizeIterator<Item = (&'t TaskRecord, &'t [String])> + Clone,
+        config: &Config,
+        when_empty: &str,
+    ) {
+        if tasks.len() == 0 {
             return self.nothing(when_empty);
         }
-        let row = |task: &TaskRecord| {
-            [task.id.to_string(), task.owner.to_string(), task.status.to_string(), task.title.clone()]
+        let header = ["id", "role", "status", "title", "priority", "stopped by"];
+        let columns = header.len() - usize::from(tasks.clone().all(|(_, stops)| stops.is_empty()));
+        let row = |(task, stops): (&TaskRecord, &[String])| {
+            let priority = or_dash(task.priority.map(|rank| priority_label(rank, config)));
+            let (id, owner, status) = (task.id.to_string(), task.owner.to_string(), task.status.to_string());
+            [id, owner, status, task.title.clone(), priority, stops.join("; ")].into_iter().take(columns)
         };
-        self.table(&["id", "role", "status", "title"], tasks.iter().map(row));
+        self.table(&header[..columns], tasks.map(row));
     }
 
     pub fn review_wait(&mut self, wait: &ReviewWait, now: Time) {

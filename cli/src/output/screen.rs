@@ -15,12 +15,14 @@ pub struct Screen {
     text: String,
     on_terminal: bool,
     coloured: bool,
+    /// With none, ids are shown as they are.
+    pub agents: Option<std::rc::Rc<super::Agents>>,
 }
 
 impl Default for Screen {
     fn default() -> Self {
         let coloured = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
-        Self { text: String::new(), on_terminal: std::io::stdout().is_terminal(), coloured }
+        Self { text: String::new(), on_terminal: std::io::stdout().is_terminal(), coloured, agents: None }
     }
 }
 
@@ -56,13 +58,21 @@ impl Screen {
         self.text.push('\n');
     }
 
+    fn one_line<'t>(&self, content: &'t str) -> std::borrow::Cow<'t, str> {
+        match self.agents.as_ref().and_then(|agents| agents.named_in(content)) {
+            Some(named) => text::one_line(&named).into_owned().into(),
+            None => text::one_line(content),
+        }
+    }
+
     fn styled(&mut self, style: Style, content: &str) {
         let style = if self.coloured { style } else { Style::new() };
-        let _ = write!(self.text, "{style}{}{style:#}", text::one_line(content));
+        let content = self.one_line(content);
+        let _ = write!(self.text, "{style}{content}{style:#}");
     }
 
     pub fn line(&mut self, content: impl Display) {
-        self.text += &text::one_line(&content.to_string());
+        self.text += &self.one_line(&content.to_string());
         self.text.push('\n');
     }
 
@@ -145,7 +155,7 @@ impl Screen {
             for row in rows {
                 for (place, cell) in row.into_iter().enumerate() {
                     self.text.extend((place > 0).then_some('\t'));
-                    self.text += &text::one_line(&cell);
+                    self.text += &self.one_line(&cell);
                 }
                 self.text.push('\n');
             }
@@ -163,7 +173,7 @@ impl Screen {
         );
         let cell = |content: String| match colour_of(&content).filter(|_| self.coloured) {
             Some((_, colour)) => Cell::new(content).fg(colour),
-            None => Cell::new(text::one_line(&content)),
+            None => Cell::new(self.one_line(&content)),
         };
         table.add_rows(rows.into_iter().map(|row| row.into_iter().map(cell).collect::<Vec<_>>()));
         let widths = table.column_max_content_widths();

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use fairway_model::{Result, Subject, TaskId, TrackId, text};
+use fairway_model::sessions::with_agents_named;
+use fairway_model::{Party, Result, SessionId, Subject, TaskId, TrackId, text};
 use fairway_rules::coordinator::PlanAction;
 use fairway_rules::waits::{Action, Wait};
 use fairway_state::{Task, View};
@@ -82,9 +83,14 @@ impl<'a> Lens<'a> {
         text::printable(&self.typed(text.as_ref()))
     }
 
-    /// Like [`Lens::say`], as one line of limited length.
+    /// Like [`Lens::say`], as one line of limited length, with agents named by role and worktree.
     pub fn brief(&self, text: impl AsRef<str>) -> String {
-        text::excerpt(&self.typed(text.as_ref()), 240)
+        let label = |id: &SessionId| {
+            let known = self.view.world.parties.get(&Party::Session(id.clone())).filter(|_| self.is_local());
+            Some(known?.session.as_ref()?.label(id))
+        };
+        let typed = self.typed(text.as_ref());
+        text::excerpt(&with_agents_named(&typed, label).unwrap_or(typed), 240)
     }
 
     /// What someone typed. A link gets it as it is, but for recorded secrets and the ids of tasks outside its scope.

@@ -1,11 +1,12 @@
 //! `/board`: tasks by status and role, as lanes or as a list.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use askama::Template;
 use fairway_model::tasks::TaskRecord;
-use fairway_model::{Result, Role, Status, TaskId, text};
+use fairway_model::{Result, Role, Status, TaskId, TrackId, text};
 use fairway_rules::coordinator::{Class, PlanAction};
+use fairway_rules::tasks::priority_label;
 use fairway_rules::waits::WaitState;
 
 use super::badges::{Badge, GOOD};
@@ -13,7 +14,7 @@ use super::board_export::{COLUMNS, TaskRows};
 use super::frame::Section;
 use super::rows::action_badge;
 use super::widgets::{Icon, Page, words};
-use crate::access::{Lens, Visit};
+use crate::access::Visit;
 use crate::reply::Reply;
 use crate::shown::{Shown, TaskRow};
 use crate::tables::{Order, Select, Table};
@@ -40,12 +41,11 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    pub fn fits(&self, lens: Lens<'_>, task: &TaskRecord) -> bool {
+    /// The search is left to the caller.
+    pub fn fits(&self, task: &TaskRecord) -> bool {
         let kind = self.table.query.text("kind");
-        let words = || format!("{} {} {} {} {}", task.id, task.title, task.owner, task.kind, text::listed(&task.tags));
         self.role.as_ref().is_none_or(|role| catalog::is_of(task, role))
             && (kind.is_empty() || task.kind.eq_ignore_ascii_case(kind))
-            && self.table.finds(|| lens.say(words()))
     }
 }
 
@@ -67,6 +67,8 @@ struct Board<'a> {
     /// With none, the page is a list.
     lanes: Vec<Lane>,
     rows: Vec<TaskRow>,
+    /// Those whose memory has the words that were searched for.
+    tracks: Vec<TrackId>,
     open_statuses: Vec<Status>,
     /// Counts of open tasks, in the order of `open_statuses`.
     by_role: BTreeMap<Role, Vec<usize>>,
@@ -86,9 +88,7 @@ impl Board<'_> {
     }
 
     fn priority(&self, task: &TaskRow) -> String {
-        let levels = &self.p.view.config.task_priorities.levels;
-        let label = levels.iter().find(|level| Some(level.rank) == task.priority).and_then(|level| level.label.clone());
-        label.or(task.priority.map(|rank| format!("P{rank}"))).unwrap_or_default()
+        task.priority.map(|rank| priority_label(rank, self.p.view.config)).unwrap_or_default()
     }
 }
 
@@ -124,16 +124,30 @@ pub fn board(visit: &Visit) -> Reply {
     let narrowed = ["status", "q", "sort", "page", "format"].iter().any(|name| !query.text(name).is_empty());
     let as_list = query.choice("view", &[("lanes", false), ("list", true)])?.unwrap_or(false) || narrowed;
 
-    let fits = |task: &TaskRecord| wanted.fits(p.lens, task);
+    let fits = |task: &TaskRecord| wanted.fits(task);
+    let needed = if table.format.is_some() { usize::MAX } else { table.rows_needed() };
+    // With no status chosen, tracks are found too.
+    let chosen = if query.text("status").is_empty() { &[][..] } else { &statuses };
+    let searched = table.is_search().then(|| visit.search(query.text("q"), chosen, needed, fits));
+    let (found, tracks) = searched.transpose()?.unwrap_or_default();
+    // An open task is also found by any part of what its row shows.
+    let listed: HashSet<_> = found.iter().map(|task| &task.id).collect();
+    let row_has_it = |task: &TaskRecord| {
+        let words = || format!("{} {} {} {} {}", task.id, task.title, task.owner, task.kind, text::listed(&task.tags));
+        !listed.contains(&task.id) && table.finds(|| p.lens.say(words()))
+    };
     let mut tasks: Vec<_> = open.iter().copied().filter(|task| statuses.contains(&task.status) && fits(task)).collect();
+    tasks.retain(|task| found.len() < needed && row_has_it(task));
     tasks.sort_by_cached_key(|task| task.rank());
-    let finished: Vec<_> = statuses.into_iter().filter(|status| !open_statuses.contains(status)).collect();
+    tasks.splice(..0, &found);
+    let is_listed_too = |status: &Status| !table.is_search() && !open_statuses.contains(status);
+    let finished: Vec<_> = statuses.into_iter().filter(is_listed_too).collect();
     if let Some(format) = table.format {
         visit.picture.require_current()?;
         table.sort(&mut tasks, &ORDERS)?;
         return Ok(format.export(visit, "tasks", &COLUMNS, TaskRows::new(&tasks, finished, wanted)));
     }
-    let done = visit.latest(&finished, &table.words, table.rows_needed(), fits)?;
+    let done = visit.latest(&finished, needed, fits)?;
     tasks.extend(&done);
     let mut lanes = Vec::new();
     if !as_list {
@@ -159,7 +173,7 @@ pub fn board(visit: &Visit) -> Reply {
     }
     table.sort(&mut tasks, &ORDERS)?;
 
-    table.unfinished = done.len() == table.rows_needed();
+    table.unfinished = done.len() + found.len() == needed;
     let mut by_role = BTreeMap::new();
     for task in &open {
         let counts = by_role.entry(task.owner.clone()).or_insert_with(|| vec![0; open_statuses.len()]);
@@ -180,5 +194,9 @@ pub fn board(visit: &Visit) -> Reply {
         .filter_map(|action| Some((action.task_id.as_ref()?, action.as_ref())))
         .collect();
     let rows = table.cut(tasks).into_iter().map(|task| task.row(p.lens)).collect();
-    visit.framed(Section::Board, "Board", &Board { p, table, selects, lanes, rows, open_statuses, by_role, next })
+    visit.framed(
+        Section::Board,
+        "Board",
+        &Board { p, table, selects, lanes, rows, tracks, open_statuses, by_role, next },
+    )
 }

@@ -149,7 +149,7 @@ pub fn task(visit: &Visit) -> Reply {
             tracks: view.tracks_of(task).into_iter().filter(|id| p.sees_track(id)).collect(),
             timeline: facts
                 .iter()
-                .map(|fact| (Badge::event(view.config, &fact.event), FactRow::of(fact, lens)))
+                .map(|fact| (Badge::event(view.config, &fact.event), FactRow::of(task, fact, lens)))
                 .collect(),
             table,
             p,

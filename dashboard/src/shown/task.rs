@@ -139,12 +139,12 @@ pub struct FactRow {
 }
 
 impl FactRow {
-    pub fn of(fact: &Fact, lens: Lens<'_>) -> Self {
+    pub fn of(task: &fairway_state::Task, fact: &Fact, lens: Lens<'_>) -> Self {
         let actor = || lens.inside(&Some(fact.actor.to_string()));
         Self {
             seq: fact.seq,
             at: fact.at,
-            summary: if lens.is_local() { fact.summary() } else { lens.deed(&fact.event) },
+            summary: if lens.is_local() { task.summary_of(fact) } else { lens.deed(&fact.event) },
             recorder: fact.role.as_ref().map(ToString::to_string).or_else(actor).unwrap_or_default(),
         }
     }

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::fact_rows::fact_row;
+use crate::search_rows::{self, SearchAudit, SearchRows};
 
 /// About how many facts are folded at a time.
 const BATCH: i64 = 8192;
@@ -73,23 +74,34 @@ pub(crate) fn rebuild(reader: &mut Reader) -> Result<Audit> {
 
 /// What the engine finds wrong with its own file. Postgres looks after that itself.
 pub(crate) fn file_damage(connection: &mut Connection) -> Problems {
-    let mut damage = Problems::default();
+    file_faults(connection).0
+}
+
+/// The damage, and apart from it what is wrong only within the search index, which can be remade.
+fn file_faults(connection: &mut Connection) -> (Problems, Problems) {
+    let (mut damage, mut in_search) = <(Problems, Problems)>::default();
     if connection.is_sqlite() {
         let checked = connection.each("PRAGMA integrity_check", &[], &mut |row| {
-            row.text(0)?.lines().filter(|line| *line != "ok").for_each(|line| damage.add(line));
+            row.text(0)?.lines().filter(|line| *line != "ok").for_each(|line| {
+                if line.to_lowercase().contains("fts5") { in_search.add(line) } else { damage.add(line) }
+            });
             Ok(())
         });
         checked.unwrap_or_else(|error| damage.add(error.message));
     }
-    damage
+    (damage, in_search)
 }
 
 fn audit(connection: &mut Connection, mend: bool) -> Result<Audit> {
-    let damage = file_damage(connection);
+    let (damage, in_search) = file_faults(connection);
     if damage.count > 0 {
         return Ok(Audit { damage, ..Audit::default() });
     }
+    if mend && in_search.count > 0 {
+        connection.script("INSERT INTO search (search) VALUES ('rebuild')")?;
+    }
     let mut audit = derive(connection, mend)?;
+    in_search.first.iter().for_each(|fault| audit.mismatches.add(fault));
     connection.each("SELECT token_hash, body FROM shares", &[], &mut |row| {
         if let Err(error) = serde_json::from_slice::<Share>(row.bytes(1).unwrap_or_default()) {
             audit.damage.add(format_args!("share link {:.12} is unreadable: {error}", row.text(0)?));
@@ -113,12 +125,13 @@ pub(crate) fn derive(connection: &mut Connection, mend: bool) -> Result<Audit> {
         audit.damage.add(format_args!("the log lacks the facts from {from} to {to}"));
         Ok(())
     })?;
-    let mut after = Some(String::new());
+    let (mut after, mut search) = (Some(String::new()), SearchAudit::new(mend));
     while let Some(start) = after {
         let sql = format!("SELECT subject FROM facts WHERE subject > $1 ORDER BY subject LIMIT 1 OFFSET {BATCH}");
         after = connection.rows(&sql, &[text(&start)], |row| Ok(row.text(0)?.to_owned()))?.pop();
         let range = [text(start), after.as_ref().map_or_else(|| text(char::MAX), text)];
-        let derived = fold(connection, &range, &mut audit)?;
+        let (derived, words) = fold(connection, &range, &mut audit)?;
+        search.compare(connection, words, &mut audit.mismatches)?;
         let stored = stored(connection, &range)?;
         let subjects: BTreeSet<_> = derived.keys().chain(stored.keys()).collect();
         let wrong: Vec<_> = subjects.into_iter().filter(|&key| derived.get(key) != stored.get(key)).collect();
@@ -132,7 +145,7 @@ pub(crate) fn derive(connection: &mut Connection, mend: bool) -> Result<Audit> {
             connection.insert("links", right().flat_map(|rows| rows.links.clone()))?;
         }
     }
-    Ok(audit)
+    search.finish(connection, &mut audit.mismatches).map(|()| audit)
 }
 
 /// One subject's rows in the derived tables.
@@ -142,7 +155,11 @@ struct Rows {
     links: BTreeSet<[Value; 3]>,
 }
 
-fn fold(connection: &mut Connection, range: &[Value], audit: &mut Audit) -> Result<BTreeMap<String, Rows>> {
+fn fold(
+    connection: &mut Connection,
+    range: &[Value],
+    audit: &mut Audit,
+) -> Result<(BTreeMap<String, Rows>, SearchRows)> {
     let (mut world, mut subjects) = (World::default(), BTreeSet::new());
     let sql = "SELECT * FROM facts WHERE subject > $1 AND subject <= $2 ORDER BY subject, seq";
     connection.each(sql, range, &mut |row| {
@@ -170,7 +187,7 @@ fn fold(connection: &mut Connection, range: &[Value], audit: &mut Audit) -> Resu
         let rows = Rows { subject: derived.row(&world, subject).into(), links: derived.link_rows(subject).collect() };
         Some((subject.to_string(), rows))
     };
-    Ok(subjects.iter().filter_map(rows).collect())
+    Ok((subjects.iter().filter_map(rows).collect(), search_rows::rows_of(&world, &subjects)))
 }
 
 fn stored_fact(row: &dyn Row, read: serde_json::Result<Fact>) -> Result<Fact, String> {

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::drafts::{Draft, backup_path};
 use crate::schema::migrate;
+use crate::search_rows;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Saved {
@@ -42,7 +43,11 @@ fn copy_store(from: &mut Connection, path: &Path) -> Result<()> {
     copy.writing(|copy| {
         migrate(copy, 0, version(from)?)?;
         let tables = fairway_database::tables(copy)?;
-        tables.iter().try_for_each(|table| copy_table(from, copy, table))
+        tables.iter().try_for_each(|table| match table.as_str() {
+            "search" => search_rows::copy(from, copy),
+            table if table.starts_with("search_") => Ok(()),
+            table => copy_table(from, copy, table),
+        })
     })
 }
 

@@ -13,6 +13,7 @@ mod log_copy;
 mod replace;
 mod restore;
 mod schema;
+mod search_rows;
 mod shelter;
 mod upgrade;
 mod write;

@@ -68,7 +68,9 @@ fn refill(mut connection: Connection, project: &Project, overwrite: bool, fill: 
                         .hint("pass --force to replace them; they are backed up first"));
                 }
             };
-            connection.script("DELETE FROM facts; DELETE FROM subjects; DELETE FROM links; DELETE FROM requests")?;
+            connection.script(
+                "DELETE FROM facts; DELETE FROM subjects; DELETE FROM links; DELETE FROM search; DELETE FROM requests",
+            )?;
             connection.execute("DELETE FROM leases WHERE name = $1", &[text(Census::name_for(Census::HOLDER))])?;
             fill(connection)?;
             let audit = audit::derive(connection, true)?;

@@ -14,8 +14,15 @@ pub(crate) fn migrate(connection: &mut Connection, from: i64, to: i64) -> Result
         connection.script("CREATE TABLE IF NOT EXISTS fairway_schema (version BIGINT PRIMARY KEY)")?;
     }
     for (number, migration) in (1..=to).zip(MIGRATIONS).skip(from as usize) {
-        connection.script(&migration.replace(written, meant))?;
+        connection.script(&statements_for(connection, migration).replace(written, meant))?;
         connection.execute("INSERT INTO fairway_schema VALUES ($1)", &[number.into()])?;
     }
     Ok(())
+}
+
+/// A migration may end with a part for each engine.
+fn statements_for(connection: &Connection, migration: &str) -> String {
+    let (engine, mut parts) =
+        (if connection.is_sqlite() { "SQLite" } else { "Postgres" }, migration.split("-- Only on "));
+    parts.next().into_iter().chain(parts.filter_map(|part| part.strip_prefix(engine))).collect()
 }

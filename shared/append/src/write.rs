@@ -7,11 +7,11 @@ use fairway_database::{Connected, Value, refuse_newer, text};
 use fairway_model::config::Config;
 use fairway_model::tasks::Definition;
 use fairway_model::{Caller, Error, ErrorKind, Event, Fact, Recorded, Result, Seq, Subject, TaskId, Time};
-use fairway_state::{Task, View, World};
+use fairway_state::{Task, View, World, rewords};
 use fairway_store::{Derived, Reader, Scope};
 
-use crate::Writer;
 use crate::fact_rows::{checked_body, fact_row};
+use crate::{Writer, search_rows};
 
 /// How many facts are held before they are sent to the database.
 const PENDING: usize = 1024;
@@ -28,6 +28,8 @@ pub struct Transaction<'a> {
     pending: Vec<[Value; 5]>,
     /// Each subject written to, with what was derived from it before.
     pub touched: BTreeMap<Subject, Option<Derived>>,
+    /// Each subject whose texts were written to, with its row in the search index.
+    reworded: BTreeMap<Subject, Option<Seq>>,
     pub last: Option<Fact>,
 }
 
@@ -70,6 +72,7 @@ impl Writer {
             spent_request: false,
             pending: Vec::new(),
             touched: BTreeMap::new(),
+            reworded: BTreeMap::new(),
             last: None,
         };
         let result = refuse_newer(tx.reader.connection())
@@ -152,7 +155,9 @@ impl Transaction<'_> {
                 relinked.extend((!linked_before.is_empty()).then_some(subject));
             }
         }
-        let connection = self.reader.connection();
+        let (connection, reworded) = (self.reader.connection(), std::mem::take(&mut self.reworded));
+        let words = search_rows::rows_of(self.world, reworded.keys());
+        search_rows::replace(connection, reworded.into_values().flatten(), words)?;
         let on_conflict = "ON CONFLICT (subject) DO UPDATE SET live = excluded.live, \
                       replay_from = excluded.replay_from, status = excluded.status, updated_at = excluded.updated_at, \
                       task = excluded.task";
@@ -235,6 +240,9 @@ impl Record for Transaction<'_> {
             // The project is in every world, so that says nothing of whether it has a row yet.
             let before = Derived::of(self.world, &fact.subject).filter(|_| fact.subject != Subject::Project);
             self.touched.insert(fact.subject.clone(), before);
+        }
+        if rewords(&fact) {
+            self.reworded.entry(fact.subject.clone()).or_insert_with(|| self.world.last_rewording(&fact.subject));
         }
         self.pending.push(fact_row(&fact, body));
         self.world.head = fact.seq;

@@ -12,6 +12,14 @@ impl Fact {
     pub fn summary(&self) -> String {
         excerpt(&sentence(&self.event), CHARACTERS)
     }
+
+    /// Given the fact that defined its task before, an edit says what it changed.
+    pub fn summary_after(&self, earlier: Option<&Self>) -> String {
+        match (&self.event, earlier.map(|earlier| &earlier.event)) {
+            (Event::Defined(after), Some(Event::Defined(before))) => after.edit_since(before),
+            _ => self.summary(),
+        }
+    }
 }
 
 fn with(head: String, detail: Option<&String>) -> String {

@@ -3,15 +3,19 @@
 mod advice;
 mod plan;
 mod reports;
+mod search;
 mod sessions;
 mod tasks;
 mod tracks;
+mod tree;
 mod why;
 
 pub use advice::{Needs, advice_packet, check_advice, prepare_case};
 pub use plan::{plan_options, read_plan, read_plan_for};
 pub use reports::scope_of;
+pub use search::{Hit, HitKind, find_subjects, search};
 pub use sessions::{no_such_session, read_sessions};
-pub use tasks::{Listing, ReadyFilter, list_tasks, ready_tasks};
+pub use tasks::{ListedTask, Listing, ReadyFilter, list_tasks, members_of_track, ready_tasks, with_stops};
 pub use tracks::{read_briefing, read_tracks, track_snapshot};
+pub use tree::{Progress, TreeRow, read_tree};
 pub use why::snapshot_for_why;

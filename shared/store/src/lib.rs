@@ -12,6 +12,7 @@ mod project;
 mod reader;
 mod readers;
 mod scope;
+mod search;
 mod shares;
 mod spending;
 

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
-use fairway_database::{Value, slots, text};
+use fairway_database::{BATCH, Value, decode, slots, text};
 use fairway_model::tasks::TaskRecord;
 use fairway_model::{
-    Error, Fact, MonitorId, NextStep, Party, Result, Seq, SessionId, Status, Subject, TaskId, TrackId,
+    Error, Event, Fact, MonitorId, NextStep, Party, Result, Seq, SessionId, Status, Subject, TaskId, Time, TrackId,
 };
 use fairway_state::{Presence, World};
 
@@ -97,26 +97,18 @@ impl Reader {
         Ok(records)
     }
 
-    /// Visits up to `limit` tasks of one status, the last to change first. It passes over those whose record plainly
-    /// lacks one of `words`, which are in lower case; the caller must still search the rest.
+    /// Visits up to `limit` tasks of one status that have changed since then, the last to change first.
     pub fn each_latest_task(
         &mut self,
         status: &Status,
-        words: &[String],
+        since: Time,
         limit: usize,
         visit: &mut dyn FnMut(TaskRecord),
     ) -> Result<()> {
-        let mut values: Vec<Value> = vec![text(status), (limit.min(i64::MAX as usize) as i64).into()];
-        let mut sql = "SELECT task FROM subjects WHERE status = $1".to_owned();
-        // JSON spells these as they are, and both engines fold their case alike.
-        for word in
-            words.iter().filter(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))).take(8)
-        {
-            values.push(format!("%{word}%").into());
-            sql += &format!(" AND lower(task) LIKE ${}", values.len());
-        }
-        sql += " ORDER BY updated_at DESC, subject DESC LIMIT $2";
-        self.connection.each(&sql, &values, &mut |row| decode_task(row.text(0)?).map(&mut *visit))
+        let values = [text(status), since.millis().into(), (limit.min(i64::MAX as usize) as i64).into()];
+        let sql = "SELECT task FROM subjects WHERE status = $1 AND updated_at >= $2 \
+                   ORDER BY updated_at DESC, subject DESC LIMIT $3";
+        self.connection.each(sql, &values, &mut |row| decode_task(row.text(0)?).map(&mut *visit))
     }
 
     pub fn is_empty(&mut self) -> Result<bool> {
@@ -256,6 +248,38 @@ impl Reader {
         let values: Vec<Value> = [i64::from(count).into()].into_iter().chain(subject.map(text)).collect();
         let sql = format!("SELECT seq FROM facts {about} ORDER BY seq DESC LIMIT 1 OFFSET $1");
         Ok(self.connection.number(&sql, &values)?.unwrap_or(0))
+    }
+
+    /// The place in the log before the first fact from that time on.
+    pub fn seq_before_time(&mut self, time: Time) -> Result<Seq> {
+        // `+ 0` keeps the engines from walking the log from its start.
+        let first = self.connection.number("SELECT min(seq + 0) FROM facts WHERE at >= $1", &[time.millis().into()])?;
+        first.map_or_else(|| self.head(), |first| Ok(first - 1))
+    }
+
+    /// For each of these facts that defines a task again, the fact that defined it before.
+    pub fn earlier_definitions(&mut self, facts: &[Fact]) -> Result<BTreeMap<Seq, Fact>> {
+        let defining = facts.iter().filter(|fact| matches!(fact.event, Event::Defined(_)));
+        let (numbers, mut earlier): (Vec<Value>, _) = (defining.map(|fact| fact.seq.into()).collect(), BTreeMap::new());
+        for batch in numbers.chunks(BATCH) {
+            let sql = format!(
+                "SELECT seq, (SELECT body FROM facts e WHERE e.subject = f.subject AND e.seq < f.seq \
+                 AND e.body LIKE '%\"type\":\"defined\"%' ORDER BY e.seq DESC LIMIT 1) FROM facts f WHERE seq IN ({})",
+                slots(0, batch.len())
+            );
+            self.connection.each(&sql, batch, &mut |row| {
+                if let Some(body) = row.optional_text(1)? {
+                    earlier.insert(row.int(0)?, decode(body)?);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(earlier)
+    }
+
+    /// How a person would know the session: by its role and its worktree.
+    pub fn label_of(&mut self, id: &SessionId) -> Option<String> {
+        Some(self.presence(&Party::Session(id.clone())).ok()??.session?.label(id))
     }
 
     /// Up to `limit` facts after `seq`, of one subject or of all.

@@ -71,6 +71,10 @@ impl<'de, T: FromStr<Err: Display> + Deserialize<'de>> Visitor<'de> for List<T> 
         self.visit_str(&number.to_string())
     }
 
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Vec<T>, E> {
+        self.visit_str(&number.to_string())
+    }
+
     fn visit_unit<E: de::Error>(self) -> Result<Vec<T>, E> {
         Ok(Vec::new())
     }

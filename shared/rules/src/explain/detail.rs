@@ -20,6 +20,8 @@ use crate::waits::{ReviewWait, Wait, review_waits, waits_of};
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct TaskDetail {
     pub task: TaskRecord,
+    /// What keeps it from going on, gravest first.
+    pub stopped_by: Vec<String>,
     pub tracks: Vec<TrackId>,
     /// Its own, then those of the tasks above it.
     pub unmet_dependencies: Vec<TaskId>,
@@ -54,6 +56,7 @@ pub fn task_detail(view: View<'_>, task: &Task) -> TaskDetail {
     let readiness = merge_readiness(view, task);
     TaskDetail {
         task: task.record.clone(),
+        stopped_by: super::what_stops(view, task),
         tracks: view.tracks_of(task),
         unmet_dependencies: view.holds(task).awaited().cloned().collect(),
         open_children: view.open_children(task.id()).into_iter().cloned().collect(),

@@ -2,8 +2,10 @@
 
 mod asker;
 mod detail;
+mod stops;
 mod why;
 
 pub use asker::Asker;
 pub use detail::{TaskDetail, task_detail};
+pub use stops::what_stops;
 pub use why::{FactLine, Link, Why, explain_why, first_unmet};

@@ -56,9 +56,9 @@ pub struct FactLine {
     pub summary: String,
 }
 
-impl From<&Fact> for FactLine {
-    fn from(fact: &Fact) -> Self {
-        Self { seq: fact.seq, at: fact.at, actor: fact.party().name().into(), summary: fact.summary() }
+impl FactLine {
+    fn of(task: &Task, fact: &Fact) -> Self {
+        Self { seq: fact.seq, at: fact.at, actor: fact.party().name().into(), summary: task.summary_of(fact) }
     }
 }
 
@@ -90,7 +90,7 @@ pub fn explain_why(view: View<'_>, task: &Task) -> Why {
         .iter()
         .rev()
         .filter(|fact| !matches!(fact.event, Event::GitSeen(_) | Event::Usage(_) | Event::Wake(_)));
-    let mut facts: Vec<_> = told.take(FACTS_SHOWN).map(FactLine::from).collect();
+    let mut facts: Vec<_> = told.take(FACTS_SHOWN).map(|fact| FactLine::of(root, fact)).collect();
     facts.reverse();
     let mut why = Why {
         task_id: task.id().clone(),

@@ -17,6 +17,13 @@ pub struct RedRun {
     step: NextStep,
 }
 
+impl RedRun {
+    pub fn detail(&self) -> String {
+        let what = if self.declared { format!("check {}", self.name) } else { self.name.clone() };
+        format!("{what} failed on this content (fact {}), and has not passed since", self.fact_ids[0])
+    }
+}
+
 fn red_checks(task: &Task) -> Vec<RedRun> {
     let mut failures = failures(task);
     // Someone's word does not undo what `fairway check` saw.
@@ -77,9 +84,8 @@ pub fn red_runs(task: &Task) -> Vec<RedRun> {
 }
 
 pub(super) fn red_gates(task: &Task) -> impl Iterator<Item = Gate> {
-    red_runs(task).into_iter().map(|RedRun { fact_ids, name, declared, step }| {
-        let what = if declared { format!("check {name}") } else { name.clone() };
-        let detail = format!("{what} failed on this content (fact {}), and has not passed since", fact_ids[0]);
+    red_runs(task).into_iter().map(|run| {
+        let (detail, RedRun { name, declared, step, .. }) = (run.detail(), run);
         Gate::new(GateKind::Check, if declared { name } else { "no_failure".into() }, true, Err((detail, step)))
     })
 }

@@ -3,11 +3,18 @@
 use fairway_model::review::{Notification, NotificationState};
 use fairway_model::tasks::Transition;
 use fairway_model::waits::Settled;
-use fairway_model::{Domain, Event, Recorded, Role, Stamp, Status};
+use fairway_model::{Domain, Event, Fact, Recorded, Role, Stamp, Status};
 
 use super::Task;
 
 impl Task {
+    /// Like [`Fact::summary`], and says what an edit changed.
+    pub fn summary_of(&self, fact: &Fact) -> String {
+        let defines = |fact: &&Fact| matches!(fact.event, Event::Defined(_));
+        let earlier = &self.facts[..self.facts.partition_point(|earlier| earlier.seq < fact.seq)];
+        fact.summary_after(defines(&fact).then(|| earlier.iter().rfind(defines)).flatten())
+    }
+
     /// Every change of status, whether by `set-status`, a claim or an import.
     pub fn transitions(&self) -> Vec<Recorded<Transition>> {
         let mut status = Status::known(Status::TODO);

@@ -1,0 +1,123 @@
+//! Capturing tasks, and the order among them.
+
+use fairway_tests::{Sandbox, column};
+
+fn ready(project: &Sandbox, flags: &str) -> Vec<String> {
+    column(&project.json(&format!("ready {flags}")), "id")
+}
+
+#[test]
+fn racing_writers_each_get_an_id_of_their_own_that_fits_the_pattern() {
+    let project = Sandbox::with_config("[fairway]\ntask_id_pattern = '^SHOP-[0-9]{3}$'");
+    project.ok("add SHOP-002 --title Taken");
+    let writers: Vec<_> = (0..8).map(|n| project.spawn(&format!("add 'Idea {n}' --json"))).collect();
+    let mut ids: Vec<_> = writers.into_iter().map(|it| it.finish().ok().json()["id"].to_string()).collect();
+    ids.sort();
+    assert_eq!(ids, (3..=10).map(|n| format!("\"SHOP-{n:03}\"")).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_made_up_id_follows_the_last_of_many() {
+    let project = Sandbox::new();
+    project.write("b.yaml", (1..=1100).map(|n| format!("- {{id: T-{n}, title: x, role: ops}}\n")).collect::<String>());
+    project.ok("import b.yaml");
+    assert_eq!(project.ok("add Next").stdout, "added T-1101\n");
+}
+
+#[test]
+fn a_task_without_a_role_goes_to_any_author_and_to_no_reviewer() {
+    let project = Sandbox::new();
+    project.ok("add 'Fix login' --review-domains reviewer,audit");
+    for role in ["reviewer", "coordinator", "audit"] {
+        assert!(ready(&project, &format!("--as {role}")).is_empty(), "{role}");
+        project.run(&format!("claim --next --as {role}")).exits(3);
+        project.run(&format!("wait block --ready --timeout 0s --as {role}")).exits(5);
+    }
+    project.ok("why T-1 --as ui").says("fairway claim T-1");
+    project.ok("wait block --ready --timeout 0s --as ui").says("fairway claim T-1");
+    assert_eq!(project.json("claim --next --as ui")["owner"], "ui");
+    project.run("record review T-1 --verdict approve --domain reviewer --as ui").exits(1).says("is an author");
+    project.ok("set-status T-1 todo --as ui");
+    assert_eq!(ready(&project, "--as backend"), ["T-1"]);
+}
+
+#[test]
+fn a_profile_for_an_authoring_role_covers_a_task_that_the_role_took() {
+    let project = Sandbox::with_config(
+        "review_profiles = [{ name = 'ui', match_authoring_domains = ['ui'], required_review_domains = ['design'] }]",
+    );
+    project.all("add 'Fix login'\nclaim T-1 --as ui");
+    project.run("done T-1").exits(1).says("design has not approved");
+}
+
+#[test]
+fn a_grandchild_waits_for_what_the_epic_waits_for_and_the_epic_for_it() {
+    let project = Sandbox::new();
+    project.all(
+        "add D --title x
+        add E --title x --dependencies D
+        add P --title x --parent E
+        add C --title x --parent P",
+    );
+    let idle = project.spawn("wait block --ready --as ui --timeout 0s");
+    idle.finish().ok().says("claim D");
+    project.run("claim C").exits(1).says("depends on unfinished work: D");
+    project.run("done C").exits(1).says("depends on unfinished work: D");
+    for (finished, next) in [("D", "C"), ("C", "P"), ("P", "E")] {
+        project.ok(&format!("done {finished}"));
+        assert_eq!(ready(&project, ""), [next]);
+    }
+    project.ok("set-status P todo --reopen");
+    project.run("claim E").exits(1).says("open children: P");
+    project.run("done E").exits(1).says("open children: P");
+    project.ok("update P --parent ''");
+    assert_eq!(ready(&project, ""), ["E", "P"]);
+}
+
+#[test]
+fn an_idle_author_hears_of_a_parent_when_its_last_child_finishes() {
+    let project = Sandbox::new();
+    project.all("add E --title x --role ui\nadd C --title x --role ops --parent E");
+    let before = project.facts();
+    let idle = project.spawn("wait block --ready --as ui");
+    fairway_tests::eventually("the park", || (project.facts() > before).then_some(()));
+    project.ok("done C");
+    idle.finish().ok().says("fairway claim E");
+}
+
+#[test]
+fn a_loop_through_a_parent_is_refused_and_one_that_a_reopening_makes_is_reported() {
+    let project = Sandbox::new();
+    project.all("add E --title x\nadd AFTER --title x --dependencies E\nadd C --title x --parent E");
+    for change in [
+        "add N --title x --parent E --dependencies E",
+        "add N --title x --parent E --dependencies AFTER",
+        "update C --add-dependency AFTER",
+        "update AFTER --parent E",
+        "update E --add-dependency C",
+    ] {
+        project.run(change).exits(1).says("would wait on each other");
+    }
+    project.all("done C\nupdate C --add-dependency AFTER\nset-status C todo --reopen");
+    assert_eq!(project.json("coordinator plan")["actions"][0]["action"], "break_deadlock");
+}
+
+#[test]
+fn several_tasks_change_together_or_not_at_all() {
+    let project = Sandbox::new();
+    project.all("add A --title x\nadd B --title x --review-domains reviewer\nadd C --title x --dependencies A");
+    let before = project.facts();
+    project.run("update A NOPE --add-tag x").exits(3);
+    project.run("update A,B --add-dependency C").exits(1);
+    project.run("done A B").exits(1);
+    assert_eq!(project.facts(), before);
+    assert_eq!(column(&project.json("done C A"), "id"), ["A", "C"]);
+}
+
+#[test]
+fn a_started_task_leaves_its_parents_dependency_behind_only_with_a_reason() {
+    let project = Sandbox::new();
+    project.all("add D --title x\nadd E --title x\nadd C --title x --parent E\nclaim C\nupdate E --add-dependency D");
+    project.run("update C --parent ''").exits(1).says("dependency on D");
+    project.ok("update C --parent '' --reason unrelated");
+}
