@@ -3,7 +3,7 @@
 use fairway_model::NextStep;
 use fairway_state::{Task, View};
 
-use crate::gates::{gates_of, required_checks};
+use crate::gates::{check_to_run, required_checks};
 
 /// For an author who may not have read the review yet.
 pub(super) fn step_after_changes(view: View<'_>, task: &Task) -> NextStep {
@@ -20,10 +20,8 @@ pub(crate) fn rework_step(view: View<'_>, task: &Task) -> NextStep {
     let work = match (task.is_reworked(), task.uncommitted_paths()) {
         (false, _) => "make the changes, and commit them",
         (true, [_, ..]) => "commit your changes",
-        (true, []) => {
-            let mut unmet = gates_of(view, task).into_iter().filter(|gate| gate.stops());
-            return unmet.find_map(|gate| gate.suggested_command.filter(|it| *it.bare() == checks)).unwrap_or(route);
-        }
+        // Another check's step holds its command, which no wake may.
+        (true, []) => return check_to_run(view, task).filter(|step| *step.bare() == checks).unwrap_or(route),
     };
     if required_checks(view, task).is_empty() { route.after(work) } else { checks.after(work) }
 }
