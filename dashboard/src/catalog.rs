@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use fairway_model::tasks::TaskRecord;
 use fairway_model::text::words::Search;
-use fairway_model::{Error, ErrorKind, Result, Role, Status, Subject, TaskId, Time, TrackId};
+use fairway_model::{Error, ErrorKind, Result, Status, Subject, TaskId, Time, TrackId};
 use fairway_queries::{find_subjects, members_of_track};
 use fairway_state::Task;
 use fairway_store::{Reader, Scope, TaskFilter};
@@ -24,11 +24,6 @@ pub fn members(audience: &Audience, reader: &mut Reader) -> Result<Option<BTreeS
         members.extend(members_of_track(reader, id)?.unwrap_or_default());
     }
     Ok(Some(&members | tasks))
-}
-
-/// Whether the task is of this role, or held by it.
-pub fn is_of(task: &TaskRecord, role: &Role) -> bool {
-    task.role == *role || task.owner == *role
 }
 
 impl Visit {

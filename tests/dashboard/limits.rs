@@ -73,7 +73,7 @@ fn an_export_is_read_only_as_far_as_its_client_has_got() {
     by_id.rotate_right(1);
     by_id[1..].sort();
     assert_eq!(ids(""), by_id);
-    assert_eq!(dashboard.json("/board?q=B-2&format=json").as_array().unwrap().len(), 12);
+    assert_eq!(dashboard.json("/board?q=B-2&format=json").as_array().unwrap().len(), 1);
 }
 
 #[test]

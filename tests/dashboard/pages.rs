@@ -240,3 +240,24 @@ fn a_task_is_ready_to_merge_only_when_its_gates_are_met() {
     assert!(group(&page, "move").contains("fairway check HELD"));
     dashboard.page("/tasks/HELD").says("it has no evidence with result pass");
 }
+
+#[test]
+fn the_board_searches_as_the_command_does() {
+    let sandbox = fairway_tests::Sandbox::new();
+    sandbox.all(
+        "add 'Export the ledger'
+        add 'Pay out' --notes 'Needs the ledgers'
+        comment T-2 'The quokka is off'
+        memory append --track money --decision 'One ledger for each shop'
+        done T-1",
+    );
+    let ids = |dashboard: &Dashboard, words: &str| {
+        fairway_tests::column(&dashboard.json(&format!("/board?q={words}&format=json")), "id")
+    };
+    let dashboard = Dashboard::start(&sandbox, "");
+    assert_eq!(
+        (ids(&dashboard, "ledger"), ids(&dashboard, "quokka")),
+        (vec!["T-1".into(), "T-2".into()], vec!["T-2".into()])
+    );
+    dashboard.page("/board?q=ledger").says("Also in the memory of");
+}

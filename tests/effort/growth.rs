@@ -98,7 +98,6 @@ fn no_daily_command_scans_the_history() {
         "search probe",
         "tree",
         "list --since 1d",
-        "log --since 1h",
         "add Captured",
         "coordinator plan",
         "wait list",

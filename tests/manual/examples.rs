@@ -30,8 +30,8 @@ fn the_quick_start_works_as_typed() {
 
 #[test]
 fn the_pages_that_tell_a_story_run_from_top_to_bottom() {
-    for page in
-        ["concepts", "gates", "review-waits", "reviewing", "waits", "memory"].map(|name| format!("docs/{name}.md"))
+    for page in ["concepts", "planning", "gates", "review-waits", "reviewing", "waits", "memory"]
+        .map(|name| format!("docs/{name}.md"))
     {
         let project = Sandbox::new();
         project.shell(&blocks(&page, "sh").concat()).ok();

@@ -75,6 +75,26 @@ fn a_grandchild_waits_for_what_the_epic_waits_for_and_the_epic_for_it() {
 }
 
 #[test]
+fn a_blocked_parent_holds_the_children_that_have_not_started() {
+    let project = Sandbox::new();
+    project.all("add E --title x\nadd A --title x --parent E\nadd B --title x --parent E\nclaim A");
+    project.ok("set-status E blocked --reason 'Legal is looking'");
+    assert!(ready(&project, "").is_empty());
+    project.run("claim B").exits(1).says("part of E, which is blocked");
+    assert_eq!(project.json("why B")["reason"], "it waits for E: blocked: Legal is looking");
+    project.all("done A\nset-status E todo");
+    assert_eq!(ready(&project, ""), ["B"]);
+}
+
+#[test]
+fn a_child_takes_its_parents_priority_unless_it_is_given_one() {
+    let project = Sandbox::new();
+    project.ok("add Epic --priority P1");
+    assert_eq!(project.json("add Part --parent T-1")["priority"], 1);
+    assert_eq!(project.json("add Polish --parent T-1 --priority p3")["priority"], 3);
+}
+
+#[test]
 fn an_idle_author_hears_of_a_parent_when_its_last_child_finishes() {
     let project = Sandbox::new();
     project.all("add E --title x --role ui\nadd C --title x --role ops --parent E");

@@ -207,11 +207,11 @@ fn draw(screen: &mut Screen, sessions: &[SessionRow], now: Time) {
             row.last_heartbeat_at.relative_to(now),
             or_dash(address),
             row.detail().unwrap_or_else(parked),
-            session.label(&row.id),
+            or_dash(session.worktree_name()),
         ]
     };
     screen
-        .table(&["id", "role", "state", "task", "seen", "address", "waits for", "shown as"], sessions.iter().map(row));
+        .table(&["id", "role", "state", "task", "seen", "address", "waits for", "worktree"], sessions.iter().map(row));
 }
 
 pub(super) fn draw_repairs(screen: &mut Screen, repairs: &[SessionRepair]) {

@@ -5,6 +5,8 @@ use std::ops::ControlFlow;
 use axum::http::header::LINK;
 use fairway_model::tasks::TaskRecord;
 use fairway_model::{Domain, Error, Result, Role, TaskId, text};
+use fairway_queries::ListedTask;
+use fairway_rules::explain::what_stops;
 use fairway_rules::waits;
 use fairway_rules::waits::{ReviewWait, ReviewWaitFilter, ReviewWaitState, Wait, list_waits, wait_matches, waits_of};
 use fairway_state::Task;
@@ -12,7 +14,6 @@ use fairway_store::TaskFilter;
 
 use super::{MOST_ROWS, query};
 use crate::access::{Lens, Visit};
-use crate::catalog;
 use crate::query::{Parameter, Query};
 use crate::reply::{Content, Reply};
 
@@ -165,7 +166,11 @@ pub fn tasks(visit: &Visit) -> Reply {
         let slice = visit.records(&filter, |_| true)?;
         let was_last = Some(slice.len()) < filter.limit;
         filter.after = slice.last().map(|task| task.id.clone());
-        records.extend(slice.into_iter().filter(|task| role.as_ref().is_none_or(|role| catalog::is_of(task, role))));
+        records.extend(
+            slice
+                .into_iter()
+                .filter(|task| role.as_ref().is_none_or(|role| visit.picture.project.config.lists_under(task, role))),
+        );
         if was_last {
             break;
         }
@@ -174,5 +179,6 @@ pub fn tasks(visit: &Visit) -> Reply {
     records.truncate(limit);
     records.sort_by_cached_key(TaskRecord::rank);
     let lens = visit.lens();
-    page(visit, &query, records.iter().map(|task| lens.json(task)), next)
+    let listed = records.into_iter().map(|task| ListedTask { stopped_by: what_stops(lens.view, &task), task });
+    page(visit, &query, listed.map(|task| lens.json(&task)), next)
 }

@@ -1,7 +1,7 @@
 //! The API's description, made from the types and parameters that its handlers use.
 
 use fairway_model::Error;
-use fairway_model::tasks::TaskRecord;
+use fairway_queries::ListedTask;
 use fairway_rules::coordinator::Plan;
 use fairway_rules::explain::TaskDetail;
 use fairway_rules::waits::{ReviewWait, Wait};
@@ -49,7 +49,7 @@ pub fn openapi(visit: &Visit) -> Reply {
     let paths = json!({
         "/api/v1/review-waits": operation("listReviewWaits", "The rows of `fairway review-waits list`.", &REVIEW_WAIT_PARAMETERS, rows(schema::<ReviewWait>(visit, &mut types))),
         "/api/v1/waits": operation("listWaits", "The rows of `fairway wait list`.", &WAIT_PARAMETERS, rows(schema::<Wait>(visit, &mut types))),
-        "/api/v1/tasks": operation("listTasks", "The rows of `fairway list`.", &TASK_PARAMETERS, rows(schema::<TaskRecord>(visit, &mut types))),
+        "/api/v1/tasks": operation("listTasks", "The rows of `fairway list`.", &TASK_PARAMETERS, rows(schema::<ListedTask>(visit, &mut types))),
         "/api/v1/tasks/{id}": task,
         "/api/v1/plan": operation("getPlan", "The JSON of `fairway coordinator plan`.", &PLAN_PARAMETERS, row(schema::<Plan>(visit, &mut types))),
         "/events": operation("followEvents", "`review_wait.*`, `wait.*` and `task.*` with their rows; `resync`; `closed`.", &events::PARAMETERS, text("text/event-stream")),

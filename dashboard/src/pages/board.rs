@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use askama::Template;
+use fairway_model::config::Config;
 use fairway_model::tasks::TaskRecord;
 use fairway_model::{Result, Role, Status, TaskId, TrackId, text};
 use fairway_rules::coordinator::{Class, PlanAction};
@@ -17,8 +18,8 @@ use super::widgets::{Icon, Page, words};
 use crate::access::Visit;
 use crate::reply::Reply;
 use crate::shown::{Shown, TaskRow};
+use crate::tables;
 use crate::tables::{Order, Select, Table};
-use crate::{catalog, tables};
 
 const FILTERS: [&str; 4] = ["status", "role", "kind", "view"];
 const LANE_CARDS: usize = 12;
@@ -42,9 +43,9 @@ pub struct Wanted {
 
 impl Wanted {
     /// The search is left to the caller.
-    pub fn fits(&self, task: &TaskRecord) -> bool {
+    pub fn fits(&self, config: &Config, task: &TaskRecord) -> bool {
         let kind = self.table.query.text("kind");
-        self.role.as_ref().is_none_or(|role| catalog::is_of(task, role))
+        self.role.as_ref().is_none_or(|role| config.lists_under(task, role))
             && (kind.is_empty() || task.kind.eq_ignore_ascii_case(kind))
     }
 }
@@ -124,7 +125,7 @@ pub fn board(visit: &Visit) -> Reply {
     let narrowed = ["status", "q", "sort", "page", "format"].iter().any(|name| !query.text(name).is_empty());
     let as_list = query.choice("view", &[("lanes", false), ("list", true)])?.unwrap_or(false) || narrowed;
 
-    let fits = |task: &TaskRecord| wanted.fits(task);
+    let fits = |task: &TaskRecord| wanted.fits(p.view.config, task);
     let needed = if table.format.is_some() { usize::MAX } else { table.rows_needed() };
     // With no status chosen, tracks are found too.
     let chosen = if query.text("status").is_empty() { &[][..] } else { &statuses };

@@ -61,7 +61,8 @@ impl TaskRows {
         let mut slice = visit.records(&TaskFilter { limit: Some(count), ..filter.clone() }, |_| true)?;
         let after = slice.last().map(|task| task.id.clone());
         self.finished = (slice.len() == count).then_some(TaskFilter { after, ..filter });
-        slice.retain(|task| !self.were_open.contains(&task.id) && self.wanted.fits(task));
+        slice
+            .retain(|task| !self.were_open.contains(&task.id) && self.wanted.fits(&visit.picture.project.config, task));
         Ok(Some(slice))
     }
 

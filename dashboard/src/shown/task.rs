@@ -72,6 +72,15 @@ impl Shown for TaskRecord {
     }
 }
 
+/// What stops a task can name others, and quote commands.
+impl Shown for fairway_queries::ListedTask {
+    type Row = TaskRow;
+
+    fn row(&self, lens: Lens<'_>) -> TaskRow {
+        self.task.row(lens)
+    }
+}
+
 fn seen(lens: Lens<'_>, ids: &[TaskId]) -> Vec<TaskId> {
     ids.iter().filter(|id| lens.sees(id)).cloned().collect()
 }

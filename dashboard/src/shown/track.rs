@@ -97,6 +97,8 @@ pub struct SessionRow {
     pub ended_at: Option<Time>,
     #[serde(skip)]
     pub id: Option<SessionId>,
+    #[serde(skip)]
+    pub worktree: Option<String>,
     /// Its other unfinished tasks.
     #[serde(skip)]
     pub other_tasks: Vec<TaskId>,
@@ -117,6 +119,7 @@ impl Shown for sessions::SessionRow {
         SessionRow {
             state: self.state,
             role: self.registration.role.clone(),
+            worktree: lens.inside(&self.registration.worktree_name().map(Into::into)),
             task_id: self.registration.task_id.clone().filter(|id| lens.sees(id)),
             last_heartbeat_at: self.last_heartbeat_at,
             ended_at: self.ended_at,

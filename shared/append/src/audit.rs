@@ -131,7 +131,7 @@ pub(crate) fn derive(connection: &mut Connection, mend: bool) -> Result<Audit> {
         after = connection.rows(&sql, &[text(&start)], |row| Ok(row.text(0)?.to_owned()))?.pop();
         let range = [text(start), after.as_ref().map_or_else(|| text(char::MAX), text)];
         let (derived, words) = fold(connection, &range, &mut audit)?;
-        search.compare(connection, words, &mut audit.mismatches)?;
+        search.compare(connection, words)?.iter().for_each(|wrong| audit.mismatches.add(wrong));
         let stored = stored(connection, &range)?;
         let subjects: BTreeSet<_> = derived.keys().chain(stored.keys()).collect();
         let wrong: Vec<_> = subjects.into_iter().filter(|&key| derived.get(key) != stored.get(key)).collect();
@@ -145,7 +145,8 @@ pub(crate) fn derive(connection: &mut Connection, mend: bool) -> Result<Audit> {
             connection.insert("links", right().flat_map(|rows| rows.links.clone()))?;
         }
     }
-    search.finish(connection, &mut audit.mismatches).map(|()| audit)
+    search.finish(connection)?.iter().for_each(|wrong| audit.mismatches.add(wrong));
+    Ok(audit)
 }
 
 /// One subject's rows in the derived tables.

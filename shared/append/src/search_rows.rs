@@ -7,8 +7,6 @@ use fairway_model::text::words::indexed;
 use fairway_model::{Result, Seq, Subject};
 use fairway_state::World;
 
-use crate::Problems;
-
 /// Postgres derives a further column.
 const COLUMNS: &str = "rowid, subject, title, body";
 
@@ -51,7 +49,7 @@ pub(crate) fn copy(from: &mut Connection, to: &mut Connection) -> Result<()> {
     replace(to, [], rows)
 }
 
-/// Compares the index with the facts, a few subjects at a time.
+/// Compares the index with the facts, a few subjects at a time. Each step says what it found wrong.
 pub(crate) struct SearchAudit {
     mend: bool,
     expected: HashSet<Seq>,
@@ -62,7 +60,7 @@ impl SearchAudit {
         Self { mend, expected: HashSet::new() }
     }
 
-    pub fn compare(&mut self, connection: &mut Connection, mut rows: SearchRows, wrong: &mut Problems) -> Result<()> {
+    pub fn compare(&mut self, connection: &mut Connection, mut rows: SearchRows) -> Result<Vec<String>> {
         let (numbers, mut differing): (Vec<_>, _) = (rows.keys().copied().collect(), Vec::new());
         self.expected.extend(&numbers);
         each_numbered(connection, &format!("SELECT {COLUMNS}"), numbers, &mut |row| {
@@ -74,15 +72,15 @@ impl SearchAudit {
             }
             Ok(())
         })?;
-        rows.keys().for_each(|seq| wrong.add(format_args!("the search index disagrees with fact {seq}")));
-        if self.mend { replace(connection, differing, rows) } else { Ok(()) }
+        let wrong = rows.keys().map(|seq| format!("the search index disagrees with fact {seq}")).collect();
+        if self.mend { replace(connection, differing, rows).map(|()| wrong) } else { Ok(wrong) }
     }
 
     /// Once every subject has been compared.
-    pub fn finish(self, connection: &mut Connection, wrong: &mut Problems) -> Result<()> {
+    pub fn finish(self, connection: &mut Connection) -> Result<Vec<String>> {
         let mut surplus = connection.rows("SELECT rowid FROM search", &[], |row| row.int(0))?;
         surplus.retain(|seq| !self.expected.contains(seq));
-        surplus.iter().for_each(|seq| wrong.add(format_args!("the search index has a surplus row {seq}")));
-        if self.mend { replace(connection, surplus, SearchRows::new()) } else { Ok(()) }
+        let wrong = surplus.iter().map(|seq| format!("the search index has a surplus row {seq}")).collect();
+        if self.mend { replace(connection, surplus, SearchRows::new()).map(|()| wrong) } else { Ok(wrong) }
     }
 }

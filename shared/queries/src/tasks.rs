@@ -134,9 +134,9 @@ pub fn list_tasks(reader: &mut Reader, listing: &Listing) -> Result<Vec<TaskReco
             statuses.push(Status::known(Status::TODO));
         }
         let mut tasks = candidates(reader, listing, &statuses)?;
-        let is_for = |task: &TaskRecord, role: &Role| match task.status.is(Status::TODO) {
-            true => config.hands_to(task, role) || !listing.ready && task.owner == *role,
-            false => task.role == *role || task.owner == *role,
+        let is_for = |task: &TaskRecord, role: &Role| match listing.ready {
+            true => config.hands_to(task, role),
+            false => config.lists_under(task, role),
         };
         tasks.retain(|task| {
             (statuses.is_empty() || statuses.contains(&task.status))

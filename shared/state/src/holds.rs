@@ -1,7 +1,7 @@
-//! What keeps a task from starting and from closing: dependencies, those of the tasks above it, and open children.
+//! What keeps a task from starting and from closing: dependencies, what holds the tasks above it, and open children.
 
 use fairway_model::tasks::Definition;
-use fairway_model::{TaskId, text};
+use fairway_model::{Status, TaskId, text};
 
 use crate::View;
 
@@ -11,6 +11,8 @@ pub struct Holds<'a> {
     pub dependencies: Vec<&'a TaskId>,
     /// Each with the task above that depends on it.
     pub inherited: Vec<(&'a TaskId, &'a TaskId)>,
+    /// The nearest blocked task above it. That keeps it from starting, and not from closing.
+    pub blocked_above: Option<&'a TaskId>,
     pub children: Vec<&'a TaskId>,
 }
 
@@ -29,7 +31,7 @@ impl<'a> Holds<'a> {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &'a TaskId> {
-        self.awaited().chain(self.children.iter().copied())
+        self.awaited().chain(self.blocked_above).chain(self.children.iter().copied())
     }
 
     /// What follows the task's name, such as "depends on T-1", naming at most `most` tasks of each kind.
@@ -39,6 +41,7 @@ impl<'a> Holds<'a> {
             self.dependencies.iter().map(ToString::to_string).chain(self.inherited.iter().map(through)).collect();
         let clauses = [
             (!awaited.is_empty()).then(|| format!("depends on {}", text::abridged(&awaited, most))),
+            self.blocked_above.map(|above| format!("is part of {above}, which is blocked")),
             (!self.children.is_empty()).then(|| format!("has open children: {}", text::abridged(&self.children, most))),
         ];
         text::joined(clauses.into_iter().flatten(), ", and ")
@@ -53,6 +56,8 @@ impl<'a> View<'a> {
     {
         let mut holds = Holds { dependencies: self.unmet_dependencies(&task.dependencies), ..Holds::default() };
         for above in self.open_ancestors(task) {
+            let is_blocked = self.status_of(&above.id).is_some_and(|status| status.is(Status::BLOCKED));
+            holds.blocked_above = holds.blocked_above.or(is_blocked.then_some(&above.id));
             for id in self.unmet_dependencies(&above.dependencies) {
                 if holds.awaited().all(|known| known != id) {
                     holds.inherited.push((id, &above.id));

@@ -12,11 +12,15 @@ use fairway_rules::tasks::{Edit, IdRule, Order, conform, find_cycle};
 use super::carry_out;
 use super::numbering::free_id;
 
-/// Without an id, it makes one up.
+/// Without an id, it makes one up. A child that is given no priority takes its parent's.
 pub fn add_task(writer: &mut Writer, id: impl Into<Option<TaskId>>, edit: Edit) -> Result<TaskRecord> {
     writer.write(|tx| {
         let id = id.into().map_or_else(|| free_id(tx), Ok)?;
-        add_new(tx, edit.create(id, &tx.config)?)
+        let has_priority = edit.priority.is_some();
+        let mut task = edit.create(id, &tx.config)?;
+        let parent = tx.reader.records_of(task.parent_id.iter().filter(|_| !has_priority))?.pop();
+        task.priority = parent.and_then(|parent| parent.priority).or(task.priority);
+        add_new(tx, task)
     })
 }
 

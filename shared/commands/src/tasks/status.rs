@@ -10,6 +10,7 @@ use fairway_rules::decisions::status::{Circumstances, StatusRequest, decide_stat
 use fairway_rules::review::RouteRequest;
 use fairway_rules::waits::review_waits;
 use fairway_rules::wakes::unheard;
+use fairway_state::Holds;
 use fairway_store::Scope;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -48,7 +49,10 @@ pub fn set_statuses(writer: &mut Writer, ids: &[TaskId], request: &StatusRequest
         while !left.is_empty() {
             let view = tx.view();
             let is_left = |held: &TaskId| left.iter().any(|(id, _)| *id == held);
-            let is_free = |id| view.find_task(id).is_some_and(|task| !view.holds(task).all().any(is_left));
+            let is_free = |id| {
+                view.find_task(id)
+                    .is_some_and(|task| !Holds { blocked_above: None, ..view.holds(task) }.all().any(is_left))
+            };
             let (id, seen) = left.remove(left.iter().position(|(id, _)| is_free(id)).unwrap_or(0));
             let mut found = Circumstances { commit: None, outset: outset.clone(), dependants: Vec::new() };
             if to.is(Status::CANCELLED) {

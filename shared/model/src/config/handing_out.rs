@@ -1,8 +1,8 @@
 //! Whom a ready task is handed to.
 
 use super::{Config, TargetType};
-use crate::tasks::Definition;
-use crate::{Domain, Role};
+use crate::tasks::{Definition, TaskRecord};
+use crate::{Domain, Role, Status};
 
 impl Config {
     /// Whether `role` writes code, as far as the config shows: it neither coordinates nor is named as a reviewer.
@@ -22,5 +22,10 @@ impl Config {
         let reviews_it =
             || task.review_domains.iter().any(|domain| domain.as_str().eq_ignore_ascii_case(role.as_str()));
         task.role == *role || task.role.is_anyone() && self.is_author(role) && !reviews_it()
+    }
+
+    /// Whether a list of `role`'s tasks has this one: it is the role's own, held by it, or waiting to be handed to it.
+    pub fn lists_under(&self, task: &TaskRecord, role: &Role) -> bool {
+        task.role == *role || task.owner == *role || task.status.is(Status::TODO) && self.hands_to(task, role)
     }
 }

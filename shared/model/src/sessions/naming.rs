@@ -8,11 +8,15 @@ use crate::{SessionId, text};
 const UUID_LENGTH: usize = 36;
 
 impl Registration {
+    /// The last part of the folder that it works in.
+    pub fn worktree_name(&self) -> Option<&str> {
+        let folder = self.worktree_path.as_ref().or(self.thread.as_ref().and_then(|thread| thread.cwd.as_ref()))?;
+        Path::new(folder).file_name()?.to_str()
+    }
+
     /// Such as `backend in work-T-1 #9c2f`. The end of the id tells apart two agents that share both.
     pub fn label(&self, id: &SessionId) -> String {
-        let folder = self.worktree_path.as_ref().or(self.thread.as_ref().and_then(|thread| thread.cwd.as_ref()));
-        let name = folder.and_then(|folder| Path::new(folder).file_name()?.to_str());
-        let place = name.map(|name| format!(" in {}", text::excerpt(name, 40))).unwrap_or_default();
+        let place = self.worktree_name().map(|name| format!(" in {}", text::excerpt(name, 40))).unwrap_or_default();
         format!("{}{place} #{}", self.role, &id.as_str()[id.as_str().len().saturating_sub(4)..])
     }
 }

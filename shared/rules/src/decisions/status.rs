@@ -3,7 +3,7 @@
 use fairway_model::git::{Outset, Revision};
 use fairway_model::tasks::Transition;
 use fairway_model::{Caller, Error, Event, Result, Status, TaskId, text};
-use fairway_state::{Task, View};
+use fairway_state::{Holds, Task, View};
 
 use super::Decision;
 use super::holding::refuse_lost_claim;
@@ -105,7 +105,7 @@ pub fn decide_status(
                 .extend(left.map(|paths| format!("uncommitted files are left behind: {}", text::abridged(paths, 5))));
         }
     }
-    let unmet = Vec::from_iter(view.holds(task).all());
+    let unmet = Vec::from_iter(Holds { blocked_above: None, ..view.holds(task) }.all());
     if to.is(Status::IN_PROGRESS) && !unmet.is_empty() {
         warnings.push(format!("{id} cannot close until {} is finished", text::abridged(&unmet, 5)));
     }

@@ -1,6 +1,7 @@
 //! What keeps a task from going on, in a few words each.
 
 use fairway_model::tasks::TaskRecord;
+use fairway_model::waits::Condition;
 use fairway_model::{Status, facts_of, text};
 use fairway_state::{Task, View};
 
@@ -12,7 +13,8 @@ pub fn what_stops(view: View<'_>, record: &TaskRecord) -> Vec<String> {
     if view.config.states.is_terminal(&record.status) {
         return Vec::new();
     }
-    let (holds, task) = (view.holds(record), view.find_task(&record.id));
+    let (mut holds, task) = (view.holds(record), view.find_task(&record.id));
+    holds.blocked_above.take_if(|_| record.claimant.is_some());
     let mut stops: Vec<_> = task.into_iter().flat_map(troubles).collect();
     stops.extend((!holds.is_empty()).then(|| holds.describe(5)));
     stops.extend(task.into_iter().flat_map(|task| reviews_and_conflicts(view, task)));
@@ -26,10 +28,9 @@ fn troubles(task: &Task) -> impl Iterator<Item = String> {
     });
     let input = awaited_input(task).map(|asked| format!("awaits input: {}", text::excerpt(&asked.summary, 200)));
     let waits = task.mailbox.open_waits().filter(|added| !added.is_concluded());
-    let questions =
-        waits.filter(|added| added.wait.condition == fairway_model::waits::Condition::Answer).map(|added| {
-            format!("awaits an answer: {}", text::excerpt(added.wait.reason.as_deref().unwrap_or_default(), 200))
-        });
+    let questions = waits.filter(|added| added.wait.condition == Condition::Answer).map(|added| {
+        format!("awaits an answer: {}", text::excerpt(added.wait.reason.as_deref().unwrap_or_default(), 200))
+    });
     blocked.into_iter().chain(red_runs(task).into_iter().map(|run| run.detail())).chain(input).chain(questions)
 }
 

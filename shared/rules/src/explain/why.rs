@@ -66,8 +66,9 @@ impl FactLine {
 fn held_up_by<'a>(view: View<'a>, task: &Task) -> Option<&'a Task> {
     let (waits, holds) = (task.status.is(Status::TODO) || task.status.is(Status::BLOCKED), view.holds(task));
     let has_nothing_else = || actions_on(view, task).first().is_some_and(|it| it.action == Action::AwaitDependency);
-    let children = holds.children.iter().copied().take_while(|_| waits || has_nothing_else());
-    holds.awaited().filter(|_| waits).chain(children).find_map(|id| view.task(id).ok())
+    let awaits_children = || task.status.is(Status::TODO) || !waits && has_nothing_else();
+    let children = holds.children.iter().copied().take_while(|_| awaits_children());
+    holds.awaited().chain(holds.blocked_above).filter(|_| waits).chain(children).find_map(|id| view.task(id).ok())
 }
 
 pub fn first_unmet(view: View<'_>, id: &TaskId) -> Option<TaskId> {
