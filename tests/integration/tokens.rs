@@ -46,7 +46,11 @@ impl<'a> Thread<'a> {
 
     fn start_hook(&self, event: &str, timeout: &str) -> Background {
         let input = json!({ "session_id": self.id, "transcript_path": self.transcript() }).to_string();
-        self.agent.start_hook_with(&format!("export FAIRWAY_ROLE={} FAIRWAY_HOOK_TIMEOUT={timeout};", self.role), event, &input)
+        self.agent.start_hook_with(
+            &format!("export FAIRWAY_ROLE={} FAIRWAY_HOOK_TIMEOUT={timeout};", self.role),
+            event,
+            &input,
+        )
     }
 
     fn hook(&self, event: &str) -> &Self {
@@ -69,7 +73,14 @@ fn each_call_goes_to_the_task_that_it_was_for() {
     let author = Thread::start(&agent, SESSION, "backend");
     // The calls that find a task, and those after its routing, are that task's. A task that it only adds gets none.
     author.answers(1).does("claim T-1").answers(2).does("add T-3 --title Later --role backend").answers(4);
-    author.does("route review T-1").answers(8).does("claim T-2").answers(10).does("route review T-2").answers(20).hook("Stop");
+    author
+        .does("route review T-1")
+        .answers(8)
+        .does("claim T-2")
+        .answers(10)
+        .does("route review T-2")
+        .answers(20)
+        .hook("Stop");
 
     let reviewer = Thread::start(&agent, "reviewer", "security");
     reviewer.answers(100).does("record review T-1 --reviewer security --verdict approve");

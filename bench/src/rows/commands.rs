@@ -63,6 +63,7 @@ const OPEN_WORK: &str = "
     live-window control-room |
     live-window retry-budget status |
     audit failure-routing |
+    budget |
     share list |
     notify notifiers |
     advisory adapters |
@@ -74,6 +75,7 @@ const OPEN_WORK: &str = "
     task-detail MISTYPED | !3";
 
 const WEEK_REPORTS: &str = "
+    digest | --since 12h
     delivery report | --since 7d
     usage report | --since 7d
     automation candidates | --since 7d";
@@ -102,6 +104,7 @@ const TASK_WRITES: &str = "
     checkpoint record | NEW-{n} --summary 'The limiter is done'
     record evidence | NEW-{n} --command-text 'cargo test' --result pass
     record usage | NEW-{n} --provider codex --model large --input-tokens 12000 --output-tokens 2200
+    budget renew --task | NEW-{n}
     monitor start | new-ci-{n} --task NEW-{n} --kind ci
     wait add | --task NEW-{n} --on ci_finished
     monitor finish | new-ci-{n} --result pass

@@ -237,8 +237,7 @@ impl Record for Transaction<'_> {
         let body = checked_body(&fact)?;
         self.load_subjects([&fact.subject])?;
         if !self.touched.contains_key(&fact.subject) {
-            // The project is in every world, so that says nothing of whether it has a row yet.
-            let before = Derived::of(self.world, &fact.subject).filter(|_| fact.subject != Subject::Project);
+            let before = Derived::of(self.world, &fact.subject);
             self.touched.insert(fact.subject.clone(), before);
         }
         if rewords(&fact) {

@@ -135,7 +135,10 @@ fn sentence(event: &Event) -> String {
         }
         Event::WindowPhase(phase) => format!("live window in phase {}", phase.phase),
         Event::RetryBudget(_) => "retry budget recorded".into(),
-        Event::Usage(_) => "token usage recorded".into(),
+        Event::Usage(usage) => {
+            let (tokens, role) = (usage.total().map_or("some".into(), |total| total.to_string()), usage.role.as_ref());
+            format!("{} used {tokens} tokens", role.map_or("an agent", |role| role.as_str()))
+        }
         Event::Metered(_) => "its tokens are counted".into(),
         Event::DaySpent(day) => format!("{} tokens count against the day's budget", day.spending.tokens()),
         Event::BudgetRenewed => "the budget counts from here".into(),

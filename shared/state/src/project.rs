@@ -45,8 +45,9 @@ impl ProjectState {
         }
     }
 
-    pub fn replay(&self) -> Replay {
+    /// With none, it has no facts.
+    pub fn replay(&self) -> Option<Replay> {
         let named = self.muted_by.values().chain(&self.mail).copied().chain(self.day.as_ref().map(|day| day.id));
-        Replay::new(self.newest, named)
+        (self.newest > 0).then(|| Replay::new(self.newest, named))
     }
 }

@@ -90,7 +90,7 @@ impl Derived {
                 let live = if listens { LIVE_EVERYWHERE } else { LIVE_PARTY };
                 (i64::from(presence.is_live()) * live, presence.replay(), 0, links_of_party(presence).collect())
             }
-            Subject::Project => (LIVE_EVERYWHERE, world.project.replay(), 0, BTreeSet::new()),
+            Subject::Project => (LIVE_EVERYWHERE, world.project.replay()?, 0, BTreeSet::new()),
         };
         links.extend(replay.earlier.iter().map(|seq| ("fact", seq.to_string())));
         Some(Self { live, replay_from: replay.from, revision, links })

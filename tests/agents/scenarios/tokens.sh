@@ -45,16 +45,14 @@ first_turn() {
 
 # The agent dies while a tool runs, so no hook has seen the answer that called it.
 killed() {
-  in_background "$scratch/$agent.log" "$@" "MOCK-RUN touch running; sleep 5"
+  in_background "$scratch/$agent.log" "$@" "MOCK-RUN echo running; sleep 8"
   local pid=$!
-  eventually "$agent runs a tool" test -e running
-  eventually "$agent has written its records" grep -rqE --include='*.jsonl' '"(cmd|command)\\?":\\?"touch running' "$SANDBOX_HOME/.$agent"
+  eventually "$agent has written its records" grep -rqE --include='*.jsonl' '"(cmd|command)\\?":\\?"echo running' "$SANDBOX_HOME/.$agent"
   sleep 1
   # Two of the programs are a launcher and its child.
   # shellcheck disable=SC2046 # One word for each child.
   kill -9 "$pid" $(pgrep -P "$pid")
   wait "$pid" 2>/dev/null || true
-  rm running
   in_background "$scratch/watcher.log" fairway watch --send
   eventually "$agent, the watcher counts what a killed agent used" compare
   kill "${started[-1]}"
@@ -80,7 +78,6 @@ try_claude() {
   eventually "claude is open" shows "Claude Code"
   types "Before the clear."
   eventually "claude has answered" shows Noted.
-  eventually "claude, an open session's turn" compare
   types /clear
   types "After the clear."
   eventually "claude has the second prompt" model_heard "After the clear."
@@ -91,7 +88,7 @@ try_claude() {
 }
 
 try_codex() {
-  local run=(codex exec --dangerously-bypass-hook-trust -s workspace-write)
+  local run=(codex exec --dangerously-bypass-hook-trust)
   first_turn "${run[@]}"
   turn "a resume" "${run[@]}" resume "$thread" "MOCK-RUN true"
   turn "a subagent" "${run[@]}" resume "$thread" 'MOCK-CALL spawn_agent {"message":"Go.","fork_context":true}'

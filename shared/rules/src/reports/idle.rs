@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use fairway_model::config::TargetType;
-use fairway_model::review::NotificationState;
+use fairway_model::review::{Notification, ReviewStatus};
 use fairway_model::wakes::{NewsKind, WakeAttempt};
-use fairway_model::{Event, Fact, Party, Span, Status, TaskId, Time, facts_of, vocabulary};
-use fairway_state::{Task, View};
+use fairway_model::{Event, Fact, Party, Span, Status, TaskId, Time, WaitId, facts_of, vocabulary};
+use fairway_state::{RoundSpan, Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -154,14 +154,20 @@ fn heard(task: &Task) -> impl Iterator<Item = (Time, &WakeAttempt)> {
     task.mailbox.wakes.iter().map(|wake| (wake.created_at, &*wake.fact)).filter(move |(_, wake)| is_heard(wake))
 }
 
+/// The watcher's own notifications are among the wakes, which also say where they went.
+fn shows_arrival(notice: &Notification) -> bool {
+    let arrived = [ReviewStatus::NotificationDelivered, ReviewStatus::ReviewAcknowledged];
+    !notice.automatic && notice.state.review_status().is_some_and(|status| arrived.contains(&status))
+}
+
 fn unreviewed(task: &Task) -> Vec<Uncut> {
     let rounds = if task.rounds.is_empty() { Vec::new() } else { task.round_spans() };
-    let stretch = |round: fairway_state::RoundSpan| {
-        let wait = fairway_model::WaitId::Review(task.id().clone(), round.domain.clone());
+    let stretch = |round: RoundSpan| {
+        let wait = WaitId::Review(task.id().clone(), round.domain.clone());
         let asks =
             |wake: &WakeAttempt| wake.kind == NewsKind::ReviewRequested && wake.keys.iter().any(|key| key.wait == wait);
-        let taken_up = facts_of!(task, Notified)
-            .filter(|notice| notice.domain == round.domain && notice.state == NotificationState::ReviewAcknowledged);
+        let taken_up =
+            facts_of!(task, Notified).filter(|notice| notice.domain == round.domain && shows_arrival(notice));
         let signs = heard(task).filter(|(_, wake)| asks(wake)).map(|(at, _)| at);
         let signs = signs.chain(taken_up.map(|notice| notice.created_at)).filter(|&at| at >= round.asked_at);
         (Pickup::Reviewer, round.asked_at, signs.chain(round.ended_at).min())
