@@ -14,6 +14,8 @@ use crate::rig::{Rig, add, fixture, names_in, on_sqlite, sandbox_with};
 const FACTS_OF_THE_NEWEST_FORMAT: (i64, &str) = (
     4,
     "activity
+    agent_exited
+    agent_started
     budget_renewed
     day_spent
     metered

@@ -23,10 +23,12 @@ mod requests;
 mod restarts;
 mod retries;
 mod simulation;
+mod starts;
 mod threads;
 mod timeline;
 mod tls;
 mod webhooks;
+mod workers;
 
 use fairway_tests::{Background, Sandbox, eventually};
 use serde_json::Value;

@@ -11,6 +11,7 @@ mod monitors;
 pub mod permits;
 mod render;
 mod service;
+mod starter;
 pub mod transport;
 mod turns;
 

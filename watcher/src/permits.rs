@@ -5,9 +5,9 @@
 
 use std::sync::Arc;
 
-use fairway_model::config::{Config, MonitorProgram, Notifier, NotifierMode};
+use fairway_model::config::{Config, MonitorProgram, Notifier, NotifierMode, Start};
 use fairway_model::sessions::Agent;
-use fairway_model::text;
+use fairway_model::{Role, text};
 use fairway_rules::reach::{Address, Via};
 use fairway_store::Project;
 
@@ -24,6 +24,23 @@ fn unmapped(problem: impl std::fmt::Display) -> Outcome {
 
 fn is_new(what: &str, name: &str) -> String {
     format!("the config's {what} {name} names a new program or destination, which waits for a restart of the watcher")
+}
+
+fn start_is_new(role: &Role) -> String {
+    format!("the config's start for {role} has changed, which waits for a restart of the watcher")
+}
+
+fn describe_start(role: &Role, start: &Start) -> String {
+    let runs = start.agent.map_or_else(|| format!("{:?}", start.command), |agent| agent.to_string());
+    let lists = [
+        ("model", start.model.as_slice()),
+        ("args", &start.args),
+        ("writable", &start.writable),
+        ("hosts", &start.hosts),
+    ];
+    let given =
+        lists.iter().filter(|(_, values)| !values.is_empty()).map(|(name, values)| format!(", {name} {values:?}"));
+    format!("role {role} starts {runs}, {} at a time{}", start.max, given.collect::<String>())
 }
 
 impl Permits {
@@ -71,6 +88,12 @@ impl Permits {
         if self.allows_monitor(edited) { Some(edited) } else { before() }
     }
 
+    /// As it was at start-up. An edit can only take it away, or lower its `max`.
+    pub fn start(&self, config: &Config, role: &Role) -> Option<Start> {
+        let (before, edited) = (self.at_start.start_of(role)?, config.start_of(role)?);
+        Some(Start { max: before.max.min(edited.max), ..before.clone() })
+    }
+
     /// The error is the outcome of every wake to `address`.
     pub fn transport(&self, config: &Config, address: Option<&Address>) -> Step<Transport> {
         let Some(address) = address else {
@@ -82,6 +105,8 @@ impl Permits {
                 "{address} has no transport; give its [[provider_targets]] entry a type that delivers"
             ))),
             Via::Thread(thread, pane) => Ok(Transport::Thread(thread.clone(), pane.clone())),
+            Via::Start(role) if self.at_start.start_of(role).is_none() => Err(Outcome::Held(start_is_new(role))),
+            Via::Start(_) => Err(Outcome::Held("only `fairway watch --send` starts agents".into())),
             Via::Output => Ok(Transport::Output),
             Via::Pane(pane) => Ok(Transport::Pane(pane.clone())),
             Via::Cli(command) if self.allows_target(command) => Ok(Transport::Program(command.clone())),
@@ -114,7 +139,8 @@ impl Permits {
         let targets = provider_targets.iter().filter(|entry| !entry.command.is_empty());
         let targets = targets.map(|entry| format!("the target for {} runs {:?}", entry.domain, entry.command));
         let monitors = monitors.iter().map(|entry| format!("monitor {} runs {:?}", entry.name, entry.command));
-        notifiers.chain(targets).chain(monitors).collect()
+        let starts = self.at_start.starts().map(|(role, start)| describe_start(role, start));
+        notifiers.chain(targets).chain(monitors).chain(starts).collect()
     }
 
     /// The edits that wait for a restart, and what would make a wake or a monitor fail.
@@ -137,6 +163,13 @@ impl Permits {
             } else {
                 Some(is_new("monitor", &monitor.name))
             });
+        }
+        for (role, start) in config.starts() {
+            let missing = start.programs().into_iter().filter_map(|program| launcher.find(program).err());
+            match self.start(config, role).as_ref() == Some(start) {
+                true => problems.extend(missing.map(|why| format!("role {role}: {why}"))),
+                false => problems.push(start_is_new(role)),
+            }
         }
         let targets = config.provider_targets.iter().map(Address::from).filter(Address::has_transport);
         for address in targets.chain(config.escalation_notifiers().map(|notifier| Address::notifier(&notifier.name))) {

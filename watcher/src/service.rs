@@ -1,5 +1,6 @@
 //! The thin loop around the courier: wait, tick, hand messages to the runtime.
 
+use std::ffi::OsString;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
@@ -16,6 +17,7 @@ use crate::dispatch::{Carrier, Connections};
 use crate::exits::Exits;
 use crate::meters::Meters;
 use crate::monitors::{Finding, Monitors};
+use crate::starter::{Departure, Starter};
 use crate::transport::program::Launcher;
 use crate::transport::{Console, Transport};
 use crate::turns::Turns;
@@ -27,6 +29,7 @@ enum Signal {
     Hint,
     Landed(Receipt),
     Found(Finding),
+    Departed(Departure),
     Stop,
 }
 
@@ -42,6 +45,7 @@ pub struct Service {
     turns: Option<Turns>,
     meters: Option<Meters>,
     landings: Option<Landings>,
+    starter: Option<Starter>,
     findings: Vec<Finding>,
     /// The config and its error as last checked, and what was wrong then.
     checked: Option<(Arc<Config>, Option<Error>)>,
@@ -85,6 +89,7 @@ impl Service {
             turns: (mode == Mode::Watch).then(Turns::default),
             meters: mode.sends().then(Meters::default),
             landings: mode.sends().then(Landings::default),
+            starter: None,
             courier,
             stopping: false,
             runtime,
@@ -97,6 +102,15 @@ impl Service {
             signals,
             _hints: hints,
         })
+    }
+
+    /// From now on it starts agents, which get `project_variables` to find the project by.
+    pub fn start_agents(&mut self, project_variables: Vec<(&'static str, OsString)>) -> Result<()> {
+        let (sender, project) = (self.signals.0.clone(), &self.courier.follower.store.project);
+        let report = move |departure| tell(&sender, Signal::Departed(departure));
+        let (launcher, runtime) = (self.launcher.clone(), self.runtime.handle().clone());
+        self.starter = Some(Starter::new(project, project_variables, launcher, runtime, report)?);
+        Ok(())
     }
 
     pub fn step(&mut self) -> Result<Vec<Report>> {
@@ -129,6 +143,14 @@ impl Service {
         }
         if let Some(monitors) = &mut self.monitors {
             monitors.follow(view, self.courier.permits(), &tick.changes);
+        }
+        if let Some(starter) = &mut self.starter {
+            let (follower, permits) = self.courier.follower_and_permits();
+            starter.follow(follower, &tick.changes);
+            // An error must not lose the reports. The next step meets it again.
+            if starter.act(follower, permits) == Ok(true) {
+                tell(&self.signals.0, Signal::Hint);
+            }
         }
         let looked =
             self.landings.as_mut().map(|landings| landings.look(&mut self.courier.follower, &tick.changes, |_| true));
@@ -165,6 +187,7 @@ impl Service {
                 Signal::Hint => {}
                 Signal::Landed(receipt) => self.courier.receive(receipt),
                 Signal::Found(finding) => self.findings.push(finding),
+                Signal::Departed(departure) => self.starter.iter_mut().for_each(|it| it.receive(departure.clone())),
                 Signal::Stop => self.stopping = true,
             }
         }
@@ -177,6 +200,9 @@ impl Service {
         self.monitors = None;
         while self.courier.in_flight() > 0 && Instant::now() < deadline {
             self.wait(deadline.saturating_duration_since(Instant::now()));
+        }
+        while self.starter.as_ref().is_some_and(Starter::is_preparing) && Instant::now() < deadline {
+            self.wait(Duration::from_millis(20));
         }
         // No send may outlive its claim.
         self.runtime.shutdown_timeout(Duration::from_secs(1));

@@ -88,7 +88,10 @@ impl Tool for Wait {
         let (mut writer, timeout) = (call.client.writer()?, self.timeout.unwrap_or(Span::seconds(30 * 60)));
         let (ready, focus) = (self.ready, self.focus(&mut writer)?);
         let caller = writer.caller.clone();
-        let thread = writer.presence(&caller.party())?.and_then(|presence| presence.session?.thread);
+        let session = writer.presence(&caller.party())?.and_then(|presence| presence.session);
+        // While a started agent waited, it would keep another of its role from working.
+        let is_started = session.as_ref().is_some_and(|session| session.started_for.is_some());
+        let (timeout, thread) = (if is_started { Span::ZERO } else { timeout }, session.and_then(|it| it.thread));
         let interruptions =
             thread.and_then(|thread| AgentRecords::noted(thread.provider, &thread.id)).map(AgentRecords::interruptions);
         let_wakes_land(&mut writer)?;
@@ -101,6 +104,11 @@ impl Tool for Wait {
             }
             if !news.is_empty() {
                 break news;
+            }
+            if is_started {
+                return Ok(
+                    json!({ "items": [], "next": "End your turn. You will be started again when there is news." }),
+                );
             }
             if listener.has_timed_out() {
                 let mut answer =

@@ -6,16 +6,21 @@ mod block;
 mod files;
 mod json;
 mod parts;
+mod team;
 
 use std::path::{Path, PathBuf};
 
+use fairway_host::{ProjectRepo, Remote};
+use fairway_model::config::Config;
 use fairway_model::sessions::Agent;
 use fairway_model::{Error, Result, vocabulary};
+use fairway_store::Project;
 use parts::Part;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use files::Checkout;
+pub use team::{Member, Team};
 
 vocabulary! {
     pub enum FileAction("action") {
@@ -56,6 +61,20 @@ fn unreadable(path: &Path) -> impl Fn(Error) -> Error {
 }
 
 impl Checkout {
+    /// The config is the main checkout's, whichever checkout this is.
+    pub fn plan_team(&self, project: &Project, team: &Team) -> Result<FileChange> {
+        let path =
+            project.config_path.canonicalize().map_err(|error| Error::file("read", &project.config_path, &error))?;
+        let path = path.strip_prefix(&self.folder).map_or(path.clone(), Path::to_owned);
+        let repo = ProjectRepo::open(project).and_then(Result::ok).filter(|_| project.config.fairway.push_to_trunk);
+        let host = if let Some(Remote::Host(host)) = repo.and_then(|repo| repo.remote()) { Some(host) } else { None };
+        let before = self.read(&path)?.unwrap_or_default();
+        let after = team.add_to(&before, &project.config, host.as_deref()).map_err(unreadable(&path))?;
+        Config::parse(&after, &path)?;
+        let action = if after == before { FileAction::Keep } else { FileAction::Update };
+        Ok(FileChange { path, action, holds: "roles", after: Some(after), original: None })
+    }
+
     pub fn plan_setup(&self, agent: Agent) -> Result<Vec<FileChange>> {
         let plan = |part: &Part| {
             let path = self.resolve(part.place(&self.folder))?;

@@ -181,6 +181,7 @@ fn meaning(action: Action) -> &'static str {
         Action::InspectSession | Action::RecordSessionProof => "its agent is quiet, or has stopped",
         Action::RefreshMemory => "the track's memory is out of date",
         Action::AnswerQuestion | Action::ProvideInput => "it needs a person's answer",
+        Action::UnstallTask => "its agents are getting nowhere",
         Action::AnswerPrompt => "an agent asks for permission",
         Action::RenewBudget => "a budget is spent",
         Action::ResumeTurn => "an agent's turn failed, and is to be tried again",

@@ -246,11 +246,12 @@ fn programs(view: View<'_>, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
             Via::Thread(thread, _) => Some(thread.provider.to_string()),
             Via::Pane(_) => Some("tmux".into()),
             Via::Cli(command) => command.into_iter().next(),
-            Via::Notifier | Via::Output | Via::Nothing => None,
+            Via::Notifier | Via::Start(_) | Via::Output | Via::Nothing => None,
         });
     let to_poll = config.monitors.iter().filter_map(|monitor| monitor.command.first().cloned());
     let to_ask = adapters(config).map(|adapter| adapter.kind.to_string()).filter(|kind| kind.parse::<Agent>().is_ok());
-    let needed: BTreeSet<_> = to_wake.chain(to_poll).chain(to_ask).collect();
+    let to_start = config.starts().flat_map(|(_, start)| start.programs()).map(String::from);
+    let needed: BTreeSet<_> = to_wake.chain(to_start).chain(to_poll).chain(to_ask).collect();
     let missing = needed.iter().filter(|program| !is_installed(program)).map(|program| {
         Check::fail(
             "programs",

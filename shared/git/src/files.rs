@@ -24,7 +24,7 @@ pub struct Uncommitted {
     nested: bool,
 }
 
-struct Files {
+pub(crate) struct Files {
     scratch: Scratch,
     checkout: Checkout,
     settings: Vec<String>,
@@ -47,11 +47,11 @@ impl Files {
         Ok(Self { scratch, checkout, settings: settings.collect() })
     }
 
-    fn git(&self, index: &Path) -> Git {
+    pub fn git(&self, index: &Path) -> Git {
         self.scratch.git().env("GIT_INDEX_FILE", index).args(&self.settings)
     }
 
-    fn index(&self) -> std::path::PathBuf {
+    pub fn index(&self) -> std::path::PathBuf {
         self.checkout.private.join("index")
     }
 
@@ -131,7 +131,7 @@ fn names<'a>(files: impl Iterator<Item = &'a Uncommitted>) -> Vec<u8> {
 }
 
 impl Repo {
-    fn files_in(&self, top: &Path, head: Option<&str>) -> Result<Files> {
+    pub(crate) fn files_in(&self, top: &Path, head: Option<&str>) -> Result<Files> {
         let gone = || Error::Failed(format!("{} is not a checkout", top.display()));
         Files::of(Checkout::at(top).ok_or_else(gone)?, head)
     }

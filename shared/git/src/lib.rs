@@ -2,7 +2,7 @@
 //!
 //! Agents can write the repo and its config, and callers run outside their sandbox. So the repo itself is asked only
 //! for refs and settings. Everything else runs in a scratch repo that borrows its objects, where no hook, filter, merge
-//! driver or remote is defined. Nothing here writes to the repo.
+//! driver or remote is defined. Only a worktree, with its branch, is ever written to the repo.
 
 mod arrival;
 mod change;
@@ -19,6 +19,7 @@ mod repo;
 mod scratch;
 mod trunk;
 mod work;
+mod worktrees;
 
 pub use checkout::Checkout;
 pub use error::{Error, Result};
@@ -28,3 +29,4 @@ pub use reading::{FileSize, Interdiff, Sizes};
 pub use repo::{Branch, Repo, Worktree};
 
 pub use work::{Standing, Trail, Work};
+pub use worktrees::Head;

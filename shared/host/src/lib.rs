@@ -14,5 +14,5 @@ pub use agents::{
 };
 pub use caller::local_caller;
 pub use environment::{parsed_variable, variable};
-pub use git::{Inquiry, ProjectRepo, Purpose, Seen, refs_stamp, trunk_to_name};
+pub use git::{Inquiry, ProjectRepo, Purpose, Remote, Seen, Workplace, refs_stamp, trunk_to_name};
 pub use process::{ProcessTable, is_gone};

@@ -45,6 +45,11 @@ impl ProcessTable {
         PidOrigin { started: self.status(pid).map(|(_, started)| started), ..self.here.clone() }
     }
 
+    /// Whether a process of this host is in the same container as this one.
+    pub fn can_see(&self, origin: &PidOrigin) -> bool {
+        origin.namespace == self.here.namespace
+    }
+
     /// For a process of this host. One that cannot be seen from here is given the benefit of the doubt.
     pub fn has_exited(&self, pid: u32, origin: &PidOrigin) -> bool {
         if origin.namespace != self.here.namespace {

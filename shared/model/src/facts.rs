@@ -11,7 +11,7 @@ use crate::git::Sighting;
 use crate::live::{RetryBudget, WindowPhase};
 use crate::memory::MemoryChange;
 use crate::review::{Comment, CommentNumber, MergeOrder, Notification, Review, Routing};
-use crate::sessions::{Activity, Park, Registration, SessionEnd};
+use crate::sessions::{Activity, AgentExit, AgentStart, Park, Registration, SessionEnd};
 use crate::spending::{DaySpending, Meter};
 use crate::tasks::{Checkpoint, Claim, Definition, Evidence, Handoff, ImportedState, Transition, Withdrawal};
 use crate::usage::Usage;
@@ -81,6 +81,8 @@ pub enum Event {
         subject: Subject,
         wake: Seq,
     },
+    AgentStarted(Box<AgentStart>),
+    AgentExited(Box<AgentExit>),
     Activity(Box<Activity>),
     SessionRegistered(Box<Registration>),
     SessionEnded(SessionEnd),
@@ -133,6 +135,17 @@ impl Event {
 impl Fact {
     pub fn stamp(&self) -> Stamp {
         Stamp { seq: self.seq, at: self.at }
+    }
+
+    /// Whether someone recorded it, as opposed to a wake, a start, a look at git, advice or a count of tokens.
+    pub fn is_about_the_work(&self) -> bool {
+        match &self.event {
+            Event::Notified(notification) => !notification.automatic,
+            Event::Wake(_) | Event::Offered(_) | Event::Unheard { .. } | Event::Silenced { .. } => false,
+            Event::AgentStarted(_) | Event::AgentExited(_) | Event::GitSeen(_) | Event::MergeOrdered(_) => false,
+            Event::Advice(_) | Event::Usage(_) | Event::LeftTrack { .. } => false,
+            _ => true,
+        }
     }
 
     /// Who recorded it, as [`Caller::party`] gave it.

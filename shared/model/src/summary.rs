@@ -117,6 +117,10 @@ fn sentence(event: &Event) -> String {
             with(format!("wake for {} ({}), {}", wake.recipient.name(), wake.kind, wake.state), wake.reason.as_ref())
         }
         Event::Offered(offer) => format!("{} is offered to {}", offer.key.wait, offer.to.name()),
+        Event::AgentStarted(start) => {
+            format!("session {} is started as {}, for {}", start.session_id, start.duty, start.role)
+        }
+        Event::AgentExited(exit) => with(format!("the started agent {}", exit.ending.as_deed()), exit.reason.as_ref()),
         Event::Unheard { wake } => format!("the turn that wake {wake} started has failed"),
         Event::Woken { subject, .. } => format!("was given news of {subject}"),
         Event::Activity(activity) => format!("the agent is {}", activity.doing),

@@ -19,6 +19,8 @@ pub enum WaitId {
     Session(SessionId),
     /// A task that its session left in progress, beside the one that the session's own wait is about.
     Abandoned(TaskId),
+    /// The agents that are started for a task get nowhere.
+    Start(TaskId),
     Memory(TrackId),
     /// The spent budget of a task, or with none, of the day.
     Budget(Option<TaskId>),
@@ -35,7 +37,7 @@ impl WaitId {
             Self::Review(id, _) | Self::Approved(id) | Self::Landed(id) | Self::LiveWindow(id) | Self::Task(id) => {
                 Some(id.into())
             }
-            Self::Abandoned(id) => Some(id.into()),
+            Self::Abandoned(id) | Self::Start(id) => Some(id.into()),
             Self::Session(id) => Some(id.into()),
             Self::Memory(id) => Some(id.into()),
             Self::Budget(task) => Some(task.as_ref().map_or(Subject::Project, Subject::from)),
@@ -55,6 +57,7 @@ impl fmt::Display for WaitId {
             Self::Monitor(id) => write!(f, "monitor:{id}"),
             Self::Session(id) => write!(f, "session:{id}"),
             Self::Abandoned(task) => write!(f, "abandoned:{task}"),
+            Self::Start(task) => write!(f, "start:{task}"),
             Self::Memory(track) => write!(f, "memory:{track}"),
             Self::Budget(Some(task)) => write!(f, "budget:{task}"),
             Self::Budget(None) => f.write_str("budget"),
@@ -79,6 +82,7 @@ impl FromStr for WaitId {
             (_, ("monitor", id)) => id.parse().ok().map(Self::Monitor),
             (_, ("session", id)) => id.parse().ok().map(Self::Session),
             (_, ("abandoned", task)) => task.parse().ok().map(Self::Abandoned),
+            (_, ("start", task)) => task.parse().ok().map(Self::Start),
             (_, ("memory", track)) => track.parse().ok().map(Self::Memory),
             (_, ("budget", task)) => task.parse().ok().map(|task| Self::Budget(Some(task))),
             _ if typed == "budget" => Some(Self::Budget(None)),

@@ -17,6 +17,8 @@ pub mod reports;
 pub mod review;
 pub mod review_packet;
 pub mod sessions;
+mod setbacks;
+pub mod starts;
 pub mod tasks;
 pub mod usage;
 pub mod waits;

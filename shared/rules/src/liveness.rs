@@ -14,6 +14,8 @@ pub fn memory_stale_at(view: View<'_>, refreshed_at: Time) -> Option<Time> {
 /// The pause after a first failed turn. Each further failure makes it four times as long.
 const FIRST_REST: Span = Span::seconds(10);
 const LONGEST_REST: Span = Span::seconds(30 * 60);
+/// After this many failed turns in a row, waiting is unlikely to be enough.
+pub(crate) const FAILURES_BEFORE_A_PERSON: u32 = 3;
 
 vocabulary! {
     /// Most urgent first.
@@ -61,9 +63,14 @@ pub fn is_in_hand(task: &Task) -> bool {
 /// When a session whose turn failed is tried again.
 pub fn rest_ends(presence: &Presence) -> Option<Time> {
     let activity = presence.activity.as_ref().filter(|activity| activity.doing.is_failure())?;
-    let earlier_failures = activity.failing.map_or(0, |failing| failing.turns.saturating_sub(1).min(10));
-    let pause = Span::from_millis(FIRST_REST.millis() << (2 * earlier_failures)).min(LONGEST_REST);
-    Some(activity.resets_at.filter(|&reset| reset > activity.created_at).unwrap_or(activity.created_at + pause))
+    let failures = activity.failing.map_or(1, |failing| failing.turns as usize);
+    Some(rest_after(failures, activity.created_at, activity.resets_at))
+}
+
+/// When to try again after this many failures in a row, the last of them at `failed_at`.
+pub(crate) fn rest_after(failures: usize, failed_at: Time, resets_at: Option<Time>) -> Time {
+    let pause = Span::from_millis(FIRST_REST.millis() << (2 * failures.saturating_sub(1).min(10))).min(LONGEST_REST);
+    resets_at.filter(|&reset| reset > failed_at).unwrap_or(failed_at + pause)
 }
 
 /// Whether a wake now would only meet the same failure.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use fairway_model::config::{ProviderTarget, TargetType};
 use fairway_model::sessions::{Agent, Pane, Registration, Thread};
+use fairway_model::wakes::WakeAttempt;
 use fairway_model::{Party, Role};
 use fairway_state::{Contact, Task, View};
 
@@ -23,6 +24,8 @@ pub enum Via {
     Pane(Pane),
     /// The program of a `[[provider_targets]]` entry.
     Cli(Vec<String>),
+    /// An agent of this role is started to hear it.
+    Start(Role),
     /// The watcher's own output, for a person who has no notifier.
     Output,
     /// Told by hand, or by `wait block`.
@@ -43,6 +46,10 @@ impl Address {
 
     pub fn notifier(name: &str) -> Self {
         Self { provider: TargetType::Notifier.to_string(), target: name.into(), via: Via::Notifier }
+    }
+
+    pub fn start(role: &Role) -> Self {
+        Self { provider: WakeAttempt::START.into(), target: role.to_string(), via: Via::Start(role.clone()) }
     }
 
     pub fn of_session(session: &Registration) -> Option<Self> {
@@ -89,16 +96,31 @@ impl fmt::Display for Address {
 /// The address that belongs to the party itself.
 pub fn own_address(view: View<'_>, party: &Party) -> Option<Address> {
     match party {
-        Party::Session(_) => {
-            Some(view.contact(party)).filter(|contact| !contact.has_ended).and_then(Address::of_contact)
-        }
+        Party::Session(_) => match view.contact(party) {
+            // Only a start gives it a turn, or its role's limit would not hold.
+            Contact { started_for: Some(_), role, .. } => start_address(view, role?),
+            contact => Address::of_contact(contact).filter(|_| !contact.has_ended),
+        },
         Party::Role(role) => {
-            let newest = view.answering_for(role).and_then(|session| own_address(view, session));
-            newest.or_else(|| view.config.target_for(role.as_str()).map(Address::from))
+            let is_an_agent = |address: &Address| matches!(address.via, Via::Thread(..) | Via::Pane(_) | Via::Cli(_));
+            match standing_address(view, role) {
+                Some(address) if is_an_agent(&address) => Some(address),
+                other => start_address(view, role).or(other),
+            }
         }
         Party::User(_) => None,
         Party::Escalation => addresses_of_person(view).into_iter().next(),
     }
+}
+
+fn start_address(view: View<'_>, role: &Role) -> Option<Address> {
+    view.config.start_of(role).map(|_| Address::start(role))
+}
+
+/// Where a role is reached with no agent being started.
+fn standing_address(view: View<'_>, role: &Role) -> Option<Address> {
+    let newest = view.answering_for(role).and_then(|session| own_address(view, session));
+    newest.or_else(|| view.config.target_for(role.as_str()).map(Address::from))
 }
 
 /// What needs a person goes to each of these. There is always one.
@@ -123,13 +145,20 @@ pub fn role_of(view: View<'_>, party: &Party, task: Option<&Task>) -> Option<Rol
 /// Its own address, else its role's, else the coordinator's, for whom the task's author can stand in.
 pub fn reach_of(view: View<'_>, party: &Party, task: Option<&Task>) -> Option<Reach> {
     let direct = |party: &Party| {
-        let by_role = || {
-            own_address(view, &Party::Role(role_of(view, party, task)?)).filter(|_| matches!(party, Party::Session(_)))
+        let contact = if let Party::Session(_) = party { view.contact(party) } else { Contact::default() };
+        // An agent is started for a task, and never in the place of a session that may still be at work.
+        let may_start = task.is_some() && (contact.has_ended || !matches!(party, Party::Session(_)));
+        let by_role = || match role_of(view, party, task)? {
+            role if may_start => own_address(view, &Party::Role(role)),
+            role => standing_address(view, &role),
         };
         // A thread can be resumed after its session has ended.
         let resumed =
-            || Some(view.contact(party)).filter(|contact| contact.thread.is_some()).and_then(Address::of_contact);
-        own_address(view, party).or_else(by_role).or_else(resumed)
+            || Address::of_contact(contact).filter(|_| contact.thread.is_some() && contact.started_for.is_none());
+        match party {
+            Party::Role(_) => by_role(),
+            _ => own_address(view, party).or_else(by_role).or_else(resumed),
+        }
     };
     let stand_in = || direct(&Party::coordinator()).or_else(|| direct(&task?.author_party()));
     match direct(party) {

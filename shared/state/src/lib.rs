@@ -22,7 +22,7 @@ pub use party::{Contact, ENDED_SESSIONS_KEPT, Presence, Roster, Tie};
 pub use project::ProjectState;
 pub use reads::{Reads, Source};
 pub use replay::Replay;
-pub use task::{MonitorRun, Round, RoundSpan, Task, Thread};
+pub use task::{AgentRun, MonitorRun, Round, RoundSpan, Task, Thread};
 pub use texts::{Texts, rewords};
 pub use track::{Entry, Track};
 pub use view::{Snapshot, View};

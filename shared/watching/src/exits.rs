@@ -25,7 +25,8 @@ pub fn exits(table: &ProcessTable, view: View<'_>, host: &str) -> Vec<Exit> {
             presence.current_parks().any(|park| park.reason != ParkReason::Idle) && session.thread.is_some();
         table.has_exited(pid, session.pid_origin.as_ref()?).then(|| Exit { session: id.clone(), pid, resumable })
     };
-    view.sessions().filter_map(exit).collect()
+    // The exit of a started agent is recorded with its start.
+    view.sessions().filter(|(.., session)| session.started_for.is_none()).filter_map(exit).collect()
 }
 
 /// Records the exits on the caller's host, and gives the sessions that they ended. It needs the open work.

@@ -12,6 +12,7 @@ mod notices;
 mod offers;
 mod pull;
 mod sightings;
+mod starts;
 mod usage;
 mod wakes;
 
@@ -28,5 +29,6 @@ pub use monitors::{finish_monitor, known_monitor, monitor_run};
 pub use notices::{record_interrupted, record_notice};
 pub use offers::make_offer;
 pub use pull::left_for_pull;
+pub use starts::{Recruit, Started, confirm_errand, record_exit, record_start};
 pub use usage::record_usage;
 pub use wakes::{record_attempt, record_wake};

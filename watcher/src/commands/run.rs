@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use fairway_model::text;
@@ -12,7 +13,7 @@ use crate::transport::Console;
 #[derive(clap::Args)]
 #[command(after_help = "It runs until Ctrl-C or SIGTERM. Several may run at once.\n\nExample:\n  fairway watch --send")]
 pub struct Args {
-    /// Deliver wakes and poll monitors; without it, wakes are only printed
+    /// Deliver wakes, start agents and poll monitors; without it, wakes are only printed
     #[arg(long)]
     send: bool,
 }
@@ -26,9 +27,15 @@ impl Args {
         };
         let watching = format!("watching {}, and {doing}", writer.project.database);
         let console = if context.json { Console::JsonLines } else { Console::Text };
+        let config = context.config().map(|_| ("FAIRWAY_CONFIG", writer.project.config_path.clone().into()));
+        let file = writer.project.database.file().map(OsString::from);
+        let database = context.database().map(|typed| ("FAIRWAY_DB", file.unwrap_or(typed.into())));
         let mut service = Service::start(writer, mode, Selection::default(), console)?;
         for line in std::iter::once(watching).chain(service.courier.permits().listing()) {
             tracing::info!("{}", text::one_line(&line));
+        }
+        if self.send {
+            service.start_agents(config.into_iter().chain(database).collect())?;
         }
         let mut failing = None;
         while !service.stopping {

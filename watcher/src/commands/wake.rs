@@ -135,7 +135,12 @@ impl Wakes {
         self.task.clone().map(|id| writer.snapshot(Scope::Task(id), None)).transpose()?;
         let (task, target, provider) = (self.task.clone(), self.target.clone(), self.provider.clone());
         let mode = if self.send { Mode::Once } else { Mode::Preview };
-        let mut service = Service::start(writer, mode, Selection { task, kinds, target, provider }, context.console())?;
+        let mut service = Service::start(
+            writer,
+            mode,
+            Selection { task, kinds, target, provider, started: Vec::new() },
+            context.console(),
+        )?;
         let mut reports = service.step()?;
         while self.send && !service.stopping && service.courier.is_busy() {
             let pause = service.courier.pause();

@@ -22,7 +22,7 @@ impl Destination {
             let via = match via {
                 Via::Thread(thread, _) => Via::Thread(Thread { cwd: None, ..thread.clone() }, None),
                 Via::Pane(pane) => Via::Pane(Pane { command: None, ..pane.clone() }),
-                Via::Notifier | Via::Output | Via::Cli(_) | Via::Nothing => via.clone(),
+                Via::Notifier | Via::Output | Via::Cli(_) | Via::Start(_) | Via::Nothing => via.clone(),
             };
             (target.clone(), via)
         }))

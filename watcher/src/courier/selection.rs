@@ -1,7 +1,7 @@
 //! Which wakes a command is about.
 
-use fairway_model::{Subject, TaskId};
-use fairway_rules::reach::{Reach, address_named};
+use fairway_model::{Role, Subject, TaskId};
+use fairway_rules::reach::{Reach, Via, address_named};
 use fairway_rules::waits::WaitKind;
 use fairway_rules::wakes::{News, Wake, plan_wakes};
 use fairway_state::View;
@@ -14,6 +14,8 @@ pub struct Selection {
     /// These two name who stands in for a recipient that cannot be reached.
     pub target: Option<String>,
     pub provider: Option<String>,
+    /// The roles for which this watcher starts agents. A start carries their wakes.
+    pub started: Vec<Role>,
 }
 
 impl Selection {
@@ -27,6 +29,9 @@ impl Selection {
             return Vec::new();
         }
         let mut wakes = plan_wakes(view, subject, |news| self.admits(news));
+        wakes.retain(|wake| {
+            !wake.address().is_some_and(|to| matches!(&to.via, Via::Start(role) if self.started.contains(role)))
+        });
         if let Some(target) = &self.target {
             for wake in wakes.iter_mut().filter(|wake| !wake.address().is_some_and(|to| to.has_transport())) {
                 let address = address_named(view, self.provider.as_deref(), target);

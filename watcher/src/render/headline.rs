@@ -29,6 +29,7 @@ pub fn state_of(news: &News) -> WaitState {
         | NewsKind::AtPrompt
         | NewsKind::TurnsFailing
         | NewsKind::OverBudget
+        | NewsKind::Stalled
         | NewsKind::AwaitingInput
         | NewsKind::Blocked
         | NewsKind::ReviewStuck
@@ -76,6 +77,7 @@ pub fn headline(view: View<'_>, news: &News) -> String {
         NewsKind::Ready if news.is_ready_work() => "it is ready to be claimed".into(),
         NewsKind::OverBudget if task.is_some() => "its budget holds its agents".into(),
         NewsKind::OverBudget => "the day's budget holds every agent".into(),
+        NewsKind::Stalled => wait.wake_when.into(),
         NewsKind::AwaitingInput => "it awaits input".into(),
         NewsKind::Blocked => "it is blocked".into(),
         NewsKind::ReviewStale => format!("the {domain} review is stale"),

@@ -29,7 +29,7 @@ struct Entry {
     headline: String,
     title: Option<String>,
     question: Option<String>,
-    /// Why a budget holds, and the edit that lifts it.
+    /// Why no more agents are started, in our own words.
     cause: Option<String>,
     escalation: Option<(String, Escalation)>,
     step: Option<String>,
@@ -56,7 +56,8 @@ pub fn note(view: View<'_>, id: String, told: &[Told<'_>]) -> Message {
             headline: headline(view, news),
             title: wait.task_id.as_ref().and_then(|id| view.task(id).ok()).map(title),
             question: wait.question.as_ref().map(|question| text::excerpt(question, QUESTIONS / questions)),
-            cause: (news.kind == NewsKind::OverBudget).then(|| text::excerpt(&wait.reason, CAUSE)),
+            cause: matches!(news.kind, NewsKind::OverBudget | NewsKind::Stalled)
+                .then(|| text::excerpt(&wait.reason, CAUSE)),
             escalation: wake.escalation.as_ref().map(|(party, why)| (text::excerpt(party.name(), TITLE), *why)),
             step: command.as_ref().map(NextStep::sentence),
             kind: news.kind,

@@ -6,7 +6,7 @@ use fairway_model::tasks::TaskRecord;
 use fairway_model::{Error, NextStep, Result, TaskId, text};
 use fairway_queries::{ReadyFilter, ready_tasks};
 use fairway_rules::coordinator::actions_on;
-use fairway_rules::decisions::claim::{Claiming, decide_claim};
+use fairway_rules::decisions::claim::{Claiming, decide_claim, decide_started_claim};
 use fairway_rules::waits::Action;
 use fairway_store::Scope;
 
@@ -36,6 +36,14 @@ pub fn claim_task(writer: &mut Writer, request: ClaimRequest) -> Result<TaskReco
     writer.write(|tx| {
         if let Some(role) = &tx.caller.role {
             tx.config.check_role(role)?;
+        }
+        let started_for = tx.reader.presence(&tx.caller.party())?.and_then(|presence| presence.session?.started_for);
+        if let Some(own) = started_for {
+            let task = tx.task(&own)?;
+            tx.load_holds(&task)?;
+            let claimed = decide_started_claim(tx.view(), tx.caller, &task, request.id.as_ref(), claiming)?;
+            tx.record_all(&own, claimed)?;
+            return Ok(tx.task(&own)?.record.clone());
         }
         let id = match request.id {
             Some(id) => id,

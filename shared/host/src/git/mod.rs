@@ -8,7 +8,9 @@ mod repo;
 mod reviewing;
 mod rules;
 mod search;
+mod workplaces;
 
 pub use inquiry::{Inquiry, Purpose};
 pub use look::Seen;
 pub use repo::{ProjectRepo, refs_stamp, trunk_to_name};
+pub use workplaces::{Remote, Workplace};

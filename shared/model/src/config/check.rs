@@ -180,6 +180,9 @@ fn delivery(config: &Config) -> Checked {
         let message = || format!("notifier \"{}\" has nowhere to send", notifier.name);
         require(addressed, key("name"), message, "set target_env to the variable that holds its URL")?;
     }
+    for (index, role) in config.roles.iter().enumerate() {
+        role.start.iter().try_for_each(|start| start.check(&format!("roles.{index}.start")))?;
+    }
     for (index, monitor) in config.monitors.iter().enumerate() {
         let key = |name: &str| format!("monitors.{index}.{name}");
         let message = || format!("monitor \"{}\" has no command", monitor.name);

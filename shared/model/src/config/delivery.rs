@@ -16,11 +16,18 @@ pub struct Watcher {
     pub paste_delay: Span,
     /// How long a receiver may take to answer. Default `15s`.
     pub send_timeout: Span,
+    /// How often one review may ask started agents for changes before a person is told. Default 5; 0 is no limit.
+    pub max_review_rounds: usize,
 }
 
 impl Default for Watcher {
     fn default() -> Self {
-        Self { escalate_to: Vec::new(), paste_delay: Span::from_millis(300), send_timeout: Span::seconds(15) }
+        Self {
+            escalate_to: Vec::new(),
+            paste_delay: Span::from_millis(300),
+            send_timeout: Span::seconds(15),
+            max_review_rounds: 5,
+        }
     }
 }
 

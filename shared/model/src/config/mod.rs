@@ -14,6 +14,7 @@ mod prices;
 mod requirements;
 mod review;
 mod spelling;
+mod starts;
 
 pub use adapters::{Adapter, AdapterMode, ProviderType, Trust};
 pub use budget::Budget;
@@ -26,6 +27,7 @@ pub use keys::Remark;
 pub use paths::PathPattern;
 pub use prices::ModelPrice;
 pub use review::{Enforcement, Gates, ReviewProfile, ReviewRoute, WorkstreamGate, WorkstreamProfile};
+pub use starts::Start;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -264,6 +266,7 @@ pub struct RoleEntry {
     pub name: Role,
     /// The agent that usually plays this role. Only shown.
     pub provider: Option<String>,
+    pub start: Option<Start>,
 }
 
 impl Config {
@@ -291,6 +294,15 @@ impl Config {
 
     pub fn role(&self, name: &str) -> Option<&RoleEntry> {
         self.roles.iter().find(|role| role.name.as_str() == name)
+    }
+
+    /// The roles whose agents the watcher starts.
+    pub fn starts(&self) -> impl Iterator<Item = (&Role, &Start)> {
+        self.roles.iter().filter_map(|role| Some((&role.name, role.start.as_ref()?)))
+    }
+
+    pub fn start_of(&self, role: &Role) -> Option<&Start> {
+        self.role(role.as_str())?.start.as_ref()
     }
 
     /// A role or a domain as this config spells it, if it has that name in another letter case.

@@ -24,6 +24,9 @@ macro_rules! optional_fields {
             /// The session whose agent started this one's.
             #[serde(default, skip_serializing_if = "Option::is_none")]
             pub parent: Option<SessionId>,
+            /// The one task that the watcher started its agent for.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub started_for: Option<TaskId>,
         }
 
         /// What to say of a session. What is not given stays as it was.
@@ -40,7 +43,7 @@ macro_rules! optional_fields {
         impl Registration {
             pub fn new(role: Role, started_at: Time) -> Self {
                 let (status, (host, pid_origin, earlier_tasks, parent)) = (SessionStatus::Running, Default::default());
-                Self { role, status, started_at, host, pid_origin, earlier_tasks, parent, $($field: None,)* }
+                Self { role, status, started_at, host, pid_origin, earlier_tasks, parent, started_for: None, $($field: None,)* }
             }
 
             pub fn edited(self, edit: SessionEdit) -> Self {

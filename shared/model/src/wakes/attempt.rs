@@ -35,6 +35,13 @@ pub struct WakeAttempt {
 }
 
 impl WakeAttempt {
+    /// The provider of a wake that is delivered by starting an agent. Its target is the role.
+    pub const START: &str = "start";
+
+    pub fn started_an_agent(&self) -> bool {
+        self.went_out() && self.provider.as_deref() == Some(Self::START)
+    }
+
     pub fn went_out(&self) -> bool {
         matches!(self.state, NotificationState::Sent | NotificationState::NotificationDelivered)
     }

@@ -12,6 +12,8 @@ vocabulary! {
         AtPrompt = "at_prompt",
         TurnsFailing = "turns_failing",
         OverBudget = "over_budget",
+        /// Starting another agent will not help.
+        Stalled = "stalled",
         AwaitingInput = "awaiting_input",
         Blocked = "blocked",
         /// Nobody hears the request, or asking again will not help.
@@ -37,6 +39,7 @@ impl NewsKind {
                 | Self::AtPrompt
                 | Self::TurnsFailing
                 | Self::OverBudget
+                | Self::Stalled
                 | Self::AwaitingInput
                 | Self::Blocked
                 | Self::ReviewStuck
@@ -54,6 +57,7 @@ impl NewsKind {
             Self::AtPrompt => "session.at_prompt",
             Self::TurnsFailing => "session.failing",
             Self::OverBudget => "budget.spent",
+            Self::Stalled => "task.stalled",
             Self::AwaitingInput => "task.awaiting_input",
             Self::Blocked => "task.blocked",
             Self::ReviewStuck => "review_wait.stuck",

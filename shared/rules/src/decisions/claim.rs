@@ -1,8 +1,9 @@
 //! Taking a task.
 
 use fairway_model::git::Outset;
+use fairway_model::sessions::Duty;
 use fairway_model::tasks::Claim;
-use fairway_model::{Caller, Error, Event, NextStep, Result, Status, text};
+use fairway_model::{Caller, Error, Event, NextStep, Result, Status, TaskId, text};
 use fairway_state::{Task, View};
 
 use super::holding::check_transition;
@@ -23,6 +24,32 @@ pub fn decide_claim(view: View<'_>, caller: &Caller, task: &Task, claiming: Clai
     let role = caller.role.clone().unwrap_or_else(|| task.role.clone());
     let taken_from = task.claimant.clone().filter(|_| take_over);
     Ok(Event::Claimed(Claim { role, status, branch, taken_from, reason, outset }.into()))
+}
+
+/// For a session that the watcher started for `task`. Its worktree is that task's, so it gets no other.
+///
+/// An author is started only once the one before it has gone, so it takes over without being asked twice.
+pub fn decide_started_claim(
+    view: View<'_>,
+    caller: &Caller,
+    task: &Task,
+    named: Option<&TaskId>,
+    claiming: Claiming,
+) -> Result<Option<Event>> {
+    let (id, run) = (task.id(), caller.session.as_ref().and_then(|session| task.run_of(session)));
+    let is_held = task.claimant.is_some();
+    let is_its_own = is_held && task.author_session == caller.session;
+    // With no id, an agent that has handed its task on is asking for more work.
+    let wants_another =
+        named.map_or(view.is_finished(task) || is_its_own && task.status.is(Status::REVIEW), |named| named != id);
+    let Some(run) = run.filter(|run| run.start.duty == Duty::Author && !wants_another) else {
+        let error = Error::not_found(format!("this session was started for {id}, and takes no other work"));
+        return Err(error.hint("end your turn; the watcher starts an agent for each task"));
+    };
+    let take_over =
+        is_held && task.facts.iter().all(|fact| fact.seq < run.start.id || !matches!(fact.event, Event::Claimed(_)));
+    let reason = claiming.reason.clone().or_else(|| take_over.then(|| "abandoned".into()));
+    (!is_its_own).then(|| decide_claim(view, caller, task, Claiming { take_over, reason, ..claiming })).transpose()
 }
 
 fn status_after_claim(view: View<'_>, task: &Task, take_over: bool) -> Result<Status> {

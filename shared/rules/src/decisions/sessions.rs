@@ -49,7 +49,8 @@ pub fn says_nothing_new(view: View<'_>, presence: &Presence, doing: Doing) -> bo
 /// One that is `headless` was started for one job, so it stays only for news of that.
 pub fn park_between_turns(view: View<'_>, id: &SessionId, headless: bool) -> Option<Park> {
     let party = Party::Session(id.clone());
-    let session = view.live_session(&party)?;
+    // A started agent exits, which makes room for the next.
+    let session = view.live_session(&party).filter(|session| session.started_for.is_none())?;
     let waits = is_kept_waiting(view, &party, Some(&session.role)) || is_resumed_after_failure(view, &party, headless);
     let takes_work = has_role(session) && !headless;
     (waits || takes_work).then(|| Park {
@@ -65,7 +66,8 @@ pub fn park_between_turns(view: View<'_>, id: &SessionId, headless: bool) -> Opt
 /// One that was `cleared` has a successor in the same process, which takes its news by having its role.
 pub fn leave(view: View<'_>, id: &SessionId, cleared: bool) -> Vec<Event> {
     let party = Party::Session(id.clone());
-    let Some(session) = view.live_session(&party) else { return Vec::new() };
+    // The watcher ends a started session, once its process has really gone.
+    let Some(session) = view.live_session(&party).filter(|it| it.started_for.is_none()) else { return Vec::new() };
     let ended = |status, reason| Event::SessionEnded(SessionEnd { status, reason, exit_code: None });
     let in_hand: Vec<_> = tasks_held_by(view, &party).filter(|task| is_in_hand(task)).map(|task| task.id()).collect();
     let exited = |task_id: Option<&_>| Event::ProcessExited { task_id: task_id.cloned() };

@@ -12,6 +12,7 @@ mod review_waits;
 mod rework;
 mod row;
 mod sessions;
+mod stalls;
 mod surface;
 mod turn;
 

@@ -83,6 +83,7 @@ vocabulary! {
         BreakDeadlock = "break_deadlock",
         StartWatcher = "start_watcher",
         RenewBudget = "renew_budget",
+        UnstallTask = "unstall_task",
         TakeOverClaim = "take_over_claim",
         DecideStatus = "decide_status",
         RefreshCheckpoint = "refresh_checkpoint",
@@ -230,8 +231,10 @@ impl Wait {
 
     /// Whether no agent can move it on.
     pub fn needs_person(&self) -> bool {
-        matches!(self.action, Action::AnswerQuestion | Action::AnswerPrompt | Action::MappingRequired)
-            || self.kind == WaitKind::Budget
+        matches!(
+            self.action,
+            Action::AnswerQuestion | Action::AnswerPrompt | Action::MappingRequired | Action::UnstallTask
+        ) || self.kind == WaitKind::Budget
             || self.causes.iter().any(|cause| cause.kind == NewsKind::TurnsFailing)
     }
 }

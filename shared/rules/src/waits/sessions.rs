@@ -7,14 +7,12 @@ use fairway_state::{Presence, Task, View};
 
 use super::{Action, Cause, Wait, WaitKind, WaitState};
 use crate::liveness::{
-    SessionState, has_role, is_in_hand, is_resumed_after_failure, rest_ends, session_stale_at, session_state,
-    tasks_held_by,
+    FAILURES_BEFORE_A_PERSON, SessionState, has_role, is_in_hand, is_resumed_after_failure, rest_ends,
+    session_stale_at, session_state, tasks_held_by,
 };
 
 /// A person who is at the keyboard answers a prompt within this, and need not be told of it.
 const PROMPT_GRACE: Span = Span::seconds(4);
-/// After this many failed turns in a row, waiting is unlikely to be enough.
-const FAILURES_BEFORE_A_PERSON: u32 = 3;
 
 pub(super) fn session_wait(view: View<'_>, party: &Party, presence: &Presence) -> Option<Wait> {
     let (Party::Session(id), Some(session)) = (party, &presence.session) else { return None };
@@ -34,7 +32,11 @@ pub(super) fn session_wait(view: View<'_>, party: &Party, presence: &Presence) -
     row.expire(session_stale_at(view, presence), "sessions.stale_after");
     let state = session_state(view, presence)?;
     let activity = presence.activity.as_ref();
-    if let Some(end) = &presence.ended {
+    if session.started_for.is_some() {
+        // What becomes of a started agent is its task's news.
+        row.settle(WaitState::Pending, format!("session {id} is {state}"));
+        return presence.ended.is_none().then_some(row);
+    } else if let Some(end) = &presence.ended {
         let task = view.find_task(session.task_id.as_ref().filter(is_open)?)?;
         return was_left_behind(view, task, party, presence, end).then(|| left_behind(row, task, party, presence));
     } else if state == SessionState::Stale && open_task.is_some() {
@@ -111,7 +113,7 @@ fn left_behind(mut row: Wait, task: &Task, party: &Party, presence: &Presence) -
 
 /// The row of a task that its session left in progress, where the session's own row is about something else.
 pub(super) fn abandoned_row(view: View<'_>, task: &Task) -> Option<Wait> {
-    let party = Party::Session(task.author_session.clone().filter(|_| is_in_hand(task))?);
+    let party = Party::Session(task.author_session.clone().filter(|_| is_in_hand(task) && !task.has_started_author())?);
     let presence = view.presence(&party)?;
     let session = presence.session.as_ref().filter(|session| session.tasks().any(|held| held == task.id()))?;
     let is_abandoned = match (&presence.ended, presence.exited) {

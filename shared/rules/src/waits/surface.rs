@@ -11,6 +11,7 @@ use super::closeout::closeout_row;
 use super::monitors::monitor_row;
 use super::review_news::review_row;
 use super::sessions::{abandoned_row, session_wait};
+use super::stalls::stall_row;
 use super::{Action, Turn, Wait, WaitKind, WaitState, added_row, handback_row, review_waits};
 use crate::budget::{day_budget, task_budget};
 use crate::live::live_window;
@@ -69,6 +70,7 @@ fn task_rows(view: View<'_>, task: &Task) -> Vec<Wait> {
         .chain(window_row(view, task))
         .chain(monitors)
         .chain(abandoned_row(view, task))
+        .chain(stall_row(view, task))
         .chain(task_budget(view, task).and_then(budget_row))
         .collect()
 }
@@ -190,7 +192,8 @@ impl Wait {
     /// The keys of its news for whoever waits. A request to a reviewer, or news for a person, is settled only by its answer.
     pub fn keys_to_acknowledge(&self) -> impl Iterator<Item = &NewsKey> {
         let causes = self.causes.iter().filter(|cause| {
-            !matches!(cause.kind, NewsKind::ReviewRequested | NewsKind::Settled) && !cause.kind.is_for_a_person()
+            let needs_an_answer = cause.kind.is_for_a_person() && cause.kind != NewsKind::Stalled;
+            !matches!(cause.kind, NewsKind::ReviewRequested | NewsKind::Settled) && !needs_an_answer
         });
         causes.map(|cause| &cause.key)
     }

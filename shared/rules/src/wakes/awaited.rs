@@ -14,7 +14,7 @@ pub fn is_kept_waiting(view: View<'_>, party: &Party, role: Option<&Role>) -> bo
     let registered = role_of(view, party, None);
     let role = role.or(registered.as_ref());
     let is_me = |other: &Party| {
-        let ended = view.contact(other).has_ended;
+        let ended = view.contact(other).leaves_its_news();
         other == party
             || (ended || matches!(other, Party::Role(_)))
                 && role.is_some()

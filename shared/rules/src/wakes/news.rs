@@ -143,10 +143,9 @@ pub fn concerns(view: View<'_>, news: &News, party: &Party, role: Option<&Role>,
 /// News for an author whose session is over goes to its role.
 fn plays_author(view: View<'_>, news: &News, role: Option<&Role>) -> bool {
     let task = news.wait.task_id.as_ref().and_then(|id| view.task(id).ok());
-    news.actor.as_ref().is_some_and(|actor| {
-        let gone = view.contact(actor).has_ended;
-        gone && role_of(view, actor, task).as_ref() == role
-    })
+    news.actor
+        .as_ref()
+        .is_some_and(|actor| view.contact(actor).leaves_its_news() && role_of(view, actor, task).as_ref() == role)
 }
 
 pub(super) fn ready_key(task: &Task) -> NewsKey {
@@ -170,6 +169,6 @@ pub(super) fn offered_work(view: View<'_>, subject: &Subject) -> Option<News> {
     (!has_left(view, &offer.to)).then(|| ready_news(task, &offer.to))
 }
 
-pub(super) fn has_left(view: View<'_>, party: &Party) -> bool {
+pub(crate) fn has_left(view: View<'_>, party: &Party) -> bool {
     view.presence(party).is_some_and(|presence| presence.ended.is_some() || presence.exited.is_some())
 }

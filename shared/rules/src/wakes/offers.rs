@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fairway_model::review::ReviewStatus;
-use fairway_model::sessions::{Doing, Focus, Park, ParkReason};
+use fairway_model::sessions::{Doing, Duty, Focus, Park, ParkReason};
 use fairway_model::wakes::{NewsKind, Offer};
 use fairway_model::{NewsKey, Party, Recorded, Role, Span, Subject, TaskId, Time};
 use fairway_state::{Mailbox, Presence, Task, View};
@@ -79,7 +79,7 @@ fn pushed_to_an_agent(mailbox: &Mailbox, key: &NewsKey) -> Option<Time> {
 }
 
 /// Whether `news` is with someone other than `party` for now.
-pub(super) fn is_with_another(view: View<'_>, news: &News, party: &Party) -> bool {
+pub(crate) fn is_with_another(view: View<'_>, news: &News, party: &Party) -> bool {
     let Some(mailbox) = view.mailbox(&news.wait.subject) else { return false };
     let last = mailbox.offers_of(&news.key).next_back();
     let pushed = pushed_to_an_agent(mailbox, &news.key).filter(|&at| last.is_none_or(|offer| offer.created_at < at));
@@ -88,7 +88,20 @@ pub(super) fn is_with_another(view: View<'_>, news: &News, party: &Party) -> boo
     let is_others = |offer: &Recorded<Offer>| {
         offer.to != *party && (holds(view, mailbox, offer) || taken_up && !has_left(view, &offer.to))
     };
-    last.is_some_and(is_others) || pushed.is_some_and(|at| taken_up || !view.has_passed(view.config.response_due(at)))
+    last.is_some_and(is_others)
+        || has_started_another(view, news, party)
+        || pushed.is_some_and(|at| taken_up || !view.has_passed(view.config.response_due(at)))
+}
+
+fn has_started_another(view: View<'_>, news: &News, party: &Party) -> bool {
+    let task = news.wait.subject.task_id().and_then(|id| view.find_task(id));
+    task.into_iter().flat_map(Task::running_agents).any(|run| {
+        let is_for_it = match news.is_ready_work() {
+            true => run.start.duty == Duty::Author,
+            false => matches!(&news.actor, Some(Party::Role(role)) if *role == run.start.role),
+        };
+        is_for_it && !matches!(party, Party::Session(id) if *id == run.start.session_id)
+    })
 }
 
 impl Taker<'_> {
@@ -122,6 +135,9 @@ impl Taker<'_> {
         let Some(mailbox) = view.mailbox(&news.wait.subject) else { return Standing::Closed };
         let author = news.wait.task_id.as_ref().and_then(|id| view.find_task(id)).map(Task::author_party);
         let is_session = matches!(self.party, Party::Session(_));
+        if view.contact(self.party).started_for.is_some_and(|own| Some(own) != news.wait.task_id.as_ref()) {
+            return Standing::Closed;
+        }
         let own_work = news.kind == NewsKind::ReviewRequested && is_session && author.as_ref() == Some(self.party);
         if own_work && !self.asked() || !self.is_free(view) || is_with_another(view, news, self.party) {
             return Standing::Closed;

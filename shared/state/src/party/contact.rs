@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use fairway_model::sessions::{Pane, Thread};
-use fairway_model::{Party, Role, Seq};
+use fairway_model::{Party, Role, Seq, TaskId};
 
 use super::{Presence, Roster, Tie};
 use crate::Source;
@@ -16,6 +16,14 @@ pub struct Contact<'a> {
     pub thread: Option<&'a Thread>,
     pub pane: Option<&'a Pane>,
     pub has_ended: bool,
+    pub started_for: Option<&'a TaskId>,
+}
+
+impl Contact<'_> {
+    /// Whether its news passes to whoever has its role. That of a started session waits for its next turn.
+    pub fn leaves_its_news(&self) -> bool {
+        self.has_ended && self.started_for.is_none()
+    }
 }
 
 impl Presence {
@@ -26,6 +34,7 @@ impl Presence {
             thread: session.and_then(|session| session.thread.as_ref()),
             pane: session.and_then(|session| session.pane.as_ref()),
             has_ended: self.ended.is_some(),
+            started_for: session.and_then(|session| session.started_for.as_ref()),
         }
     }
 }

@@ -40,6 +40,7 @@ impl Presence {
             None => Tie::About(id.into()),
         });
         let addressed = self.live_session().filter(|session| session.thread.is_some() || session.pane.is_some());
+        let addressed = addressed.filter(|session| session.started_for.is_none());
         tasks.chain(addressed.map(|session| Tie::Answers(session.role.clone(), self.registered.seq)))
     }
 

@@ -8,7 +8,8 @@ use litemap::LiteMap;
 
 use super::monitors::advance_monitors;
 use super::rounds::advance_rounds;
-use super::{MonitorRun, Round};
+use super::runs::advance_runs;
+use super::{AgentRun, MonitorRun, Round};
 use crate::Mailbox;
 
 #[derive(Debug, Clone)]
@@ -19,6 +20,8 @@ pub struct Task {
     /// Each domain's current round of review. Boxed, because the map makes room for four at once.
     pub rounds: LiteMap<Domain, Box<Round>>,
     pub monitors: Vec<MonitorRun>,
+    /// The agents that were started for it, oldest first.
+    pub runs: Vec<AgentRun>,
     pub mailbox: Mailbox,
     /// Who holds or last held the task.
     pub author: Option<Actor>,
@@ -26,7 +29,7 @@ pub struct Task {
     /// Whether it has ever left `todo` or been routed.
     pub started: bool,
     pub status_since: Stamp,
-    /// The last fact that someone recorded, as opposed to a wake, a look at git, advice or a count of tokens.
+    /// The last fact that is about the work.
     pub last_activity: Stamp,
     /// The last fact that changed `record`.
     pub revision: Seq,
@@ -62,6 +65,7 @@ impl Task {
             record,
             rounds: LiteMap::new(),
             monitors: Vec::new(),
+            runs: Vec::new(),
             mailbox: Mailbox::default(),
             author: None,
             author_session: None,
@@ -85,6 +89,7 @@ impl Task {
     pub fn apply(&mut self, fact: Fact) {
         advance_rounds(&mut self.rounds, &self.record.definition, &self.facts, &fact);
         advance_monitors(&mut self.monitors, &fact);
+        advance_runs(&mut self.runs, &fact);
         self.mailbox.apply(&fact);
         if self.advance_record(&fact) {
             (self.record.updated_at, self.revision) = (fact.at, fact.seq);
@@ -98,18 +103,7 @@ impl Task {
         if let Event::LeftTrack { track_id } = &fact.event {
             self.named_tracks.retain(|track| track != track_id);
         }
-        let automatic = matches!(&fact.event, Event::Notified(notification) if notification.automatic);
-        let about_the_work = !matches!(
-            fact.event,
-            Event::Advice(_) | Event::Usage(_) | Event::LeftTrack { .. } | Event::Offered(_) | Event::Unheard { .. }
-        );
-        if !automatic
-            && about_the_work
-            && !matches!(
-                fact.event,
-                Event::Wake(_) | Event::GitSeen(_) | Event::MergeOrdered(_) | Event::Silenced { .. }
-            )
-        {
+        if fact.is_about_the_work() {
             self.last_activity = fact.stamp();
         }
         // Doubling would leave most tasks with nearly as much empty room as facts.
@@ -198,9 +192,10 @@ impl Task {
         }
     }
 
-    /// Whether someone else cancelled it while it was held, which its holder must be told.
+    /// Whether someone else cancelled it while it was held, which its holder must be told. No agent is started for that.
     pub fn is_cancelled_under_its_holder(&self) -> bool {
         facts_of!(self, StatusChanged).next_back().is_some_and(|change| change.tells_holder)
+            && !self.has_started_author()
     }
 
     fn has_holder_to_tell(&self) -> bool {
@@ -227,11 +222,12 @@ impl Task {
         facts_of!(self, Checkpoint)
     }
 
-    /// Whether it can still be news once it is finished: a waiter or next actor has not been told, or a monitor is running.
+    /// Whether it can still be news once it is finished: a waiter or next actor has not been told, or something is running.
     pub fn has_loose_ends(&self) -> bool {
         self.mailbox.has_untold_waits()
             || self.has_handback_to_tell()
             || self.has_holder_to_tell()
             || self.monitors.iter().any(|run| run.result.is_none())
+            || self.running_agents().next().is_some()
     }
 }

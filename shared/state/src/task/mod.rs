@@ -9,6 +9,7 @@ mod monitors;
 mod remedies;
 mod round_spans;
 mod rounds;
+mod runs;
 mod timeline;
 mod work;
 
@@ -17,3 +18,4 @@ pub use history::Task;
 pub use monitors::MonitorRun;
 pub use round_spans::RoundSpan;
 pub use rounds::Round;
+pub use runs::AgentRun;

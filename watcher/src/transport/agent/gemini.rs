@@ -1,12 +1,9 @@
 //! Gemini CLI: `--resume` for a session that has ended. An open one is reached through its pane or its AfterAgent hook.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use fairway_host::state_folder;
-
 use super::turn::{self, Ending, Events, Turn};
-use super::{Thread, as_launched, not_resumed, processes, unknown};
+use super::{Thread, as_launched, not_resumed, processes, shared_file, unknown};
 use crate::transport::program::Launcher;
 use crate::transport::{Outcome, Step};
 
@@ -37,8 +34,7 @@ pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_
         limits.retain(|limit| !is_mode(limit) && !limit.concat().ends_with(POLICY_FILE));
         command.args(["--resume", thread.id, "--output-format", "stream-json"]).args(limits.concat());
         command.args(["--approval-mode", if planning { "plan" } else { "default" }]);
-        let policy = policy().map_err(|error| Outcome::failed(format!("cannot write {POLICY_FILE}: {error}")))?;
-        command.arg("--admin-policy").arg(policy);
+        command.arg("--admin-policy").arg(shared_file("gemini", POLICY_FILE, POLICY)?);
         command.current_dir(thread.folder);
         Ok(Some(command))
     };
@@ -59,12 +55,4 @@ fn rival_policy(thread: &Thread) -> Option<PathBuf> {
     let mut settings = own.into_iter().chain(["settings.json", "system-defaults.json"].map(|name| machine.join(name)));
     let names_some = |file: &PathBuf| std::fs::read_to_string(file).is_ok_and(|text| text.contains("adminPolicyPaths"));
     policies.find(|path| path.extension().is_some_and(|kind| kind == "toml")).or_else(|| settings.find(names_some))
-}
-
-/// Replaced in one step, because another turn may be reading it.
-fn policy() -> io::Result<PathBuf> {
-    let folder = state_folder("gemini")?;
-    let (mut file, path) = (tempfile::NamedTempFile::new_in(&folder)?, folder.join(POLICY_FILE));
-    file.write_all(POLICY.as_bytes())?;
-    Ok(file.persist(&path).map(|_| path)?)
 }

@@ -1,0 +1,88 @@
+//! Makes and removes worktrees. The repo itself only registers one; its files are written through a scratch repo.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::{Checkout, Error, Repo, Result};
+
+/// What a new worktree has checked out.
+#[derive(Debug, Clone, Copy)]
+pub enum Head<'a> {
+    Branch(&'a str),
+    NewBranch { name: &'a str, commit: &'a str },
+    Detached(&'a str),
+}
+
+/// Newer versions of git take hooks from the config too, which `core.hooksPath` does not stop.
+const NO_HOOKS: [&str; 4] =
+    ["-c", "hook.reference-transaction.enabled=false", "-c", "hook.post-checkout.enabled=false"];
+
+impl Checkout {
+    /// Holds this checkout's `HEAD` and index.
+    pub fn own_git_folder(&self) -> &Path {
+        &self.private
+    }
+}
+
+impl Repo {
+    /// The linked worktree of this repo at `top`. Its pointer is not trusted to lead anywhere else.
+    pub fn linked_worktree(&self, top: &Path) -> Option<Checkout> {
+        let mut checkout = Checkout::at(top)?;
+        checkout.private = checkout.private.canonicalize().ok()?;
+        (checkout.private.parent()? == self.checkout.common.join("worktrees")).then_some(checkout)
+    }
+
+    /// It has no files until [`Repo::fill_worktree`].
+    pub fn add_worktree(&self, top: &Path, head: Head<'_>) -> Result<Checkout> {
+        let (how, revision) = match head {
+            Head::Branch(name) => (vec![], name),
+            Head::NewBranch { name, commit } => (vec!["--no-track", "-b", name], commit),
+            Head::Detached(commit) => (vec!["--detach"], commit),
+        };
+        // Forced, because a worktree whose folder was deleted still has its branch and its path.
+        let add = self.real().args(NO_HOOKS).args(["worktree", "add", "--quiet", "--force", "--no-checkout"]);
+        add.args(how).args(["--"]).args([top]).args([revision]).lines()?;
+        self.linked_worktree(top).ok_or_else(|| Error::Failed(format!("it made no worktree at {}", top.display())))
+    }
+
+    /// Writes the files of a worktree that has none yet. The index comes last, so an attempt that was cut off is redone.
+    pub fn fill_worktree(&self, checkout: &Checkout) -> Result<()> {
+        let (index, draft) = (checkout.private.join("index"), checkout.private.join("index.draft"));
+        if index.exists() {
+            return Ok(());
+        }
+        let head = self.head_at(&checkout.top)?.ok_or_else(|| Error::Failed("the worktree has no commit".into()))?;
+        fs::remove_file(checkout.private.join("index.draft.lock")).unwrap_or_default();
+        self.files_in(&checkout.top, Some(&head))?.git(&draft).args(["read-tree", "--reset", "-u", "HEAD"]).lines()?;
+        Ok(fs::rename(draft, index)?)
+    }
+
+    /// Removes a worktree whose every file and commit is kept elsewhere, or ignored. Says whether it did.
+    pub fn remove_worktree_if_saved(&self, checkout: &Checkout) -> Result<bool> {
+        let Some(head) = self.head_at(&checkout.top)? else { return Ok(false) };
+        let files = self.files_in(&checkout.top, Some(&head))?;
+        let is_empty = |path: &str| checkout.top.join(path).symlink_metadata().is_ok_and(|file| file.len() == 0);
+        let others = files.git(&files.index()).args(["ls-files", "-z", "--others", "--exclude-standard"]).pieces(0)?;
+        // Sandboxes leave empty files behind, and only this listing shows a repo within the worktree.
+        let has_new_files = others.into_iter().flatten().any(|path| !is_empty(&path));
+        let has_edits = self.uncommitted(&checkout.top, Some(&head))?.iter().any(|file| !file.untracked);
+        let is_kept = ["modules", "locked"].iter().any(|name| checkout.private.join(name).exists());
+        if has_new_files || has_edits || is_kept || !self.is_on_a_branch(&head)? {
+            return Ok(false);
+        }
+        fs::remove_dir_all(&checkout.top)?;
+        fs::remove_dir_all(&checkout.private)?;
+        Ok(true)
+    }
+
+    /// Where the trunk is pushed to, as the repo's config spells it.
+    pub fn trunk_remote(&self) -> Option<String> {
+        let fetched = self.trunk().ok()?.refs.iter().find_map(|name| name.strip_prefix("refs/remotes/"))?;
+        self.real().args(["remote", "get-url", "--push", "--", fetched.split_once('/')?.0]).line().ok()?
+    }
+
+    /// The user's own list of what git ignores in every repo, if a setting names one.
+    pub fn excludes_file(&self) -> Option<PathBuf> {
+        self.real().args(["config", "--global", "--type=path", "core.excludesFile"]).line().ok()?.map(Into::into)
+    }
+}

@@ -1,0 +1,70 @@
+//! What a started agent's shell may write. It is settled as the watcher starts, like the rest of its permits.
+
+use std::path::{Path, PathBuf};
+
+use fairway_host::{ProjectRepo, Remote, Workplace};
+use fairway_model::config::Start;
+use fairway_model::sessions::Duty;
+use fairway_store::Project;
+
+/// What every agent of the project needs outside its own folder.
+pub struct Surroundings {
+    pub root: PathBuf,
+    /// With none, the project has no git.
+    pub git_folder: Option<PathBuf>,
+    pub remote: Option<Remote>,
+    /// Where authors merge, unless they push.
+    trunk_checkout: Option<PathBuf>,
+    /// The user's own list of files that git ignores.
+    pub ignored: Option<PathBuf>,
+    database_folder: Option<PathBuf>,
+}
+
+pub struct Access {
+    /// Besides the folder that it runs in.
+    pub writable: Vec<PathBuf>,
+    /// Within those, what would make git run a program outside the sandbox.
+    pub protected: Vec<PathBuf>,
+}
+
+impl Surroundings {
+    pub fn of(project: &Project) -> Self {
+        let repo = ProjectRepo::open(project).and_then(Result::ok);
+        Self {
+            root: project.root.clone(),
+            git_folder: repo.as_ref().map(|repo| repo.git_folder().into()),
+            remote: repo.as_ref().and_then(ProjectRepo::remote),
+            trunk_checkout: repo
+                .as_ref()
+                .and_then(ProjectRepo::trunk_checkout)
+                .filter(|_| !project.config.fairway.push_to_trunk),
+            ignored: repo.as_ref().and_then(ProjectRepo::excludes_file),
+            database_folder: project.database.file().and_then(Path::parent).map(Into::into),
+        }
+    }
+
+    /// What an author has to write in order to merge or to push.
+    pub fn merge_folders(&self) -> impl Iterator<Item = &Path> {
+        let remote = if let Some(Remote::Folder(folder)) = &self.remote { Some(folder) } else { None };
+        self.trunk_checkout.iter().chain(remote).map(PathBuf::as_path)
+    }
+
+    pub fn access(&self, start: &Start, duty: Duty, workplace: &Workplace) -> Access {
+        let merges_in = || self.merge_folders().filter(|_| duty == Duty::Author);
+        let named = start.writable.iter().map(|typed| match typed.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((within, home)) => home.join(within),
+            None => self.root.join(typed),
+        });
+        let needed = [Some(&*workplace.top), self.git_folder.as_deref(), workplace.git_folder.as_deref()];
+        let writable = named
+            .chain(merges_in().chain(needed.into_iter().flatten()).map(Into::into))
+            .chain(self.database_folder.clone());
+
+        let repos =
+            self.git_folder.as_deref().into_iter().chain(merges_in().filter(|folder| folder.join("objects").is_dir()));
+        let settings = repos.flat_map(|repo| ["config", "hooks"].map(|name| repo.join(name)));
+        let pointers = workplace.git_folder.iter().flat_map(|own| [own.join("commondir"), workplace.top.join(".git")]);
+        let existing = |paths: &mut dyn Iterator<Item = PathBuf>| paths.flat_map(|path| path.canonicalize()).collect();
+        Access { writable: existing(&mut { writable }), protected: existing(&mut settings.chain(pointers)) }
+    }
+}

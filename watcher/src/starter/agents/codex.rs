@@ -1,0 +1,58 @@
+//! Codex gets a permission profile: its usual sandbox for a workspace, and what it takes to commit.
+
+use fairway_model::sessions::Agent;
+use serde_json::{Map, Value, json};
+use tokio::process::Command;
+use toml_edit::DocumentMut;
+
+use super::{Launch, instructions, template};
+use crate::transport::Step;
+
+pub(super) fn command(launch: &Launch<'_>) -> Step<Command> {
+    let (access, name) = (&launch.access, |path: &std::path::Path| path.display().to_string());
+    let writable =
+        access.writable.iter().filter(|path| *path != launch.folder).map(|path| (name(path), json!("write")));
+    let filesystem: Map<_, _> =
+        writable.chain(access.protected.iter().map(|path| (name(path), json!("read")))).collect();
+    let network = json!({ "enabled": !launch.start.hosts.is_empty() });
+    let untrusted: Map<_, _> = [launch.top, launch.folder]
+        .map(|path| (name(path), json!({ "trust_level": "untrusted" })))
+        .into_iter()
+        .collect();
+    let settings = [
+        ("approval_policy", json!("never")),
+        ("default_permissions", json!("fairway")),
+        ("permissions.fairway", json!({ "extends": ":workspace", "filesystem": filesystem, "network": network })),
+        ("projects", untrusted.into()),
+        // A login shell would reset the path, on which `fairway` is.
+        ("allow_login_shell", json!(false)),
+        ("hooks", template(include_str!("../../../../templates/setup/codex-hooks.json"))["hooks"].take()),
+        ("developer_instructions", json!(instructions("AGENTS.md"))),
+    ];
+    let mut command = launch.launcher.agent(Agent::Codex)?;
+    command.arg("exec").args(launch.configured_arguments());
+    command.args(launch.thread.map(|_| "resume"));
+    for (key, value) in settings {
+        command.arg(format!("--config={key}={}", as_toml(&value)));
+    }
+    command.arg(format!("--config=mcp_servers.fairway={}", server()));
+    // With the project untrusted, the only hooks are ours and the user's own.
+    command.args(["--dangerously-bypass-hook-trust", "--skip-git-repo-check"]).args(launch.thread).arg("-");
+    Ok(command)
+}
+
+fn server() -> String {
+    let config: DocumentMut =
+        include_str!("../../../../templates/setup/codex-config.toml").parse().expect("the template is TOML");
+    config["mcp_servers"]["fairway"].clone().into_value().expect("the template has the server").to_string()
+}
+
+fn as_toml(value: &Value) -> toml_edit::Value {
+    match value {
+        Value::Object(entries) => entries.iter().map(|(key, value)| (key.as_str(), as_toml(value))).collect(),
+        Value::Array(items) => items.iter().map(as_toml).collect(),
+        Value::String(text) => text.as_str().into(),
+        Value::Bool(flag) => (*flag).into(),
+        Value::Number(_) | Value::Null => value.as_i64().unwrap_or_default().into(),
+    }
+}

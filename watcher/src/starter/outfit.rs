@@ -1,0 +1,141 @@
+//! Gives an agent whose start is recorded its worktree, its command line and its environment.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use fairway_host::{Remote, interface_of};
+use fairway_model::config::Start;
+use fairway_model::sessions::{Agent, Duty};
+use fairway_model::{Error, Interface, Role, SessionId, text};
+use fairway_rules::starts::Errand;
+use fairway_state::{Task, View};
+use fairway_store::Project;
+
+use super::access::Surroundings;
+use super::agents::Launch;
+use super::gate::Orders;
+use super::site::{Site, Wanted};
+use crate::render::start_prompt;
+use crate::transport::agent::parse_id;
+use crate::transport::program::Launcher;
+
+/// What is the same for every agent that this watcher starts.
+pub struct Outfitter {
+    pub launcher: Arc<Launcher>,
+    pub surroundings: Surroundings,
+    pub site: Site,
+    /// This program.
+    pub watcher: PathBuf,
+    /// The config and the database, where the watcher itself was told them.
+    pub project_variables: Vec<(&'static str, OsString)>,
+}
+
+/// What is read from the record for one agent, before its start changes that.
+pub struct Brief {
+    start: Start,
+    role: Role,
+    wanted: Wanted,
+    thread: Option<String>,
+    with_tools: String,
+    with_a_shell: String,
+}
+
+impl Brief {
+    pub fn new(view: View<'_>, task: &Task, errand: &Errand, start: &Start, has_git: bool) -> Self {
+        let thread = errand.continued_thread(view).filter(|thread| Some(thread.provider) == start.agent);
+        let asked = errand.news().find_map(|news| task.rounds.get(news.wait.domain.as_ref()?)?.content.as_ref());
+        let commit =
+            asked.or(task.routed_content()).filter(|_| errand.duty == Duty::Reviewer || !view.is_finished(task));
+        let prompt = |interface| start_prompt(view, task, errand, interface, has_git);
+        Self {
+            start: start.clone(),
+            role: errand.role.clone(),
+            wanted: Wanted {
+                task: errand.task.clone(),
+                duty: errand.duty,
+                branch: task.branch.clone(),
+                commit: commit.map(|content| content.commit.clone()),
+            },
+            thread: thread.and_then(|thread| parse_id(&thread.id).ok()),
+            with_tools: prompt(Interface::Tools),
+            with_a_shell: prompt(Interface::Shell),
+        }
+    }
+}
+
+impl Outfitter {
+    /// It logs where agents work and what they may write, beside the watcher's other permits.
+    pub fn new(
+        project: &Project,
+        project_variables: Vec<(&'static str, OsString)>,
+        launcher: Arc<Launcher>,
+    ) -> fairway_model::Result<Self> {
+        let failed = |error| Error::file("use", "$XDG_STATE_HOME/fairway".as_ref(), &error);
+        let (site, watcher) = (Site::of(project).map_err(failed)?, std::env::current_exe().map_err(failed)?);
+        let (surroundings, config) = (Surroundings::of(project), &project.config);
+        tracing::info!("started agents work in {}, and log to {}", site.worktrees().display(), site.logs.display());
+        for folder in surroundings.merge_folders() {
+            tracing::info!("started authors may write {}, to merge", text::one_line(&folder.to_string_lossy()));
+        }
+        if let Some(Remote::Host(host)) = &surroundings.remote
+            && config.fairway.push_to_trunk
+        {
+            let is_cut_off =
+                |start: &Start| matches!(start.agent, Some(Agent::Claude | Agent::Codex)) && start.hosts.is_empty();
+            for (role, _) in config.starts().filter(|(role, start)| config.is_author(role) && is_cut_off(start)) {
+                tracing::warn!("the agents of {role} cannot push; add hosts = [{host:?}] to its start");
+            }
+        }
+        Ok(Self { launcher, surroundings, site, watcher, project_variables })
+    }
+
+    /// The error says why the agent cannot be started.
+    pub fn orders(&self, brief: Brief, session: &SessionId) -> Result<Orders, String> {
+        let Brief { start, role, wanted, thread, with_tools, with_a_shell } = brief;
+        start.programs().into_iter().try_for_each(|program| self.launcher.find(program).map(drop))?;
+        let workplace = self.site.prepare(&wanted, session)?;
+        let launch = Launch {
+            launcher: &self.launcher,
+            start: &start,
+            surroundings: &self.surroundings,
+            access: self.surroundings.access(&start, wanted.duty, &workplace),
+            folder: &workplace.folder,
+            top: &workplace.top,
+            thread: thread.as_deref(),
+        };
+        let mut command = launch.command().map_err(|outcome| outcome.detail().to_owned())?;
+        command.envs(self.project_variables.iter().cloned()).env("PWD", &workplace.folder).env("PATH", self.path());
+        command.env("FAIRWAY_ROLE", role.as_str()).env("FAIRWAY_SESSION_ID", session.as_str());
+        command.env("FAIRWAY_TASK_ID", wanted.task.as_str());
+
+        let (command, mut environment) = (command.as_std(), std::env::vars_os().collect::<BTreeMap<_, _>>());
+        for (name, value) in command.get_envs() {
+            match value {
+                Some(value) => environment.insert(name.into(), value.into()),
+                None => environment.remove(name),
+            };
+        }
+        let interface = match start.agent {
+            Some(Agent::Claude | Agent::Codex) => Interface::Tools,
+            Some(Agent::Gemini) => interface_of(start.agent, [&*workplace.folder]),
+            None => Interface::Shell,
+        };
+        Ok(Orders {
+            program: command.get_program().into(),
+            arguments: command.get_args().map(Into::into).collect(),
+            environment: environment.into_iter().collect(),
+            prompt: if interface == Interface::Tools { with_tools } else { with_a_shell },
+            log: self.site.logs.join(format!("{session}.log")),
+            narrator: start.tmux.then(|| self.watcher.clone()),
+            folder: workplace.folder,
+        })
+    }
+
+    /// The watcher's own, and then the folder that it is in, where `fairway` is too.
+    fn path(&self) -> OsString {
+        let own = std::env::var_os("PATH").unwrap_or_default();
+        std::env::join_paths(std::env::split_paths(&own).chain(self.watcher.parent().map(Into::into))).unwrap_or(own)
+    }
+}
