@@ -83,6 +83,7 @@ enum Part {
     Idle,
     Writers,
     Adopt,
+    Import,
     Packet,
 }
 
@@ -143,6 +144,7 @@ impl Bench {
             Part::Writers => contests::writers,
             Part::Packet => contests::packet,
             Part::Adopt => contests::adopt,
+            Part::Import => contests::import,
         };
         contest(&self.selection).map(|goals| self.goals.extend(goals))
     }

@@ -66,6 +66,19 @@ impl Server {
         Ok(Self { child: command.spawn()?, started, output })
     }
 
+    /// For a program that ends by itself: its seconds, and its peak memory.
+    pub fn run_to_end(mut self) -> Result<(f64, f64)> {
+        let mut memory = 0.0;
+        loop {
+            memory = self.peak_resident().unwrap_or(memory);
+            match self.child.try_wait()? {
+                None => std::thread::sleep(Duration::from_millis(5)),
+                Some(status) if status.success() => return Ok((self.started.elapsed().as_secs_f64(), memory)),
+                Some(_) => return Err(self.line_with("error")?.into()),
+            }
+        }
+    }
+
     /// Waits for a line that holds `words`.
     pub fn line_with(&mut self, words: &str) -> Result<String> {
         until(words, || {

@@ -110,6 +110,7 @@ fn a_file_that_could_be_misread_is_refused_with_its_cause() {
         ("a.csv", "id,title\n1,One\n\n2,\"Two\n3,Three\n", "line 4: a quote is opened and never closed"),
         ("a.csv", "title,status\nOne, or two,done\n", "line 2: it has 3 cells, under 2 headings"),
         ("a.csv", "Aufgabe,Stand\nEins,offen\n", "--column 'HEADING=title'"),
+        ("a.csv", "Issue key,Issue Type,Status\nA-1,Task,Done\n", "no column is headed Title"),
         ("a.csv", "title,role\nOne,front end\n", "line 2"),
         ("a.md", "# Notes\n\n- One\n", "no list item with a tick box"),
         ("a.md", "---\nid: T-1\ntitle: One: two\nstatus: Done\n---\n", "line 3"),
@@ -121,6 +122,23 @@ fn a_file_that_could_be_misread_is_refused_with_its_cause() {
     assert_eq!(sandbox.facts(), 0);
     sandbox.all("add T-1 --title One\ndb export log.jsonl");
     sandbox.run("import log.jsonl").exits(1).says("fairway db import");
+}
+
+#[test]
+fn the_habits_of_spreadsheets_and_trackers_change_nothing() {
+    let expected = json!([["1003", "todo", null, []], ["7", "todo", "1003", []], ["8", "cancelled", null, ["1003", "7"]]]);
+    for table in [
+        "id,title,status,parent,blocked by\n1003,One,,,\n7,Two,,1003,\n8,Three,Won't do,,1003 7\n",
+        "sep=;\nid;title;status;parent;blocked by\n1003.0;One;;;\n7.0;Two;;1.003;n/a\n8.0;Three;canceled;-;#1003, #7\n;Total;;;\n",
+        "id,title,parent,blocks,Canceled\n1003,One,,8,\n7,Two,\"1,003\",8,\nid,title,parent,blocks,Canceled\n7,Two,,,\n8,Three,,,2026-03-01\n",
+        "Key,Summary,Custom field (Role),Parent,Parent key,State,Blocked by\n1003,One,Head chef,,,,\n7,Two,,55,1003,,\n8,Three,,,,Duplicate,One; Two\n",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.csv", table);
+        sandbox.ok("import a.csv").says("3 added");
+        let pick = |id| ["id", "status", "parent_id", "dependencies"].map(|key| task(&sandbox, id)[key].clone());
+        assert_eq!(json!(["1003", "7", "8"].map(pick)), expected, "{table}");
+    }
 }
 
 #[test]

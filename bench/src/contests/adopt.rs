@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::Duration;
 
 use crate::figures::Engine;
 use crate::goals::{Bound, Goal};
@@ -25,15 +24,7 @@ fn go_database(scale: u32) -> Result<PathBuf> {
 /// Seconds, and peak memory.
 fn run(scale: u32) -> Result<(f64, f64)> {
     let (source, site) = (go_database(scale)?, Site::empty(Engine::Sqlite)?);
-    let (mut adopting, mut memory) = (Server::start(site.sandbox.command("db adopt").arg(source))?, 0.0);
-    loop {
-        memory = adopting.peak_resident().unwrap_or(memory);
-        match adopting.child.try_wait()? {
-            None => std::thread::sleep(Duration::from_millis(5)),
-            Some(status) if status.success() => return Ok((adopting.started.elapsed().as_secs_f64(), memory)),
-            Some(_) => return Err(adopting.line_with("error")?.into()),
-        }
-    }
+    Server::start(site.sandbox.command("db adopt").arg(source))?.run_to_end()
 }
 
 /// The largest size is held against the one before it.

@@ -3,6 +3,7 @@
 mod adopt;
 mod alertmanager;
 mod idle;
+mod import;
 mod latency;
 mod nchan;
 mod packet;
@@ -15,6 +16,7 @@ mod writers;
 
 pub use adopt::adopt;
 pub use idle::idle;
+pub use import::import;
 pub use latency::latency;
 pub use packet::packet;
 pub use streams::streams;

@@ -162,6 +162,7 @@ fn take_body(item: &mut Item, body: &str, remarks: &mut Remarks) {
                 texts[part as usize].push('\n');
                 (marked, part) = (None, Part::Notes);
             }
+            (Some((name, "BEGIN" | "END")), ..) if name.starts_with("SECTION:") => {}
             (None, None, Some("description")) => part = Part::Notes,
             (None, None, Some("acceptancecriteria" | "acceptancecriteriaoptional" | "definitionofdone")) => {
                 part = Part::Criteria

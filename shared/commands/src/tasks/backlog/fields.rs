@@ -36,6 +36,8 @@ pub(super) enum Field {
     Created,
     /// A time, or a tick.
     Finished,
+    /// A time, or a tick.
+    Archived,
     Comment,
     /// It follows from other fields, so nothing is lost with it.
     Derived,
@@ -67,7 +69,7 @@ const NAMES: &[(Field, &str)] = &[
     (Field::Tagged("component"), "component components"),
     (Field::Tagged("project"), "project"),
     (Field::Tagged("category"), "category"),
-    (Field::Parent, "parentkey parentid parenttaskid parentissue parenttask parent epiclink epic"),
+    (Field::Parent, "parentkey parentid parenttaskid parentissue parenttask parent epiclink parentlink epic"),
     (Field::BlockedBy, "dependencies dependency dependson blockedby blockers predecessors blockedbydependencies"),
     (Field::BlockedBy, "inwardissuelinkblocks inwardissuelinkblocker inwardworkitemlinkblocks isblockedby"),
     (Field::Blocks, "blocks blocking blockingdependencies"),
@@ -75,6 +77,7 @@ const NAMES: &[(Field, &str)] = &[
     (Field::Sequence, "sequence ordinal"),
     (Field::Created, "created createdat createddate createdtime createdon"),
     (Field::Finished, "closedat closed resolved completed completedat completeddate canceled done complete"),
+    (Field::Archived, "archived"),
     (Field::Comment, "comment comments"),
     (Field::Derived, "dependencycount dependentcount commentcount parentsummary subissuessummary subissuesprogress"),
 ];
@@ -87,7 +90,12 @@ static KNOWN: LazyLock<HashMap<&str, (Field, usize)>> = LazyLock::new(|| {
 
 fn look_up(name: &str) -> (Field, usize) {
     let word = if name.trim() == "#" { "number".into() } else { squashed(name) };
-    KNOWN.get(word.trim_start_matches("customfield")).copied().unwrap_or((Field::Unknown, 0))
+    // A team's own field in Jira may be named like one of ours, and mean something else.
+    let custom = || {
+        let found = KNOWN.get(word.strip_prefix("customfield")?)?;
+        matches!(found.0, Field::Criteria | Field::Parent | Field::Detail | Field::Section).then_some(found)
+    };
+    KNOWN.get(word.as_str()).or_else(custom).copied().unwrap_or((Field::Unknown, 0))
 }
 
 impl Field {

@@ -4,7 +4,7 @@ use fairway_model::Time;
 use fairway_model::text::{self, lenient};
 
 use super::fields::Field;
-use super::words::{moment, says_nothing, tick};
+use super::words::{moment, says_nothing, squashed, tick};
 use super::{Remarks, Said, markdown};
 
 #[derive(Debug, Default)]
@@ -80,6 +80,8 @@ impl Item {
             Field::Reviews => self.reviews.extend(lenient::split(value).map(Into::into)),
             Field::Tags => self.tags.push(value.into()),
             Field::Tagged(start) => self.tags.push(format!("{start}:{}", value.trim_start_matches('@'))),
+            // Jira gives a number too, which would not find a parent that came in an earlier file.
+            Field::Parent if squashed(name) == "parentkey" => self.parent = Some(value.into()),
             Field::Parent => first(&mut self.parent),
             Field::BlockedBy => self.blocked_by.push(value.into()),
             Field::Blocks => self.blocks.push(value.into()),
@@ -100,9 +102,15 @@ impl Item {
                     unread();
                 }
             },
+            Field::Archived if tick(value) == Some(false) => {}
+            Field::Archived => self.hold = Some("archived".into()),
             Field::Comment => self.comments.push(comment_in_a_cell(value)),
             Field::Derived => {}
             Field::Unknown => remarks.leave(name),
+        }
+        // Linear's column holds the time of a cancellation.
+        if field == Field::Finished && squashed(name) == "canceled" && tick(value) != Some(false) {
+            self.resolution = Some(name.into());
         }
     }
 

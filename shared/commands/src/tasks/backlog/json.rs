@@ -75,6 +75,7 @@ pub(super) fn texts(value: &Value) -> Vec<String> {
         Value::Null | Value::Bool(false) => Vec::new(),
         Value::String(text) if text.trim().is_empty() => Vec::new(),
         Value::String(text) => vec![text.clone()],
+        Value::Number(number) if number.is_f64() => Vec::from_iter(number.as_f64().map(|number| number.to_string())),
         Value::Bool(true) | Value::Number(_) => vec![value.to_string()],
         Value::Array(items) => items.iter().flat_map(texts).collect(),
         Value::Object(fields) => match ["login", "name", "title"].iter().find_map(|key| fields.get(*key)) {

@@ -54,8 +54,9 @@ fn layout_of(source: &str, columns: &[(String, String)]) -> Option<Layout> {
         })
     });
     let known = |layout: &Layout| layout.fields.iter().filter(|&&field| field != Field::Unknown).count();
-    let layouts = layouts.filter(|layout| layout.fields.contains(&Field::Title));
-    layouts.min_by_key(|layout| std::cmp::Reverse(known(layout)))
+    // A row of tasks can have a cell that reads "Task", so the best row must have the titles itself.
+    let has_titles = |layout: &Layout| layout.fields.contains(&Field::Title);
+    layouts.min_by_key(|layout| (std::cmp::Reverse(known(layout)), !has_titles(layout))).filter(has_titles)
 }
 
 pub(super) fn has_headings(source: &str) -> bool {
@@ -89,7 +90,10 @@ pub(super) fn read(source: &str, columns: &[(String, String)], remarks: &mut Rem
         } else if number < layout.skipped {
             remarks.note("rows above the headings were left out", place);
         } else if row != layout.headings {
-            items.push(item(&layout, &row, place, remarks)?);
+            match item(&layout, &row, place, remarks)? {
+                item if is_a_footer(&item) => remarks.note("rows that are not tasks were left out", item.place),
+                item => items.push(item),
+            }
         }
         if items.len() > limits::TASKS {
             return Err(limits::too_many_tasks());
@@ -100,6 +104,12 @@ pub(super) fn read(source: &str, columns: &[(String, String)], remarks: &mut Rem
     }
     github::name_by_link(&mut items);
     Ok(items)
+}
+
+/// A sum, or a rule under the table.
+fn is_a_footer(item: &Item) -> bool {
+    let word = item.title.as_deref().map(squashed).filter(|_| item.key.is_none() && item.status.is_none());
+    word.is_some_and(|word| ["", "total", "totals", "subtotal", "grandtotal", "sum"].contains(&word.as_str()))
 }
 
 fn item(layout: &Layout, row: &StringRecord, place: String, remarks: &mut Remarks) -> Result<Item> {

@@ -92,11 +92,14 @@ impl Reader<'_> {
         (item.key, item.prefix) = (id.as_deref().map(|id| self.key(id)), Some("TM"));
         item.inside = family.map(|family| family.place);
         item.tags.extend((self.tag != MASTER).then(|| self.tag.into()));
-        for dependency in json::texts(&take("dependencies")) {
-            let (dependency, own) = (dependency.trim().to_owned(), id.as_ref());
-            let sibling = in_full(dependency.clone());
-            let is_sibling = family.is_some_and(|family| family.subtasks.contains(&sibling)) && Some(&sibling) != own;
-            item.blocked_by.push(self.key(if is_sibling { &sibling } else { &dependency }));
+        let dependencies = json::texts(&take("dependencies"));
+        for dependency in &dependencies {
+            // In a subtask, a bare number means a sibling if it can, unless that one is spelled out beside it.
+            let (dependency, sibling) = (dependency.trim(), in_full(dependency.trim().into()));
+            let is_sibling = family.is_some_and(|family| family.subtasks.contains(&sibling))
+                && id.as_ref() != Some(&sibling)
+                && !dependencies.contains(&sibling);
+            item.blocked_by.push(self.key(if is_sibling { &sibling } else { dependency }));
         }
         // The nesting says that, and these are often wrong.
         drop([take("parenttaskid"), take("parentid")]);

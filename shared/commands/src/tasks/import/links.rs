@@ -24,12 +24,10 @@ fn references<'r>(typed: &'r str, naming: &Naming<'_>) -> Vec<&'r str> {
             true => piece.split(' ').collect(),
             false => vec![piece],
         };
-    match naming.find(typed) {
-        Some(_) => vec![typed],
-        None => {
-            typed.split([',', ';', '\n']).map(str::trim).filter(|piece| !piece.is_empty()).flat_map(words).collect()
-        }
-    }
+    let pieces = typed.split([',', ';', '\n']).map(str::trim).filter(|piece| !piece.is_empty());
+    let pieces: Vec<_> = pieces.flat_map(words).collect();
+    let is_a_list = naming.find(typed).is_none() && pieces.iter().all(|piece| naming.find(piece).is_some());
+    if is_a_list || naming.find_one(typed).is_none() { pieces } else { vec![typed] }
 }
 
 impl Links {
@@ -46,11 +44,11 @@ impl Links {
         // References to tasks outside the file: the item, the reference, and whether it is to its parent.
         let mut outside = Vec::new();
         for (place, item) in items.iter().enumerate() {
-            links.parent_places[place] = item.inside.or_else(|| naming.find(item.parent.as_ref()?));
+            links.parent_places[place] = item.inside.or_else(|| naming.find_one(item.parent.as_ref()?));
             let parent = item.parent.clone().filter(|_| links.parent_places[place].is_none());
             outside.extend(parent.map(|parent| (place, parent, true)));
             for blocker in listed(&item.blocked_by) {
-                match naming.find(&blocker) {
+                match naming.find_one(&blocker) {
                     Some(other) => links.dependencies[place].push(ids[other].clone()),
                     None => outside.push((place, blocker, false)),
                 }
@@ -58,12 +56,12 @@ impl Links {
         }
         for (place, item) in items.iter_mut().enumerate() {
             for blocked in listed(&item.blocks) {
-                match naming.find(&blocked) {
+                match naming.find_one(&blocked) {
                     Some(other) => links.dependencies[other].push(ids[place].clone()),
                     None => item.detail("Blocks", &blocked),
                 }
             }
-            for child in item.children.iter().filter_map(|child| naming.find(child)) {
+            for child in item.children.iter().filter_map(|child| naming.find_one(child)) {
                 links.parent_places[child].get_or_insert(place);
             }
         }

@@ -25,10 +25,21 @@ pub(super) struct Naming<'n> {
     pub ids: Vec<TaskId>,
 }
 
+/// A spreadsheet may show 7 as 7.0.
+fn bare(key: &str) -> &str {
+    let key = key.trim().trim_start_matches('#');
+    key.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok()).unwrap_or(key)
+}
+
 fn folded(key: &str) -> String {
-    let key = key.trim().trim_start_matches('#').to_lowercase();
-    // A spreadsheet may show 7 as 7.0.
-    key.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok()).map_or(key.clone(), Into::into)
+    text::joined(bare(key).split_whitespace(), " ").to_lowercase()
+}
+
+/// 1003, from the `1,003` or `1 003` of a column that a spreadsheet formats as numbers.
+fn ungrouped(number: &str) -> Option<String> {
+    let mut groups = number.split([',', '.', ' ']);
+    let is_grouped = groups.next()?.len() <= 3 && groups.all(|group| group.len() == 3);
+    Some(number.replace([',', '.', ' '], "")).filter(|digits| is_grouped && digits.parse::<u64>().is_ok())
 }
 
 fn number_for(seed: &str) -> u64 {
@@ -60,13 +71,18 @@ impl<'n> Naming<'n> {
         self.keys.get(&reference).copied().or_else(|| *self.titles.get(&reference)?)
     }
 
+    /// Like [`Self::find`], for a reference that is known to name one task.
+    pub fn find_one(&self, reference: &str) -> Option<usize> {
+        self.find(reference).or_else(|| self.keys.get(&ungrouped(&folded(reference))?).copied())
+    }
+
     /// The id that the task with `key` has here, if it was imported too.
     pub fn id_for(&self, key: &str, beside: &Item) -> Result<TaskId> {
         self.spelled(key, beside).map_or_else(|| self.numbered(&folded(key), beside), Ok)
     }
 
     fn spelled(&self, key: &str, item: &Item) -> Option<TaskId> {
-        let key = key.trim().trim_start_matches('#');
+        let key = bare(key);
         let id = self.prefix.or(item.prefix).map_or(key.into(), |prefix| format!("{prefix}-{key}"));
         [id.clone(), id.to_uppercase()].into_iter().find_map(|id| self.fitting(&id))
     }

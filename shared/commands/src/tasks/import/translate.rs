@@ -1,6 +1,6 @@
 //! Puts a backlog's words into those of this project's config.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use fairway_append::Problems;
 use fairway_model::config::Config;
@@ -60,6 +60,7 @@ pub(super) fn theirs(
     let statuses = options.statuses.iter().map(|(theirs, ours)| Ok((theirs.as_str(), config.states.named(ours)?)));
     let statuses = statuses.collect::<Result<_>>()?;
     leave_out_untitled(&mut items, remarks)?;
+    leave_out_repeats(&mut items, remarks);
     let naming = Naming::of(&mut items, options.prefix.as_deref(), &config, remarks)?;
     let mut links = Links::of(&mut items, &naming, reader, remarks)?;
     let mut translator = Translator { config: &config, format, statuses, remarks };
@@ -108,6 +109,21 @@ fn leave_out_untitled(items: &mut Vec<Item>, remarks: &mut Remarks) -> Result<()
         item.title.is_some()
     });
     Ok(())
+}
+
+/// Exports that overlap have a task twice. Where tasks are nested, each copy has children of its own, and stays.
+fn leave_out_repeats(items: &mut Vec<Item>, remarks: &mut Remarks) {
+    if items.iter().any(|item| item.inside.is_some()) {
+        return;
+    }
+    let mut seen = HashSet::new();
+    items.retain(|item| {
+        let is_first = item.key.is_none() || seen.insert((item.key.clone(), item.title.clone()));
+        if !is_first {
+            remarks.note("in the file twice, so the first was taken", &item.place);
+        }
+        is_first
+    });
 }
 
 struct State {
@@ -210,7 +226,7 @@ impl Translator<'_> {
             rank.is_none().then(|| as_tag("priority", &typed));
             rank.map(|rank| allowed_rank(rank, config).to_string())
         });
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::new();
         tags.retain(|tag| seen.insert(tag.clone()));
         let reviews = item.reviews.iter().map(|domain| domain.parse().map(|domain| config.spelled(domain)));
         Ok(Edit {
