@@ -1,12 +1,12 @@
 //! The top-level help, grouped by job, and what is said when a command line does not parse.
 
-mod go_commands;
+pub mod go_commands;
 
 use std::fmt::Write;
 
 use anstyle::Style;
 use clap::CommandFactory;
-use clap::error::{ContextKind, ErrorKind};
+use clap::error::ErrorKind;
 use fairway_model::{Error, text};
 
 use crate::Cli;
@@ -54,9 +54,7 @@ fn about(command: &clap::Command) -> String {
 /// Prints help or a usage error. It exits by itself for help.
 pub fn explain(error: clap::Error) {
     let json = std::env::args_os().any(|argument| argument == "--json");
-    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    let unknown = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
-    if let Some(pointer) = unknown.and_then(|unknown| go_commands::pointer(&unknown, &words)) {
+    if let Some(pointer) = go_commands::pointer() {
         crate::output::fail(&pointer, json);
         return;
     }

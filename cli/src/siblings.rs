@@ -40,6 +40,9 @@ pub fn watcher() -> Outcome {
 }
 
 pub fn dashboard() -> Outcome {
+    if let Some(pointer) = crate::help::go_commands::pointer() {
+        return Err(pointer);
+    }
     let mut arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let is_value = |place: usize| {
         place > 0 && ["--config", "--db", "--as", "--request-id"].iter().any(|flag| arguments[place - 1] == *flag)

@@ -109,6 +109,19 @@ fn an_epic_closes_with_its_children_and_no_task_closes_past_a_gate() {
 }
 
 #[test]
+fn no_part_of_an_epic_closes_while_the_epic_waits() {
+    let sandbox = Sandbox::new();
+    let parts: String = (1..300).map(|number| format!("T-{number},Part {number},open,T-{},\n", number - 1)).collect();
+    let table = format!("id,title,status,parent,blocked by\nD,First,todo,,\nT-0,Epic,open,,D\n{parts}");
+    sandbox.write("a.csv", &table);
+    sandbox.ok("import a.csv");
+    sandbox.write("a.csv", table.replace(",open,", ",done,"));
+    sandbox.ok("import a.csv").says("0 updated").says("T-299 cannot be done: it depends on unfinished work: D");
+    rewrite(&sandbox, "a.csv", ",todo,", ",done,");
+    sandbox.ok("import a.csv").says("301 updated");
+}
+
+#[test]
 fn a_stored_task_is_not_overwritten_by_a_stranger_with_its_id() {
     let sandbox = imported("");
     sandbox.ok("add MINE --title 'My own'");

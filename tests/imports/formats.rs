@@ -126,7 +126,8 @@ fn a_file_that_could_be_misread_is_refused_with_its_cause() {
 
 #[test]
 fn the_habits_of_spreadsheets_and_trackers_change_nothing() {
-    let expected = json!([["1003", "todo", null, []], ["7", "todo", "1003", []], ["8", "cancelled", null, ["1003", "7"]]]);
+    let expected =
+        json!([["1003", "todo", null, []], ["7", "todo", "1003", []], ["8", "cancelled", null, ["1003", "7"]]]);
     for table in [
         "id,title,status,parent,blocked by\n1003,One,,,\n7,Two,,1003,\n8,Three,Won't do,,1003 7\n",
         "sep=;\nid;title;status;parent;blocked by\n1003.0;One;;;\n7.0;Two;;1.003;n/a\n8.0;Three;canceled;-;#1003, #7\n;Total;;;\n",

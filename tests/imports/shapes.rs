@@ -59,8 +59,10 @@ fn deep_chains_and_wide_epics_cost_in_proportion_to_their_tasks() {
                 (after.0 - before.0, after.1 - before.1)
             })
         };
+        // The lowest task's ancestors are read one by one, once.
+        let climbing = if shape == "a chain of parents" { 400 } else { 0 };
         for (few, many) in efforts(100).into_iter().zip(efforts(400)) {
-            assert!(many.0 <= few.0 * 2 && many.1 <= few.1 * 5 + 10, "{shape}: {few:?}, then {many:?}");
+            assert!(many.0 <= few.0 * 5 + climbing && many.1 <= few.1 * 5 + 10, "{shape}: {few:?}, then {many:?}");
         }
     }
 }

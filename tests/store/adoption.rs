@@ -394,8 +394,51 @@ fn its_scripts_run_or_are_told_what_does_the_job_here() {
         ("work close T-1 --json", "fairway merge-ready ID"),
         ("wait resolve --task T-1", "fairway wait ack"),
         ("route review-preflight", "fairway coordinator preflight"),
+        ("--db work tracker import jira", "fairway import FILE"),
+        ("dashboard start --pid-file pid", "runs in the foreground"),
+        ("release verify --version v1", "there is none like it here"),
     ] {
         sandbox.run(line).exits(2).says("a command of the Go Fairway").says(ours);
+    }
+}
+
+const GO_COMMANDS: &str = "add, adoption artifact, advisory adapters, advisory validate, agent-contract, agent-guide, \
+    assurance, audit ci-learning, audit docs-backlog, audit export, audit notifications, audit verify, audit work-coverage, \
+    automation candidates, batch create, binary install, checkpoint record, checkpoint stale, checkpoint status, claim, \
+    completion-handback-report, config validate, contract agent-output, control, coordinator plan, coordinator preflight, \
+    coordinator status, coordinator tick, dashboard restart, dashboard start, dashboard status, dashboard stop, db backup, \
+    db compat, db export, db migrate, db rehearsal, decision record, delivery report, delivery resources, dispatch-plan, \
+    doctor, explain, git-check, harness, health-report, import, init, knowledge, lane start, list, live-window control-room, \
+    live-window record, live-window retry-budget, live-window status, memory append, memory disposition, memory history, \
+    memory packet, memory reconcile, memory show, memory stale, memory update, merge-ready, notify dry-run, notify notifiers, \
+    notify send, packet architecture-map, packet boundary-guard, packet bugfix, packet context, packet release-run, \
+    packet retry, packet rules, packet template, packet vertical-slice, packet watcher, parity artifact, preflight, projects, \
+    provenance, prune-stale, quality-record, readiness report, ready, recipe list, reconcile active, record commit, \
+    record completion-handback, record completion-handback-supersede, record evidence, record friction, record guard-report, \
+    record handoff, record notification, record outcome, record push-intent, record review, record usage, register, \
+    regression-pack list, release verify, review checkout, review-policy report, review-waits list, review-waits wake, \
+    rough-edge, route review, route review-preflight, rules match, security, server, session end, session launch, \
+    session reconcile, session status, session upsert, set-status, spawn, status-report, task-detail, timing-report, \
+    tracker link, tree, tui, unregister, update, usage cost-report, usage report, version, wait ack, wait add, wait list, \
+    wait resolve, wait tick, wait wake, watcher finish, watcher start, watcher status, work close, work start, work status, \
+    work verify, workflow check, worktree setup";
+
+#[test]
+fn each_of_its_commands_is_here_or_names_one_that_is_or_says_that_there_is_none() {
+    let (sandbox, mut named) = (Sandbox::empty(), std::collections::BTreeSet::new());
+    for command in GO_COMMANDS.split(", ") {
+        let run = sandbox.run(&format!("{command} --help"));
+        if run.code != 0 {
+            let run = run.exits(2).says("a command of the Go Fairway").says("hint: ");
+            named.extend(run.stderr.split('`').filter_map(|quoted| Some(quoted.strip_prefix("fairway ")?.to_owned())));
+        }
+    }
+    assert!(named.len() > 20);
+    for ours in named {
+        sandbox.ok(&format!(
+            "{} --help",
+            ours.replace("STATE", "archived").replace("AGENT", "codex").replace("-- COMMAND", "")
+        ));
     }
 }
 

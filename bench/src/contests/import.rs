@@ -20,7 +20,8 @@ const BACKLOGS: [Backlog; 6] = [
     }),
     ("beads, one chain of dependencies", "issues.jsonl", |count| {
         let issue = |n: u32| {
-            let blockers = n.checked_sub(1).map(|before| json!([{ "depends_on_id": format!("b-{before}"), "type": "blocks" }]));
+            let blockers =
+                n.checked_sub(1).map(|before| json!([{ "depends_on_id": format!("b-{before}"), "type": "blocks" }]));
             let (id, title) = (format!("b-{n}"), format!("Task {n}"));
             json!({ "id": id, "title": title, "description": NOTES, "status": "open", "issue_type": "task", "dependencies": blockers })
         };
@@ -59,11 +60,18 @@ pub fn import(selection: &Selection) -> Result<Vec<Goal>> {
     let (small, large, mut goals) = (small.min(10) * 1000, large.min(100) * 1000, Vec::new());
     let times = f64::from(large) / f64::from(small);
     for backlog in BACKLOGS {
-        let ([(few, few_memory), (few_again, _)], [(many, memory), (again, _)]) = (run(backlog, small)?, run(backlog, large)?);
+        let ([(few, few_memory), (few_again, _)], [(many, memory), (again, _)]) =
+            (run(backlog, small)?, run(backlog, large)?);
         let work = format!("`import` of {large} tasks: {}", backlog.0);
-        for (what, figure, smaller, unit) in [("", many, few, "s"), (", memory", memory, few_memory, "MiB"), (", again", again, few_again, "s")] {
+        for (what, figure, smaller, unit) in
+            [("", many, few, "s"), (", memory", memory, few_memory, "MiB"), (", again", again, few_again, "s")]
+        {
             let peer = format!("{times} times that of {small}");
-            goals.push(Goal::new(format!("{work}{what}"), figure, unit).beside(peer, smaller * times, Bound::Within(1.5)));
+            goals.push(Goal::new(format!("{work}{what}"), figure, unit).beside(
+                peer,
+                smaller * times,
+                Bound::Within(1.5),
+            ));
         }
     }
     Ok(goals)

@@ -4,9 +4,9 @@ use fairway_commands::tasks::{Backlog, BacklogFormat, ImportOptions, Reading, im
 use fairway_model::text::{counted, joined};
 use fairway_model::{Error, Result, Role, TaskId};
 
-use super::db::with_progress;
 use crate::context::{Context, Outcome};
 use crate::input::{listed, long_text};
+use crate::output::with_progress;
 
 const AFTER_HELP: &str = "\
 It recognises our own YAML or JSON, a beads issues.jsonl, a Task Master tasks.json, a Backlog.md folder, the output of

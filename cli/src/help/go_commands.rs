@@ -76,9 +76,10 @@ fn command_words(words: &[String]) -> Vec<&str> {
     kept.map(|(_, word)| word.as_str()).collect()
 }
 
-/// For a command line that is none of ours.
-pub fn pointer(_: &str, words: &[String]) -> Option<Error> {
-    let (typed, lacking) = (command_words(words), WITHOUT_COUNTERPART.split(", "));
+/// For this process's command line, if it is one of those.
+pub fn pointer() -> Option<Error> {
+    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let (typed, lacking) = (command_words(&words), WITHOUT_COUNTERPART.split(", "));
     let mut commands =
         COUNTERPARTS.iter().copied().chain(lacking.map(|command| (command, "there is none like it here")));
     let (command, advice) = commands.find(|(command, _)| typed.starts_with(&Vec::from_iter(command.split(' '))))?;

@@ -145,12 +145,7 @@ impl Import<'_> {
         }
         // A stored task closes last, after the dependencies and children that close with it.
         closings.sort_by_key(|(turn, _)| *turn);
-        let mut closings = closings.into_iter().map(|(_, closing)| closing).peekable();
-        while closings.peek().is_some() {
-            self.close(tx, closings.by_ref().take(BATCH).collect())?;
-            tx.release_memory()?;
-        }
-        Ok(())
+        self.close_all(tx, closings.into_iter().map(|(_, closing)| closing).collect())
     }
 
     /// Tasks without ids are known by their titles. Where few of them are stored, the file may be another list.

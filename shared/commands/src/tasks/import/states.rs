@@ -18,6 +18,9 @@ use crate::tasks::backlog::Entry;
 use crate::tasks::looking::look_at;
 use crate::tasks::{BacklogFormat, record_sighting};
 
+/// Few, because judging a task walks past each of its ancestors that is loaded.
+const CLOSED_AT_ONCE: usize = 128;
+
 pub(super) struct States {
     are_taken: bool,
     /// The tasks that the file finishes.
@@ -31,6 +34,7 @@ pub(super) struct Closing {
     place: String,
     /// As it was defined before the import.
     before: Arc<Definition>,
+    after: Arc<Definition>,
     state: ImportedState,
 }
 
@@ -122,7 +126,12 @@ impl Import<'_> {
         let (from_status, created_at) = (task.status.clone(), task.created_at);
         let state = ImportedState { status: status.clone(), owner, branch: entry.branch, completed_at, commit_sha };
         if let Some(before) = before.filter(|_| config.states.closes(&status)) {
-            return Ok(Some(Closing { place, before: before.definition.clone(), state }));
+            return Ok(Some(Closing {
+                place,
+                before: before.definition.clone(),
+                after: task.definition.clone(),
+                state,
+            }));
         }
         if let Some(reason) = entry.reason.filter(|_| status.is(Status::BLOCKED)) {
             let blocking = Transition { reason: Some(reason), ..Transition::plain(from_status, status.clone()) };
@@ -150,15 +159,23 @@ impl Import<'_> {
     }
 
     /// Each comes after those that hold it.
-    pub(super) fn close(&mut self, tx: &mut Transaction<'_>, closings: Vec<Closing>) -> Result<()> {
-        tx.load_subjects(&closings.iter().map(|closing| Subject::from(&closing.before.id)).collect::<Vec<_>>())?;
-        let now: Vec<_> = closings
-            .iter()
-            .filter_map(|it| tx.view().find_task(&it.before.id))
-            .map(|it| it.definition.clone())
-            .collect();
-        tx.reader.load_holds(tx.world, closings.iter().map(|closing| &closing.before).chain(&now).map(|it| &**it))?;
-        for Closing { place, before, state } in closings {
+    pub(super) fn close_all(&mut self, tx: &mut Transaction<'_>, closings: Vec<Closing>) -> Result<()> {
+        let parent_of = |closing: &Closing| {
+            closing.after.held_parent().filter(|&parent| closing.before.held_parent() == Some(parent)).cloned()
+        };
+        let parents: HashSet<_> = closings.iter().filter_map(parent_of).collect();
+        let mut closings = closings.into_iter().peekable();
+        while closings.peek().is_some() {
+            let batch: Vec<_> = closings.by_ref().take(CLOSED_AT_ONCE).collect();
+            load_gates(tx, &batch, &parents)?;
+            self.close(tx, batch)?;
+            tx.release_memory()?;
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, tx: &mut Transaction<'_>, closings: Vec<Closing>) -> Result<()> {
+        for Closing { place, before, state, .. } in closings {
             let id = &before.id;
             if let Some(sighting) = self.states.sightings.get(id) {
                 record_sighting(tx, id, sighting)?;
@@ -183,4 +200,18 @@ impl Import<'_> {
         }
         Ok(())
     }
+}
+
+/// What `parents` inherit, their children do too, and are judged by first. So a deep line of them is read only once.
+fn load_gates(tx: &mut Transaction<'_>, closings: &[Closing], parents: &HashSet<TaskId>) -> Result<()> {
+    let definitions = || closings.iter().flat_map(|closing| [&*closing.before, &*closing.after]);
+    let ids: Vec<_> = definitions().flat_map(|task| task.parent_id.iter().chain([&task.id])).collect();
+    tx.load_subjects(&Vec::from_iter(ids.iter().copied().map(Subject::from)))?;
+    let loaded = tx.world.tasks.values().flat_map(|task| &task.dependencies);
+    let awaited: Vec<_> = loaded.chain(definitions().flat_map(|task| &task.dependencies)).cloned().collect();
+    tx.load_statuses(&awaited)?;
+    tx.reader.load_open_children(tx.world, closings.iter().map(|closing| &closing.after.id))?;
+    let is_moved = |closing: &Closing| closing.before.parent_id != closing.after.parent_id;
+    let lowest = closings.iter().filter(|closing| !parents.contains(&closing.after.id) || is_moved(closing));
+    tx.reader.load_holds(tx.world, lowest.flat_map(|closing| [&*closing.before, &*closing.after]))
 }
