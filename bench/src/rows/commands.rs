@@ -125,6 +125,8 @@ const TASK_WRITES: &str = "
 
 const OTHER_WRITES: &str = "
     import | backlog.yaml
+    import --dry-run | issues.jsonl
+    import --prefix | N{n} issues.jsonl
     | add NEXT-{n} --title 'Rotate the keys' --role security
     claim --next | --as security
     check | NEXT-{n} -- true
@@ -213,6 +215,8 @@ impl Session<'_> {
         }
         self.commands(shell.into_iter().chain(steps(Kind::TaskWrite, TASK_WRITES)), true);
         self.site.sandbox.write("backlog.yaml", "- {id: IMPORTED, title: Rotate the keys, role: ops}\n");
+        let issue = |n| format!(r#"{{"id": "b-{n}", "title": "Key {n}", "status": "closed", "issue_type": "task"}}"#);
+        self.site.sandbox.write("issues.jsonl", fairway_model::text::joined((0..10).map(issue), "\n"));
         self.site.sandbox.write("event.json", r#"{"session_id": "0f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f0"}"#);
         self.site.sandbox.write("worker.json", r#"{"session_id": "1f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f1"}"#);
         self.commands(steps(Kind::OpenWork, OTHER_WRITES), true);
