@@ -3,6 +3,7 @@
 mod attempts;
 mod background;
 mod endpoints;
+mod github;
 mod run;
 mod sandbox;
 mod story;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 pub use attempts::{CALLERS, attempt};
 pub use background::{Background, Signal};
 pub use endpoints::{closed_pipe, reserved_address};
+pub use github::{Asked, GITHUB_TOKEN, GitHub, Refusal};
 pub use run::Run;
 pub use sandbox::Sandbox;
 pub use story::Story;

@@ -21,9 +21,13 @@ const FACTS_OF_THE_NEWEST_FORMAT: (i64, &str) = (
     metered
     comment_resolved
     commented
+    forge_answered
+    forge_failing
     left_track
     merge_ordered
     offered
+    pull_request_seen
+    review_dismissed
     unheard
     withdrawn
     woken",

@@ -1,4 +1,4 @@
-//! Fairway's watcher: renders wakes, delivers them and records the outcome. It never approves, claims or merges.
+//! Fairway's watcher: renders wakes, delivers them and records the outcome. It never gives a verdict of its own, claims or merges.
 
 mod advisory;
 pub mod commands;
@@ -6,6 +6,7 @@ pub mod courier;
 mod dispatch;
 mod exits;
 
+mod forge;
 mod meters;
 mod monitors;
 pub mod permits;

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use fairway_model::config::{Config, MonitorProgram, Notifier, NotifierMode, Start};
+use fairway_model::config::{Config, Forge, MonitorProgram, Notifier, NotifierMode, Start};
 use fairway_model::sessions::Agent;
 use fairway_model::{Role, text};
 use fairway_rules::reach::{Address, Via};
@@ -59,9 +59,14 @@ impl Permits {
         Launcher {
             root: project.root.clone(),
             config: project.config_path.clone(),
-            secrets: secrets.cloned().collect(),
+            secrets: secrets.chain(self.forge().map(|forge| &forge.token_env)).cloned().collect(),
             logins: logins.collect(),
         }
+    }
+
+    /// It says where a token goes and whose word is a verdict, so no edit of it applies.
+    pub fn forge(&self) -> Option<&Forge> {
+        self.at_start.forge.as_ref()
     }
 
     fn allows_notifier(&self, edited: &Notifier) -> bool {
@@ -140,12 +145,22 @@ impl Permits {
         let targets = targets.map(|entry| format!("the target for {} runs {:?}", entry.domain, entry.command));
         let monitors = monitors.iter().map(|entry| format!("monitor {} runs {:?}", entry.name, entry.command));
         let starts = self.at_start.starts().map(|(role, start)| describe_start(role, start));
-        notifiers.chain(targets).chain(monitors).chain(starts).collect()
+        let forge = self.forge().into_iter().flat_map(|forge| {
+            let token = forge.api().map(|api| format!("the forge at {api} gets {}", forge.token_env));
+            let reviewers = forge.reviewers.iter();
+            token
+                .into_iter()
+                .chain(reviewers.map(|(name, it)| format!("{name} reviews there for {}", text::listed(&it.0))))
+        });
+        notifiers.chain(forge).chain(targets).chain(monitors).chain(starts).collect()
     }
 
     /// The edits that wait for a restart, and what would make a wake or a monitor fail.
     pub fn problems(&self, config: &Config, launcher: &Launcher) -> Vec<String> {
         let mut problems = Vec::new();
+        if config.forge.is_some() && config.forge.as_ref() != self.forge() {
+            problems.push("the config's [forge] has changed, which waits for a restart of the watcher".into());
+        }
         for notifier in config.external_notifiers.iter().filter(|notifier| !self.allows_notifier(notifier)) {
             problems.push(is_new("notifier", &notifier.name));
         }

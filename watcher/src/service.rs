@@ -15,6 +15,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::courier::{Courier, Mode, Receipt, Report, Selection};
 use crate::dispatch::{Carrier, Connections};
 use crate::exits::Exits;
+use crate::forge::{ForgeWatch, Returned};
 use crate::meters::Meters;
 use crate::monitors::{Finding, Monitors};
 use crate::starter::{Departure, Starter};
@@ -29,6 +30,7 @@ enum Signal {
     Hint,
     Landed(Receipt),
     Found(Finding),
+    Polled(Returned),
     Departed(Departure),
     Stop,
 }
@@ -41,6 +43,7 @@ pub struct Service {
     console: Console,
     connections: Connections,
     monitors: Option<Monitors>,
+    forge: Option<ForgeWatch>,
     exits: Option<Exits>,
     turns: Option<Turns>,
     meters: Option<Meters>,
@@ -83,7 +86,11 @@ impl Service {
         let launcher = Arc::new(courier.permits().launcher(&courier.follower.store.project));
         let sender = signals.0.clone();
         let found = move |finding| tell(&sender, Signal::Found(finding));
+        let sender = signals.0.clone();
+        let polled = move |returned| tell(&sender, Signal::Polled(returned));
+        let forge = courier.permits().forge().filter(|_| mode == Mode::Watch).cloned();
         Ok(Self {
+            forge: forge.map(|forge| ForgeWatch::new(forge, runtime.handle().clone(), polled)),
             monitors: (mode == Mode::Watch).then(|| Monitors::new(runtime.handle().clone(), launcher.clone(), found)),
             exits: mode.sends().then(Exits::new),
             turns: (mode == Mode::Watch).then(Turns::default),
@@ -157,6 +164,14 @@ impl Service {
         if looked == Some(Ok(true)) {
             tell(&self.signals.0, Signal::Hint);
         }
+        if let Some(forge) = &mut self.forge {
+            let head = self.courier.follower.view().head();
+            // Whatever fails to be recorded is read again by the next poll.
+            if forge.advance(&mut self.courier.follower).is_ok() && self.courier.follower.view().head() != head {
+                tell(&self.signals.0, Signal::Hint);
+            }
+            self.courier.set_forge_health(forge.health());
+        }
         if exited {
             tick.reports.extend(self.step()?);
         }
@@ -181,6 +196,7 @@ impl Service {
 
     /// Sleeps until something happens, for `pause` at most.
     pub fn wait(&mut self, pause: Duration) {
+        let pause = self.forge.as_ref().and_then(ForgeWatch::pause).map_or(pause, |next| next.min(pause));
         let first = self.signals.1.recv_timeout(pause).ok();
         for signal in first.into_iter().chain(self.signals.1.try_iter()) {
             match signal {
@@ -188,6 +204,7 @@ impl Service {
                 Signal::Landed(receipt) => self.courier.receive(receipt),
                 Signal::Found(finding) => self.findings.push(finding),
                 Signal::Departed(departure) => self.starter.iter_mut().for_each(|it| it.receive(departure.clone())),
+                Signal::Polled(returned) => self.forge.as_mut().map_or((), |forge| forge.receive(returned)),
                 Signal::Stop => self.stopping = true,
             }
         }
@@ -197,7 +214,7 @@ impl Service {
     pub fn stop(mut self) -> Result<Vec<Report>> {
         let deadline = Instant::now() + GRACE;
         self.courier.stop_claiming();
-        self.monitors = None;
+        (self.monitors, self.forge) = (None, None);
         while self.courier.in_flight() > 0 && Instant::now() < deadline {
             self.wait(deadline.saturating_duration_since(Instant::now()));
         }

@@ -27,6 +27,9 @@ impl Args {
         context.print(&why, |screen| {
             screen.heading(format_args!("{}  {}", why.task_id, why.title));
             screen.field("status", &why.status);
+            let pull = why.pull_request.as_ref();
+            screen
+                .optional("pull", pull.map(|it| format!("{}  {}", it.label(), it.url.as_deref().unwrap_or_default())));
             let chain: Vec<_> = why.chain.iter().map(|link| format!("{} ({})", link.task_id, link.status)).collect();
             screen.optional("behind", Some(text::abridged(&chain, 8)));
             screen.field("why", &why.reason);

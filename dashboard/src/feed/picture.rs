@@ -96,8 +96,8 @@ impl Picture {
     /// Whether both would show the same banners.
     pub fn is_as_healthy_as(&self, other: &Self) -> bool {
         let health = |picture: &Self| {
-            let WatcherHealth { alive, sending, notes, .. } = picture.watcher.clone();
-            (picture.is_current(), picture.config_error.clone(), alive, sending, notes)
+            let WatcherHealth { alive, sending, notes, forge, .. } = picture.watcher.clone();
+            (picture.is_current(), picture.config_error.clone(), alive, sending, notes, forge)
         };
         health(self) == health(other)
     }

@@ -31,7 +31,7 @@ struct Routing {
 #[template(path = "diagnostics.html")]
 struct Diagnostics<'a> {
     p: Page<'a>,
-    health: [(&'static str, Badge, String); 4],
+    health: Vec<(&'static str, Badge, String)>,
     remarks: Vec<String>,
     routing: Vec<Routing>,
     deliveries: Vec<WakeRow>,
@@ -68,6 +68,16 @@ fn health(visit: &Visit) -> [(&'static str, Badge, String); 4] {
             format!("Version {}, {viewers}", env!("CARGO_PKG_VERSION")),
         ),
     ]
+}
+
+fn forge_health(visit: &Visit) -> Option<(&'static str, Badge, String)> {
+    let lens = visit.lens();
+    let configured = lens.view.config.forge.as_ref().filter(|_| lens.is_local())?;
+    Some(match visit.picture.watcher.forge.as_ref().map(|forge| (&forge.repository, &forge.outage)) {
+        None => ("Forge", Badge::new(STALE, "Not polled"), configured.repository.clone()),
+        Some((repository, None)) => ("Forge", Badge::new(GOOD, "Answering"), repository.clone()),
+        Some((_, Some(outage))) => ("Forge", Badge::new(FAILED, "Failing"), outage.cause.clone()),
+    })
 }
 
 /// Every domain that the config or an open task names.
@@ -108,7 +118,7 @@ pub fn diagnostics(visit: &Visit) -> Reply {
     deliveries.truncate(MOST_LISTED);
     let actions: Vec<_> = plan.actions.iter().filter(|action| p.sees_action(action)).collect();
     let page = Diagnostics {
-        health: health(visit),
+        health: health(visit).into_iter().chain(forge_health(visit)).collect(),
         remarks: if p.is_local() { p.view.config.advice() } else { Vec::new() },
         routing: routing(&p),
         deliveries,

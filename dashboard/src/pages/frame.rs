@@ -111,6 +111,9 @@ fn banners(visit: &Visit) -> Vec<Banner> {
         None if picture.world.tasks.is_empty() => {}
         None => add("watcher", STALE, "No watcher is running", None, "Nobody is being woken.".into(), watch),
     }
+    if let Some(outage) = watcher.forge.as_ref().and_then(|it| it.outage.as_ref()).filter(|_| lens.is_local()) {
+        add("forge", FAILED, "The forge began to fail", Some(outage.since), outage.cause.clone(), "fairway doctor");
+    }
     if let Some(end) = muted_until(lens.view, None) {
         add("muted", STALE, "Wakes are muted, and resume", Some(end), String::new(), "");
     }

@@ -1,6 +1,7 @@
 //! `/tasks/<id>`: why one task is not done, then everything that is known of it.
 
 use askama::Template;
+use fairway_model::forge::PullRequest;
 use fairway_model::{Domain, Recorded, Result, TrackId, text};
 use fairway_rules::advisory::{AdviceRow, advice_on};
 use fairway_rules::coordinator::PlanAction;
@@ -37,6 +38,8 @@ struct TaskPage<'a> {
     p: Page<'a>,
     task: TaskRow,
     reviewers: Vec<Domain>,
+    /// A share link does not see where the code is kept.
+    pull_request: Option<PullRequest>,
     why: WhyRow,
     lead: Badge,
     /// The wait that `why` leads with.
@@ -154,6 +157,7 @@ pub fn task(visit: &Visit) -> Reply {
             table,
             p,
             task: task.record.row(lens),
+            pull_request: lens.inside(&task.pull_request().map(|seen| seen.fact.clone())),
             reviewers: policy_of(view, task).required_domains().cloned().collect(),
             why,
             lead,

@@ -42,6 +42,7 @@ impl Lens<'_> {
     pub fn turn(&self, turn: &Turn) -> String {
         match turn {
             Turn::Of(party) => self.party(party),
+            Turn::Forge => turn.to_string(),
             Turn::Monitor(..) if self.is_local() => turn.to_string(),
             Turn::Monitor(..) => "a monitor".into(),
         }
@@ -56,6 +57,7 @@ impl Lens<'_> {
             _ if self.is_local() => wait.waiting_on.clone(),
             (WaitKind::Review, Some(domain)) => domain.to_string(),
             (WaitKind::ReviewComplete | WaitKind::Landed, _) => "closeout".into(),
+            (WaitKind::PullRequest, _) => "its pull request".into(),
             (WaitKind::Monitor, _) => "a monitor".into(),
             (WaitKind::TrackMemory, _) => "a refresh".into(),
             (WaitKind::Generic, _) => wait.wake_when.into(),
@@ -175,6 +177,9 @@ fn meaning(action: Action) -> &'static str {
         Action::HandleMissedDeadline => "its live window missed a deadline",
         Action::RecordCausalReset => "its retries are spent",
         Action::CreateFollowUp => "a failure keeps coming back",
+        Action::AwaitForge => "CI is running",
+        Action::MergePullRequest => "every gate is met, and a person is to merge its pull request",
+        Action::MendForge => "its pull request cannot be read",
         Action::AwaitMonitor => "a monitor is running",
         Action::InspectMonitor => "a monitor has no result in time",
         Action::ActOnMonitorResult => "a monitor has finished",

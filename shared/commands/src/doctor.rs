@@ -81,6 +81,7 @@ pub fn examine(project: &Project, is_installed: &dyn Fn(&str) -> bool) -> Vec<Ch
             checks.extend(programs(view, is_installed));
             checks.extend(variables(view.config, &health));
             checks.extend(watcher(view, &health));
+            checks.extend(forge(view.config, &health));
         }
     }
     checks
@@ -160,7 +161,8 @@ fn reviewers(view: View<'_>, watcher: &WatcherHealth) -> Vec<Check> {
     for wait in view.open_tasks().flat_map(|task| review_waits(view, task)).filter(|wait| wait.is_owed && wait.blocking)
     {
         let needs_watcher = matches!(wait.hearing, Some(Hearing::Woken(_)));
-        if wait.hearing.is_none() || needs_watcher && !watcher.sending {
+        let is_a_persons = view.config.forge.as_ref().is_some_and(|forge| forge.reviews_for(&wait.domain));
+        if wait.hearing.is_none() && !is_a_persons || needs_watcher && !watcher.sending {
             lost.entry((wait.domain, needs_watcher)).or_default().push(wait.task_id);
         }
     }
@@ -279,6 +281,33 @@ fn variables(config: &Config, watcher: &WatcherHealth) -> Vec<Check> {
         "variables",
         found(&needed),
     )
+}
+
+/// Only the watcher asks the forge. Were this to send the token, an edited config could choose where it goes.
+fn forge(config: &Config, watcher: &WatcherHealth) -> Vec<Check> {
+    let Some(forge) = &config.forge else { return Vec::new() };
+    let (repository, token) = (&forge.repository, &forge.token_env);
+    let state = match watcher.forge.as_ref().filter(|polled| polled.repository == *repository).map(|it| &it.outage) {
+        Some(None) => Check::pass("forge", format!("the watcher reads {repository}")),
+        Some(Some(outage)) => Check::fail(
+            "forge",
+            format!("{repository} has been failing since {}: {}", outage.since, outage.cause),
+            format!("the watcher tries again by itself; after a change to [forge] or {token}, restart it"),
+        ),
+        None => Check::warn(
+            "forge",
+            format!("no watcher has read {repository} yet, so pull requests and CI are not followed"),
+            format!("start `fairway watch --send` with {token} set, then run this again"),
+        ),
+    };
+    let is_exposed = forge.api().is_some_and(|api| {
+        api.scheme() == "http" && !matches!(api.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+    });
+    let exposed =
+        is_exposed.then(|| Check::warn("forge", "the token is sent unencrypted", "give [forge] an https url"));
+    let mistyped = forge.reviewers.values().flat_map(|it| &it.0).filter_map(|domain| config.doubt(domain.as_str()));
+    let mistyped = mistyped.map(|doubt| Check::warn("forge", doubt, "check the domains under [forge.reviewers]"));
+    [state].into_iter().chain(exposed).chain(mistyped).collect()
 }
 
 fn adapters(config: &Config) -> impl Iterator<Item = &Adapter> {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::adoption::Adoption;
 use crate::advisory::Advice;
+use crate::forge::{Outage, PullRequest};
 use crate::git::Sighting;
 use crate::live::{RetryBudget, WindowPhase};
 use crate::memory::MemoryChange;
@@ -45,6 +46,15 @@ pub enum Event {
         reason: Option<String>,
     },
     GitSeen(Box<Sighting>),
+    PullRequestSeen(Box<PullRequest>),
+    /// The verdict that was relayed for `domain` has been dismissed on the forge.
+    ReviewDismissed {
+        domain: Domain,
+        reviewer: String,
+    },
+    /// The task's pull request could not be read for so long that a person is told.
+    ForgeFailing(Box<Outage>),
+    ForgeAnswered {},
     Evidence(Box<Evidence>),
     Withdrawn(Box<Withdrawal>),
     Handoff(Box<Handoff>),
@@ -130,6 +140,15 @@ impl Event {
     pub fn name(&self) -> &'static str {
         self.into()
     }
+
+    /// Whether it says how the task's pull request or its CI stands.
+    pub fn is_from_the_forge(&self) -> bool {
+        match self {
+            Self::Evidence(evidence) => evidence.ci.is_some(),
+            Self::PullRequestSeen(_) | Self::ForgeFailing(_) | Self::ForgeAnswered {} => true,
+            _ => false,
+        }
+    }
 }
 
 impl Fact {
@@ -144,6 +163,7 @@ impl Fact {
             Event::Wake(_) | Event::Offered(_) | Event::Unheard { .. } | Event::Silenced { .. } => false,
             Event::AgentStarted(_) | Event::AgentExited(_) | Event::GitSeen(_) | Event::MergeOrdered(_) => false,
             Event::Advice(_) | Event::Usage(_) | Event::LeftTrack { .. } => false,
+            event if event.is_from_the_forge() => false,
             _ => true,
         }
     }

@@ -148,6 +148,8 @@ pub struct Sighting {
     /// The trunk's gates as TOML, if a branch may have loosened those in force.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trunk_rules: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forge_commit: Option<crate::forge::ForgeCommit>,
 }
 
 impl Sighting {

@@ -73,6 +73,8 @@ name!(SessionId, "session id", 128, "-_.:@");
 
 name!(MonitorId, "monitor id", 128, "-_.:");
 
+name!(CheckName, "name of a check", 64, "-_");
+
 name!(Role, "role", 64, "-_.:@/");
 
 name!(

@@ -57,6 +57,17 @@ fn sentence(event: &Event) -> String {
                 dirty.as_ref(),
             )
         }
+        Event::PullRequestSeen(pull) => {
+            let running = Some(&pull.running).filter(|runs| !runs.is_empty());
+            let conflict = if pull.conflicts { ", in conflict" } else { "" };
+            with(
+                format!("saw pull request {}, at {}{conflict}", pull.label(), crate::git::short(&pull.head)),
+                running.map(|runs| format!("running {}", abridged(runs, 3))).as_ref(),
+            )
+        }
+        Event::ReviewDismissed { domain, reviewer } => format!("the review for {domain} by {reviewer} was dismissed"),
+        Event::ForgeFailing(outage) => with("the forge cannot be read".into(), Some(&outage.cause)),
+        Event::ForgeAnswered {} => "the forge answers again".into(),
         Event::Evidence(evidence) => with(format!("evidence, {}", evidence.result), Some(&evidence.command_text)),
         Event::Withdrawn(withdrawal) => {
             with(format!("withdrew failure {}", withdrawal.fact_id), Some(&withdrawal.reason))

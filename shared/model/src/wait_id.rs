@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Domain, Error, MonitorId, Result, Seq, SessionId, Subject, TaskId, TrackId, text};
+use crate::{CheckName, Domain, Error, MonitorId, Result, Seq, SessionId, Subject, TaskId, TrackId, text};
 
 /// Its spelling is stored, typed by users and sent in webhooks, so it never changes.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -13,6 +13,9 @@ pub enum WaitId {
     Approved(TaskId),
     /// The task's work is on the trunk.
     Landed(TaskId),
+    PullRequest(TaskId),
+    /// A CI run that failed on the task's pull request.
+    CiRun(TaskId, CheckName),
     Handback(Seq),
     LiveWindow(TaskId),
     Monitor(MonitorId),
@@ -38,6 +41,7 @@ impl WaitId {
                 Some(id.into())
             }
             Self::Abandoned(id) | Self::Start(id) => Some(id.into()),
+            Self::PullRequest(id) | Self::CiRun(id, _) => Some(id.into()),
             Self::Session(id) => Some(id.into()),
             Self::Memory(id) => Some(id.into()),
             Self::Budget(task) => Some(task.as_ref().map_or(Subject::Project, Subject::from)),
@@ -52,6 +56,8 @@ impl fmt::Display for WaitId {
             Self::Review(task, domain) => write!(f, "{task}/{domain}"),
             Self::Approved(task) => write!(f, "approved:{task}"),
             Self::Landed(task) => write!(f, "landed:{task}"),
+            Self::PullRequest(task) => write!(f, "pull:{task}"),
+            Self::CiRun(task, name) => write!(f, "ci:{task}:{name}"),
             Self::Handback(seq) => write!(f, "completion:{seq}"),
             Self::LiveWindow(task) => write!(f, "live:{task}"),
             Self::Monitor(id) => write!(f, "monitor:{id}"),
@@ -77,6 +83,10 @@ impl FromStr for WaitId {
             (Some((task, domain)), _) => task.parse().ok().zip(domain.parse().ok()).map(|(t, d)| Self::Review(t, d)),
             (_, ("approved", task)) => task.parse().ok().map(Self::Approved),
             (_, ("landed", task)) => task.parse().ok().map(Self::Landed),
+            (_, ("pull", task)) => task.parse().ok().map(Self::PullRequest),
+            (_, ("ci", run)) => {
+                run.split_once(':').and_then(|(task, name)| Some(Self::CiRun(task.parse().ok()?, name.parse().ok()?)))
+            }
             (_, ("completion", seq)) => seq.parse().ok().map(Self::Handback),
             (_, ("live", task)) => task.parse().ok().map(Self::LiveWindow),
             (_, ("monitor", id)) => id.parse().ok().map(Self::Monitor),

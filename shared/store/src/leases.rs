@@ -1,6 +1,7 @@
 //! What is true for a while, and so sits beside the log and not in it. Each kind has a type of its own.
 
 use fairway_database::{Row, encode, text};
+use fairway_model::forge::ForgeHealth;
 use fairway_model::wakes::{WakeAttempt, WatcherHealth};
 use fairway_model::{Result, Span, Subject, Time};
 use serde::de::DeserializeOwned;
@@ -50,6 +51,8 @@ pub struct Heartbeat {
     pub sending: bool,
     /// A sentence for people, or empty.
     pub remark: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forge: Option<ForgeHealth>,
 }
 
 impl Leased for Heartbeat {
@@ -136,6 +139,7 @@ impl Reader {
             alive: live().next().is_some(),
             sending: live().any(|beat| beat.sending),
             heartbeat_expires_at: beats.iter().map(|beat| beat.expires_at).max(),
+            forge: live().filter_map(|beat| beat.forge.clone()).min_by_key(|forge| forge.outage.is_some()),
             notes: live().map(|beat| beat.remark.clone()).filter(|remark| !remark.is_empty()).collect(),
         })
     }

@@ -1,4 +1,4 @@
-//! All that the watcher may record. Nothing here approves, claims or changes a status.
+//! All that the watcher may record. Nothing here gives a verdict of its own, claims or changes a status.
 
 mod activity;
 mod advice;
@@ -11,6 +11,7 @@ mod monitors;
 mod notices;
 mod offers;
 mod pull;
+mod pull_requests;
 mod sightings;
 mod starts;
 mod usage;
@@ -29,6 +30,7 @@ pub use monitors::{finish_monitor, known_monitor, monitor_run};
 pub use notices::{record_interrupted, record_notice};
 pub use offers::make_offer;
 pub use pull::left_for_pull;
+pub use pull_requests::{PullReading, PullRequests, last_from_the_forge, proposed_branch, record_outages};
 pub use starts::{Recruit, Started, confirm_errand, record_exit, record_start};
 pub use usage::record_usage;
 pub use wakes::{record_attempt, record_wake};

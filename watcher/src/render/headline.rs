@@ -33,6 +33,8 @@ pub fn state_of(news: &News) -> WaitState {
         | NewsKind::AwaitingInput
         | NewsKind::Blocked
         | NewsKind::ReviewStuck
+        | NewsKind::ForgeFailing
+        | NewsKind::Mergeable
         | NewsKind::ChangesRequested
         | NewsKind::Conflicts
         | NewsKind::Approved
@@ -49,6 +51,13 @@ fn why_stuck(news: &News) -> &'static str {
         (.., Some(NextStep::RecordNotification { .. })) => "no reviewer is there to hear of it",
         _ => "the request has not reached the reviewer in time",
     }
+}
+
+/// Whether it is about a review that a person can give on the task's pull request.
+pub fn is_for_the_forge(view: View<'_>, news: &News) -> bool {
+    let task = news.wait.task_id.as_ref().and_then(|id| view.find_task(id));
+    view.config.forge.as_ref().zip(news.wait.domain.as_ref()).is_some_and(|(forge, domain)| forge.reviews_for(domain))
+        && task.is_some_and(|task| task.pull_request().is_some_and(|pull| pull.is_open()))
 }
 
 /// Enough for a person to find the agent's terminal.
@@ -70,6 +79,11 @@ pub fn headline(view: View<'_>, news: &News) -> String {
             format!("nobody can be asked for the {domain} review")
         }
         NewsKind::ReviewFailed => format!("the request for the {domain} review did not arrive"),
+        NewsKind::ReviewStuck if is_for_the_forge(view, news) => {
+            format!("the {domain} review awaits you on its pull request")
+        }
+        NewsKind::ForgeFailing => "its pull request cannot be read from the forge".into(),
+        NewsKind::Mergeable => "its pull request meets every gate, and awaits your merge".into(),
         NewsKind::ReviewStuck => format!("the {domain} review needs you: {}", why_stuck(news)),
         NewsKind::AtPrompt => format!("its agent asks for permission{}", where_it_is(view, news)),
         NewsKind::TurnsFailing => format!("its agent's turns keep failing{}", where_it_is(view, news)),

@@ -8,13 +8,14 @@ use fairway_model::{NextStep, TaskId, text};
 use fairway_rules::wakes::Escalation;
 use fairway_state::{Task, View};
 
-use super::headline::headline;
+use super::headline::{headline, is_for_the_forge};
 use super::{Told, filled};
 use crate::transport::Message;
 
 /// These keep a message under the 4,000 characters at which Slack splits one.
 const SHOWN: usize = 6;
 const TITLE: usize = 100;
+const LINK: usize = 200;
 const CAUSE: usize = 400;
 const QUESTIONS: usize = 1800;
 
@@ -28,6 +29,7 @@ struct Note<'a> {
 struct Entry {
     headline: String,
     title: Option<String>,
+    pull_request: Option<String>,
     question: Option<String>,
     /// Why no more agents are started, in our own words.
     cause: Option<String>,
@@ -52,9 +54,17 @@ pub fn note(view: View<'_>, id: String, told: &[Told<'_>]) -> Message {
     let entries = told.iter().take(SHOWN).map(|(news, wake)| {
         let wait = &news.wait;
         let command = if news.kind == NewsKind::Question { &wait.suggested_command } else { &wait.prompt_command };
+        let task = wait.task_id.as_ref().and_then(|id| view.find_task(id));
+        let command = match news.kind {
+            NewsKind::ForgeFailing => &Some(NextStep::Doctor),
+            NewsKind::Mergeable => &None,
+            NewsKind::ReviewStuck if is_for_the_forge(view, news) => &None,
+            _ => command,
+        };
         Entry {
+            pull_request: task.and_then(|task| task.pull_request()?.url.clone()).filter(|url| url.len() <= LINK),
             headline: headline(view, news),
-            title: wait.task_id.as_ref().and_then(|id| view.task(id).ok()).map(title),
+            title: task.map(title),
             question: wait.question.as_ref().map(|question| text::excerpt(question, QUESTIONS / questions)),
             cause: matches!(news.kind, NewsKind::OverBudget | NewsKind::Stalled)
                 .then(|| text::excerpt(&wait.reason, CAUSE)),

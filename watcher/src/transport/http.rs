@@ -68,15 +68,18 @@ pub fn post_json(url: &Url, body: Vec<u8>) -> Step<RequestBuilder> {
     post(url, "application/json", body)
 }
 
-pub fn post(url: &Url, content_type: &'static str, body: Vec<u8>) -> Step<RequestBuilder> {
+pub fn client_for(url: &Url) -> Step<&'static Client> {
     let client = match (url.scheme() == "https", is_local(url)) {
         (true, true) => &LOCAL_SECURE,
         (true, false) => &SECURE,
         (false, true) => &LOCAL,
         (false, false) => &PLAIN,
     };
-    let client = client.as_ref().map_err(|error| Outcome::Refused(format!("no HTTP client: {}", root_cause(error))))?;
-    Ok(client.post(url.clone()).header(CONTENT_TYPE, content_type).body(body))
+    client.as_ref().map_err(|error| Outcome::Refused(format!("no HTTP client: {}", root_cause(error))))
+}
+
+pub fn post(url: &Url, content_type: &'static str, body: Vec<u8>) -> Step<RequestBuilder> {
+    Ok(client_for(url)?.post(url.clone()).header(CONTENT_TYPE, content_type).body(body))
 }
 
 /// A reply of any status.
@@ -142,14 +145,14 @@ impl Reply {
     }
 }
 
-fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
+pub fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
     let value = headers.get(RETRY_AFTER)?.to_str().ok()?;
     let seconds = value.parse().ok().map(Duration::from_secs);
     let pause = seconds.or_else(|| httpdate::parse_http_date(value).ok()?.duration_since(now).ok())?;
     Some(pause.min(LONGEST_RETRY_AFTER))
 }
 
-fn root_cause(mut error: &dyn Error) -> String {
+pub fn root_cause(mut error: &dyn Error) -> String {
     while let Some(source) = error.source() {
         error = source;
     }

@@ -229,6 +229,7 @@ fn review(row: &Row<'_>) -> Result<Event> {
         reason: row.text("notes").or(row.text("route_reason")),
         content: row.commit("reviewed_commit_sha").map(Content::bare),
         relayed_by: None,
+        source: None,
     };
     Ok(Event::Reviewed(review.into()))
 }

@@ -83,11 +83,13 @@ impl ProjectRepo {
             let uncommitted_paths = self.uncommitted(task, &Found::default())?;
             return Ok(Seen::of(Sighting { uncommitted_paths, ..inquiry.without_git()?.sighting }));
         }
-        let (found, trunk) = (Search::new(self, inquiry)?.find(commit)?, self.git.trunk()?);
+        let (mut found, trunk) = (Search::new(self, inquiry)?.find(commit)?, self.git.trunk()?);
+        found.work = self.with_unfetched_merge(task, found.work)?;
         let mut seen = Sighting {
             branch: found.branch.clone(),
             trunk: Some(trunk.name.clone()),
             folder: self.folder(),
+            forge_commit: self.forge_commit(task),
             ..Sighting::default()
         };
         let Some(Work { change: own, standing }) = &found.work else {

@@ -3,6 +3,7 @@
 mod files;
 mod inquiry;
 mod look;
+mod merged;
 mod names;
 mod repo;
 mod reviewing;

@@ -42,6 +42,7 @@ pub(super) fn settle(config: &mut Config) -> Checked {
     unique("advisory_provider_adapters", config.advisory_provider_adapters.iter().map(|entry| entry.name.as_str()))?;
     tasks(config)?;
     delivery(config)?;
+    config.forge.iter().try_for_each(super::Forge::check)?;
     super::adapters::check_config(config)
 }
 
@@ -72,6 +73,7 @@ fn respell(config: &mut Config) {
         .map(|target| &mut target.domain)
         .chain(in_profiles)
         .chain(in_notifiers)
+        .chain(config.forge.iter_mut().flat_map(|forge| forge.reviewers.values_mut()).flat_map(|it| &mut it.0))
         .chain(&mut config.gates.default_review_domains)
     {
         *domain = known.spelled(domain.clone());

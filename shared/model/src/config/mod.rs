@@ -6,6 +6,7 @@ mod check;
 mod checks;
 mod delivery;
 mod failures;
+mod forge;
 mod gate_sections;
 mod handing_out;
 mod keys;
@@ -22,6 +23,7 @@ pub use check::is_server_address;
 pub use checks::DeclaredCheck;
 pub use delivery::{MonitorProgram, Notifier, NotifierMode, NotifierType, ProviderTarget, TargetType, Watcher};
 pub use failures::FailureRule;
+pub use forge::{Forge, ForgeType};
 pub use gate_sections::gate_sections;
 pub use keys::Remark;
 pub use paths::PathPattern;
@@ -46,6 +48,7 @@ pub struct Config {
     pub coordinator: Coordinator,
     pub sessions: Sessions,
     pub watcher: Watcher,
+    pub forge: Option<Forge>,
     pub states: States,
     pub gates: Gates,
     pub task_kinds: TaskKinds,

@@ -12,7 +12,11 @@ pub(super) fn require(holds: bool, key: String, message: impl FnOnce() -> String
 /// Never repeats the value: the usual mistake is to paste the secret itself here.
 pub(super) fn variable_name(key: String, variable: Option<&str>) -> Checked {
     let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let holds = variable.is_none_or(|name| is_name(name) && !name.starts_with("whsec_"));
+    let is_secret = |name: &str| {
+        ["whsec_", "ghp_", "gho_", "ghs_", "github_pat_"].iter().any(|prefix| name.starts_with(prefix))
+            || name.len() == 40 && name.chars().all(|c| c.is_ascii_hexdigit())
+    };
+    let holds = variable.is_none_or(|name| is_name(name) && !is_secret(name));
     let message = || "this must be the name of an environment variable, not its value".into();
     require(holds, key, message, "export the value, and write the variable's name here")
 }

@@ -3,8 +3,8 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-/// The keys of this table are the user's own names, so their spelling is kept.
-const NAMES: &str = "review_domain_aliases";
+/// The keys of these tables are the user's own names, so their spelling is kept.
+const NAMES: [&str; 2] = ["review_domain_aliases", "reviewers"];
 
 /// What is wrong, and at which byte.
 type Fault = (String, Option<usize>);
@@ -24,7 +24,7 @@ fn tidy_table(table: &mut DeTable<'_>) -> Result<(), Fault> {
     entries.sort_by_key(|(key, _)| key.span().start);
     for (key, mut value) in entries {
         let (name, span) = (key.get_ref().trim().to_lowercase().replace('-', "_"), key.span());
-        if name != NAMES {
+        if !NAMES.contains(&name.as_str()) {
             tidy(value.get_mut())?;
         }
         if value.get_ref().as_str().is_some_and(|text| text.trim().is_empty()) {

@@ -35,12 +35,16 @@ pub struct Review {
     /// The role that recorded it for the reviewer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub relayed_by: Option<crate::Role>,
+    /// The review on the forge that the watcher recorded it from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<crate::forge::ForgeReview>,
 }
 
 impl Review {
     /// To follow the verdict in a sentence.
     pub fn relay(&self) -> String {
-        self.relayed_by.as_ref().map(|role| format!(" (relayed by {role})")).unwrap_or_default()
+        let from_forge = || self.source.map(|source| format!(" (on pull request #{})", source.pull_request));
+        self.relayed_by.as_ref().map(|role| format!(" (relayed by {role})")).or_else(from_forge).unwrap_or_default()
     }
 
     pub fn approves(&self) -> bool {

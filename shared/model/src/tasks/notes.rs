@@ -38,6 +38,9 @@ pub struct Evidence {
     /// `fairway check` ran it, so it is not just someone's word.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub witnessed: bool,
+    /// The watcher read it from the forge.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ci: Option<crate::forge::CiRun>,
 }
 
 /// A failed check or CI run is set aside.
@@ -69,6 +72,7 @@ impl Evidence {
             ran_on: None,
             check: None,
             witnessed: false,
+            ci: None,
         }
     }
 

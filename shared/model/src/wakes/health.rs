@@ -14,4 +14,7 @@ pub struct WatcherHealth {
     pub heartbeat_expires_at: Option<Time>,
     /// What live watchers want people to know, such as a config edit that waits for a restart.
     pub notes: Vec<String>,
+    /// With none, no live watcher has polled a forge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forge: Option<crate::forge::ForgeHealth>,
 }

@@ -18,6 +18,9 @@ vocabulary! {
         Blocked = "blocked",
         /// Nobody hears the request, or asking again will not help.
         ReviewStuck = "review_stuck",
+        ForgeFailing = "forge_failing",
+        /// A pull request meets every gate, and a person is to merge it.
+        Mergeable = "mergeable",
         ChangesRequested = "changes_requested",
         /// Approved work has to be rebased.
         Conflicts = "conflicts",
@@ -43,6 +46,8 @@ impl NewsKind {
                 | Self::AwaitingInput
                 | Self::Blocked
                 | Self::ReviewStuck
+                | Self::ForgeFailing
+                | Self::Mergeable
         )
     }
 
@@ -61,6 +66,8 @@ impl NewsKind {
             Self::AwaitingInput => "task.awaiting_input",
             Self::Blocked => "task.blocked",
             Self::ReviewStuck => "review_wait.stuck",
+            Self::ForgeFailing => "forge.failing",
+            Self::Mergeable => "pull_request.mergeable",
             Self::ChangesRequested | Self::Approved => "review_wait.resolved",
             Self::Conflicts => "task.conflicts",
             Self::Ready => "wait.ready",

@@ -6,6 +6,7 @@ pub mod comments;
 mod decision;
 pub mod definition;
 pub mod follow_ups;
+pub mod forge;
 pub mod handbacks;
 mod holding;
 pub mod memory;

@@ -100,6 +100,10 @@ pub fn decide_status(
             warnings.extend(overridden.iter().map(|gate| format!("overridden: {gate}")));
         } else {
             refuse_unmet_gates(view, &open, &to)?;
+            let seen = task.sighting().map(|seen| seen.fact).filter(|seen| seen.landed_at().is_some());
+            warnings.extend(seen.filter(|seen| seen.forge_commit.as_ref().is_some_and(|it| !it.fetched)).map(|seen| {
+                format!("this clone lacks the merge; run git pull on {} before you build on it", seen.trunk_name())
+            }));
             let left = Some(task.uncommitted_paths()).filter(|paths| !paths.is_empty());
             warnings
                 .extend(left.map(|paths| format!("uncommitted files are left behind: {}", text::abridged(paths, 5))));

@@ -79,5 +79,5 @@ pub fn decide_verdict(
     let own_names = [reviewer.as_str(), domain.as_str(), asked.as_ref().map_or("", |role| role.as_str())];
     let relayed_by =
         caller.role.clone().filter(|role| !own_names.iter().any(|name| name.eq_ignore_ascii_case(role.as_str())));
-    Ok((Review { domain, reviewer, verdict, reason, content, relayed_by }, warnings))
+    Ok((Review { domain, reviewer, verdict, reason, content, relayed_by, source: None }, warnings))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use fairway_model::forge::PullRequest;
 use fairway_model::{Event, Fact, NextStep, Seq, Status, StepFields, TaskId, Time};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
@@ -20,6 +21,8 @@ pub struct Why {
     pub title: String,
     pub status: Status,
     pub finished: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pull_request: Option<PullRequest>,
     /// The most urgent reason, at the root cause.
     pub reason: String,
     /// Whose turn it is.
@@ -98,6 +101,7 @@ pub fn explain_why(view: View<'_>, task: &Task) -> Why {
         title: task.title.clone(),
         status: task.status.clone(),
         finished,
+        pull_request: task.pull_request().map(|seen| seen.fact.clone()),
         reason: task.outcome(),
         actor: None,
         since: task.status_since.at,

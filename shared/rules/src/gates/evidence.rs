@@ -7,6 +7,7 @@ use fairway_model::tasks::{Evidence, EvidenceResult};
 use fairway_model::{EvidenceNeeds, NextStep, Recorded, Seq, config, facts_of};
 use fairway_state::{Task, View};
 
+use super::pull_request::{is_current_run, is_running};
 use super::{Gate, GateKind};
 use crate::review::trunk_config;
 
@@ -41,6 +42,9 @@ pub(super) fn blames_content(task: &Task, at: Seq, ran_on: Option<&RanOn>, commi
 
 /// Whether the evidence is about the task's content as it was last seen.
 pub fn counts_for(task: &Task, evidence: &Evidence) -> bool {
+    if evidence.ci.is_some() {
+        return is_current_run(task, evidence);
+    }
     was_on_content(task, evidence.ran_on.as_ref(), evidence.commit_sha.as_deref())
         .unwrap_or(task.completed_at.is_some())
 }
@@ -67,13 +71,19 @@ pub(super) fn failures(task: &Task) -> Vec<Recorded<&Evidence>> {
         it.result == EvidenceResult::Fail
             && !is_withdrawn(task, it.id)
             && !is_of_an_earlier_attempt(task, it.id)
-            && blames_content(task, it.id, it.ran_on.as_ref(), it.commit_sha.as_deref())
+            && match it.ci {
+                Some(_) => is_current_run(task, it),
+                None => blames_content(task, it.id, it.ran_on.as_ref(), it.commit_sha.as_deref()),
+            }
     };
     task.evidence().filter(stands).collect()
 }
 
 pub(super) fn is_same_check(one: &Evidence, other: &Evidence) -> bool {
-    one.ran_the_same_as(other) || one.check.is_some() && one.check == other.check
+    match (&one.ci, &other.ci) {
+        (None, None) => one.ran_the_same_as(other) || one.check.is_some() && one.check == other.check,
+        (one, other) => one.as_ref().map(|run| &run.name) == other.as_ref().map(|run| &run.name),
+    }
 }
 
 /// What gates count. A pass says nothing once its command has failed since.
@@ -107,12 +117,16 @@ pub fn required_checks(view: View<'_>, task: &Task) -> Vec<DeclaredCheck> {
 }
 
 pub(super) fn check_gates(view: View<'_>, task: &Task) -> impl Iterator<Item = Gate> {
-    view.config.checks.iter().filter(|check| is_required(check, task)).map(|check| {
+    view.config.checks.iter().filter(|check| is_required(check, task)).map(move |check| {
         let (name, command) = (&check.name, check.command_text());
         let meets = |it: Recorded<&Evidence>| {
-            it.result == EvidenceResult::Pass && it.check.as_ref() == Some(name) && it.command_text == command
+            let ran_here = it.check.as_ref() == Some(name) && it.command_text == command;
+            it.result == EvidenceResult::Pass && (ran_here || it.ci.as_ref().is_some_and(|run| run.name == *name))
         };
-        let unmet = (format!("check {name} has not passed on this content"), NextStep::RunChecks(task.id().clone()));
+        let unmet = match is_running(view, task, name) {
+            true => (format!("check {name} is still running in CI"), NextStep::AwaitTask(task.id().clone())),
+            false => (format!("check {name} has not passed on this content"), NextStep::RunChecks(task.id().clone())),
+        };
         let outcome = standing_evidence(task).any(meets).then(|| format!("check {name} passed")).ok_or(unmet);
         Gate::new(GateKind::Check, name, true, outcome)
     })
@@ -161,6 +175,7 @@ pub(crate) fn workstream_gate(view: View<'_>, task: &Task, gate: &WorkstreamGate
         let accepted =
             if gate.accepted_results.is_empty() { &[EvidenceResult::Pass][..] } else { &gate.accepted_results };
         evidence.id > after
+            && evidence.ci.is_none()
             && accepted.contains(&evidence.result)
             && (gate.evidence_type.is_none() || gate.evidence_type == evidence.artifact_type)
             && (!gate.artifact_required || evidence.has_artifact())

@@ -19,6 +19,8 @@ vocabulary! {
         Worktree = "worktree",
         /// A conflict with the trunk.
         Conflict = "conflict",
+        /// Its pull request has this content, and can be merged.
+        PullRequest = "pull_request",
         Landed = "landed",
     }
 }
@@ -35,7 +37,7 @@ impl GateKind {
             | Self::Handoff
             | Self::Workstream
             | Self::Landed => true,
-            Self::Worktree | Self::Conflict => false,
+            Self::Worktree | Self::Conflict | Self::PullRequest => false,
         }
     }
 }

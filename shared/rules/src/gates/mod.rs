@@ -4,6 +4,7 @@ mod evidence;
 mod gate;
 mod landing;
 mod merge_order;
+mod pull_request;
 mod readiness;
 mod red_runs;
 mod reviews;
@@ -13,8 +14,10 @@ pub(crate) use evidence::{evidence_gate_names, workstream_gate, workstream_gates
 pub use gate::{Gate, GateKind};
 pub use landing::doubt_about;
 pub use merge_order::{fully_approved, standing_order};
+pub(crate) use pull_request::{Obstacle, goes_through_the_forge, obstacle_of};
 pub use readiness::{
     Closeout, MergeReadiness, cancelled_dependencies, check_to_run, closeout, gates_of, goes_before, merge_readiness,
     refuse_unmet_gates, tasks_ahead, unmet_closing_gates,
 };
 pub use red_runs::{RedRun, red_runs};
+pub(crate) use red_runs::{after_red_run, failed_ci_runs};

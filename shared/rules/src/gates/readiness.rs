@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::evidence::{any_evidence_gate, check_gates};
 use super::landing::{landed_gate, merge_step, merging_gates, whereabouts_gate};
 use super::merge_order::{is_ahead, order_gate, still_ahead};
+use super::pull_request::{merge_on_the_forge, pull_request_gate};
 use super::red_runs::red_gates;
 use super::reviews::{any_review_gate, review_gates};
 use super::{Gate, GateKind, workstream_gate, workstream_gates};
@@ -32,7 +33,7 @@ pub struct MergeReadiness {
 
 /// What is left to do about an unfinished task.
 pub enum Closeout {
-    /// By a gate that is not met. One that does not block is other work that merges first.
+    /// By a gate that is not met. One that does not block is other work that merges first, or a merge on the forge.
     Held(Gate),
     Merge {
         trunk: String,
@@ -91,7 +92,12 @@ pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
         stricter.extend(red_gates(task).chain(merging_gates(task)));
     }
     gates.retain(|gate| !stricter.iter().any(|other| (other.kind, &other.name) == (gate.kind, &gate.name)));
-    gates.extend(stricter);
+    gates.extend(stricter.into_iter().chain(pull_request_gate(view, task)));
+    if let Some(landed) = gates.iter_mut().find(|gate| gate.kind == GateKind::Landed && !gate.ok)
+        && let Some(merge) = merge_on_the_forge(view, task)
+    {
+        landed.suggested_command = merge.suggested_command;
+    }
     gates.sort_by_key(|gate| gate.kind);
     gates
 }
@@ -147,10 +153,12 @@ pub fn closeout(view: View<'_>, task: &Task) -> Closeout {
     }
     match (unmet.into_iter().next(), seen.and_then(|seen| Some((seen.trunk_name(), merge_step(seen)?)))) {
         (Some(gate), _) => Closeout::Held(gate),
-        (None, Some((trunk, step))) => match order_gate(view, task, &tasks_ahead(view, task)) {
-            Some(gate) => Closeout::Held(gate),
-            None => Closeout::Merge { trunk: trunk.into(), step },
-        },
+        (None, Some((trunk, step))) => {
+            match order_gate(view, task, &tasks_ahead(view, task)).or_else(|| merge_on_the_forge(view, task)) {
+                Some(gate) => Closeout::Held(gate),
+                None => Closeout::Merge { trunk: trunk.into(), step },
+            }
+        }
         (None, None) => {
             Closeout::Close(NextStep::SetStatus { task: task.id().clone(), status: view.config.states.closing() })
         }
@@ -194,6 +202,9 @@ pub fn merge_readiness(view: View<'_>, task: &Task) -> MergeReadiness {
             Some(step),
         ),
         Some(Closeout::Close(step)) => (Some("nothing is left to merge, so close it".into()), Some(step)),
+        Some(Closeout::Held(gate)) if !gate.blocking && gate.kind == GateKind::PullRequest => {
+            (Some(format!("{}; you will be told when it has landed", gate.detail)), gate.suggested_command)
+        }
         Some(Closeout::Held(gate)) if !gate.blocking => (
             Some(format!("{}; you will be told when to rebase or merge this one", gate.detail)),
             gate.suggested_command,

@@ -1,8 +1,8 @@
 //! Checks and CI runs that failed on this content.
 
-use fairway_model::tasks::EvidenceResult;
+use fairway_model::tasks::{Evidence, EvidenceResult};
 use fairway_model::waits::{MonitorKind, MonitorOutcome};
-use fairway_model::{NextStep, Seq, text};
+use fairway_model::{NextStep, Recorded, Seq, text};
 use fairway_state::{MonitorRun, Task};
 
 use super::evidence::{blames_content, failures, is_of_a_live_run, is_same_check, is_withdrawn};
@@ -24,6 +24,17 @@ impl RedRun {
     }
 }
 
+/// Those on the newest push of the task's pull request.
+pub(crate) fn failed_ci_runs(task: &Task) -> impl Iterator<Item = Recorded<&Evidence>> {
+    task.pull_request().into_iter().flat_map(move |_| failures(task)).filter(|failure| failure.ci.is_some())
+}
+
+/// What mends it is new content, which needs its reviews again.
+pub(crate) fn after_red_run(task: &Task) -> NextStep {
+    let then = if task.routed_content().is_some() { NextStep::RouteReview } else { NextStep::Why };
+    then(task.id().clone()).after("mend what made the CI run fail, commit, and push")
+}
+
 fn red_checks(task: &Task) -> Vec<RedRun> {
     let mut failures = failures(task);
     // Someone's word does not undo what `fairway check` saw.
@@ -41,15 +52,18 @@ fn red_checks(task: &Task) -> Vec<RedRun> {
         let mut fact_ids: Vec<_> = failures.extract_if(.., |it| is_same_check(it, &newest)).map(|it| it.id).collect();
         fact_ids.reverse();
         let (id, command) = (task.id().clone(), newest.command_text.clone());
-        let name = newest.check.clone().unwrap_or_else(|| format!("`{}`", text::excerpt(&command, 80)));
+        let check = newest.check.clone().or(newest.ci.as_ref().map(|run| run.name.clone()));
+        let declared = check.is_some();
+        let name = check.unwrap_or_else(|| format!("`{}`", text::excerpt(&command, 80)));
         let step = match &newest.check {
+            _ if newest.ci.is_some() => after_red_run(task),
             // Running it again needs a new authorisation.
             _ if is_of_a_live_run(task, newest.id) => NextStep::ControlRoom(id),
             Some(_) => NextStep::RunChecks(id).after("mend the cause"),
             None if newest.witnessed => NextStep::CheckAgain { task: id, command }.after("mend the cause"),
             None => NextStep::ReportAgain { task: id, command }.after("mend the cause, and run it again"),
         };
-        runs.push(RedRun { fact_ids, name, declared: newest.check.is_some(), step });
+        runs.push(RedRun { fact_ids, name, declared, step });
     }
     runs
 }

@@ -39,6 +39,7 @@ pub fn route_of_domain(view: View<'_>, domain: &Domain, handed: Option<&Role>) -
         (None, Some(role)) => role.clone(),
         _ if config.role(domain.as_str()).is_some() => domain.as_role(),
         _ if config.review_routes.iter().any(|route| route.reviewer.as_str() == domain.as_str()) => domain.as_role(),
+        _ if config.forge.as_ref().is_some_and(|forge| forge.reviews_for(domain)) => domain.as_role(),
         _ => return None,
     };
     let (provider, target) = match config.target_for(reviewer.as_str()).map(Address::from) {

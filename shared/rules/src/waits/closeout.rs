@@ -23,6 +23,9 @@ pub fn may_close_out(view: View<'_>, task: &Task) -> bool {
 pub fn closing_advice(view: View<'_>, task: &Task, state: &str) -> (Action, String, Option<NextStep>) {
     let seen = task.sighting().map(|seen| seen.fact).filter(|seen| seen.standing.is_some());
     match closeout(view, task) {
+        Closeout::Held(gate) if !gate.blocking && gate.kind == GateKind::PullRequest => {
+            (Action::RunMergeReady, format!("{state}, and {}", gate.detail), gate.suggested_command)
+        }
         Closeout::Held(gate) if !gate.blocking => {
             (Action::AwaitMerge, format!("{state}, and {}", gate.detail), gate.suggested_command)
         }

@@ -7,6 +7,7 @@ mod conditions;
 mod handbacks;
 mod json;
 mod monitors;
+mod pull_request;
 mod review_news;
 mod review_waits;
 mod rework;

@@ -14,6 +14,8 @@ vocabulary! {
         ReviewComplete = "review_complete",
         /// The work is on the trunk.
         Landed = "landed",
+        /// A pull request, or a CI run that failed on it.
+        PullRequest = "pull_request",
         CompletionHandback = "completion_handback" | "handback",
         LiveWindow = "live_window",
         Monitor = "monitor",
@@ -60,6 +62,9 @@ vocabulary! {
         ResolveMergeBlockers = "resolve_merge_blockers",
         /// Approved work that conflicts with this goes first.
         AwaitMerge = "await_merge",
+        AwaitForge = "await_forge",
+        MergePullRequest = "merge_pull_request",
+        MendForge = "mend_forge",
         InspectTask = "inspect_task",
         DeliverHandback = "deliver_handback",
         ActOnHandback = "act_on_handback",
@@ -235,6 +240,7 @@ impl Wait {
             self.action,
             Action::AnswerQuestion | Action::AnswerPrompt | Action::MappingRequired | Action::UnstallTask
         ) || self.kind == WaitKind::Budget
+            || matches!(self.action, Action::MergePullRequest | Action::MendForge)
             || self.causes.iter().any(|cause| cause.kind == NewsKind::TurnsFailing)
     }
 }

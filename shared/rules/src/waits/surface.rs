@@ -9,6 +9,7 @@ use fairway_state::{Mailbox, Task, Track, View};
 use super::budgets::budget_row;
 use super::closeout::closeout_row;
 use super::monitors::monitor_row;
+use super::pull_request::pull_request_rows;
 use super::review_news::review_row;
 use super::sessions::{abandoned_row, session_wait};
 use super::stalls::stall_row;
@@ -66,6 +67,7 @@ fn task_rows(view: View<'_>, task: &Task) -> Vec<Wait> {
     let monitors = newest_runs.map(|run| monitor_row(view, task, run));
     reviews
         .chain(closeout_row(view, task))
+        .chain(pull_request_rows(view, task))
         .chain(handbacks)
         .chain(window_row(view, task))
         .chain(monitors)
@@ -88,8 +90,14 @@ fn complete(view: View<'_>, row: &mut Wait, mailbox: &Mailbox) {
     row.dedupe_signature = (!keys.is_empty()).then(|| signature_of(view, row, &row.recipient, keys));
     if let Some(stamp) = acknowledged.filter(|_| !row.settled) {
         // Saying "I know" gives no review and closes no task, so those rows stay in sight.
-        row.settled =
-            !matches!(row.kind, WaitKind::Review | WaitKind::ReviewComplete | WaitKind::Landed | WaitKind::LiveWindow);
+        row.settled = !matches!(
+            row.kind,
+            WaitKind::Review
+                | WaitKind::ReviewComplete
+                | WaitKind::Landed
+                | WaitKind::PullRequest
+                | WaitKind::LiveWindow
+        );
         (row.state, row.acknowledged_at) = (WaitState::Acknowledged, Some(stamp.at));
         row.suggested_command.take_if(|_| row.settled);
     }

@@ -11,6 +11,8 @@ pub enum Turn {
     Of(Party),
     /// Nobody's, until the run finishes.
     Monitor(MonitorKind, MonitorId),
+    /// Nobody's, until CI finishes.
+    Forge,
 }
 
 impl Turn {
@@ -45,6 +47,7 @@ impl fmt::Display for Turn {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Of(party) => f.pad(party.name()),
+            Self::Forge => f.pad("CI"),
             Self::Monitor(kind, id) => write!(f, "{kind} monitor {id}"),
         }
     }

@@ -27,6 +27,7 @@ pub fn is_kept_waiting(view: View<'_>, party: &Party, role: Option<&Role>) -> bo
         let round = task.zip(wait.domain.as_ref()).and_then(|(task, domain)| task.rounds.get(domain));
         open && match wait.kind {
             WaitKind::Review => mine && round.is_some_and(|round| round.clock().is_some()),
+            WaitKind::PullRequest => mine && wait.suggested_command.as_ref().is_some_and(|it| it.bare().is_a_wait()),
             WaitKind::Generic | WaitKind::Monitor => is_me(&wait.recipient),
             // These are someone's turn to act, or always pending, so there is no answer to wait for.
             WaitKind::CompletionHandback

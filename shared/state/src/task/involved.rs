@@ -22,6 +22,7 @@ impl Task {
         let has_an_outcome = !self.rounds.is_empty()
             || self.status.is(Status::REVIEW)
             || self.landing().is_some()
+            || self.pull_request().is_some()
             || self.is_cancelled_under_its_holder();
         let asked = self.rounds.iter().filter(|(_, round)| round.clock().is_some() && round.approval().is_none());
         let reviewers = asked.map(|(domain, round)| round.reviewer.clone().unwrap_or_else(|| domain.as_role()));

@@ -2,6 +2,7 @@
 
 mod authors;
 mod comments;
+mod forge;
 mod handbacks;
 mod history;
 mod involved;

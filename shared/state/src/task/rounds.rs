@@ -104,6 +104,13 @@ impl Round {
         *self = Self { earlier: self.number(), reviewer: self.reviewer.take(), ..Self::default() };
     }
 
+    /// The same content is asked for again, in a new round.
+    fn dismiss(&mut self, stamp: Stamp) {
+        let (content, asked, withdrawn) = (self.content.take(), self.asked.and(Some(stamp)), self.withdrawn);
+        self.open_next();
+        (self.content, self.asked, self.withdrawn) = (content, asked, withdrawn);
+    }
+
     fn route(&mut self, ask: &Ask, content: Option<&Content>, stamp: Stamp) {
         if self.opens_next(ask, content) {
             let unanswered = self.asked.is_some() && self.verdict.is_none();
@@ -189,6 +196,7 @@ pub(super) fn advance_rounds(
         Event::Reviewed(review) => {
             rounds.entry(review.domain.clone()).or_default().judge(fact.recorded((**review).clone()), defined)
         }
+        Event::ReviewDismissed { domain, .. } => rounds.get_mut(domain).into_iter().for_each(|it| it.dismiss(stamp)),
         Event::Defined(definition) => {
             let criteria = |task: &Definition| {
                 task.acceptance_checks.iter().map(|it| it.trim().to_owned()).collect::<BTreeSet<_>>()
