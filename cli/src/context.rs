@@ -63,10 +63,10 @@ impl Context {
     }
 
     /// For a command that takes several tasks. Given one, its JSON is no list.
-    pub fn print_each<T: Serialize>(&self, values: &[T], draw: impl Fn(&mut Screen, &T)) -> Outcome {
+    pub fn print_each<T: Serialize>(&self, values: &[T], draw: impl FnOnce(&mut Screen)) -> Outcome {
         match values {
-            [value] => self.print(value, |screen| draw(screen, value)),
-            _ => self.print(values, |screen| values.iter().for_each(|value| draw(screen, value))),
+            [value] => self.print(value, draw),
+            _ => self.print(values, draw),
         }
     }
 

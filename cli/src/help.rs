@@ -16,7 +16,7 @@ const GROUPS: &[(&str, &str)] = &[
         "Every day",
         "status ready claim check route nudge packet record comment wait why merge-ready done set-status coordinator",
     ),
-    ("Tasks", "add update import list tree search task-detail review-waits checkpoint log"),
+    ("Tasks", "add update cancel import list tree search task-detail review-waits checkpoint log"),
     ("Agents and their memory", "session monitor memory reconcile advisory mcp"),
     ("Wakes and the dashboard", "watch wakes notify mute unmute dashboard share"),
     ("Live operations and reports", "digest live-window audit delivery automation usage budget"),

@@ -29,6 +29,8 @@ fn a_coordinator_replans_with_tools_alone() {
     assert_eq!(sandbox.json("show T-2")["task"]["owner"], "backend");
     lead.call("update_task", json!({ "id": "T-3", "parent": "none", "remove_dependencies": "T-2" }));
     assert_eq!(column(&sandbox.json("ready"), "id"), ["T-3"]);
+    lead.call("set_status", json!({ "id": "T-1,T-2", "status": "cancelled", "reason": "out of scope" }));
+    assert_eq!(column(&sandbox.json("list --status open"), "id"), ["T-3"]);
 }
 
 #[test]

@@ -112,6 +112,8 @@ fn a_loop_through_a_parent_is_refused_and_one_that_a_reopening_makes_is_reported
     for change in [
         "add N --title x --parent E --dependencies E",
         "add N --title x --parent E --dependencies AFTER",
+        "add N --title x --dependencies AFTER --blocks C",
+        "add N --title x --parent E --blocks E",
         "update C --add-dependency AFTER",
         "update AFTER --parent E",
         "update E --add-dependency C",

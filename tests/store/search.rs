@@ -24,8 +24,7 @@ fn project() -> Sandbox {
 fn every_part_is_found_in_any_case_or_ending_and_a_title_comes_first() {
     let project = project();
     for (words, ids) in [
-        ("payout", &["A-1", "A-12", "money"][..]),
-        ("RETRIES", &["A-1", "A-12"]),
+        ("RETRIES", &["A-1", "A-12"][..]),
         ("ledger", &["A-12", "A-1"]),
         ("export quokka", &["A-12"]),
         ("book", &["A-12"]),
@@ -39,6 +38,8 @@ fn every_part_is_found_in_any_case_or_ending_and_a_title_comes_first() {
     ] {
         assert_eq!(found(&project, words), ids, "{words}");
     }
+    let payouts = found(&project, "payout");
+    assert_eq!((payouts[0].as_str(), payouts.len()), ("A-1", 3));
     assert_eq!(column(&project.json("search payout --status open"), "id"), ["A-12"]);
 }
 

@@ -36,7 +36,8 @@ const FACTS_OF_THE_NEWEST_FORMAT: (i64, &str) = (
 /// Takes the store back to the first format, which had only the log and what is derived from it.
 fn make_old(sandbox: &Sandbox) {
     sandbox.sql(
-        "DROP TABLE requests; DROP TABLE leases; DROP TABLE shares; DELETE FROM fairway_schema WHERE version > 1;",
+        "DROP TABLE requests; DROP TABLE leases; DROP TABLE shares; DROP TABLE search; \
+         DELETE FROM fairway_schema WHERE version > 1;",
     );
 }
 

@@ -1,9 +1,9 @@
-use fairway_commands::tasks::add_task;
+use fairway_commands::tasks::add_task_before;
 use fairway_model::{Error, Result, Role, TaskId, text};
 use fairway_rules::tasks::Edit;
 
 use crate::context::{Context, Outcome};
-use crate::input::{clearable, listed, long_text};
+use crate::input::{clearable, distinct, listed, long_text};
 
 #[derive(clap::Args)]
 #[command(
@@ -18,6 +18,9 @@ pub struct Args {
     second: Option<String>,
     #[command(flatten)]
     fields: Fields,
+    /// Tasks that must wait for this one
+    #[arg(long, value_delimiter = ',', value_name = "ID,…")]
+    blocks: Vec<TaskId>,
 }
 
 #[derive(clap::Args)]
@@ -131,7 +134,8 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut edit = self.fields.into_edit()?;
         let (id, title) = id_and_title(self.first, self.second, edit.title.take())?;
-        let task = add_task(&mut context.writer()?, id, Edit { title: Some(title), ..edit })?;
+        edit.title = Some(title);
+        let task = add_task_before(&mut context.writer()?, id, edit, &distinct(self.blocks))?;
         context.print(&task, |screen| screen.line(format_args!("added {}", task.id)))
     }
 }

@@ -7,7 +7,7 @@ use crate::input::in_the_past;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  fairway list --status open --tag auth")]
 pub struct Args {
-    /// Only these states, or open or finished
+    /// Only these states, or open, finished or ready
     #[arg(long, value_delimiter = ',')]
     status: Vec<String>,
     /// Only tasks for this role, or held by it

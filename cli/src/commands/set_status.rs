@@ -1,5 +1,5 @@
 use fairway_commands::tasks::{StatusRequest, set_statuses};
-use fairway_model::TaskId;
+use fairway_model::{Status, TaskId};
 
 use crate::context::{Context, Outcome};
 use crate::input::{RevisionFlags, distinct, long_text};
@@ -29,6 +29,16 @@ pub struct Done {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  fairway cancel T-1 T-2 --reason \"Out of scope\"")]
+pub struct Cancel {
+    /// All of them are cancelled, or none
+    #[arg(required = true, value_delimiter = ',', value_name = "ID")]
+    ids: Vec<TaskId>,
+    #[command(flatten)]
+    how: How,
+}
+
+#[derive(clap::Args)]
 pub struct How {
     /// Needed for blocked, to cancel another's task, and with --force
     #[arg(long, value_parser = long_text, allow_hyphen_values = true)]
@@ -49,9 +59,12 @@ impl How {
         let (Self { reason, revision, reopen, force }, mut writer) = (self, context.writer()?);
         let status = status.unwrap_or_else(|| writer.config().states.closing().to_string());
         let request = StatusRequest { status, reason, revision: revision.into(), reopen, force };
-        context.print_each(&set_statuses(&mut writer, &distinct(ids), &request)?, |screen, change| {
-            screen.line(format_args!("status {} {}", change.task.id, change.task.status));
-            screen.warnings(&change.warnings);
+        let changes = set_statuses(&mut writer, &distinct(ids), &request)?;
+        context.print_each(&changes, |screen| {
+            for change in &changes {
+                screen.line(format_args!("status {} {}", change.task.id, change.task.status));
+                screen.warnings(&change.warnings);
+            }
         })
     }
 }
@@ -65,5 +78,11 @@ impl Args {
 impl Done {
     pub fn run(self, context: &Context) -> Outcome {
         self.how.run(context, self.ids, None)
+    }
+}
+
+impl Cancel {
+    pub fn run(self, context: &Context) -> Outcome {
+        self.how.run(context, self.ids, Some(Status::CANCELLED.into()))
     }
 }

@@ -15,12 +15,15 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         match (self.id, self.new_status) {
-            (Some(task), Some(typed)) => {
-                let step = NextStep::SetStatus { task, status: context.project()?.config.states.named(&typed)? };
-                Err(Error::usage("`status` only shows, and changed nothing").advise("move a task with {}", [step]))
-            }
+            (Some(task), Some(typed)) => advise_setting("`status` only shows", task, &typed, context),
             (Some(id), None) => why::Args::now(id).run(context),
             (None, _) => context.project().and_then(|_| attention(context)),
         }
     }
+}
+
+/// For a command that was taken for `set-status`.
+pub(super) fn advise_setting(refusal: &str, task: TaskId, typed: &str, context: &Context) -> Outcome {
+    let step = NextStep::SetStatus { task, status: context.project()?.config.states.named(typed)? };
+    Err(Error::usage(format!("{refusal}, and changed nothing")).advise("move a task with {}", [step]))
 }

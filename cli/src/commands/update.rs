@@ -1,4 +1,4 @@
-use fairway_commands::tasks::update_tasks;
+use fairway_commands::tasks::{Updated, update_tasks};
 use fairway_model::{TaskId, text};
 use fairway_rules::tasks::{Edit, ListChange};
 
@@ -34,10 +34,16 @@ pub struct Args {
     /// Why a task that has started no longer needs a review or a dependency
     #[arg(long, value_parser = long_text, allow_hyphen_values = true)]
     reason: Option<String>,
+    /// Taken only to name the command that does this
+    #[arg(long, hide = true)]
+    status: Option<String>,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
+        if let Some(typed) = &self.status {
+            return super::status::advise_setting("`update` sets no status", self.ids[0].clone(), typed, context);
+        }
         let criteria = self.add_acceptance.into_iter().filter_map(|check| text::given(Some(check)));
         let edit = Edit {
             dependency_changes: ListChange {
@@ -51,7 +57,13 @@ impl Args {
             acceptance_changes: ListChange { add: criteria.collect(), remove: Vec::new() },
             ..self.fields.into_edit()?
         };
-        let tasks = update_tasks(&mut context.writer()?, &distinct(self.ids), &edit, self.reason)?;
-        context.print_each(&tasks, |screen, task| screen.line(format_args!("updated {}", task.id)))
+        let updated = update_tasks(&mut context.writer()?, &distinct(self.ids), &edit, self.reason)?;
+        let tasks: Vec<_> = updated.iter().map(|updated| &updated.task).collect();
+        context.print_each(&tasks, |screen| {
+            for Updated { task, change } in &updated {
+                let change = change.as_ref().map(|change| format!(": {change}")).unwrap_or_default();
+                screen.line(format_args!("updated {}{change}", task.id));
+            }
+        })
     }
 }

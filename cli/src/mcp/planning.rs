@@ -1,7 +1,7 @@
 //! Tools that make, change and find tasks.
 
 use fairway_append::Writer;
-use fairway_commands::tasks::{add_task, update_tasks};
+use fairway_commands::tasks::{add_task_before, update_tasks};
 use fairway_model::tasks::TaskRecord;
 use fairway_model::text::lenient::list;
 use fairway_model::{Domain, Error, NextStep, Result, Role, TaskId, text};
@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::answer::{bad_cursor, compact, fitting, page};
 use super::tool::{Call, Tool};
+use crate::input::distinct;
 
 /// More than fit one answer.
 const ROWS_READ: usize = 120;
@@ -57,17 +58,21 @@ pub struct AddTask {
     id: Option<TaskId>,
     /// Default: any author
     role: Option<Role>,
+    #[serde(alias = "description")]
     notes: Option<String>,
     /// What shows that it is done
-    #[serde(default, alias = "acceptance_checks", deserialize_with = "sentences")]
+    #[serde(default, alias = "acceptance_checks", alias = "acceptance_criteria", deserialize_with = "sentences")]
     acceptance: Vec<String>,
     /// P0 (first), P1, ...
     #[serde(default, deserialize_with = "priority")]
     priority: Option<String>,
     kind: Option<String>,
     parent: Option<TaskId>,
-    #[serde(default, deserialize_with = "list")]
+    #[serde(default, alias = "depends_on", deserialize_with = "list")]
     dependencies: Vec<TaskId>,
+    /// Tasks that must wait for it
+    #[serde(default, deserialize_with = "list")]
+    blocks: Vec<TaskId>,
     #[serde(default, deserialize_with = "list")]
     tags: Vec<String>,
     /// The reviews that it needs before it can close
@@ -92,7 +97,8 @@ impl Tool for AddTask {
             review_domains: Some(self.review_domains),
             ..Edit::default()
         };
-        Ok(compact(&task_row(&add_task(&mut call.client.writer()?, self.id, edit)?)))
+        let added = add_task_before(&mut call.client.writer()?, self.id, edit, &distinct(self.blocks))?;
+        Ok(compact(&task_row(&added)))
     }
 }
 
@@ -107,9 +113,10 @@ pub struct UpdateTask {
     title: Option<String>,
     /// Or anyone
     role: Option<Role>,
+    #[serde(alias = "description")]
     notes: Option<String>,
     /// Replaces all
-    #[serde(default, alias = "acceptance_checks", deserialize_with = "sentences")]
+    #[serde(default, alias = "acceptance_checks", alias = "acceptance_criteria", deserialize_with = "sentences")]
     acceptance: Vec<String>,
     #[serde(default, deserialize_with = "priority")]
     priority: Option<String>,
@@ -144,7 +151,7 @@ impl Tool for UpdateTask {
     const NAME: &str = "update_task";
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        let (mut writer, ids) = (call.client.writer()?, crate::input::distinct(self.id));
+        let (mut writer, ids) = (call.client.writer()?, distinct(self.id));
         let first = ids.first().ok_or_else(|| Error::usage("no task is named").hint("pass `id`"))?;
         let edit = Edit {
             title: self.title,
@@ -164,8 +171,10 @@ impl Tool for UpdateTask {
             let error = Error::refused("only the coordinator changes a task's reviews, or takes a dependency off it");
             return Err(error.advise("ask with {}", [NextStep::Update(first.clone())]));
         }
-        let tasks = update_tasks(&mut writer, &ids, &edit, self.reason.filter(|_| oversees))?;
-        let rows: Vec<_> = with_stops(&mut writer, tasks)?.iter().map(listed_row).collect();
+        let updated = update_tasks(&mut writer, &ids, &edit, self.reason.filter(|_| oversees))?;
+        let (tasks, changes): (_, Vec<_>) = updated.into_iter().map(|updated| (updated.task, updated.change)).unzip();
+        let mut rows: Vec<_> = with_stops(&mut writer, tasks)?.iter().map(listed_row).collect();
+        rows.iter_mut().zip(changes).for_each(|(row, change)| row["change"] = json!(change));
         Ok(compact(&json!({ "updated": rows })))
     }
 }
@@ -197,10 +206,8 @@ impl Tool for ListTasks {
             });
             return page(rows, cursor.as_deref());
         }
-        let ready = status.as_deref() == Some("ready");
-        let statuses = if ready { Vec::new() } else { vec![status.unwrap_or("open".into())] };
-        let listing =
-            Listing { statuses, ready, role, within: parent, tags: Vec::from_iter(tag), ..Listing::default() };
+        let statuses = vec![status.unwrap_or("open".into())];
+        let listing = Listing { statuses, role, within: parent, tags: Vec::from_iter(tag), ..Listing::default() };
         let tasks = list_tasks(&mut reader, &listing)?;
         // The cursor is the last task shown, so that none is skipped when others are claimed between pages.
         let start = match &cursor {

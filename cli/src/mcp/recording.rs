@@ -4,7 +4,7 @@ use fairway_commands::live::record_phase;
 use fairway_commands::review::{record_notification, route_review};
 use fairway_commands::tasks::{
     ClaimRequest, StatusRequest, claim_task, merge_ready, record_checkpoint, record_evidence, record_handoff,
-    set_status,
+    set_statuses,
 };
 use fairway_model::git::Revision;
 use fairway_model::live::{Phase, WindowPhase};
@@ -200,7 +200,10 @@ impl Tool for MergeReady {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SetStatus {
-    id: TaskId,
+    /// One, or several with commas
+    #[serde(deserialize_with = "fairway_model::text::lenient::list")]
+    #[schemars(with = "String")]
+    id: Vec<TaskId>,
     status: String,
     reason: Option<String>,
     branch: Option<String>,
@@ -216,11 +219,12 @@ impl Tool for SetStatus {
     fn run(self, call: &mut Call) -> Result<Value> {
         let Self { id, status, reason, branch, commit, reopen } = self;
         let revision = Revision { commit, branch, base: None };
-        let changed = set_status(
-            &mut call.client.writer()?,
-            &id,
-            StatusRequest { status, reason, revision, reopen, force: false },
-        )?;
-        Ok(compact(&only(&changed, &["id", "status", "commit_sha", "warnings"])))
+        let request = StatusRequest { status, reason, revision, reopen, force: false };
+        let changes = set_statuses(&mut call.client.writer()?, &crate::input::distinct(id), &request)?;
+        let row = |change| only(change, &["id", "status", "commit_sha", "warnings"]);
+        Ok(compact(&match changes.as_slice() {
+            [change] => row(change),
+            several => json!({ "moved": several.iter().map(row).collect::<Vec<_>>() }),
+        }))
     }
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 #[derive(Debug, Clone, Default)]
 pub struct Listing {
-    /// As typed, or `open`, `finished` or `all`. With none, every status.
+    /// As typed, or `open`, `finished`, `all` or just `ready`. With none, every status.
     pub statuses: Vec<String>,
     /// Only tasks that can be claimed.
     pub ready: bool,
@@ -126,6 +126,9 @@ fn candidates(reader: &mut Reader, listing: &Listing, statuses: &[Status]) -> Re
 /// In the order in which work is taken up.
 pub fn list_tasks(reader: &mut Reader, listing: &Listing) -> Result<Vec<TaskRecord>> {
     let config = reader.config();
+    if listing.statuses == ["ready"] && !config.states.has("ready") {
+        return list_tasks(reader, &Listing { statuses: Vec::new(), ready: true, ..listing.clone() });
+    }
     let role = listing.role.clone().map(|role| config.spelled(role));
     let bound = listing.priority.as_ref().map(|typed| priority_named(typed, &config)).transpose()?;
     reader.consistently(|reader| {

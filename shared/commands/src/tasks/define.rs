@@ -7,53 +7,76 @@ use fairway_append::{Record, Transaction, Writer};
 use fairway_model::tasks::{Definition, TaskRecord};
 use fairway_model::{Error, Event, NextStep, Result, Subject, TaskId, text};
 use fairway_rules::decisions::definition::{Redefinition, decide_redefinition};
-use fairway_rules::tasks::{Edit, IdRule, Order, conform, find_cycle};
+use fairway_rules::tasks::{Edit, IdRule, ListChange, Order, conform, find_cycle};
 
 use super::carry_out;
 use super::numbering::free_id;
 
-/// Without an id, it makes one up. A child that is given no priority takes its parent's.
+pub struct Updated {
+    pub task: TaskRecord,
+    /// What changed, in words.
+    pub change: Option<String>,
+}
+
+/// Without an id, it makes one up.
 pub fn add_task(writer: &mut Writer, id: impl Into<Option<TaskId>>, edit: Edit) -> Result<TaskRecord> {
+    add_task_before(writer, id.into(), edit, &[])
+}
+
+/// Adds a task, and has `dependants` wait for it. A child that is given no priority takes its parent's.
+pub fn add_task_before(
+    writer: &mut Writer,
+    id: Option<TaskId>,
+    edit: Edit,
+    dependants: &[TaskId],
+) -> Result<TaskRecord> {
     writer.write(|tx| {
-        let id = id.into().map_or_else(|| free_id(tx), Ok)?;
-        let has_priority = edit.priority.is_some();
-        let mut task = edit.create(id, &tx.config)?;
+        let (id, has_priority) = (id.map_or_else(|| free_id(tx), Ok)?, edit.priority.is_some());
+        let mut task = edit.create(id.clone(), &tx.config)?;
         let parent = tx.reader.records_of(task.parent_id.iter().filter(|_| !has_priority))?.pop();
         task.priority = parent.and_then(|parent| parent.priority).or(task.priority);
-        add_new(tx, task)
+        let added = add_new(tx, task)?;
+        if !dependants.is_empty() {
+            // Loops are looked for in the index, which must have the new task.
+            tx.release_memory()?;
+            let dependency_changes = ListChange { add: vec![id], remove: Vec::new() };
+            update_all(tx, dependants, &Edit { dependency_changes, ..Edit::default() }, None)?;
+        }
+        Ok(added)
     })
 }
 
 pub fn update_task(writer: &mut Writer, id: &TaskId, edit: Edit, reason: Option<String>) -> Result<TaskRecord> {
-    update_tasks(writer, std::slice::from_ref(id), &edit, reason).map(|mut tasks| tasks.remove(0))
+    update_tasks(writer, std::slice::from_ref(id), &edit, reason).map(|mut updated| updated.remove(0).task)
 }
 
 /// Changes all of them or none. `reason` is needed to drop a required review or a dependency from a task that has started.
-pub fn update_tasks(
-    writer: &mut Writer,
-    ids: &[TaskId],
-    edit: &Edit,
-    reason: Option<String>,
-) -> Result<Vec<TaskRecord>> {
+pub fn update_tasks(writer: &mut Writer, ids: &[TaskId], edit: &Edit, reason: Option<String>) -> Result<Vec<Updated>> {
     if *edit == Edit::default() {
         return Err(Error::usage("nothing to update").hint("name a field to change, such as --title"));
     }
+    writer.write(|tx| update_all(tx, ids, edit, reason))
+}
+
+fn update_all(tx: &mut Transaction<'_>, ids: &[TaskId], edit: &Edit, reason: Option<String>) -> Result<Vec<Updated>> {
     let how = if edit.review_domains.is_some() { Redefinition::UpdateOfDomains } else { Redefinition::Update };
-    writer.write(|tx| {
-        let before = ids.iter().map(|id| Ok(tx.task(id)?.definition.clone())).collect::<Result<Vec<_>>>()?;
-        refuse_absent("dependency", &edit.dependency_changes.remove, &before, |task| &task.dependencies)?;
-        refuse_absent("tag", &edit.tag_changes.remove, &before, |task| &task.tags)?;
-        let after = before.iter().map(|task| edit.clone().apply((**task).clone(), &tx.config));
-        let after = after.collect::<Result<Vec<_>>>()?;
-        let is_relinked = |(after, before): &(&Definition, &Arc<Definition>)| is_relinked(before, after);
-        let relinked: Vec<_> = after.iter().zip(&before).filter(is_relinked).map(|(after, _)| after).collect();
-        if !relinked.is_empty() {
-            check_references(tx, &relinked, true)?;
-            refuse_deadlock(tx, &relinked)?;
-        }
-        after.into_iter().try_for_each(|task| define(tx, task, how, reason.clone()).map(drop))?;
-        ids.iter().map(|id| Ok(tx.task(id)?.record.clone())).collect()
-    })
+    let before = ids.iter().map(|id| Ok(tx.task(id)?.definition.clone())).collect::<Result<Vec<_>>>()?;
+    refuse_absent("dependency", &edit.dependency_changes.remove, &before, |task| &task.dependencies)?;
+    refuse_absent("tag", &edit.tag_changes.remove, &before, |task| &task.tags)?;
+    let after = before.iter().map(|task| edit.clone().apply((**task).clone(), &tx.config));
+    let after = after.collect::<Result<Vec<_>>>()?;
+    let is_relinked = |(after, before): &(&Definition, &Arc<Definition>)| is_relinked(before, after);
+    let relinked: Vec<_> = after.iter().zip(&before).filter(is_relinked).map(|(after, _)| after).collect();
+    if !relinked.is_empty() {
+        check_references(tx, &relinked, true)?;
+        refuse_deadlock(tx, &relinked)?;
+    }
+    after.into_iter().try_for_each(|task| define(tx, task, how, reason.clone()).map(drop))?;
+    let updated = |before: &Arc<Definition>| {
+        let task = tx.task(&before.id)?.record.clone();
+        Ok(Updated { change: (task.definition != *before).then(|| task.edit_since(before)), task })
+    };
+    before.iter().map(updated).collect()
 }
 
 fn is_relinked(before: &Definition, after: &Definition) -> bool {

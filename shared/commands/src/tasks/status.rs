@@ -34,6 +34,9 @@ pub fn set_statuses(writer: &mut Writer, ids: &[TaskId], request: &StatusRequest
     let config = writer.config();
     let to = config.states.named(&request.status)?;
     let (routes, revision) = (to.is(Status::REVIEW), &request.revision);
+    if ids.is_empty() {
+        return Err(Error::usage("no task is named"));
+    }
     if ids.len() > 1 && (revision.commit.is_some() || revision.branch.is_some()) {
         return Err(Error::usage("a commit or a branch belongs to one task").hint("name one task at a time"));
     }

@@ -72,6 +72,10 @@ fn status_after_claim(view: View<'_>, task: &Task, take_over: bool) -> Result<St
         let error = Error::refused(format!("{id} has open children: {}", text::abridged(&holds.children, 10)));
         return Err(error.advise("work on those first; see {}", [NextStep::Why(id.clone())]));
     }
+    if let Some(above) = holds.blocked_above {
+        let error = Error::refused(format!("{id} is part of {above}, which is blocked"));
+        return Err(error.advise("see {}", [NextStep::Why(above.clone())]));
+    }
     let unmet: Vec<_> = holds.awaited().collect();
     if !unmet.is_empty() {
         let error = Error::refused(format!("{id} depends on unfinished work: {}", text::abridged(&unmet, 10)));
