@@ -140,6 +140,6 @@ fn the_turn_that_spends_a_budget_is_the_last_that_a_listening_hook_starts() {
     assert!(hook.is_running());
     let asking = "FAIRWAY_SESSION_ID=other wait block --task T-1 --timeout 0s";
     agent.sandbox.run(asking).exits(5).says("budget is spent");
-    agent.sandbox.ok("budget renew --task T-1");
+    agent.sandbox.ok("FAIRWAY_ROLE= budget renew --task T-1");
     hook.finish().exits(2).says("T-1");
 }

@@ -13,13 +13,14 @@ use fairway_watching::record_usage;
 use crate::timeline::{Timeline, id};
 use crate::{REVIEWERS, assert_has, notifier, target, through};
 
-const PRICE: &str = "[[provider_model_prices]]\nprovider = 'claude'\ninput_per_million = 1000\noutput_per_million = 1000\n";
+const PRICE: &str =
+    "[[provider_model_prices]]\nprovider = 'claude'\ninput_per_million = 1000\noutput_per_million = 1000\n";
 
 fn config(budget: &str) -> String {
     format!("{}[budget]\n{budget}\n", through("webhook", ""))
 }
 
-fn input(input: u64) -> Tokens {
+pub fn input(input: u64) -> Tokens {
     Tokens { input, ..Tokens::default() }
 }
 
@@ -29,7 +30,7 @@ impl Timeline {
         self
     }
 
-    fn uses(&mut self, task: &str, tokens: Tokens) -> &mut Self {
+    pub fn uses(&mut self, task: &str, tokens: Tokens) -> &mut Self {
         let usage = Usage { provider: "claude".into(), model: Some("large".into()), ..tokens.into() };
         record_usage(&mut self.writer, &id(task), usage).unwrap();
         self
@@ -60,7 +61,7 @@ impl Timeline {
 fn a_tasks_budget_holds_its_wakes_alone_until_it_is_renewed() {
     let mut timeline = Timeline::new(&config("task_tokens = 1000"));
     timeline.approved("T-1").uses("T-1", input(600)).uses("T-1", input(400));
-    insta::assert_snapshot!(timeline.told(), @"");
+    insta::assert_snapshot!(timeline.told());
     assert_eq!(timeline.wakes()[0].state, WakeState::OverBudget);
     assert_has(timeline.approved("T-2").uses("T-2", input(999)).text(), "T-2");
     // The turn that was running goes on, and that is no news.
@@ -80,7 +81,7 @@ fn the_days_budget_counts_finished_tasks_and_begins_again_at_midnight() {
     timeline.uses("T-0", input(900)).set_status("T-0", "done");
     timeline.at("23:50");
     timeline.approved("T-1").uses("T-1", input(100)).approved("T-2");
-    insta::assert_snapshot!(timeline.told(), @"");
+    insta::assert_snapshot!(timeline.told());
     timeline.at("23:59");
     assert_eq!(timeline.restart().told(), "");
     timeline.after("1m");
@@ -106,7 +107,7 @@ fn an_edit_lifts_a_stop_and_the_next_limit_is_news_again() {
 fn a_budget_in_money_stops_at_each_missing_price_and_names_it() {
     let mut timeline = Timeline::new(&config("task_cost = 100"));
     timeline.approved("T-1").uses("T-1", Tokens { cache_write: 30, cache_write_1h: 10, ..input(1) });
-    insta::assert_snapshot!(timeline.told(), @"");
+    insta::assert_snapshot!(timeline.told());
     let mut prices = format!("task_cost = 100\n{PRICE}");
     for key in ["cache_write_per_million", "cache_write_1h_per_million"] {
         assert_has(timeline.limit(&prices).told(), &format!("set {key} in"));
@@ -140,10 +141,10 @@ fn a_reviewer_who_is_a_person_is_still_asked() {
     let reviewer = [target("ops", "notifier", "chat", ""), notifier("chat", "slack", "")].concat();
     let mut timeline = Timeline::new(&format!("{reviewer}[budget]\ntask_tokens = 10"));
     timeline.in_review("T-1", "ops");
-    let sent = timeline.uses("T-1", input(10)).send(&crate::timeline::delivered());
-    let text: String = sent.into_iter().map(|outgoing| outgoing.message.text).collect();
-    assert_has(&text, "ops is asked to review");
-    assert_has(&text, "fairway budget renew --task T-1");
+    // What comes for a person is gathered for a moment.
+    timeline.uses("T-1", input(10)).silence();
+    timeline.after("5s");
+    assert_has(timeline.text(), "ops is asked to review");
 }
 
 #[test]
@@ -159,4 +160,14 @@ fn a_budget_that_is_mistyped_or_zero_is_an_error() {
         sandbox.configure(&format!("[budget]\n{line}\n"));
         sandbox.run("config validate").exits(1).says(words);
     }
+}
+
+#[test]
+fn a_budget_that_will_miss_usage_or_cannot_price_it_is_warned_of() {
+    let sandbox = fairway_tests::Sandbox::new();
+    let roles = "roles = [{ name = 'a', start = { agent = 'codex' } }, { name = 'b', start = { command = ['work'] } }]";
+    sandbox.configure(&format!("{roles}\n[budget]\nday_cost = 5\n{PRICE}"));
+    sandbox.ok("config validate").says("starts codex, which has no price").says("whose tokens no budget sees");
+    sandbox.configure("[budget]\ntask_cost = 5");
+    sandbox.ok("config validate").says("the first turn will stop it");
 }

@@ -1,6 +1,7 @@
 //! The watcher: its rules on a fake clock, and its binary against real receivers, tmux and a mail server.
 
 mod attention;
+mod budgets;
 mod desktop;
 mod escalation;
 mod exits;

@@ -16,6 +16,7 @@ use fairway_tests::Story;
 use fairway_watching::{Recruit, confirm_errand, record_exit, record_start, write_followed};
 
 use crate::assert_has;
+use crate::budgets::input;
 use crate::timeline::{Timeline, id};
 
 const TEAM: &str = "
@@ -130,6 +131,26 @@ impl DerefMut for Night {
     fn deref_mut(&mut self) -> &mut Timeline {
         &mut self.timeline
     }
+}
+
+#[test]
+fn a_spent_budget_holds_starts_and_leaves_a_running_agent_alone() {
+    let mut night = Night::new(&format!("{TEAM}[budget]\ntask_tokens = 100\nday_tokens = 150"));
+    night.add("T-1", "ops");
+    night.expect(&["T-1 backend author"]).uses("T-1", input(100));
+    night.write_and_route("T-1").expect(&[]).add("T-2", "ops");
+    night.expect(&["T-2 backend author"]).uses("T-2", input(50));
+    night.write_and_route("T-2").expect(&[]).add("T-3", "ops");
+    let told = night.expect(&[]).told();
+    assert_has(&told, "fairway budget renew --task T-1");
+    assert_has(&told, "today has used 150 tokens");
+    assert_eq!(night.wait("10m").expect(&[]).told(), "");
+
+    fairway_commands::budget::renew_budget(&mut night.writer, None).unwrap();
+    night.expect(&["T-2 ops reviewer", "T-3 backend author"]).give("T-2", "approve");
+    night.expect(&["T-2 backend author"]);
+    fairway_commands::budget::renew_budget(&mut night.writer, Some(&id("T-1"))).unwrap();
+    night.expect(&["T-1 ops reviewer"]);
 }
 
 #[test]

@@ -111,8 +111,9 @@ impl Tool for Wait {
                 );
             }
             if listener.has_timed_out() {
-                let mut answer =
-                    compact(&json!({ "timed_out": true, "still_your_turn": turns_of(listener.view(), &caller) }));
+                let mut answer = compact(
+                    &json!({ "timed_out": true, "still_your_turn": turns_of(listener.view(), &caller), "hint": listener.budget_hint() }),
+                );
                 answer["items"] = json!([]);
                 return Ok(answer);
             }

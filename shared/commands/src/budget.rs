@@ -2,16 +2,15 @@
 
 use fairway_append::{Record, Writer};
 use fairway_model::spending::DaySpending;
-use fairway_model::{Error, Event, NextStep, Party, Result, Subject, TaskId};
-use fairway_rules::budget::{BudgetRow, day_budget, task_budget};
+use fairway_model::{Error, Event, Party, Result, Subject, TaskId};
+use fairway_rules::budget::{BudgetRow, SPENT, day_budget, task_budget};
 
 /// The budget counts from now. Reports still hold all usage.
 pub fn renew_budget(writer: &mut Writer, id: Option<&TaskId>) -> Result<BudgetRow> {
-    let party = writer.caller.party();
-    let session = writer.presence(&party)?.and_then(|presence| presence.session);
-    if matches!(party, Party::Session(_)) && session.is_none_or(|session| session.thread.is_some()) {
-        return Err(Error::refused("only a person may renew a budget, from a terminal of their own")
-            .advise("a person has been told; end your turn, or see {}", [NextStep::ALL_WAITS]));
+    if !matches!(writer.caller.party(), Party::User(_)) {
+        return Err(
+            Error::refused("only a person may renew a budget, from a terminal with no role or session").hint(SPENT)
+        );
     }
     writer.write(|tx| {
         let row = match id {

@@ -163,7 +163,7 @@ impl Reading {
         // The calls' times are by this host's clock, and the facts' by the database's.
         let ahead = Span::from_millis(Time::system().millis() - tx.reader().now().millis());
         facts.iter_mut().for_each(|fact| fact.at = fact.at + ahead);
-        let (mut meter, otherwise) = (meter.clone(), unfinished_task_of(tx, session)?);
+        let (mut meter, otherwise) = (meter.clone(), usual_task_of(tx, session)?);
         let mut usages = Vec::new();
         for share in share_out(&self.calls, &facts, &mut meter.charge, otherwise.as_ref()) {
             let usage = Usage {
@@ -187,8 +187,11 @@ impl Reading {
     }
 }
 
-/// Its own, or that of the agent which started it.
-fn unfinished_task_of(tx: &mut Transaction<'_>, session: &Registration) -> Result<Option<TaskId>> {
+/// The task that it was started for; else its unfinished one, or that of the agent which started it.
+fn usual_task_of(tx: &mut Transaction<'_>, session: &Registration) -> Result<Option<TaskId>> {
+    if session.started_for.is_some() {
+        return Ok(session.started_for.clone());
+    }
     let parent = session.parent.clone().map(|id| tx.reader().presence(&Party::Session(id))).transpose()?.flatten();
     let task = session.task_id.clone().or_else(|| parent?.session?.task_id);
     tx.load_statuses(&task)?;

@@ -69,7 +69,11 @@ pub fn note(view: View<'_>, id: String, told: &[Told<'_>]) -> Message {
             cause: matches!(news.kind, NewsKind::OverBudget | NewsKind::Stalled)
                 .then(|| text::excerpt(&wait.reason, CAUSE)),
             escalation: wake.escalation.as_ref().map(|(party, why)| (text::excerpt(party.name(), TITLE), *why)),
-            step: command.as_ref().map(NextStep::sentence),
+            step: command.as_ref().map(|step| match step {
+                // Its reader is the person who has to agree.
+                NextStep::RenewBudget(_) => step.to_string(),
+                _ => step.sentence(),
+            }),
             kind: news.kind,
         }
     });

@@ -15,7 +15,9 @@ use std::process::ExitCode;
 
 use fairway_append::Writer;
 use fairway_commands::listening::persist;
-use fairway_commands::sessions::{Attendance, attend, known_session, leave, note_activity};
+use fairway_commands::sessions::{
+    Attendance, attend, count_cleared, known_session, leave, note_activity, note_cleared,
+};
 use fairway_host::{AgentRecords, Launch, Reported, TurnState, interface_of, is_gone, parsed_variable, variable};
 use fairway_model::sessions::{Agent, Doing, Registration, Thread};
 use fairway_model::{Error, Interface, Party, Result, SessionId, Span, text, vocabulary};
@@ -221,8 +223,15 @@ impl<'a> Hook<'a> {
 
     fn count_tokens(&self, writer: &mut Writer, id: &SessionId) -> Result<()> {
         let is_resumed = self.args.moment == Moment::Start && self.event.source.as_deref() == Some("resume");
+        if let Some(pid) = self.claudes_pid().filter(|_| matches!(self.args.moment, Moment::Turn | Moment::End)) {
+            count_cleared(writer, pid)?;
+        }
         let is_mid_turn = self.args.moment == Moment::Tool;
         record_tokens(writer, id, Hearsay { transcript: self.own_transcript(), is_resumed, is_mid_turn })
+    }
+
+    fn claudes_pid(&self) -> Option<u32> {
+        self.attendance.pid.filter(|_| self.args.agent == Agent::Claude)
     }
 
     /// A subagent's event can name the subagent's transcript.
@@ -245,7 +254,9 @@ impl<'a> Hook<'a> {
         if let Some(failure) = last.filter(|turn| turn.doing().is_failure()) {
             note_activity(&mut writer, &id, failure.doing(), failure.resets_at())?;
         }
-        leave(&mut writer, &id, self.event.reason.as_deref() == Some("clear"))
+        let is_cleared = self.event.reason.as_deref() == Some("clear");
+        leave(&mut writer, &id, is_cleared)?;
+        self.claudes_pid().filter(|_| is_cleared).map_or(Ok(()), |pid| note_cleared(&mut writer, pid, &id))
     }
 
     /// A turn's end is the one chance to listen, so a database that is locked or away is waited for.

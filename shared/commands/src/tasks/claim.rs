@@ -3,8 +3,9 @@
 use fairway_append::{Record, Transaction, Writer};
 use fairway_host::ProjectRepo;
 use fairway_model::tasks::TaskRecord;
-use fairway_model::{Error, NextStep, Result, TaskId, text};
+use fairway_model::{Error, NextStep, Result, Subject, TaskId, text};
 use fairway_queries::{ReadyFilter, ready_tasks};
+use fairway_rules::budget::{SPENT, holds_back};
 use fairway_rules::coordinator::actions_on;
 use fairway_rules::decisions::claim::{Claiming, decide_claim, decide_started_claim};
 use fairway_rules::waits::Action;
@@ -68,6 +69,11 @@ pub fn claim_task(writer: &mut Writer, request: ClaimRequest) -> Result<TaskReco
 
 fn best_ready_task(tx: &mut Transaction<'_>, within: Option<TaskId>) -> Result<TaskId> {
     let filter = ReadyFilter { role: tx.caller.role.clone(), within, priority: None };
+    // An agent that helps itself to the next task needs no wake, and would work on all night.
+    tx.load_subjects([&Subject::Project])?;
+    if holds_back(tx.view(), &tx.caller.party(), None) {
+        return Err(Error::refused("no task is handed out while the day's budget is spent").hint(SPENT));
+    }
     ready_tasks(tx.reader, &filter)?.first().map(|task| task.id.clone()).ok_or_else(|| {
         let whom = filter.role.map(|role| format!(" for {role}")).unwrap_or_default();
         Error::not_found(format!("no task is ready{whom}")).advise("see what holds work up with {}", [NextStep::Plan])

@@ -3,6 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
+use super::prices::ModelPrice;
+use crate::Role;
+use crate::sessions::Agent;
+
 /// Once a limit is reached, no agent is started or woken, and a person is told. No turn is cut short.
 // A mistyped key would otherwise be only a warning, and the night would run with no limit.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -20,6 +24,37 @@ pub struct Budget {
     /// What one day in UTC may cost, by `[[provider_model_prices]]`. Usage with no price stops it too.
     #[serde(deserialize_with = "amount")]
     pub day_cost: Option<f64>,
+}
+
+impl Budget {
+    pub fn has_a_cost(&self) -> bool {
+        self.task_cost.is_some() || self.day_cost.is_some()
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.has_a_cost() || self.task_tokens.is_some() || self.day_tokens.is_some()
+    }
+}
+
+/// What is better found out in the evening than by a stop, or by none, at night.
+pub(super) fn advice(budget: &Budget, roles: &[(&Role, Option<Agent>)], prices: &[ModelPrice]) -> Vec<String> {
+    let is_priced = |agent: Agent| prices.iter().any(|price| price.provider.eq_ignore_ascii_case(agent.as_str()));
+    let of_role = |&(role, agent): &(&Role, Option<Agent>)| match agent {
+        None if budget.is_set() => Some(format!(
+            "role \"{role}\" starts a command, whose tokens no budget sees unless it runs `fairway record usage`"
+        )),
+        Some(agent) if budget.has_a_cost() && !prices.is_empty() && !is_priced(agent) => {
+            Some(format!("role \"{role}\" starts {agent}, which has no price, so its first turn will stop the budget"))
+        }
+        _ => None,
+    };
+    let no_prices =
+        "[budget] limits cost, and there is no [[provider_model_prices]] entry, so the first turn will stop it";
+    roles
+        .iter()
+        .filter_map(of_role)
+        .chain((budget.has_a_cost() && prices.is_empty()).then(|| no_prices.into()))
+        .collect()
 }
 
 /// Zero could mean no limit, or no work.

@@ -24,7 +24,7 @@ vocabulary! {
         Wake = "wake",
         /// An agent's turn failed, as at a usage limit.
         Turn = "turn",
-        /// An agent died, or left its task in progress.
+        /// An agent died, recorded nothing, or left its task in progress.
         Session = "session",
     }
 }
@@ -79,6 +79,16 @@ fn of_task(view: View<'_>, task: &Task, fact: &Fact) -> Option<FailureRow> {
             let has_moved = task.last_activity.seq > fact.seq;
             (FailureKind::Wake, format!("for {}: {reason}", wake.recipient.name()), is_told || has_moved)
         }
+        Event::AgentExited(exit) if exit.ending.is_setback() || exit.ending.is_failed_turn() => {
+            let role = &task.runs.iter().find(|run| run.start.id == exit.start)?.start.role;
+            let kind = if exit.ending.is_failed_turn() { FailureKind::Turn } else { FailureKind::Session };
+            let reason = exit.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            (kind, format!("an agent of {role} {}{reason}", exit.ending.as_deed()), task.last_activity.seq > fact.seq)
+        }
+        // A started agent's exit says more.
+        Event::Unheard { wake } if task.mailbox.wakes.iter().any(|it| it.id == *wake && it.started_an_agent()) => {
+            return None;
+        }
         Event::Unheard { .. } => (FailureKind::Turn, "a woken turn failed".into(), task.last_activity.seq > fact.seq),
         _ => return None,
     };
@@ -92,8 +102,9 @@ fn of_task(view: View<'_>, task: &Task, fact: &Fact) -> Option<FailureRow> {
     })
 }
 
+/// Those that the watcher started are among their tasks' facts.
 fn of_sessions(view: View<'_>) -> impl Iterator<Item = FailureRow> {
-    view.sessions().filter_map(move |(id, presence, session)| {
+    view.sessions().filter(|(.., session)| session.started_for.is_none()).filter_map(move |(id, presence, session)| {
         let death = presence.ended.as_ref().filter(|end| end.status != SessionStatus::Ended);
         let failure = presence.activity.as_ref().filter(|activity| activity.doing.is_failure());
         let (kind, what, stamp) = match (failure, death) {
