@@ -44,9 +44,10 @@ impl CheckRow {
             EvidenceResult::Pass | EvidenceResult::Fail => CheckState::Fail,
             EvidenceResult::Partial | EvidenceResult::Skipped | EvidenceResult::Blocked => CheckState::Incomplete,
         };
-        let name = evidence.check.as_ref().unwrap_or(&evidence.command_text).clone();
+        let ci_run = evidence.ci.as_ref().map(|run| &run.name);
+        let name = ci_run.or(evidence.check.as_ref()).unwrap_or(&evidence.command_text).clone();
         let notes = evidence.notes.clone().filter(|_| result != CheckState::Pass);
-        Self { reported: !evidence.witnessed, notes, ..Self::new(result, name) }
+        Self { reported: !evidence.witnessed && ci_run.is_none(), notes, ..Self::new(result, name) }
     }
 }
 
@@ -61,7 +62,9 @@ pub(super) fn checks_on(view: View<'_>, task: &Task, content: Option<&Content>) 
     let red: Vec<_> = red_runs(task).into_iter().filter(|_| is_current).flat_map(|run| run.fact_ids).collect();
     let bears = |it: &Recorded<&Evidence>| {
         let is_withdrawn = facts_of!(task, Withdrawn).any(|withdrawal| withdrawal.fact_id == it.id);
-        red.contains(&it.id) || !is_withdrawn && (ran_on_it(it.ran_on.as_ref()) || is_current && counts_for(task, it))
+        // A forge's run holds only for the newest push.
+        let ran_here = it.ci.is_none() && ran_on_it(it.ran_on.as_ref());
+        red.contains(&it.id) || !is_withdrawn && (ran_here || is_current && counts_for(task, it))
     };
     let mut evidence: Vec<_> = task.evidence().rev().filter(bears).collect();
     evidence.sort_by_key(|it| !red.contains(&it.id));
@@ -74,7 +77,7 @@ pub(super) fn checks_on(view: View<'_>, task: &Task, content: Option<&Content>) 
         };
         Some(CheckRow::new(result, format!("CI run {}", run.monitor.monitor_id)))
     });
-    // A declared check can be met elsewhere, as in a forge's CI. Only its gate says so.
+    // Only its gate knows of a declared check that has not run.
     let gates =
         gates_of(view, task).into_iter().filter(|gate| gate.kind == GateKind::Check && gate.name != "no_failure");
     let declared = gates.map(|gate| match gate.ok && is_current {
