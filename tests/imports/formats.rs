@@ -88,6 +88,7 @@ fn older_and_narrower_exports_are_recognised() {
         (r#"[{"number": 7, "title": "One"}]"#, "the list lacks body,state,labels,comments,parent,blockedBy"),
         ("{\"number\": 7, \"title\": \"One\"}\n{\"number\": 8, \"title\": \"Two\"}", "2 tasks from GitHub"),
         (r#"[{"id": "A", "title": "One", "role": "ops", "number": 7}]"#, "would import 1 task: 1 added"),
+        (r#"[{"number": 7, "title": "One", "closedAt": "0001-01-01T00:00:00Z"}]"#, "GH-7  add  One\nwould"),
         ("- id: A\n  title: One\n  notes: |\n    - [ ] a step\n", "would import 1 task: 1 added"),
     ] {
         sandbox.write("file", content);

@@ -7,6 +7,8 @@ use fairway_rules::tasks::Order;
 use fairway_store::{Reader, Scope};
 use fairway_tests::Sandbox;
 
+use crate::{SAMPLES, sample};
+
 fn import(writer: &mut Writer, table: &str) -> ImportSummary {
     let backlog = Backlog::parse(table, "plan.csv".as_ref()).unwrap();
     import_backlog(writer, backlog, &ImportOptions::default(), &mut |_, _| {}).unwrap()
@@ -35,6 +37,31 @@ fn any_tangle_of_parents_and_blockers_imports_as_work_that_can_be_finished() {
     assert_eq!(Order::of(tasks.iter().copied()).deadlock(tasks.iter().map(|task| &task.id)), None);
     assert_eq!(tasks.iter().map(|task| task.dependencies.len()).sum::<usize>() + told, given);
     assert!((20..given / 2 + 20).contains(&told), "{told} of {given}");
+}
+
+#[test]
+fn a_mangled_file_is_imported_whole_or_refused() {
+    const SCRAPS: [&str; 12] = ["\n", "\"", ",", "é", "[", "]", "- [ ] ", "\t", "#", "---\n", "\0", "9"];
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(19));
+    let mut writer = Writer::open(sandbox.project(), Caller::default()).unwrap();
+    let files = SAMPLES.into_iter().chain(["backlog/tasks/bike-001.md"]).map(sample).filter(|path| path.is_file());
+    for path in files {
+        let whole: Vec<String> = std::fs::read_to_string(&path).unwrap().chars().map(Into::into).collect();
+        let mut imported = 0;
+        for _ in 0..25 {
+            let (mut mangled, place) = (whole.clone(), random.usize(..whole.len()));
+            let cut = place..whole.len().min(place + random.usize(..4));
+            mangled.splice(cut, [SCRAPS[random.usize(..SCRAPS.len())].into()]);
+            let options = ImportOptions { dry_run: true, ..ImportOptions::default() };
+            let read = Backlog::parse(&mangled.concat(), &path);
+            match read.and_then(|backlog| import_backlog(&mut writer, backlog, &options, &mut |_, _| {})) {
+                Ok(summary) => imported += usize::from(summary.changes.unwrap().len() == summary.added),
+                Err(error) => assert!(error.hint.unwrap().starts_with("nothing was imported")),
+            }
+        }
+        assert!(imported > 0, "{}", path.display());
+    }
+    assert_eq!(sandbox.facts(), 0);
 }
 
 #[test]

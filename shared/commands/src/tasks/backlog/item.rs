@@ -93,6 +93,7 @@ impl Item {
                 Some(time) => self.created_at = Some(time),
                 None => unread(),
             },
+            Field::Finished if value.parse::<Time>().is_ok_and(|never| never.millis() <= 0) => {}
             Field::Finished => match (moment(value), tick(value)) {
                 (Some(time), _) => (self.finished_at, self.is_ticked) = (Some(time), true),
                 (None, Some(is_ticked)) => self.is_ticked |= is_ticked,

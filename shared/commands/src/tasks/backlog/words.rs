@@ -108,7 +108,8 @@ pub(super) fn moment(typed: &str) -> Option<Time> {
         });
         time.map(|time| Time::from_millis(time.and_utc().timestamp_millis()))
     };
-    typed.parse().ok().or_else(without_zone).or_else(from_javascript)
+    // Programs write the year 1 or 1970 for "never".
+    typed.parse().ok().or_else(without_zone).or_else(from_javascript).filter(|time| time.millis() > 0)
 }
 
 #[cfg(test)]
@@ -129,7 +130,7 @@ mod tests {
         ] {
             assert_eq!(moment(typed).map(|time| time.to_string()).as_deref(), Some("2026-03-04T14:05:00Z"), "{typed}");
         }
-        for typed in ["03/04/2026", "04/03/26", "04-03-26", "46085", "soon"] {
+        for typed in ["03/04/2026", "04/03/26", "04-03-26", "46085", "soon", "4 Mar 26", "0001-01-01T00:00:00Z"] {
             assert_eq!(moment(typed), None, "{typed}");
         }
     }

@@ -58,7 +58,11 @@ impl Links {
             for blocked in listed(&item.blocks) {
                 match naming.find_one(&blocked) {
                     Some(other) => links.dependencies[other].push(ids[place].clone()),
-                    None => item.detail("Blocks", &blocked),
+                    None => {
+                        let case = format_args!("{} to {blocked}", ids[place]);
+                        remarks.note("links to a blocked task that is not in the file became notes", case);
+                        item.detail("Blocks", &blocked);
+                    }
                 }
             }
             for child in item.children.iter().filter_map(|child| naming.find_one(child)) {
