@@ -66,6 +66,19 @@ fn a_file_from_windows_or_from_a_pipe_reads_the_same() {
 }
 
 #[test]
+fn what_was_put_aside_is_not_handed_out_and_old_tasks_count_as_neither_idle_nor_just_landed() {
+    let sandbox = beside("issues.jsonl");
+    sandbox.ok("import issues.jsonl");
+    assert_eq!(column(&sandbox.json("ready"), "id"), ["bike-a1.2"]);
+    let idle = &sandbox.json("delivery report --since 7d")["idle"][0];
+    assert_eq!(
+        json!([idle["waiting_for"], idle["longest_seconds"].as_f64().unwrap_or(0.0) < 3600.0]),
+        json!(["claim", true])
+    );
+    sandbox.ok("digest").says("Landed: nothing");
+}
+
+#[test]
 fn a_folder_is_searched_for_its_backlog() {
     let sandbox = beside("backlog");
     sandbox.ok("import . --dry-run").says("4 tasks from Backlog.md");

@@ -130,14 +130,21 @@ fn dependencies_done(view: View<'_>, task: &Task) -> Time {
     view.lineage(task).flat_map(|relative| &relative.dependencies).map(done).max().unwrap_or_default()
 }
 
+/// Nobody here could take a task while it was in another tracker.
+fn arrived_at(task: &Task) -> Time {
+    let first_state = task.facts.iter().find(|fact| matches!(fact.event, Event::StateImported(_) | Event::Claimed(_)));
+    first_state.filter(|fact| matches!(fact.event, Event::StateImported(_))).map_or(task.created_at, |fact| fact.at)
+}
+
 fn unclaimed(task: &Task, free_at: Time) -> Vec<Uncut> {
-    let (mut stretches, mut since) = (Vec::new(), Some(task.created_at));
+    let arrived_at = arrived_at(task);
+    let (mut stretches, mut since) = (Vec::new(), Some(arrived_at));
     for change in task.transitions() {
         if change.to_status.is(Status::TODO) {
             since.get_or_insert(change.created_at);
         } else if let Some(start) = since.take() {
             // An imported state, or the end of a parent, is nobody's picking it up.
-            let is_start = change.to_status.is(Status::IN_PROGRESS) && change.created_at > task.created_at;
+            let is_start = change.to_status.is(Status::IN_PROGRESS) && change.created_at > arrived_at;
             stretches.extend(is_start.then_some((Pickup::Claim, start.max(free_at), Some(change.created_at))));
         }
     }

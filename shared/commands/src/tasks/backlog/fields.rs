@@ -106,8 +106,7 @@ impl Field {
     /// The fields that the names of one table or one record stand for. A task has one key, title and status.
     pub fn all_of<'n>(names: impl IntoIterator<Item = &'n str>) -> Vec<Self> {
         let mut fields: Vec<_> = names.into_iter().map(look_up).collect();
-        for (single, others) in [(Self::Key, Self::Alias), (Self::Title, Self::Section), (Self::Status, Self::Detail)]
-        {
+        for (single, others) in [(Self::Key, Self::Alias), (Self::Title, Self::Section), (Self::Status, Self::Detail)] {
             let mut rivals: Vec<_> = fields.iter_mut().filter(|(field, _)| *field == single).collect();
             rivals.sort_by_key(|(_, place)| *place);
             rivals.into_iter().skip(1).for_each(|(field, _)| *field = others);

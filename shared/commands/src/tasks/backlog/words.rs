@@ -20,8 +20,6 @@ pub enum Stage {
     InProgress,
     Review,
     Blocked,
-    /// Put aside on purpose, and its children with it.
-    Shelved,
     Done,
     Cancelled,
 }
@@ -37,7 +35,7 @@ impl Stage {
             (Self::InProgress, "inprogress doing started active wip hooked indevelopment ongoing workingonit"),
             (Self::Review, "review inreview codereview underreview needsreview readyforreview inqa qa testing intest"),
             (Self::Blocked, "blocked stuck waiting"),
-            (Self::Shelved, "deferred onhold paused draft icebox someday later postponed pinned parked"),
+            (Self::Blocked, "deferred onhold paused draft icebox someday later postponed pinned parked"),
             (Self::Done, "done closed complete completed resolved finished fixed shipped released merged"),
             (Self::Cancelled, "cancelled canceled wontdo wontfix notplanned duplicate rejected declined abandoned"),
             (Self::Cancelled, "invalid obsolete dropped archived cannotreproduce"),
@@ -51,7 +49,7 @@ impl Stage {
             Self::Todo => &[Status::TODO],
             Self::InProgress => &[Status::IN_PROGRESS],
             Self::Review => &[Status::REVIEW, Status::IN_PROGRESS],
-            Self::Blocked | Self::Shelved => &[Status::BLOCKED],
+            Self::Blocked => &[Status::BLOCKED],
             Self::Done => &[Status::DONE],
             Self::Cancelled => &[Status::CANCELLED, Status::BLOCKED],
         }

@@ -130,8 +130,6 @@ struct State {
     status: Status,
     /// Why it is blocked.
     reason: Option<String>,
-    /// Its children are no work to hand out either.
-    is_given_up: bool,
 }
 
 struct Translator<'t> {
@@ -168,35 +166,31 @@ impl Translator<'_> {
             self.remarks.note(format!("{what} (--status 'THEIRS=OURS' says what it means)"), &item.place);
         }
         match item.hold.take() {
-            Some(hold) if status.is(Status::TODO) || status.is(Status::BLOCKED) => State {
-                status: self.status_for(Stage::Blocked),
-                reason: Some(format!("in {source} it was {hold}")),
-                is_given_up: true,
-            },
+            Some(hold) if status.is(Status::TODO) || status.is(Status::BLOCKED) => {
+                State { status: self.status_for(Stage::Blocked), reason: Some(format!("in {source} it was {hold}")) }
+            }
             _ => State {
                 reason: status
                     .is(Status::BLOCKED)
                     .then(|| format!("in {source} it was {}", typed.unwrap_or("blocked"))),
-                is_given_up: matches!(stage, Some(Stage::Shelved | Stage::Cancelled))
-                    && (status.is(Status::BLOCKED) || status.is(Status::CANCELLED)),
                 status,
             },
         }
     }
 
-    /// Or an agent would be handed a part of what was cancelled or put aside.
+    /// Or an agent would be handed a part of what was cancelled. A blocked task holds its children by itself.
     fn hold_children(&mut self, states: &mut [State], links: &Links, ids: &[TaskId]) {
         let mut children = vec![Vec::new(); states.len()];
         for (place, parent) in links.parent_places.iter().enumerate() {
             parent.iter().for_each(|&parent| children[parent].push(place));
         }
-        let given_up = (0..states.len()).filter(|&place| states[place].is_given_up);
-        let mut next: Vec<_> = given_up.map(|place| (place, place)).collect();
+        let cancelled = (0..states.len()).filter(|&place| states[place].status.is(Status::CANCELLED));
+        let mut next: Vec<_> = cancelled.map(|place| (place, place)).collect();
         while let Some((parent, top)) = next.pop() {
             for child in std::mem::take(&mut children[parent]) {
                 if states[child].status.is(Status::TODO) {
                     states[child].status = self.status_for(Stage::Blocked);
-                    states[child].reason = Some(format!("it is part of {}, which is {}", ids[top], states[top].status));
+                    states[child].reason = Some(format!("it is part of {}, which is cancelled", ids[top]));
                 }
                 next.push((child, top));
             }
