@@ -85,6 +85,7 @@ enum Part {
     Adopt,
     Import,
     Packet,
+    Forge,
 }
 
 impl Selection {
@@ -143,6 +144,7 @@ impl Bench {
             Part::Idle => contests::idle,
             Part::Writers => contests::writers,
             Part::Packet => contests::packet,
+            Part::Forge => contests::forge,
             Part::Adopt => contests::adopt,
             Part::Import => contests::import,
         };

@@ -109,4 +109,18 @@ fn two_tasks_go_through_two_rounds_ci_a_persons_approval_and_a_squash_merge() {
     {
         assert!(!said.contains(never), "{never} is in {said}");
     }
+
+    // With no watcher there, more is merged than was approved, and the branch is put back. Gitea then names that.
+    drop(watcher);
+    gitea.ask(bot, Method::DELETE, "branch_protections/main", json!({})).unwrap();
+    let approved = shop.begin("T-4");
+    shop.approve("T-4");
+    shop.commit("T-4", "T-4", "unreviewed");
+    shop.at("T-4", "git push -q origin T-4");
+    gitea.post(bot, "pulls", json!({ "head": "T-4", "base": "main", "title": "T-4" }));
+    gitea.post(pat, "pulls/4/merge", json!({ "Do": "squash" }));
+    shop.at("T-4", "git reset -q --hard HEAD~; git push -qf origin T-4");
+    assert_eq!(gitea.get("pulls/4")["head"]["sha"], approved);
+    shop.watch().line_with("- pull:T-4 (it was merged): ready");
+    shop.run("set-status T-4 done").exits(1).says("git cannot tell");
 }

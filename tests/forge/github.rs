@@ -55,6 +55,17 @@ fn a_forks_branch_and_an_earlier_use_of_the_name_are_not_the_tasks() {
 }
 
 #[test]
+fn a_person_is_told_when_an_author_does_not_open_a_pull_request() {
+    let (shop, _github) = Shop::on_github("[coordinator]\nnotification_ack_timeout = '300ms'\n");
+    shop.begin("T-1");
+    shop.at("T-1", "fairway route review T-1 --as backend 2>&1 | grep 'push its branch and open a pull request'");
+    let watcher = shop.watch();
+    watcher.line_with("- pull:T-1 (none is open): ready");
+    watcher.line_with("T-1: its pull request is stuck");
+    watcher.line_with("it has no pull request");
+}
+
+#[test]
 fn ci_meets_a_check_only_on_the_newest_push_and_a_local_pass_does_not_undo_a_red_run() {
     let (shop, github) = Shop::on_github(&format!("ignore_checks = ['coverage']\nauthors_merge = true\n{UNIT}"));
     let first = shop.begin("T-1");

@@ -19,7 +19,7 @@ fn a_pull_request_that_came_and_went_with_no_watcher_lands_its_task_and_wakes_on
     let watcher = shop.watch();
     watcher.line_with("- landed:T-1 (landed): ready");
     github.next_poll();
-    assert!(!watcher.stdout().contains("(it was merged"), "{}", watcher.stdout());
+    assert!(!watcher.stdout().contains("pull:T-1"), "{}", watcher.stdout());
     shop.ok("set-status T-1 done").says("git pull");
 }
 
@@ -65,7 +65,8 @@ fn a_merge_lands_nothing_that_was_unreviewed_left_behind_or_merged_elsewhere() {
     github.next_poll();
     shop.run("set-status T-1 done").exits(1).says(&format!("but the task is at {unreviewed}"));
     shop.run("set-status T-2 done").exits(1).says("git cannot tell");
-    shop.run("set-status T-3 done").exits(1).says("was merged into staging").never_says("git merge");
+    shop.run("set-status T-3 done").exits(1).says("it is not on main yet").never_says("git merge");
+    shop.ok("why T-3").says("was merged into staging");
 }
 
 #[test]

@@ -23,6 +23,7 @@ const FACTS_OF_THE_NEWEST_FORMAT: (i64, &str) = (
     commented
     forge_answered
     forge_failing
+    forge_unchanged
     left_track
     merge_ordered
     offered

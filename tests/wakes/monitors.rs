@@ -1,6 +1,6 @@
 //! Programs that the watcher polls, the manual's recipes among them.
 
-use fairway_tests::{Sandbox, eventually, repository, require};
+use fairway_tests::{Sandbox, eventually, require};
 use serde_json::Value;
 
 use crate::webhooks::hooked;
@@ -87,13 +87,24 @@ fn a_monitor_that_an_edit_adds_is_not_run_before_a_restart() {
     assert_eq!(result_of(&sandbox, "first")["result"], "pass");
 }
 
-/// A git project with the manual's `[[monitors]]` entries, polled quickly.
-fn with_recipes() -> Option<Sandbox> {
+/// Configs hold this from an earlier manual, less the interval.
+const GH_RECIPE: &str = r#"
+[[monitors]]
+interval = "20ms"
+name = "pr-checks"
+command = ["sh", "-c", '''
+pull=${FAIRWAY_REF:-$FAIRWAY_BRANCH}
+head=$(gh pr view --json headRefOid --jq .headRefOid -- "$pull") || exit 2
+case $head in "$FAIRWAY_COMMIT"*) ;; *) exit 8 ;; esac
+buckets=$(gh pr checks --json bucket --jq '.[].bucket' -- "$pull")
+case $buckets in "") exit 2 ;; *fail* | *cancel*) exit 1 ;; *pending*) exit 8 ;; esac
+''']
+pending = [8]
+"#;
+
+fn with_recipe() -> Option<Sandbox> {
     require("git")?;
-    let manual = std::fs::read_to_string(repository().join("docs/wakes.md")).unwrap();
-    let blocks = manual.split("```toml\n").skip(1).filter_map(|block| block.split("```").next());
-    let recipes: String = blocks.filter(|block| block.starts_with("[[monitors]]")).collect();
-    let sandbox = Sandbox::with_config(&recipes.replace("[[monitors]]", "[[monitors]]\ninterval = '20ms'"));
+    let sandbox = Sandbox::with_config(GH_RECIPE);
     let commit = "git commit -q --allow-empty -m";
     sandbox.shell(&format!("git init -q -b main; {commit} Start; git checkout -q -b work; {commit} Work")).ok();
     sandbox.all("add T-1 --title Work --role backend\nclaim T-1");
@@ -102,7 +113,7 @@ fn with_recipes() -> Option<Sandbox> {
 
 #[test]
 fn the_recipe_for_gh_waits_out_pending_checks_and_does_not_take_an_error_for_a_failure() {
-    let Some(mut sandbox) = with_recipes() else { return };
+    let Some(mut sandbox) = with_recipe() else { return };
     let script = r#"for pull; do :; done
         if [ "$2" = view ]; then
             if [ -e "pushed-$pull" ]; then git rev-parse work; else touch "pushed-$pull"; echo earlier; fi

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod alertmanager;
+mod forge;
 mod idle;
 mod import;
 mod latency;
@@ -15,6 +16,7 @@ mod wakes;
 mod writers;
 
 pub use adopt::adopt;
+pub use forge::forge;
 pub use idle::idle;
 pub use import::import;
 pub use latency::latency;

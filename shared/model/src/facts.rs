@@ -55,6 +55,8 @@ pub enum Event {
     /// The task's pull request could not be read for so long that a person is told.
     ForgeFailing(Box<Outage>),
     ForgeAnswered {},
+    /// A poll has shown that what someone is to be reminded of is still undone.
+    ForgeUnchanged {},
     Evidence(Box<Evidence>),
     Withdrawn(Box<Withdrawal>),
     Handoff(Box<Handoff>),
@@ -163,6 +165,7 @@ impl Fact {
             Event::Wake(_) | Event::Offered(_) | Event::Unheard { .. } | Event::Silenced { .. } => false,
             Event::AgentStarted(_) | Event::AgentExited(_) | Event::GitSeen(_) | Event::MergeOrdered(_) => false,
             Event::Advice(_) | Event::Usage(_) | Event::LeftTrack { .. } => false,
+            Event::ForgeUnchanged {} => false,
             event if event.is_from_the_forge() => false,
             _ => true,
         }

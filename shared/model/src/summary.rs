@@ -67,6 +67,7 @@ fn sentence(event: &Event) -> String {
         }
         Event::ReviewDismissed { domain, reviewer } => format!("the review for {domain} by {reviewer} was dismissed"),
         Event::ForgeFailing(outage) => with("the forge cannot be read".into(), Some(&outage.cause)),
+        Event::ForgeUnchanged {} => "read the forge again".into(),
         Event::ForgeAnswered {} => "the forge answers again".into(),
         Event::Evidence(evidence) => with(format!("evidence, {}", evidence.result), Some(&evidence.command_text)),
         Event::Withdrawn(withdrawal) => {

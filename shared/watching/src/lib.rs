@@ -30,7 +30,9 @@ pub use monitors::{finish_monitor, known_monitor, monitor_run};
 pub use notices::{record_interrupted, record_notice};
 pub use offers::make_offer;
 pub use pull::left_for_pull;
-pub use pull_requests::{PullReading, PullRequests, last_from_the_forge, proposed_branch, record_outages};
+pub use pull_requests::{
+    PullReading, PullRequests, last_from_the_forge, proposed_branch, record_outages, record_unchanged,
+};
 pub use starts::{Recruit, Started, confirm_errand, record_exit, record_start};
 pub use usage::record_usage;
 pub use wakes::{record_attempt, record_wake};

@@ -9,6 +9,7 @@ use fairway_model::forge::{Outage, PullRequest};
 use fairway_model::git::{Content, Revision};
 use fairway_model::{Caller, Event, Fact, Result, Seq, TaskId};
 use fairway_rules::decisions::forge::{PullReview, RunReport, decide_reviews, decide_runs, unfinished};
+use fairway_rules::waits::awaits_a_poll;
 use fairway_state::{Task, View};
 use fairway_store::{Follower, Project};
 
@@ -129,6 +130,18 @@ fn content_at(repo: &ProjectRepo, view: View<'_>, task: &Task, commit: &str) -> 
     let revision = &Revision { commit: Some(commit.into()), ..Revision::default() };
     let inquiry = Inquiry { task, revision, purpose: Purpose::Routing, author_is_here: false, others };
     repo.look(inquiry).ok()?.content.filter(|content| content.commit == commit)
+}
+
+/// Lets the reminders go that were due when a poll began, and that it found to be still true.
+pub fn record_unchanged(follower: &mut Follower<Writer>, read: &[&TaskId]) -> Result<()> {
+    let is_due = |view: View<'_>, id: &TaskId| view.find_task(id).is_some_and(|task| awaits_a_poll(view, task));
+    if !read.iter().any(|id| is_due(follower.view(), id)) {
+        return Ok(());
+    }
+    write_followed(follower, |tx| {
+        let due: Vec<_> = read.iter().copied().filter(|id| is_due(tx.view(), id)).collect();
+        due.into_iter().try_for_each(|id| tx.record(id, Event::ForgeUnchanged {}).map(drop))
+    })
 }
 
 /// Notes on each task, once, that the forge has been failing for long enough to tell a person, or that this is over.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use fairway_model::config::ForgeType;
 use fairway_model::forge::{PullRequest, PullState};
 use fairway_model::{Seq, TaskId, Time};
+use fairway_rules::waits::awaits_a_poll;
 use fairway_state::{Task, View};
 use fairway_watching::{last_from_the_forge, proposed_branch};
 
@@ -18,6 +19,7 @@ pub struct Sought {
     pub task: TaskId,
     pub after: Seq,
     pub known: Option<PullRequest>,
+    pub has_reminder_due: bool,
     branch: String,
     trunk: Option<String>,
     /// A pull request that closed before this was for some earlier use of the branch's name.
@@ -35,6 +37,7 @@ impl Sought {
             known: task.pull_request().map(|seen| seen.fact.clone()),
             trunk: task.sighting().and_then(|seen| seen.trunk.clone()),
             began: Time::from_millis(began.millis() / 1000 * 1000),
+            has_reminder_due: awaits_a_poll(view, task),
             has_landed: task.landing().is_some(),
         })
     }

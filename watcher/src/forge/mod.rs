@@ -16,7 +16,7 @@ use fairway_model::config::Forge;
 use fairway_model::forge::{ForgeHealth, Outage};
 use fairway_model::{Result, TaskId, text};
 use fairway_store::Follower;
-use fairway_watching::{PullRequests, Writer, record_outages};
+use fairway_watching::{PullRequests, Writer, record_outages, record_unchanged};
 use tokio::runtime::Handle;
 
 use self::api::{Answer, Failure};
@@ -148,6 +148,11 @@ impl ForgeWatch {
                 }
                 Err(cause) => drop(causes.insert(Some(task.clone()), cause)),
             }
+        }
+        let due = poll.tasks.iter().map(|(sought, _)| sought).filter(|sought| sought.has_reminder_due);
+        let due: Vec<_> = due.map(|it| &it.task).filter(|&id| !causes.contains_key(&Some(id.clone()))).collect();
+        if let Err(error) = record_unchanged(follower, &due) {
+            causes.insert(None, format!("what it says cannot be recorded: {}", error.message));
         }
         let may_post = self.forge.post_status && poll.listed.is_ok();
         let posts = if may_post { self.statuses.due(follower.view(), &recorded) } else { Vec::new() };

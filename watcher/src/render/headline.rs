@@ -2,7 +2,7 @@
 
 use fairway_model::wakes::NewsKind;
 use fairway_model::{NextStep, Subject};
-use fairway_rules::waits::{Action, WaitState};
+use fairway_rules::waits::{Action, WaitKind, WaitState};
 use fairway_rules::wakes::News;
 use fairway_state::View;
 
@@ -82,6 +82,7 @@ pub fn headline(view: View<'_>, news: &News) -> String {
         NewsKind::ReviewStuck if is_for_the_forge(view, news) => {
             format!("the {domain} review awaits you on its pull request")
         }
+        NewsKind::Stalled if wait.kind == WaitKind::PullRequest => "its pull request is stuck".into(),
         NewsKind::ForgeFailing => "its pull request cannot be read from the forge".into(),
         NewsKind::Mergeable => "its pull request meets every gate, and awaits your merge".into(),
         NewsKind::ReviewStuck => format!("the {domain} review needs you: {}", why_stuck(news)),

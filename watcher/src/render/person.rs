@@ -53,20 +53,20 @@ pub fn note(view: View<'_>, id: String, told: &[Told<'_>]) -> Message {
     let questions = told.iter().take(SHOWN).filter(|(news, _)| news.wait.question.is_some()).count();
     let entries = told.iter().take(SHOWN).map(|(news, wake)| {
         let wait = &news.wait;
-        let command = if news.kind == NewsKind::Question { &wait.suggested_command } else { &wait.prompt_command };
         let task = wait.task_id.as_ref().and_then(|id| view.find_task(id));
         let command = match news.kind {
+            NewsKind::Question => &wait.suggested_command,
             NewsKind::ForgeFailing => &Some(NextStep::Doctor),
             NewsKind::Mergeable => &None,
             NewsKind::ReviewStuck if is_for_the_forge(view, news) => &None,
-            _ => command,
+            _ => &wait.prompt_command,
         };
         Entry {
             pull_request: task.and_then(|task| task.pull_request()?.url.clone()).filter(|url| url.len() <= LINK),
             headline: headline(view, news),
             title: task.map(title),
             question: wait.question.as_ref().map(|question| text::excerpt(question, QUESTIONS / questions)),
-            cause: matches!(news.kind, NewsKind::OverBudget | NewsKind::Stalled)
+            cause: matches!(news.kind, NewsKind::OverBudget | NewsKind::Stalled | NewsKind::ForgeFailing)
                 .then(|| text::excerpt(&wait.reason, CAUSE)),
             escalation: wake.escalation.as_ref().map(|(party, why)| (text::excerpt(party.name(), TITLE), *why)),
             step: command.as_ref().map(|step| match step {

@@ -50,7 +50,7 @@ fn abandoned_claim(view: View<'_>, task: &Task) -> Option<PlanAction> {
 
 fn undecided_status(view: View<'_>, task: &Task) -> Option<PlanAction> {
     let (id, evidence) =
-        (task.id(), task.evidence().next_back().filter(|evidence| evidence.id > task.status_since.seq)?);
+        (task.id(), task.evidence().rfind(|it| it.ci.is_none()).filter(|it| it.id > task.status_since.seq)?);
     let command = match evidence.result {
         EvidenceResult::Pass => finishing_command(view, task),
         _ => NextStep::Block(id.clone()),

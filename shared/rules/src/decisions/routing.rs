@@ -8,7 +8,7 @@ use fairway_state::{Task, View};
 
 use super::Decision;
 use super::holding::{check_transition, finished, refuse_lost_claim};
-use crate::gates::doubt_about;
+use crate::gates::{Obstacle, doubt_about, goes_through_the_forge, obstacle_of};
 use crate::review::{RouteRequest, asks_for, nobody_can_be_asked, policy_of, unroutable_among};
 
 /// `content` is what the reviewers are to approve.
@@ -67,6 +67,13 @@ fn routed(view: View<'_>, task: &Task, asks: Vec<Ask>, request: &RouteRequest, c
     let mut warnings = seen.map(|seen| seen.caveats()).unwrap_or_default();
     if seen.is_some_and(|seen| seen.standing == Some(Standing::NoChanges)) && request.revision.branch.is_none() {
         warnings.push(format!("{id} has no committed changes; if its work is elsewhere, route again with --branch"));
+    }
+    match goes_through_the_forge(view, task).then(|| obstacle_of(task)).flatten() {
+        Some(Obstacle::Missing) => {
+            warnings.push("push its branch and open a pull request, unless you just have".into())
+        }
+        Some(Obstacle::Unpushed) => warnings.push("push its branch, unless you just have".into()),
+        _ => {}
     }
     for (domain, round) in asks.iter().filter_map(|ask| Some((&ask.domain, task.rounds.get(&ask.domain)?))) {
         let refused = round.verdict.as_ref().filter(|review| !review.approves());

@@ -83,6 +83,12 @@ pub fn obstacle_of(task: &Task) -> Option<Obstacle> {
     })
 }
 
+/// The step that follows a change to the work, which needs its reviews again.
+pub(super) fn with_new_content(task: &Task) -> NextStep {
+    let step = if task.routed_content().is_some() { NextStep::RouteReview } else { NextStep::Why };
+    step(task.id().clone())
+}
+
 impl Obstacle {
     /// What is wrong, and a step that is safe in a prompt. Each waits, since only the next poll shows what was done.
     pub fn advice(self, task: &Task) -> (String, NextStep) {
@@ -125,7 +131,7 @@ impl Obstacle {
             }
             Self::Conflict => (
                 format!("{name} conflicts with {base}"),
-                NextStep::RouteReview(id.clone()).after("fetch, rebase its branch, resolve the conflict, and push"),
+                with_new_content(task).after("fetch, rebase its branch, resolve the conflict, and push"),
             ),
             Self::Draft => (format!("{name} is a draft"), wait.after("mark its pull request as ready for review")),
             Self::Running => {

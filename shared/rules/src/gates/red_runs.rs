@@ -6,6 +6,7 @@ use fairway_model::{NextStep, Recorded, Seq, text};
 use fairway_state::{MonitorRun, Task};
 
 use super::evidence::{blames_content, failures, is_of_a_live_run, is_same_check, is_withdrawn};
+use super::pull_request::with_new_content;
 use super::{Gate, GateKind, counts_for};
 
 /// A check or a CI run that failed on the task's content, and has neither passed since nor been withdrawn.
@@ -29,10 +30,8 @@ pub(crate) fn failed_ci_runs(task: &Task) -> impl Iterator<Item = Recorded<&Evid
     task.pull_request().into_iter().flat_map(move |_| failures(task)).filter(|failure| failure.ci.is_some())
 }
 
-/// What mends it is new content, which needs its reviews again.
 pub(crate) fn after_red_run(task: &Task) -> NextStep {
-    let then = if task.routed_content().is_some() { NextStep::RouteReview } else { NextStep::Why };
-    then(task.id().clone()).after("mend what made the CI run fail, commit, and push")
+    with_new_content(task).after("mend what made the CI run fail, commit, and push")
 }
 
 fn red_checks(task: &Task) -> Vec<RedRun> {

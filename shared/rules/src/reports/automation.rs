@@ -91,7 +91,7 @@ fn masked(text: &str, id: &TaskId) -> String {
 fn patterns(task: &Task, fact: &Fact, classifier: &Classifier<'_>) -> Vec<(CandidateKind, String)> {
     use CandidateKind as Kind;
     match &fact.event {
-        Event::Evidence(evidence) => {
+        Event::Evidence(evidence) if evidence.ci.is_none() => {
             let class = evidence.is_failure().then(|| class_of(evidence, classifier).0);
             let failure =
                 class.filter(|&class| class != FailureClass::Unclassified).map(|class| format!("failure:{class}"));

@@ -12,7 +12,7 @@ use crate::live::live_window;
 use crate::reach::{Address, Reach, Via, role_of};
 use crate::setbacks::{Tries, circling_review};
 use crate::tasks::{awaited_input, is_ready};
-use crate::waits::{closing_advice, review_waits, signature_of};
+use crate::waits::{closing_advice, is_left_to_the_forge, review_waits, signature_of};
 use crate::wakes::{News, Wake, due_wakes, has_left, is_with_another, muted_until, news_of, ready_news};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -183,5 +183,5 @@ fn is_authors_turn(view: View<'_>, task: &Task) -> bool {
         .any(|row| row.blocking && row.is_open() && task.rounds.get(&row.domain).is_some_and(|it| is_asked(it)));
     let waits_to_merge =
         || task.status.is(Status::REVIEW) && closing_advice(view, task, "").2.as_ref().is_some_and(NextStep::is_a_wait);
-    wants_changes || !in_review && !waits_to_merge()
+    wants_changes || !in_review && !waits_to_merge() && !is_left_to_the_forge(view, task)
 }

@@ -21,6 +21,8 @@ pub use added::added_row;
 pub use closeout::{closing_advice, may_close_out};
 pub(crate) use handbacks::handback_row;
 pub use monitors::{MonitorRow, monitor_rows, run_row};
+pub use pull_request::awaits_a_poll;
+pub(crate) use pull_request::is_left_to_the_forge;
 pub(crate) use review_news::{request_of, verdict_step};
 pub use review_waits::{ReviewWait, ReviewWaitFilter, ReviewWaitState, list_review_waits, review_waits};
 pub(crate) use rework::rework_step;

@@ -5,21 +5,54 @@ use std::collections::BTreeMap;
 use fairway_model::config::Forge;
 use fairway_model::forge::PullState;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{NextStep, Occasion, Party, Stamp, Status, WaitId, facts_of};
+use fairway_model::{Event, NextStep, Occasion, Party, Stamp, Status, WaitId, facts_of};
 use fairway_state::{Task, View};
 
-use super::{Action, Turn, Wait, WaitKind, WaitState};
+use super::{Action, Cause, Turn, Wait, WaitKind, WaitState};
 use crate::gates::{
     Closeout, GateKind, Obstacle, after_red_run, closeout, failed_ci_runs, goes_through_the_forge, obstacle_of,
 };
 use crate::review::policy_of;
 
+/// The source of a deadline after which a poll has to confirm the row.
+const NEXT_POLL: &str = "forge.interval";
+
 pub(super) fn pull_request_rows(view: View<'_>, task: &Task) -> Vec<Wait> {
     let is_held = !view.is_finished(task) && !task.status.is(Status::TODO) && !task.status.is(Status::BLOCKED);
     let Some(forge) = view.config.forge.as_ref().filter(|_| is_held) else { return Vec::new() };
     let mut rows = failed_run_rows(task);
-    rows.extend(Case { view, task, forge, has_red_run: !rows.is_empty() }.row());
+    rows.extend(
+        Case { view, task, forge, has_red_run: !rows.is_empty() }.row().map(|row| or_to_a_person(view, task, row)),
+    );
     rows
+}
+
+/// Whether a reminder is due, should a poll that begins now find nothing new.
+pub fn awaits_a_poll(view: View<'_>, task: &Task) -> bool {
+    let is_due = |row: &Wait| row.deadline_source.as_deref() == Some(NEXT_POLL) && view.has_passed(row.expires_at);
+    pull_request_rows(view, task).iter().any(is_due)
+}
+
+/// Whether only the forge can show what happens next, so that its author need not run until there is news.
+pub(crate) fn is_left_to_the_forge(view: View<'_>, task: &Task) -> bool {
+    pull_request_rows(view, task).iter().any(ends_in_a_wait)
+}
+
+fn ends_in_a_wait(row: &Wait) -> bool {
+    row.suggested_command.as_ref().is_some_and(|step| step.bare().is_a_wait())
+}
+
+/// An author may be unable to push, open or merge, and would then wait for good.
+fn or_to_a_person(view: View<'_>, task: &Task, mut row: Wait) -> Wait {
+    let told = row.causes.first().filter(|cause| !cause.kind.is_for_a_person() && ends_in_a_wait(&row));
+    if let Some(Occasion::CameTrue { fact } | Occasion::Stale { fact }) = told.map(|cause| cause.key.occasion)
+        && view.has_passed(view.config.response_due(row.since.max(task.last_activity.at)))
+    {
+        let key = row.wait_id.key(Occasion::Blocked { fact });
+        row.causes.push(Cause { key, kind: NewsKind::Stalled, actor: Some(Party::Escalation) });
+        (row.state, row.next_actor) = (WaitState::Stale, Party::Escalation.into());
+    }
+    row
 }
 
 fn failed_run_rows(task: &Task) -> Vec<Wait> {
@@ -121,9 +154,15 @@ impl Case<'_> {
         row
     }
 
-    /// What someone has just done shows only with a later poll, so this much passes before anyone is told to do it.
-    fn is_overdue(&self, since: Stamp) -> bool {
-        self.view.has_passed(since.at + self.forge.interval + self.forge.interval)
+    /// Nobody is told to do what they may just have done. They get some time, and then a poll must find it undone.
+    fn is_overdue(&self, row: &mut Wait, since: Stamp) -> bool {
+        let due = since.at + self.forge.interval;
+        let later = &self.task.facts[self.task.facts.partition_point(|fact| fact.seq <= since.seq)..];
+        match later.iter().find(|fact| matches!(fact.event, Event::ForgeUnchanged {}) && fact.at >= due) {
+            Some(confirmed) => row.since = confirmed.at,
+            None => row.expire(Some(due), NEXT_POLL),
+        }
+        row.expires_at.is_none()
     }
 
     fn reminder(&self, obstacle: Obstacle, wake_when: &'static str) -> Wait {
@@ -137,7 +176,7 @@ impl Case<'_> {
         let stamps = at_it.last().map(|seen| seen.stamp()).into_iter().chain(unchanged);
         let since = stamps.fold(task.status_since, Stamp::max);
         let mut row = self.advised(obstacle, since, wake_when);
-        if self.is_overdue(since) {
+        if self.is_overdue(&mut row, since) {
             self.tell_author(&mut row, since);
         }
         row
@@ -184,20 +223,23 @@ impl Case<'_> {
                 (row.wake_when, row.next_actor) = ("it is merged", Party::Escalation.into());
                 row.advise(Action::MergePullRequest, gate.detail, gate.suggested_command);
                 // The forge may be set to merge it by itself.
-                if self.is_overdue(since) {
+                if self.is_overdue(&mut row, since) {
                     let occasion = Occasion::Recorded { fact: pushed.max(approved).seq };
                     row.fire(NewsKind::Mergeable, occasion, Party::Escalation);
                 }
                 return Some(row);
             }
-            // The news of the approval has said the same.
-            _ if cleared < approved => return None,
             (false, GateKind::PullRequest) => row.advise(Action::RunMergeReady, gate.detail, gate.suggested_command),
-            (false, _) => return None,
-            (true, _) => row.advise(Action::ResolveMergeBlockers, gate.detail, gate.suggested_command),
+            (true, _) if cleared > approved => {
+                row.advise(Action::ResolveMergeBlockers, gate.detail, gate.suggested_command)
+            }
+            _ => return None,
         }
         row.prompt_command = Some(NextStep::MergeReady(task.id().clone()));
-        self.tell_author(&mut row, cleared);
+        // An approval that came last is news of its own.
+        if cleared > approved || self.is_overdue(&mut row, since) {
+            self.tell_author(&mut row, since);
+        }
         Some(row)
     }
 }

@@ -43,11 +43,11 @@ vocabulary! {
 
 /// From when a person is told of `party`'s wake, if nothing else happens.
 pub(super) fn escalates(view: View<'_>, mailbox: &Mailbox, news: &News, party: &Party) -> Option<(Time, Escalation)> {
-    // A review's own row says when its request needs a person.
+    // The row of a review or a pull request says itself when it needs a person.
     if news.kind == NewsKind::ReviewRequested || *party == Party::Escalation {
         return None;
     }
-    let is_stuck = |cause: &Cause| cause.kind == NewsKind::ReviewStuck;
+    let is_stuck = |cause: &Cause| matches!(cause.kind, NewsKind::ReviewStuck | NewsKind::Stalled);
     if news.wait.causes.iter().any(is_stuck) {
         return None;
     }

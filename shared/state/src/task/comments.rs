@@ -86,7 +86,9 @@ impl Task {
         let has_changed = known.peek().is_some() && self.sighting().is_some_and(|now| !known.any(|it| now.covers(it)));
         let is_by_author = |fact: &Fact| match &fact.event {
             Event::Commented(comment) => comment.by_author,
-            Event::Evidence(_) => fact.role.as_ref().is_none_or(|role| self.is_author(role.as_str())),
+            Event::Evidence(evidence) if evidence.ci.is_none() => {
+                fact.role.as_ref().is_none_or(|role| self.is_author(role.as_str()))
+            }
             _ => false,
         };
         has_changed || self.facts.iter().rev().take_while(|fact| fact.seq > review.id).any(is_by_author)
