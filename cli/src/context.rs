@@ -6,9 +6,8 @@ use std::rc::Rc;
 
 use fairway_append::Writer;
 use fairway_invocation::Invocation;
-use fairway_model::{Error, Result};
+use fairway_model::{Error, NextStep, Result};
 use fairway_store::{Project, Reader};
-
 use serde::Serialize;
 
 use crate::output;
@@ -106,6 +105,11 @@ impl Context {
             written => written.map_err(|error| Error::file("write", "standard output".as_ref(), &error))?,
         }
         Ok(())
+    }
+
+    /// Says what to do after a write. It goes to standard error, so that a script reads only the result.
+    pub fn advise(&self, step: Option<&NextStep>) {
+        step.filter(|_| !self.json()).into_iter().for_each(output::next);
     }
 
     pub fn output_is_closed(&self) -> bool {

@@ -31,10 +31,12 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let Self { id, within, branch, take_over, reason, next: _ } = self;
-        let task = claim_task(
+        let (task, step) = claim_task(
             &mut context.writer()?,
             ClaimRequest { id, within, branch, take_over, only_if_abandoned: false, reason },
         )?;
-        context.print(&task, |screen| screen.line(format_args!("claimed {}", task.id)))
+        let printed = context.print(&task, |screen| screen.line(format_args!("claimed {}", task.id)));
+        context.advise(step.as_ref());
+        printed
     }
 }

@@ -37,6 +37,7 @@ impl Args {
                 screen.field("next", next);
                 screen.step(readiness.suggested_command.as_ref());
             }
+            screen.optional("then", readiness.suggested_command.as_ref().and_then(|step| step.sequel(&self.id)));
             let said_above = |warning: &&String| readiness.gates.iter().any(|gate| gate.detail == **warning);
             screen.warnings(&readiness.warnings.iter().filter(|warning| !said_above(warning)).collect::<Vec<_>>());
         })

@@ -50,12 +50,14 @@ impl Args {
             &id,
             &RouteRequest { reviewer, domain, paths: path, revision: revision.into(), reason },
         )?;
-        context.print(&outcome, |screen| {
+        let printed = context.print(&outcome, |screen| {
             let commit = outcome.commit_sha.as_ref().map(|commit| format!(" at {commit}")).unwrap_or_default();
             screen.line(format_args!("routed {id}{commit}; its status is {}", outcome.status));
             outcome.review_waits.iter().for_each(|asked| draw(screen, asked, writer.now()));
             screen.warnings(&outcome.warnings);
-        })
+        });
+        context.advise(outcome.next_step.as_ref());
+        printed
     }
 }
 

@@ -43,6 +43,7 @@ impl Args {
                     screen.optional("next", step);
                 }
             }
+            screen.optional("then", why.suggested_command.as_ref().and_then(|step| step.sequel(&why.task_id)));
             let others = &why.actions[usize::from(!why.finished).min(why.actions.len())..];
             if !others.is_empty() {
                 screen.heading(format_args!("Also ({})", others.len()));

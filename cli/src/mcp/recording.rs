@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::answer::{compact, only, warnings, with_step};
+use super::answer::{compact, next_step, only, step_on, warnings};
 use super::reading::asked_row;
 use super::tool::{Call, Tool};
 
@@ -44,7 +44,10 @@ impl Tool for Claim {
         let only_if_abandoned = self.reason.is_none() || !call.client.coordinates(self.role.as_ref())?;
         let reason = take_over.then(|| self.reason.unwrap_or("abandoned".into()));
         let request = ClaimRequest { id, branch, take_over, only_if_abandoned, reason, within: None };
-        Ok(compact(&claim_task(&mut call.client.writer_as(self.role)?, request)?))
+        let (task, step) = claim_task(&mut call.client.writer_as(self.role)?, request)?;
+        let mut answer = json!(task);
+        answer["next_step"] = next_step(&step);
+        Ok(compact(&answer))
     }
 }
 
@@ -173,6 +176,7 @@ impl Tool for RouteReview {
         let routed = route_review(&mut call.client.writer()?, &id, &request)?;
         let mut answer = only(&routed, &["task_id", "status", "branch", "commit_sha"]);
         answer["warnings"] = warnings(&routed.warnings);
+        answer["next_step"] = next_step(&routed.next_step);
         answer["review_waits"] = routed.review_waits.iter().map(asked_row).collect();
         Ok(compact(&answer))
     }
@@ -190,7 +194,8 @@ impl Tool for MergeReady {
 
     fn run(self, call: &mut Call) -> Result<Value> {
         let readiness = merge_ready(&mut call.client.writer()?, &self.id, &Revision::default())?;
-        let mut answer = with_step(&readiness, &["ok", "task_id", "next"], &readiness.suggested_command);
+        let mut answer = only(&readiness, &["ok", "task_id", "next"]);
+        answer["next_step"] = step_on(&self.id, &readiness.suggested_command);
         (answer["issues"], answer["warnings"]) = (warnings(&readiness.issues), warnings(&readiness.warnings));
         Ok(compact(&answer))
     }

@@ -2,9 +2,10 @@
 
 use fairway_append::Writer;
 use fairway_host::Purpose;
-use fairway_model::{Result, Status, TaskId};
+use fairway_model::{NextStep, Result, Status, TaskId};
 use fairway_rules::decisions::routing::decide_routing;
 use fairway_rules::explain::Asker;
+use fairway_rules::gates::check_to_run;
 use fairway_rules::review::RouteRequest;
 use fairway_rules::waits::{ReviewWait, review_waits};
 use fairway_rules::wakes;
@@ -23,6 +24,9 @@ pub struct RouteOutcome {
     pub reason: Option<String>,
     pub review_waits: Vec<Asked>,
     pub warnings: Vec<String>,
+    /// A check that has yet to pass on what was routed.
+    #[serde(skip)]
+    pub next_step: Option<NextStep>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -57,6 +61,7 @@ pub fn route_review(writer: &mut Writer, id: &TaskId, request: &RouteRequest) ->
             commit_sha: task.commit_sha.clone(),
             reason: request.reason.clone(),
             review_waits: waits.into_iter().map(asked).collect(),
+            next_step: check_to_run(view, task),
             warnings,
         })
     })

@@ -3,10 +3,10 @@
 use fairway_append::{Record, Transaction, Writer};
 use fairway_host::ProjectRepo;
 use fairway_model::tasks::TaskRecord;
-use fairway_model::{Error, NextStep, Result, Subject, TaskId, text};
+use fairway_model::{Error, NextStep, Result, Status, Subject, TaskId, text};
 use fairway_queries::{ReadyFilter, ready_tasks};
 use fairway_rules::budget::{SPENT, holds_back};
-use fairway_rules::coordinator::actions_on;
+use fairway_rules::coordinator::{actions_on, working_step};
 use fairway_rules::decisions::claim::{Claiming, decide_claim, decide_started_claim};
 use fairway_rules::waits::Action;
 use fairway_store::Scope;
@@ -25,7 +25,7 @@ pub struct ClaimRequest {
     pub reason: Option<String>,
 }
 
-pub fn claim_task(writer: &mut Writer, request: ClaimRequest) -> Result<TaskRecord> {
+pub fn claim_task(writer: &mut Writer, request: ClaimRequest) -> Result<(TaskRecord, Option<NextStep>)> {
     let reason = text::given(request.reason);
     if request.take_over && reason.is_none() {
         return Err(Error::usage("--take-over needs --reason").hint("say why the claim moves"));
@@ -44,7 +44,7 @@ pub fn claim_task(writer: &mut Writer, request: ClaimRequest) -> Result<TaskReco
             tx.load_holds(&task)?;
             let claimed = decide_started_claim(tx.view(), tx.caller, &task, request.id.as_ref(), claiming)?;
             tx.record_all(&own, claimed)?;
-            return Ok(tx.task(&own)?.record.clone());
+            return held(tx, &own);
         }
         let id = match request.id {
             Some(id) => id,
@@ -63,8 +63,14 @@ pub fn claim_task(writer: &mut Writer, request: ClaimRequest) -> Result<TaskReco
         let claimed = decide_claim(tx.view(), tx.caller, &task, claiming)?;
         tx.record(&id, claimed)?;
         attach_session(tx, &id)?;
-        Ok(tx.task(&id)?.record.clone())
+        held(tx, &id)
     })
+}
+
+/// The task as it was claimed, and the step that its work leads up to.
+fn held(tx: &mut Transaction<'_>, id: &TaskId) -> Result<(TaskRecord, Option<NextStep>)> {
+    let task = tx.task(id)?;
+    Ok((task.record.clone(), task.status.is(Status::IN_PROGRESS).then(|| working_step(tx.view(), &task))))
 }
 
 fn best_ready_task(tx: &mut Transaction<'_>, within: Option<TaskId>) -> Result<TaskId> {

@@ -3,7 +3,7 @@
 use fairway_append::{Record, Transaction, Writer};
 use fairway_host::{Inquiry, Purpose, Seen};
 use fairway_model::git::{Revision, Sighting};
-use fairway_model::{Caller, Event, Fact, Result, TaskId, Time};
+use fairway_model::{Caller, Event, Fact, NextStep, Result, TaskId, Time};
 use fairway_queries::snapshot_for_why;
 use fairway_rules::explain::{Asker, Why, explain_why};
 use fairway_state::{Snapshot, Task};
@@ -90,4 +90,12 @@ pub fn why_now(reader: &mut Reader, caller: &Caller, id: &TaskId, at: Option<Tim
     let mut why = explain_why(snapshot.view(), snapshot.view().task(id)?);
     Asker { view: snapshot.view(), caller }.tailor_why(&mut why);
     Ok(why)
+}
+
+/// What the caller can do next on a task whose work has just been looked at, short of waiting.
+pub fn own_step(writer: &mut Writer, id: &TaskId) -> Result<Option<NextStep>> {
+    let snapshot = snapshot_for_why(writer, id, None)?;
+    let mut why = explain_why(snapshot.view(), snapshot.view().task(id)?);
+    Asker { view: snapshot.view(), caller: &writer.caller }.tailor_why(&mut why);
+    Ok(why.suggested_command.filter(|step| !step.is_anyones()))
 }

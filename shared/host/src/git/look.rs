@@ -152,7 +152,7 @@ impl ProjectRepo {
             Some((remote, branch)) => {
                 (trunk.tips.first(), Approach::Push { remote: remote.into(), branch: branch.into() })
             }
-            None if config.fairway.push_to_trunk => (trunk.tips.last(), Approach::FastForward),
+            None if config.starts().next().is_some() => (trunk.tips.last(), Approach::FastForward),
             None => return Ok(None),
         };
         Ok(Some(match target.filter(|_| is_behind) {
