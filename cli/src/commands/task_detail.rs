@@ -74,6 +74,10 @@ fn definition(screen: &mut Screen, detail: &TaskDetail, config: &Config, now: Ti
         screen.heading("Notes");
         screen.block(notes);
     }
+    if !detail.answers.is_empty() {
+        screen.heading("Answered by a person");
+        detail.answers.iter().for_each(|answer| screen.block(&answer.to_string()));
+    }
     if let Some(note) = &detail.note_to_reviewers {
         screen.heading("Note to reviewers");
         screen.block(note);

@@ -10,6 +10,7 @@ use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::{Answer, answers_on};
 use crate::advisory::{AdviceRow, advice_on};
 use crate::comments::{CommentRow, comment_rows};
 use crate::gates::{Gate, cancelled_dependencies, gates_of, merge_readiness};
@@ -30,6 +31,8 @@ pub struct TaskDetail {
     pub cancelled_dependencies: Vec<TaskId>,
     /// What the author said with the last request that said anything.
     pub note_to_reviewers: Option<String>,
+    /// The questions that a person has answered.
+    pub answers: Vec<Answer>,
     pub review_policy: Policy,
     pub missing_review_domains: Vec<Domain>,
     pub review_waits: Vec<ReviewWait>,
@@ -62,6 +65,7 @@ pub fn task_detail(view: View<'_>, task: &Task) -> TaskDetail {
         open_children: view.open_children(task.id()).into_iter().cloned().collect(),
         cancelled_dependencies: cancelled_dependencies(view, task).cloned().collect(),
         note_to_reviewers: task.note_to_reviewers().map(Into::into),
+        answers: answers_on(task),
         review_policy: readiness.review_policy,
         missing_review_domains: readiness.missing_review_domains,
         review_waits: review_waits(view, task),

@@ -58,6 +58,12 @@ impl ReviewPacket {
         self.note_to_reviewers.iter_mut().for_each(|note| shears.cut(note, 3, "the author's note"));
         shears.shorten(&mut self.acceptance_checks, criteria, 8, "criteria");
         self.acceptance_checks.iter_mut().for_each(|criterion| shears.cut(criterion, 2, "a criterion"));
+        let answers = self.answers.len();
+        shears.shorten(&mut self.answers, answers, 40, "answers");
+        for answer in &mut self.answers {
+            shears.cut(&mut answer.question, 1, "a question");
+            shears.cut(&mut answer.answer, 2, "an answer");
+        }
         self.changes.iter_mut().for_each(|changes| shears.files(changes, 12, "files"));
         shears.shorten(&mut self.checks, checks, 20, "checks");
         for check in &mut self.checks {

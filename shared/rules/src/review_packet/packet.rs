@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::Brief;
 use super::checks::{CheckRow, checks_on};
 use crate::comments::{CommentRow, VerdictRow};
+use crate::explain::{Answer, answers_on};
 use crate::waits::{review_waits, verdict_step};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -21,6 +22,8 @@ pub struct ReviewPacket {
     pub title: String,
     pub notes: Option<String>,
     pub acceptance_checks: Vec<String>,
+    /// The questions that a person has answered, newest first.
+    pub answers: Vec<Answer>,
     pub note_to_reviewers: Option<String>,
     pub base: Option<String>,
     pub commit: Option<String>,
@@ -145,6 +148,7 @@ pub fn review_packet(view: View<'_>, caller: &Caller, task: &Task, brief: Brief<
         title: task.title.clone(),
         notes: task.notes.clone(),
         acceptance_checks: task.acceptance_checks.clone(),
+        answers: answers_on(task).into_iter().rev().collect(),
         note_to_reviewers: task.note_to_reviewers().map(Into::into),
         base: content.and_then(|content| content.base.clone()),
         commit: content.map(|content| content.commit.clone()),

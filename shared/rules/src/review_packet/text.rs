@@ -59,6 +59,7 @@ impl fmt::Display for ReviewPacket {
         for (heading, text) in [("Notes", &self.notes), ("The author's note", &self.note_to_reviewers)] {
             text.iter().try_for_each(|text| writeln!(f, "\n{heading}:\n{}", blockquote(text, "  ")))?;
         }
+        self.answers.iter().try_for_each(|answer| writeln!(f, "\n{answer}"))?;
         self.changes.iter().try_for_each(|changes| files(f, "\nIt changes", changes))?;
         writeln!(f, "\nChecks on this content:{}", if self.checks.is_empty() { " none." } else { "" })?;
         for check in &self.checks {
