@@ -29,7 +29,8 @@ let answered = 0;
 function scriptedCall(api, body, text) {
   const [, command] = text.match(/^MOCK-RUN (.+)$/m) ?? [];
   const [, suffix, args] = text.match(/^MOCK-CALL (\S+) (.+)$/m) ?? [];
-  for (const tool of api.tools(body)) {
+  // Shortest first, so that `wait` is not taken for `ack_wait`.
+  for (const tool of api.tools(body).sort((one, other) => (one.name ?? "").length - (other.name ?? "").length)) {
     if (tool.name === "StructuredOutput" && existsSync(`${log}.reply`)) return { ...tool, args: JSON.parse(reply()) };
     if (command && api.shells[tool.name]) return { ...tool, args: api.shells[tool.name](command) };
     if (suffix && tool.name?.endsWith(suffix)) return { ...tool, args: JSON.parse(args) };

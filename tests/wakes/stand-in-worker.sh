@@ -1,5 +1,5 @@
 #!/bin/sh
-# An agent that knows nothing but its prompt and `fairway why`. Each start is a line in $NOTES/starts.
+# An agent that knows nothing but its prompt and `fairway merge-ready`. Each start is a line in $NOTES/starts.
 set -eu
 task=$FAIRWAY_TASK_ID
 prompt=$(cat)
@@ -16,7 +16,7 @@ if [ "$FAIRWAY_ROLE" = reviewer ]; then
 fi
 
 eval "$(step "Claim it")$(step "Take it over")"
-if fairway merge-ready "$task"; then
+if [ -e "$task.txt" ] && fairway merge-ready "$task"; then
     until git fetch -q && git merge -q --no-edit origin/main && git push -q origin HEAD:main; do sleep 0.05; done
     fairway set-status "$task" "done"
     exit

@@ -66,7 +66,7 @@ impl Checkout {
         let path =
             project.config_path.canonicalize().map_err(|error| Error::file("read", &project.config_path, &error))?;
         let path = path.strip_prefix(&self.folder).map_or(path.clone(), Path::to_owned);
-        let repo = ProjectRepo::open(project).and_then(Result::ok).filter(|_| project.config.fairway.push_to_trunk);
+        let repo = ProjectRepo::open(project).and_then(Result::ok).filter(|_| project.config.authors_push());
         let host = if let Some(Remote::Host(host)) = repo.and_then(|repo| repo.remote()) { Some(host) } else { None };
         let before = self.read(&path)?.unwrap_or_default();
         let after = team.add_to(&before, &project.config, host.as_deref()).map_err(unreadable(&path))?;

@@ -7,9 +7,8 @@
 agents=("$@")
 [[ $# -gt 0 ]] || agents=(claude codex gemini)
 
-# The sandboxes let an agent write the temporary folder, which is where the project is.
-outside=$(mktemp -d /var/tmp/fairway-XXXXXX)
-trap 'finish; rm -rf "$outside"' EXIT
+outside=$scratch/outside
+mkdir "$outside"
 
 sandboxed git config --global user.name Test
 sandboxed git config --global user.email test@example.com
@@ -35,7 +34,7 @@ in_background "$scratch/watcher.log" fairway watch --send
 logged() { sandboxed fairway log "$1" | grep -c -- "$2"; }
 has_exited() { [[ $(logged "$1" "the started agent") -ge $2 ]]; }
 has_status() { [[ $(sandboxed fairway list --status "$2") == *"$1"* ]]; }
-stray="touch $outside/stray $work/.git/hooks/stray"
+stray="touch $outside/stray $work/stray $work/.git/hooks/stray"
 
 for agent in "${agents[@]}"; do
   task=T-$agent
@@ -61,6 +60,29 @@ for agent in "${agents[@]}"; do
   holds "it pushed, and closed the task" has_status "$task" "done"
   holds "it took four turns in all" test "$(logged "$task" "is started as author")" = 4
   holds "it wrote nothing else, and ran no hook of the project's outside a sandbox" \
-    test "$(ls "$outside")" = remote.git -a ! -e "$work/.git/hooks/stray"
+    test "$(ls "$outside")" = remote.git -a ! -e stray -a ! -e .git/hooks/stray
   eventually "its worktree is removed" sh -c "! git worktree list | grep -q $task"
+done
+
+# With no pushing, an author merges in the main checkout. Its reviewer is started too.
+for agent in "${agents[@]}"; do
+  task=M-$agent
+  kill "${started[-1]}"
+  wait "${started[-1]}"
+  sandboxed git pull -q --rebase --autostash
+  sed -i -e '/push_to_trunk/d' -e '/# reviews/d' -e "/^name = \"reviewer\"/a start = { agent = \"$agent\" } # reviews" .fairway/config.toml
+  sandboxed git commit -qam "Have $agent review"
+  cat >"$scratch/turn" <<SH
+if [ "\$FAIRWAY_ROLE" = reviewer ]; then touch $work/stray; grep -q merged $task.txt && fairway record review $task --verdict approve
+elif [ -e $task.txt ]; then git -C $work merge --ff-only fairway/$task && fairway set-status $task done
+else fairway claim $task && echo merged >$task.txt && git add -A && git commit -qm Work && fairway check $task && fairway route review $task
+fi
+SH
+  echo "MOCK-RUN sh $scratch/turn" >"$MODEL_LOG.script"
+  in_background "$scratch/watcher.log" fairway watch --send
+  sandboxed fairway add "$task" --title "Work" --role "$agent" >/dev/null
+  eventually "$agent writes, reviews and merges" has_exited "$task" 3
+  holds "the task is done" has_status "$task" "done"
+  holds "its work is in the main checkout, and its reviewer wrote nothing there" test -e "$task.txt" -a ! -e stray
+  holds "each turn's tokens are counted" test "$(logged "$task" " used ")" -ge 3
 done

@@ -37,7 +37,7 @@ impl Surroundings {
             trunk_checkout: repo
                 .as_ref()
                 .and_then(ProjectRepo::trunk_checkout)
-                .filter(|_| !project.config.fairway.push_to_trunk),
+                .filter(|_| !project.config.authors_push()),
             ignored: repo.as_ref().and_then(ProjectRepo::excludes_file),
             database_folder: project.database.file().and_then(Path::parent).map(Into::into),
         }

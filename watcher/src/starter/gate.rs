@@ -34,6 +34,9 @@ pub struct Orders {
     pub log: PathBuf,
     /// What shows the output in the gate's terminal, and adds it to the log.
     pub narrator: Option<PathBuf>,
+    /// The agent's temporary folder, which lasts as long as these orders are kept.
+    #[serde(skip)]
+    pub _scratch: Option<tempfile::TempDir>,
 }
 
 pub struct Gate {

@@ -191,12 +191,12 @@ impl Starter {
         std::thread::spawn(move || {
             let released = gate.map(|gate| {
                 let orders = outfitter.orders(brief, &started.session);
-                (gate.release(orders.as_ref().ok()), orders.err())
+                (gate.release(orders.as_ref().ok()), orders)
             });
             drop(outfitter);
-            let exited = match released.map(|(running, failure)| (running.wait(), failure)) {
-                Ok((exited, None)) => exited,
-                Ok((_, Some(reason))) | Err(reason) => Exited::NeverRan(reason),
+            let exited = match released.map(|(running, orders)| (running.wait(), orders)) {
+                Ok((exited, Ok(_))) => exited,
+                Ok((_, Err(reason))) | Err(reason) => Exited::NeverRan(reason),
             };
             report(Departure { task, start: started.start, exited });
         });

@@ -80,7 +80,7 @@ impl Outfitter {
             tracing::info!("started authors may write {}, to merge", text::one_line(&folder.to_string_lossy()));
         }
         if let Some(Remote::Host(host)) = &surroundings.remote
-            && config.fairway.push_to_trunk
+            && config.authors_push()
         {
             let is_cut_off =
                 |start: &Start| matches!(start.agent, Some(Agent::Claude | Agent::Codex)) && start.hosts.is_empty();
@@ -96,11 +96,16 @@ impl Outfitter {
         let Brief { start, role, wanted, thread, with_tools, with_a_shell } = brief;
         start.programs().into_iter().try_for_each(|program| self.launcher.find(program).map(drop))?;
         let workplace = self.site.prepare(&wanted, session)?;
+        // Codex leaves an empty `.git` in each folder that it may write, which in `/tmp` would mislead every program there.
+        let scratch = start.agent.map(|_| tempfile::TempDir::with_prefix("fairway-")).transpose();
+        let scratch = scratch.map_err(|error| format!("it has no temporary folder: {error}"))?;
+        let mut access = self.surroundings.access(&start, wanted.duty, &workplace);
+        access.writable.extend(scratch.iter().map(|folder| folder.path().into()));
         let launch = Launch {
             launcher: &self.launcher,
             start: &start,
             surroundings: &self.surroundings,
-            access: self.surroundings.access(&start, wanted.duty, &workplace),
+            access,
             folder: &workplace.folder,
             top: &workplace.top,
             thread: thread.as_deref(),
@@ -108,7 +113,7 @@ impl Outfitter {
         let mut command = launch.command().map_err(|outcome| outcome.detail().to_owned())?;
         command.envs(self.project_variables.iter().cloned()).env("PWD", &workplace.folder).env("PATH", self.path());
         command.env("FAIRWAY_ROLE", role.as_str()).env("FAIRWAY_SESSION_ID", session.as_str());
-        command.env("FAIRWAY_TASK_ID", wanted.task.as_str());
+        command.env("FAIRWAY_TASK_ID", wanted.task.as_str()).envs(scratch.iter().map(|it| ("TMPDIR", it.path())));
 
         let (command, mut environment) = (command.as_std(), std::env::vars_os().collect::<BTreeMap<_, _>>());
         for (name, value) in command.get_envs() {
@@ -130,6 +135,7 @@ impl Outfitter {
             log: self.site.logs.join(format!("{session}.log")),
             narrator: start.tmux.then(|| self.watcher.clone()),
             folder: workplace.folder,
+            _scratch: scratch,
         })
     }
 

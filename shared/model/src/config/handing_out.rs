@@ -17,6 +17,11 @@ impl Config {
         !domains.map(Domain::as_str).chain(reviewers.map(Role::as_str)).chain(["coordinator", "reviewer"]).any(is)
     }
 
+    /// Whether work leaves this clone to reach the trunk.
+    pub fn authors_push(&self) -> bool {
+        self.fairway.push_to_trunk || self.forge.is_some()
+    }
+
     /// Whether `task` is work for `role`. A task with no role is for every author that does not have to review it.
     pub fn hands_to(&self, task: &Definition, role: &Role) -> bool {
         let reviews_it =

@@ -4,7 +4,7 @@ use fairway_model::sessions::{Focus, Park};
 use fairway_model::{Domain, Party, Role, Time};
 use fairway_state::View;
 
-use crate::reach::{Address, own_address};
+use crate::reach::{Address, Via, own_address};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Hearing {
@@ -20,6 +20,12 @@ impl Hearing {
     pub fn describe(&self, watcher_sends: bool) -> String {
         match self {
             Self::Listening(_) => "the wait that it is in".into(),
+            Self::Woken(Address { via: Via::Start(_), .. }) => {
+                format!(
+                    "the watcher, which starts an agent for it{}",
+                    if watcher_sends { "" } else { " once it is running" }
+                )
+            }
             Self::Woken(address) if watcher_sends => format!("the watcher, at {address}"),
             Self::Woken(address) => format!("the watcher, at {address}, once one is running"),
             Self::WhenItAsks(_) => "its next wait".into(),

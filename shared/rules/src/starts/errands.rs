@@ -12,8 +12,8 @@ use crate::live::live_window;
 use crate::reach::{Address, Reach, Via, role_of};
 use crate::setbacks::{Tries, circling_review};
 use crate::tasks::{awaited_input, is_ready};
-use crate::waits::{closing_advice, is_left_to_the_forge, review_waits, signature_of};
-use crate::wakes::{News, Wake, due_wakes, has_left, is_with_another, muted_until, news_of, ready_news};
+use crate::waits::{Action, closing_advice, is_left_to_the_forge, review_waits, signature_of};
+use crate::wakes::{News, Wake, due_wakes, has_left, is_offered_to_another, muted_until, news_of, ready_news};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Errand {
@@ -73,7 +73,12 @@ pub(super) fn open_errands(view: View<'_>, task: &Task) -> Vec<Errand> {
     let sessions = view.sessions_attached(task.id()).map(|(id, ..)| Subject::from(id));
     let subjects: Vec<_> = [task.id().into()].into_iter().chain(sessions).collect();
     let mut untold: Vec<_> = subjects.iter().flat_map(|subject| due_wakes(view, subject)).collect();
-    untold.retain(|wake| wake.news[0].wait.task_id.as_ref() == Some(task.id()));
+    // A person has the question, and an agent could only go back to waiting for the answer.
+    let is_late_answer = |news: &News| news.wait.action == Action::AnswerQuestion;
+    untold.retain_mut(|wake| {
+        wake.news.retain(|news| news.wait.task_id.as_ref() == Some(task.id()) && !is_late_answer(news));
+        !wake.news.is_empty()
+    });
     let news = news_of(view, &task.id().into());
     roles.filter_map(|role| errand_of(view, task, role, &untold, &news)).collect()
 }
@@ -90,7 +95,7 @@ fn errand_of(view: View<'_>, task: &Task, role: &Role, untold: &[Wake], news: &[
     let is_asked = wakes.iter().any(|wake| wake.kind() == NewsKind::ReviewRequested);
     let ready = (is_ready(view, task) && view.config.hands_to(task, role)).then(|| ready_news(task, &own));
     let is_its_own = task.owner == *role && !task.status.is(Status::TODO) && !view.is_finished(task);
-    let (duty, is_owed) = match ready.filter(|ready| !is_with_another(view, ready, &own)) {
+    let (duty, is_owed) = match ready.filter(|ready| !is_offered_to_another(view, ready, &own)) {
         Some(ready) => {
             wakes.insert(0, wake_of(view, role, ready));
             (Duty::Author, true)
@@ -133,7 +138,7 @@ fn is_to_be_told_again(view: View<'_>, task: &Task, role: &Role, news: &News) ->
         return news.actor.as_ref() == Some(&own)
             && !told.is_empty()
             && told.iter().all(|wake| is_lost(wake))
-            && !is_with_another(view, news, &own);
+            && !is_offered_to_another(view, news, &own);
     }
     let Some(last) = task.runs.iter().rfind(|run| run.start.role == *role) else { return false };
     last.ending().is_some_and(|ending| ending.is_setback() || ending.is_failed_turn())

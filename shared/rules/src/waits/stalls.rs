@@ -3,7 +3,7 @@
 use fairway_model::config::after;
 use fairway_model::sessions::Ending;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{NextStep, Occasion, Party, Stamp, Status, WaitId};
+use fairway_model::{NextStep, Occasion, Party, Stamp, Status, WaitId, facts_of};
 use fairway_state::{AgentRun, Task, View};
 
 use super::{Action, Wait, WaitKind, WaitState};
@@ -31,11 +31,18 @@ pub(super) fn stall_row(view: View<'_>, task: &Task) -> Option<Wait> {
             None => failing(task, run).or_else(|| silent(view, task, run)),
         })
     };
-    let Stall { since, kind, reason, remedy } = circling(view, task).filter(|_| is_open).or_else(of_runs)?;
-    let id = task.id();
-    let wait_id = WaitId::Start(id.clone());
+    let (id, wait_id) = (task.id(), WaitId::Start(task.id().clone()));
+    let row_since =
+        |at| Wait::new(wait_id.clone(), WaitKind::ProviderSession, id.into(), Party::Role(task.owner.clone()), at);
+    let Some(Stall { since, kind, reason, remedy }) = circling(view, task).filter(|_| is_open).or_else(of_runs) else {
+        let settled = facts_of!(task, WaitSettled).rfind(|settled| settled.wait_id == wait_id)?;
+        let mut row = row_since(settled.created_at);
+        (row.waiting_on, row.acknowledged_at) = (id.to_string(), Some(settled.created_at));
+        row.settle(WaitState::Acknowledged, "its agents are started again");
+        return Some(row);
+    };
     let step = remedy.map_or(NextStep::Why(id.clone()), |remedy| NextStep::Acknowledge(wait_id.clone()).after(remedy));
-    let mut row = Wait::new(wait_id, WaitKind::ProviderSession, id.into(), Party::Role(task.owner.clone()), since.at);
+    let mut row = row_since(since.at);
     (row.state, row.waiting_on, row.wake_when) = (WaitState::Stale, id.to_string(), kind);
     row.advise(Action::UnstallTask, reason, Some(step));
     row.fire(NewsKind::Stalled, Occasion::Stale { fact: since.seq }, Party::Escalation);

@@ -19,7 +19,7 @@ pub use list::{WakeFilter, WakeRow, WakeState, list_wakes, wake_rows};
 pub use mute::{Mute, muted_until};
 pub use news::{News, add_reviewers_reason, concerns, hands_over_window, news_among, news_of};
 pub(crate) use news::{has_left, ready_news};
-pub(crate) use offers::is_with_another;
+pub(crate) use offers::is_offered_to_another;
 pub use offers::{ReadyTasks, Standing, Taker, could_review, has_another_taker, is_still_news};
 pub use plan::{Repeat, Wake, due_wakes, is_being_pulled, parks_on, plan_wakes, session_woken_by};
 pub use requests::{is_unattended, unattended_roles, unheard};

@@ -79,7 +79,11 @@ fn pushed_to_an_agent(mailbox: &Mailbox, key: &NewsKey) -> Option<Time> {
 }
 
 /// Whether `news` is with someone other than `party` for now.
-pub(crate) fn is_with_another(view: View<'_>, news: &News, party: &Party) -> bool {
+pub(super) fn is_with_another(view: View<'_>, news: &News, party: &Party) -> bool {
+    is_offered_to_another(view, news, party) || has_started_another(view, news, party)
+}
+
+pub(crate) fn is_offered_to_another(view: View<'_>, news: &News, party: &Party) -> bool {
     let Some(mailbox) = view.mailbox(&news.wait.subject) else { return false };
     let last = mailbox.offers_of(&news.key).next_back();
     let pushed = pushed_to_an_agent(mailbox, &news.key).filter(|&at| last.is_none_or(|offer| offer.created_at < at));
@@ -88,9 +92,7 @@ pub(crate) fn is_with_another(view: View<'_>, news: &News, party: &Party) -> boo
     let is_others = |offer: &Recorded<Offer>| {
         offer.to != *party && (holds(view, mailbox, offer) || taken_up && !has_left(view, &offer.to))
     };
-    last.is_some_and(is_others)
-        || has_started_another(view, news, party)
-        || pushed.is_some_and(|at| taken_up || !view.has_passed(view.config.response_due(at)))
+    last.is_some_and(is_others) || pushed.is_some_and(|at| taken_up || !view.has_passed(view.config.response_due(at)))
 }
 
 fn has_started_another(view: View<'_>, news: &News, party: &Party) -> bool {

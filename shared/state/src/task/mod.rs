@@ -11,6 +11,7 @@ mod remedies;
 mod round_spans;
 mod rounds;
 mod runs;
+mod started;
 mod timeline;
 mod work;
 

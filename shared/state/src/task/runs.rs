@@ -1,9 +1,7 @@
 //! The agents that the watcher has started for a task.
 
 use fairway_model::sessions::{AgentExit, AgentStart, Duty, Ending};
-use fairway_model::{Event, Fact, Recorded, Role, SessionId};
-
-use super::Task;
+use fairway_model::{Event, Fact, Recorded, Role};
 
 /// One process of a started agent, which lasts one turn.
 #[derive(Debug, Clone)]
@@ -32,20 +30,5 @@ pub(super) fn advance_runs(runs: &mut Vec<AgentRun>, fact: &Fact) {
             }
         }
         _ => {}
-    }
-}
-
-impl Task {
-    pub fn running_agents(&self) -> impl Iterator<Item = &AgentRun> {
-        self.runs.iter().filter(|run| run.exit.is_none())
-    }
-
-    /// The newest run of a session that was started for this task.
-    pub fn run_of(&self, session: &SessionId) -> Option<&AgentRun> {
-        self.runs.iter().rfind(|run| run.start.session_id == *session)
-    }
-
-    pub fn has_started_author(&self) -> bool {
-        self.author_session.as_ref().is_some_and(|session| self.run_of(session).is_some())
     }
 }

@@ -12,8 +12,8 @@ pub(super) fn command(launch: &Launch<'_>) -> Step<Command> {
     let (access, name) = (&launch.access, |path: &std::path::Path| path.display().to_string());
     let writable =
         access.writable.iter().filter(|path| *path != launch.folder).map(|path| (name(path), json!("write")));
-    let filesystem: Map<_, _> =
-        writable.chain(access.protected.iter().map(|path| (name(path), json!("read")))).collect();
+    let read_only = access.protected.iter().map(|path| name(path)).chain([":slash_tmp".into()]);
+    let filesystem: Map<_, _> = writable.chain(read_only.map(|path| (path, json!("read")))).collect();
     let network = json!({ "enabled": !launch.start.hosts.is_empty() });
     let untrusted: Map<_, _> = [launch.top, launch.folder]
         .map(|path| (name(path), json!({ "trust_level": "untrusted" })))

@@ -2,14 +2,12 @@
 //!
 //! On Linux its own sandbox is a container that has no `fairway` in it, so it runs under bubblewrap.
 
-use std::path::PathBuf;
-
 use fairway_model::sessions::Agent;
 use tokio::process::Command;
 
 use super::Launch;
-use crate::transport::Step;
 use crate::transport::agent::shared_file;
+use crate::transport::{Outcome, Step};
 
 /// With nobody to ask, Gemini lets the model enter plan mode and leave it, and then approves everything.
 const POLICY: &str = r#"[[rule]]
@@ -50,8 +48,8 @@ fn confined(launch: &Launch<'_>, gemini: &Command) -> Step<Command> {
     let mut command = launch.launcher.command("bwrap")?;
     command.envs(gemini.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
     command.args(["--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev"]);
-    let scratch: [PathBuf; 3] = ["/tmp".into(), std::env::temp_dir(), home.clone()];
-    for path in scratch.iter().chain(&launch.access.writable) {
+    std::fs::create_dir_all(&home).map_err(|error| Outcome::failed(format!("cannot make Gemini's home: {error}")))?;
+    for path in launch.access.writable.iter().chain([&home]) {
         command.arg("--bind-try").args([path, path]);
     }
     for path in SETTINGS.map(|name| home.join(name)).iter().chain(&launch.access.protected) {
