@@ -42,6 +42,25 @@ fn a_task_without_a_role_goes_to_any_author_and_to_no_reviewer() {
 }
 
 #[test]
+fn whoever_starts_or_routes_a_task_without_a_role_cannot_review_it() {
+    for start in ["set-status T-1 in_progress", "route review T-1"] {
+        let project = Sandbox::new();
+        project.all(&format!("add 'Fix login' --review-domains reviewer\n{start} --as ui"));
+        project.run("record review T-1 --verdict approve --domain reviewer --as ui").exits(1).says("is an author");
+    }
+}
+
+#[test]
+fn the_config_can_say_which_roles_are_authors() {
+    let project = Sandbox::with_config(
+        "roles = [{ name = 'audit', author = false }, { name = 'ops', author = true }]
+        gates = { default_review_domains = ['ops'] }",
+    );
+    project.ok("add 'Fix login'");
+    assert_eq!((ready(&project, "--as audit").len(), ready(&project, "--as ops").len()), (0, 1));
+}
+
+#[test]
 fn a_profile_for_an_authoring_role_covers_a_task_that_the_role_took() {
     let project = Sandbox::with_config(
         "review_profiles = [{ name = 'ui', match_authoring_domains = ['ui'], required_review_domains = ['design'] }]",
@@ -67,6 +86,7 @@ fn a_grandchild_waits_for_what_the_epic_waits_for_and_the_epic_for_it() {
         project.ok(&format!("done {finished}"));
         assert_eq!(ready(&project, ""), [next]);
     }
+    project.ok("show E").says("1/1 done");
     project.ok("set-status P todo --reopen");
     project.run("claim E").exits(1).says("open children: P");
     project.run("done E").exits(1).says("open children: P");

@@ -2,6 +2,7 @@ use fairway_commands::tasks::read_task;
 use fairway_model::config::Config;
 use fairway_model::text::listed;
 use fairway_model::{Event, TaskId, Time};
+use fairway_queries::{Progress, progress_of};
 use fairway_rules::comments::VerdictRow;
 use fairway_rules::explain::{Asker, TaskDetail, task_detail};
 use fairway_rules::tasks::priority_label;
@@ -31,8 +32,9 @@ impl Args {
         let task = snapshot.view().task(&self.id)?;
         let mut detail = task_detail(snapshot.view(), task);
         Asker { view: snapshot.view(), caller }.tailor_detail(&mut detail);
+        let progress = if at.is_some() || context.json() { None } else { progress_of(&mut reader, &self.id)? };
         context.print(&detail, |screen| {
-            definition(screen, &detail, &snapshot.config, snapshot.now);
+            definition(screen, &detail, progress, &snapshot.config, snapshot.now);
             standing(screen, &detail, snapshot.now);
             discussion(screen, &detail);
             history(screen, task, snapshot.now);
@@ -40,7 +42,7 @@ impl Args {
     }
 }
 
-fn definition(screen: &mut Screen, detail: &TaskDetail, config: &Config, now: Time) {
+fn definition(screen: &mut Screen, detail: &TaskDetail, progress: Option<Progress>, config: &Config, now: Time) {
     let task = &detail.task;
     screen.heading(format_args!("{}  {}", task.id, task.title));
     screen.field("status", format_args!("{} (updated {})", task.status, task.updated_at.relative_to(now)));
@@ -53,6 +55,7 @@ fn definition(screen: &mut Screen, detail: &TaskDetail, config: &Config, now: Ti
     screen.optional("branch", task.branch.as_ref());
     screen.optional("commit", task.commit_sha.as_ref());
     screen.optional("parent", task.parent_id.as_ref());
+    screen.optional("children", progress.map(|progress| format!("{progress}; see `fairway tree {}`", task.id)));
     let dependency = |id| match (detail.unmet_dependencies.contains(id), detail.cancelled_dependencies.contains(id)) {
         (true, _) => format!("{id} (unfinished)"),
         (_, true) => format!("{id} (cancelled)"),

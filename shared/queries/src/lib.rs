@@ -17,5 +17,5 @@ pub use search::{Hit, HitKind, find_subjects, search};
 pub use sessions::{no_such_session, read_sessions};
 pub use tasks::{ListedTask, Listing, ReadyFilter, list_tasks, members_of_track, ready_tasks, with_stops};
 pub use tracks::{read_briefing, read_tracks, track_snapshot};
-pub use tree::{Progress, TreeRow, read_tree};
+pub use tree::{Progress, TreeRow, progress_of, read_tree};
 pub use why::snapshot_for_why;

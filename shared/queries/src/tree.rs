@@ -56,6 +56,14 @@ pub fn read_tree(reader: &mut Reader, top: Option<&TaskId>, all: bool) -> Result
     })
 }
 
+/// With none, the task has no children.
+pub fn progress_of(reader: &mut Reader, id: &TaskId) -> Result<Option<Progress>> {
+    if reader.children(id)?.is_empty() {
+        return Ok(None);
+    }
+    Ok(read_tree(reader, Some(id), false)?.first().and_then(|row| row.progress))
+}
+
 /// Each task with its depth, and followed by those below it. Siblings keep their order.
 fn nested(tasks: Vec<TaskRecord>) -> Vec<(usize, TaskRecord)> {
     let known: HashSet<_> = tasks.iter().map(|task| task.id.clone()).collect();

@@ -5,8 +5,11 @@ use crate::tasks::{Definition, TaskRecord};
 use crate::{Domain, Role, Status};
 
 impl Config {
-    /// Whether `role` writes code, as far as the config shows: it neither coordinates nor is named as a reviewer.
+    /// Whether `role` writes code, as the config says, or else because it neither coordinates nor is named as a reviewer.
     pub fn is_author(&self, role: &Role) -> bool {
+        if let Some(declared) = self.role(role.as_str()).and_then(|entry| entry.author) {
+            return declared;
+        }
         let is = |name: &str| name.eq_ignore_ascii_case(role.as_str());
         // A generic target wakes nobody, so it is there only for reviews to be asked of.
         let asked = self.provider_targets.iter().filter(|target| target.kind == TargetType::Generic);

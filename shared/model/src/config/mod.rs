@@ -267,6 +267,8 @@ impl Default for Advisory {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct RoleEntry {
     pub name: Role,
+    /// Whether it is handed tasks that have no role. Default: yes, unless it coordinates or the config names it for reviews.
+    pub author: Option<bool>,
     /// The agent that usually plays this role. Only shown.
     pub provider: Option<String>,
     pub start: Option<Start>,

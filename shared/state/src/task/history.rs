@@ -2,7 +2,7 @@
 
 use fairway_model::tasks::{Checkpoint, Evidence, TaskRecord};
 use fairway_model::{
-    Actor, Domain, Event, Fact, Party, Recorded, Seq, SessionId, Stamp, Status, TaskId, TrackId, facts_of,
+    Actor, Domain, Event, Fact, Party, Recorded, Role, Seq, SessionId, Stamp, Status, TaskId, TrackId, facts_of,
 };
 use litemap::LiteMap;
 
@@ -121,6 +121,9 @@ impl Task {
         }
         let before = self.record.clone();
         let record = &mut self.record;
+        if record.owner.is_anyone() {
+            record.owner = role_taking_up(fact).unwrap_or(&record.owner).clone();
+        }
         match &fact.event {
             Event::Defined(definition) => {
                 let is_released = record.status.is(Status::TODO) && definition.role != record.role;
@@ -230,4 +233,13 @@ impl Task {
             || self.monitors.iter().any(|run| run.result.is_none())
             || self.running_agents().next().is_some()
     }
+}
+
+/// Whoever starts or routes a task for anyone is its author, claim or no claim. A coordinator does that for others.
+fn role_taking_up(fact: &Fact) -> Option<&Role> {
+    let takes_up = match &fact.event {
+        Event::StatusChanged(change) => change.to_status.is(Status::IN_PROGRESS) || change.to_status.is(Status::REVIEW),
+        event => matches!(event, Event::Routed(_)),
+    };
+    fact.role.as_ref().filter(|role| takes_up && **role != Role::coordinator())
 }
