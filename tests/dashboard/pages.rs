@@ -202,6 +202,25 @@ fn the_control_room_and_the_reports_show_what_the_cli_does() {
 }
 
 #[test]
+fn the_digest_follows_a_spent_budget_and_keeps_commands_from_a_link() {
+    let sandbox = project("[budget]\nday_tokens = 1000");
+    ["T-1", "T-2"].iter().for_each(|id| in_review(&sandbox, id));
+    sandbox.all(
+        "record review T-2 --reviewer ops --verdict approve
+         set-status T-2 done
+         record evidence T-1 --command-text '<b>make drill</b>' --result fail",
+    );
+    let (dashboard, mut shared) = (Dashboard::start(&sandbox, ""), Dashboard::start(&sandbox, "--shared"));
+    shared.share(&sandbox, "");
+    dashboard.page("/digest").says("Landed</span><b>1</b>").says("approved by ops").says("&#60;b&#62;make drill");
+    sandbox.ok("record usage T-2 --provider codex --total-tokens 1234");
+    eventually("the stop", || dashboard.page("/digest").body.contains("fairway budget renew").then_some(()));
+    dashboard.page("/digest").says("Tokens</span><b>1234</b>").says("1234 of 1000 tokens");
+    let page = shared.page("/digest").says("Still failing</span><b>1</b>").body;
+    assert!(!page.contains("make drill") && !page.contains("fairway budget"), "{page}");
+}
+
+#[test]
 fn a_watcher_that_is_missing_or_dry_is_a_banner() {
     let sandbox = project("");
     in_review(&sandbox, "T-1");

@@ -12,6 +12,7 @@ SANDBOX_ENV+=(FAIRWAY_HOOK_TIMEOUT=0s)
 
 # Prints both counts, and succeeds if they are equal. Gemini CLI keeps no record of a call that it does not stream.
 compare() {
+  # shellcheck disable=SC2016 # Node fills in its own templates.
   sandboxed fairway usage report --by provider --json | node -e '
     const [log, agent] = process.argv.slice(1), api = { claude: "messages", codex: "responses", gemini: "gemini" }[agent];
     const answers = fs.readFileSync(log, "utf8").split("\n").slice(0, -1).map((line) => JSON.parse(line));

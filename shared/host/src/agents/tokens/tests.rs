@@ -42,7 +42,8 @@ fn counted(agent: Agent, writes: &[(&str, Value)]) -> Vec<(String, Tokens)> {
             let path = folder.path().join(name);
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             let mut file = File::options().append(true).create(true).open(path).unwrap();
-            let line = format!("{line}{}", if seed % 2 == 0 { "\n" } else { "\r\n" }).replace("HALF", "\\ud83d");
+            let line =
+                format!("{line}{}", if seed.is_multiple_of(2) { "\n" } else { "\r\n" }).replace("HALF", "\\ud83d");
             let (head, tail) = line.as_bytes().split_at(random.usize(..line.len()));
             for part in [head, tail] {
                 file.write_all(part).unwrap();
