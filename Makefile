@@ -1,4 +1,4 @@
-.PHONY: demo release bench soak dist docs screenshot test-models test-install test-agents test-histories test lint suites
+.PHONY: demo release bench soak night dist docs screenshot test-models test-install test-agents test-histories test lint suites
 
 demo: release
 	target/release/fairway demo
@@ -16,6 +16,10 @@ bench: release
 soak: release
 	cargo build --locked --release --workspace --bin soak
 	TMPDIR=$${TMPDIR:-/var/tmp} tests/with-postgres --durable target/release/soak $(SOAK)
+
+# Three nights of the real agent CLIs against a mock model. SEEDS chooses others, such as SEEDS=7. See docs/night.md.
+night: release
+	tests/night/run $(or $(SEEDS),1 2 3)
 
 dist: release
 	contrib/package target/release dist

@@ -41,7 +41,7 @@ export class Project {
     const furnish = '. "$1"; furnish_sandbox "$2" "$3" "$4"; printf "%s\\n" "${SANDBOX_ENV[@]}"';
     const sandbox = join(import.meta.dirname, "../agents/sandbox.sh");
     const env = { PATH: process.env.PATH, SANDBOX_PATH: process.env.FAIRWAY_BIN_DIR, AGENTS_BIN: process.env.AGENTS_BIN ?? join(scratch, "bin") };
-    const lines = execFileSync("bash", ["-c", furnish, "bash", sandbox, scratch, this.root, modelUrl], { env, encoding: "utf8" });
+    const lines = execFileSync("bash", ["--norc", "-c", furnish, "bash", sandbox, scratch, this.root, modelUrl], { env, encoding: "utf8" });
     const variables = lines.trim().split("\n").map((line) => line.split(/=(.*)/, 2));
     this.env = { ...Object.fromEntries(variables), MODEL_URL: modelUrl, OWNER_URL: ownerUrl };
   }
