@@ -23,7 +23,10 @@ const BACKLOGS: [Backlog; 6] = [
             let blockers =
                 n.checked_sub(1).map(|before| json!([{ "depends_on_id": format!("b-{before}"), "type": "blocks" }]));
             let (id, title) = (format!("b-{n}"), format!("Task {n}"));
-            json!({ "id": id, "title": title, "description": NOTES, "status": "open", "issue_type": "task", "dependencies": blockers })
+            json!({
+                "id": id, "title": title, "description": NOTES, "status": "open", "issue_type": "task",
+                "dependencies": blockers,
+            })
         };
         (0..count).map(|n| format!("{}\n", issue(n))).collect()
     }),
@@ -34,7 +37,10 @@ const BACKLOGS: [Backlog; 6] = [
     }),
     ("GitHub, closed and with a comment each", "issues.json", |count| {
         let comments = json!([{ "author": { "login": "kim" }, "body": "Done, with a test." }]);
-        let issue = |n| json!({ "number": n, "title": format!("Task {n}"), "body": NOTES, "state": "CLOSED", "comments": comments });
+        let issue = |n| {
+            let title = format!("Task {n}");
+            json!({ "number": n, "title": title, "body": NOTES, "state": "CLOSED", "comments": comments })
+        };
         json!(Vec::from_iter((0..count).map(issue))).to_string()
     }),
     ("CSV, one chain of parents", "tasks.csv", |count| {

@@ -118,8 +118,8 @@ fn task(place: String, mut record: Record, body: &str, remarks: &mut Remarks) ->
     let prefix = key.rsplit_once('-').map(|(prefix, _)| prefix).filter(|&prefix| prefix != "DRAFT").unwrap_or("TASK");
     item.aliases.push(plain_id(&key, prefix));
     // References keep the default prefix when a project changes its own.
-    if key.starts_with(prefix) {
-        item.aliases.push(plain_id(&key[prefix.len()..].replace('-', ""), "TASK"));
+    if let Some(number) = key.strip_prefix(prefix) {
+        item.aliases.push(plain_id(number.trim_start_matches('-'), "TASK"));
     }
     let ids = |typed: Vec<String>| {
         typed.iter().flat_map(|ids| text::lenient::split(ids)).map(|id| plain_id(id, prefix)).collect::<Vec<_>>()

@@ -19,7 +19,7 @@ pub(super) fn read(source: &str, remarks: &mut Remarks) -> Result<Vec<Item>> {
     json::each_record(source, |place, record| {
         given.extend(record.keys().map(|key| squashed(key)));
         match record.contains_key("pull_request") {
-            true => remarks.note("pull requests were left out", &record.get("number").unwrap_or(&Value::Null)),
+            true => remarks.note("pull requests were left out", record.get("number").unwrap_or(&Value::Null)),
             false => items.push(issue(place, record, remarks)),
         }
     })?;

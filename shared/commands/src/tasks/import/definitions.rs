@@ -14,6 +14,9 @@ use super::{BATCH, Import};
 use crate::tasks::backlog::Entry;
 use crate::tasks::check_references;
 
+/// An entry, with the definition that it will be stored as.
+type Checked = (Definition, Entry);
+
 impl Import<'_> {
     /// Checks every entry, so that one run reports all that is wrong with a file. It also gives each task's turn in
     /// an order in which they can finish.
@@ -21,7 +24,7 @@ impl Import<'_> {
         &mut self,
         tx: &mut Transaction<'_>,
         entries: Vec<Entry>,
-    ) -> Result<(Vec<(Definition, Entry)>, Vec<usize>)> {
+    ) -> Result<(Vec<Checked>, Vec<usize>)> {
         let (rule, mut places, mut problems) = (IdRule::new(&tx.config), HashMap::new(), Problems::default());
         let (mut tasks, mut likeness) = (Vec::with_capacity(entries.len()), Likeness::among(entries.len()));
         let (mut entries, mut finished) = (entries.into_iter().peekable(), Vec::new());
@@ -67,7 +70,7 @@ impl Import<'_> {
         Ok((tasks, order))
     }
 
-    fn check_references(&self, tx: &mut Transaction<'_>, tasks: &[(Definition, Entry)]) -> Result<()> {
+    fn check_references(&self, tx: &mut Transaction<'_>, tasks: &[Checked]) -> Result<()> {
         let definitions: Vec<_> = tasks.iter().map(|(definition, _)| definition).collect();
         check_references(tx, &definitions, !self.stored.is_empty())
     }
