@@ -69,6 +69,7 @@ fn a_digest_says_what_landed_waits_failed_and_cost() {
         (sandbox.json(&format!("digest {}", period())), sandbox.json(&format!("usage report {}", period())));
     assert_eq!((&digest["cost"]["total"], &digest["cost"]["by_task"]), (&usage["total"], &usage["by"]["task"]));
     assert_eq!(digest["landed"][0]["estimated_cost"], 2.5);
+    sandbox.ok("digest").says("no watcher is starting or waking agents");
 }
 
 #[test]

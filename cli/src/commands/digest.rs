@@ -1,5 +1,5 @@
 use fairway_model::text::{abridged, counted};
-use fairway_model::{Time, When};
+use fairway_model::{NextStep, Time, When};
 use fairway_rules::coordinator::outline_now;
 use fairway_rules::reports::{Cell, DIGEST_PERIOD, Digest, Report, UsageRow, UsageTotals, digest, rough_count};
 
@@ -30,8 +30,16 @@ impl Args {
         let mut reader = context.reader()?;
         let (period, snapshot) = read_period(&mut reader, self.since, &self.at)?;
         let (view, role) = (snapshot.view(), context.asker(&mut reader)?.role);
-        let digest = digest(view, period, &outline_now(view, &reader.watcher_health()?), role.as_ref());
-        self.format.print_as(context, &digest, |screen| draw(screen, &digest, view.now))
+        let watcher = reader.watcher_health()?;
+        let digest = digest(view, period, &outline_now(view, &watcher), role.as_ref());
+        self.format.print_as(context, &digest, |screen| {
+            draw(screen, &digest, view.now);
+            // Otherwise a watcher that died in the night would pass for a morning with nothing to do.
+            if !watcher.sending && digest.open.total() > 0 {
+                screen
+                    .warnings(&[format!("no watcher is starting or waking agents; run `{}`", NextStep::StartWatcher)]);
+            }
+        })
     }
 }
 
