@@ -12,6 +12,7 @@ mod planning;
 mod references;
 mod reviewing;
 mod setup;
+mod team;
 mod tokens;
 
 use fairway_tests::Sandbox;

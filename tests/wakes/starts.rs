@@ -268,6 +268,31 @@ fn a_review_that_goes_round_too_often_waits_for_a_person() {
 }
 
 #[test]
+fn an_author_that_routes_again_after_the_limit_gets_no_reviewer_and_a_person_is_told_once() {
+    let mut night = Night::new(&format!("watcher.max_review_rounds = 1\n{TEAM}"));
+    night.add("T-1", "ops");
+    night.expect(&["T-1 backend author"]).be("T-1", "backend");
+    night.claim("T-1").route("T-1");
+    assert_has(night.expect(&["T-1 ops reviewer"]).give("T-1", "changes").told(), "gone round too often");
+    assert_eq!(night.write_and_route("T-1").expect(&[]).told(), "");
+}
+
+#[test]
+fn an_author_that_keeps_making_news_for_itself_is_stopped_however_well_its_turns_end() {
+    let mut night = Night::new(TEAM);
+    night.add("T-1", "ops");
+    for _ in 0..20 {
+        night.expect(&["T-1 backend author"]).be("T-1", "backend");
+        let writer = &mut night.claim("T-1").writer;
+        let wait = AddedWait::new(Condition::Manual, writer.caller.party());
+        add_wait(writer, WaitRequest { task_id: Some(id("T-1")), deadline: "1m".parse().ok(), wait }).unwrap();
+        assert_eq!(night.exit("T-1", "backend", 0), "finished");
+        night.wait("1m");
+    }
+    assert_has(night.expect(&[]).told(), "backend was started 20 times");
+}
+
+#[test]
 fn a_question_holds_no_place_and_its_answer_brings_the_author_back() {
     let mut night = Night::new(&TEAM.replace("max = 2", "max = 1"));
     night.add("T-1", "ops");
@@ -303,7 +328,7 @@ fn a_started_session_claims_its_own_task_and_no_other() {
     night.add("T-2", "ops");
     night.expect(&["T-2 backend author"]).add_with("T-1", "ops", Edit { sequence: Some(Some(1)), ..Edit::default() });
     night.be("T-2", "backend");
-    assert_eq!(claim_task(&mut night.writer, ClaimRequest::default()).unwrap().id, id("T-2"));
+    assert_eq!(claim_task(&mut night.writer, ClaimRequest::default()).unwrap().0.id, id("T-2"));
     let other = claim_task(&mut night.writer, ClaimRequest { id: Some(id("T-1")), ..ClaimRequest::default() });
     assert_eq!(other.unwrap_err().message, "this session was started for T-2, and takes no other work");
 }

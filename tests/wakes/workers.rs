@@ -98,6 +98,7 @@ fn whoever_takes_over_from_a_killed_agent_finds_its_uncommitted_work() {
     team.add("T-1");
     let _watcher = team.project.watch();
     let (first, _) = (team.authors(1)[0], team.worktree("T-1"));
+    team.project.write(".git/worktrees/T-1/index.lock", "");
     let fresh = team.note("prompt-T-1-backend");
     kill_process(first, Signal::KILL).unwrap();
     team.authors(2);

@@ -1,6 +1,6 @@
 //! When a started agent that did not finish is tried again, and when only a person can help.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use fairway_model::sessions::{AgentExit, Duty, Ending};
 use fairway_model::{Domain, Event, Fact, Recorded, Role, Seq, Span, Stamp, Time, WaitId};
@@ -12,6 +12,10 @@ use crate::liveness::rest_after;
 const PAUSES: [Span; 2] = [Span::seconds(2), Span::seconds(10)];
 /// An agent that records something each time, and never hands its task on, gets this many turns.
 const MOST_TURNS: usize = 10;
+/// However they end and whatever news comes, so that no fault of ours or theirs can spend a night on one task.
+const MOST_TURNS_OF_ANY_KIND: usize = 20;
+/// A review that approves each time can go round too, if its task never merges. It may do so this many times as often.
+const APPROVALS_PER_REFUSAL: usize = 3;
 
 /// The runs at one job on a task since someone else last moved that task on, oldest first.
 pub struct Tries<'t>(Vec<&'t Recorded<AgentExit>>);
@@ -47,12 +51,20 @@ impl<'t> Tries<'t> {
         &self.0[self.0.iter().rposition(|exit| !alike(exit.ending)).map_or(0, |other| other + 1)..]
     }
 
+    fn turns(&self) -> usize {
+        self.0.iter().filter(|exit| !exit.ending.is_failed_turn()).count()
+    }
+
+    /// Whether not even fresh news is worth another.
+    pub fn are_spent(&self) -> bool {
+        self.turns() >= MOST_TURNS_OF_ANY_KIND
+    }
+
     /// How many runs it took, if no more are to be tried.
     pub fn given_up_after(&self) -> Option<usize> {
-        let setbacks = self.in_a_row(Ending::is_setback).len();
-        let turns = self.0.iter().filter(|exit| !exit.ending.is_failed_turn()).count();
-        let is_unfinished = self.last()?.ending != Ending::Finished;
-        (setbacks > PAUSES.len()).then_some(setbacks).or((is_unfinished && turns >= MOST_TURNS).then_some(turns))
+        let (setbacks, turns) = (self.in_a_row(Ending::is_setback).len(), self.turns());
+        let is_going_nowhere = self.are_spent() || self.last()?.ending != Ending::Finished && turns >= MOST_TURNS;
+        (setbacks > PAUSES.len()).then_some(setbacks).or(is_going_nowhere.then_some(turns))
     }
 
     pub fn pause_ends(&self) -> Option<Time> {
@@ -82,35 +94,39 @@ pub fn last_recorded(task: &Task, run: &AgentRun) -> Option<Stamp> {
     own.find(|fact| fact.is_about_the_work()).map(Fact::stamp)
 }
 
-/// A review that has asked for changes as often as it may, and has just done so again.
+/// A review that has gone round as often as it may.
 pub struct Circling<'t> {
     pub domain: &'t Domain,
     pub times: usize,
-    pub verdict: Stamp,
+    /// It asked for changes each of those times.
+    pub refuses: bool,
+    /// The verdict that reached the limit.
+    pub since: Stamp,
 }
 
 /// Only where agents are started, since nothing else would stop them. Acknowledging it begins the count again.
 pub fn circling_review<'t>(view: View<'_>, task: &'t Task) -> Option<Circling<'t>> {
     let most = Some(view.config.watcher.max_review_rounds).filter(|&most| most > 0 && !task.runs.is_empty())?;
-    // By domain, the routings that it has answered with changes.
-    let (mut refused, mut routing) = (BTreeMap::<&Domain, BTreeSet<Seq>>::new(), 0);
+    // By domain, its verdict on each routing that it answered, and whether that was an approval.
+    let (mut verdicts, mut routing) = (BTreeMap::<&Domain, BTreeMap<Seq, (Stamp, bool)>>::new(), 0);
     for fact in &task.facts {
         match &fact.event {
             Event::Routed(_) => routing = fact.seq,
-            Event::Reviewed(review) if !review.approves() => {
-                _ = refused.entry(&review.domain).or_default().insert(routing)
+            Event::Reviewed(review) => {
+                verdicts.entry(&review.domain).or_default().entry(routing).or_insert((fact.stamp(), false)).1 =
+                    review.approves();
             }
-            Event::WaitSettled(settled) if matches!(settled.wait_id, WaitId::Start(_)) => refused.clear(),
+            Event::DomainsDropped { domains, .. } => verdicts.retain(|domain, _| !domains.contains(domain)),
+            Event::WaitSettled(settled) if matches!(settled.wait_id, WaitId::Start(_)) => verdicts.clear(),
             _ => {}
         }
     }
-    refused.into_iter().filter(|(_, rounds)| rounds.len() >= most).find_map(|(domain, rounds)| {
-        let round = task.rounds.get(domain)?;
-        let verdict = round.verdict.as_ref().filter(|review| !review.approves())?;
-        Some(Circling {
-            domain,
-            times: rounds.len(),
-            verdict: Stamp { seq: round.verdict_since, at: verdict.created_at },
-        })
+    verdicts.into_iter().find_map(|(domain, verdicts)| {
+        let all: Vec<_> = verdicts.into_values().collect();
+        let refusals = &all[all.iter().rposition(|&(_, approves)| approves).map_or(0, |approval| approval + 1)..];
+        let reached = |given: &[(Stamp, bool)], times: usize, refuses| {
+            Some(Circling { domain, times, refuses, since: given.get(times - 1)?.0 })
+        };
+        reached(refusals, most, true).or_else(|| reached(&all, most.saturating_mul(APPROVALS_PER_REFUSAL), false))
     })
 }

@@ -2,12 +2,12 @@
 
 use askama::Template;
 use fairway_model::sessions::Duty;
-use fairway_model::{Interface, NextStep, Role, TaskId};
+use fairway_model::{Interface, NextStep, Role, TaskId, TrackId};
 use fairway_rules::starts::Errand;
 use fairway_rules::waits::review_waits;
 use fairway_state::{Task, View};
 
-use super::{by_urgency, filled, prompt};
+use super::{by_urgency, filled, is_review, prompt};
 
 /// How many tracks' memory it is sent to read.
 const TRACKS: usize = 3;
@@ -20,6 +20,7 @@ struct Start<'a> {
     place: Place,
     steps: Vec<String>,
     news: Option<String>,
+    last_step: Option<String>,
 }
 
 enum Place {
@@ -31,10 +32,19 @@ enum Place {
     Shared,
 }
 
-pub fn start_prompt(view: View<'_>, task: &Task, errand: &Errand, interface: Interface, has_git: bool) -> String {
-    let is_continued = errand.continued_session(view).is_some();
-    let was_begun =
-        task.started && !errand.is_ready_work() || task.runs.iter().any(|run| run.start.duty == Duty::Author);
+/// What the agent has to work with.
+#[derive(Clone, Copy)]
+pub struct Means {
+    pub interface: Interface,
+    pub has_git: bool,
+    /// It goes on in its own thread, and so knows the task.
+    pub remembers: bool,
+}
+
+pub fn start_prompt(view: View<'_>, task: &Task, errand: &Errand, means: Means) -> String {
+    let Means { interface, has_git, remembers } = means;
+    let (is_author, is_continued) = (errand.duty == Duty::Author, errand.continued_session(view).is_some());
+    let was_begun = !errand.is_ready_work() || task.runs.iter().any(|run| run.start.duty == Duty::Author);
     let place = match errand.duty {
         _ if !has_git => Place::Shared,
         Duty::Author if is_continued => Place::Own,
@@ -46,37 +56,35 @@ pub fn start_prompt(view: View<'_>, task: &Task, errand: &Errand, interface: Int
     told.retain(|(news, _)| !news.is_ready_work());
     let news = (!told.is_empty()).then(|| prompt::prompt(view, interface, &told, &review_waits(view, task)));
 
-    let (id, name) = (|| task.id().clone(), |step: NextStep| interface.name(&step));
+    let (id, say) = (|| task.id().clone(), |words: &str, step: NextStep| format!("{words}: {}", interface.name(&step)));
     let mut steps = Vec::new();
-    if errand.duty == Duty::Author && !is_continued {
-        steps.push(match errand.is_ready_work() {
-            true => format!("Claim it: {}", name(NextStep::Claim { task: id(), role: None })),
-            false => format!("Take it over: {}", name(NextStep::TakeOver(id()))),
-        });
-        steps.push(format!("Read it: {}", name(NextStep::ShowTask(id()))));
-        // An agent with the tools has the hooks too, which give it the memory as it starts.
-        let tracks = view
-            .tracks_of(task)
-            .into_iter()
-            .filter(|track| interface == Interface::Shell && view.track(track).is_some());
-        steps.extend(
-            tracks.take(TRACKS).map(|track| format!("Read its track's memory: {}", name(NextStep::ReadMemory(track)))),
-        );
-        steps.extend(
-            matches!(place, Place::Inherited).then(|| format!("See what was left: {}", name(NextStep::GitStatus))),
-        );
+    if errand.is_ready_work() {
+        steps.push(say("Claim it", NextStep::Claim { task: id(), role: None }));
+    } else if is_author && !is_continued {
+        steps.push(say("Take it over", NextStep::TakeOver(id())));
     }
+    // A reviewer begins from its packet.
+    if !remembers && errand.duty != Duty::Reviewer {
+        steps.push(say("Read it", NextStep::ShowTask(id())));
+        // An agent with the tools has the hooks too, which give it the memory as it starts.
+        let is_unread = |track: &TrackId| interface == Interface::Shell && view.track(track).is_some();
+        let tracks = view.tracks_of(task).into_iter().filter(is_unread).take(TRACKS);
+        steps.extend(tracks.map(|track| say("Read its track's memory", NextStep::ReadMemory(track))));
+    }
+    if let Place::Inherited = place {
+        steps.push(say("See what was left", NextStep::GitStatus));
+    }
+    let (go_on, mut last_step) =
+        (say("See where it stands, and take the next step that this names", NextStep::Why(id())), None);
     if errand.is_ready_work() {
         steps.push(if has_git { "Do the work, and commit it." } else { "Do the work." }.into());
-        steps.extend(
-            (!view.config.checks.is_empty()).then(|| format!("Run its checks: {}", name(NextStep::RunChecks(id())))),
-        );
-        steps.push(format!("Once it is right, ask for review: {}", name(NextStep::RouteReview(id()))));
+        steps.extend((!view.config.checks.is_empty()).then(|| say("Run its checks", NextStep::RunChecks(id()))));
+        steps.push(say("Once it is right, ask for review", NextStep::RouteReview(id())));
     } else if news.is_none() {
-        steps.push(format!(
-            "See where it stands, and take the next step that this names: {}",
-            name(NextStep::Why(id()))
-        ));
+        steps.push(go_on);
+    } else if is_author && !told.iter().any(|(news, _)| is_review(news)) {
+        // Other news says what has happened, and not how the work goes on.
+        last_step = Some(go_on);
     }
-    filled(&Start { role: &errand.role, task: task.id(), place, steps, news })
+    filled(&Start { role: &errand.role, task: task.id(), place, steps, news, last_step })
 }

@@ -1,5 +1,6 @@
 //! What a started agent's shell may write. It is settled as the watcher starts, like the rest of its permits.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use fairway_host::{ProjectRepo, Remote, Workplace};
@@ -9,7 +10,6 @@ use fairway_store::Project;
 
 /// What every agent of the project needs outside its own folder.
 pub struct Surroundings {
-    pub root: PathBuf,
     /// With none, the project has no git.
     pub git_folder: Option<PathBuf>,
     pub remote: Option<Remote>,
@@ -18,6 +18,8 @@ pub struct Surroundings {
     /// The user's own list of files that git ignores.
     pub ignored: Option<PathBuf>,
     database_folder: Option<PathBuf>,
+    /// What each entry of a `writable` led to.
+    named: HashMap<String, PathBuf>,
 }
 
 pub struct Access {
@@ -30,8 +32,14 @@ pub struct Access {
 impl Surroundings {
     pub fn of(project: &Project) -> Self {
         let repo = ProjectRepo::open(project).and_then(Result::ok);
+        let named = project.config.starts().flat_map(|(_, start)| &start.writable).filter_map(|typed| {
+            let in_home = typed.strip_prefix("~/").zip(std::env::home_dir()).map(|(within, home)| home.join(within));
+            let found = in_home.unwrap_or_else(|| project.root.join(typed)).canonicalize();
+            let found = found.inspect_err(|error| tracing::warn!("started agents cannot write {typed:?}: {error}"));
+            Some((typed.clone(), found.ok()?))
+        });
         Self {
-            root: project.root.clone(),
+            named: named.collect(),
             git_folder: repo.as_ref().map(|repo| repo.git_folder().into()),
             remote: repo.as_ref().and_then(ProjectRepo::remote),
             trunk_checkout: repo
@@ -39,7 +47,7 @@ impl Surroundings {
                 .and_then(ProjectRepo::trunk_checkout)
                 .filter(|_| !project.config.authors_push()),
             ignored: repo.as_ref().and_then(ProjectRepo::excludes_file),
-            database_folder: project.database.file().and_then(Path::parent).map(Into::into),
+            database_folder: project.database.file().and_then(|file| file.parent()?.canonicalize().ok()),
         }
     }
 
@@ -51,10 +59,7 @@ impl Surroundings {
 
     pub fn access(&self, start: &Start, duty: Duty, workplace: &Workplace) -> Access {
         let merges_in = || self.merge_folders().filter(|_| duty == Duty::Author);
-        let named = start.writable.iter().map(|typed| match typed.strip_prefix("~/").zip(std::env::home_dir()) {
-            Some((within, home)) => home.join(within),
-            None => self.root.join(typed),
-        });
+        let named = start.writable.iter().filter_map(|typed| self.named.get(typed).cloned());
         let needed = [Some(&*workplace.top), self.git_folder.as_deref(), workplace.git_folder.as_deref()];
         let writable = named
             .chain(merges_in().chain(needed.into_iter().flatten()).map(Into::into))
@@ -64,7 +69,10 @@ impl Surroundings {
             self.git_folder.as_deref().into_iter().chain(merges_in().filter(|folder| folder.join("objects").is_dir()));
         let settings = repos.flat_map(|repo| ["config", "hooks"].map(|name| repo.join(name)));
         let pointers = workplace.git_folder.iter().flat_map(|own| [own.join("commondir"), workplace.top.join(".git")]);
-        let existing = |paths: &mut dyn Iterator<Item = PathBuf>| paths.flat_map(|path| path.canonicalize()).collect();
-        Access { writable: existing(&mut { writable }), protected: existing(&mut settings.chain(pointers)) }
+        Access {
+            // An agent may have put a link in a folder's place since.
+            writable: writable.filter(|path| path.canonicalize().is_ok_and(|real| real == *path)).collect(),
+            protected: settings.chain(pointers).flat_map(|path| path.canonicalize()).collect(),
+        }
     }
 }

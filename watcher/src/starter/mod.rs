@@ -135,10 +135,15 @@ impl Starter {
     /// A process that cannot be seen from here counts as running, until someone ends its session.
     fn is_gone(&self, view: View<'_>, host: &str, run: &AgentRun) -> bool {
         let start = &run.start;
-        match start.host == host && self.table.can_see(&start.pid_origin) {
-            true => !self.awaited.contains(&start.id) && self.table.has_exited(start.pid, &start.pid_origin),
-            false => view.contact(&Party::Session(start.session_id.clone())).has_ended,
+        let session = view.live_session(&Party::Session(start.session_id.clone()));
+        if start.host != host || !self.table.can_see(&start.pid_origin) {
+            return session.is_none();
         }
+        // The agent itself, as its hooks name it, can outlive the wrapper that was started.
+        let inner = session.and_then(|session| session.pid.zip(session.pid_origin.as_ref()));
+        let mut processes =
+            inner.filter(|(_, origin)| self.table.can_see(origin)).into_iter().chain([(start.pid, &start.pid_origin)]);
+        !self.awaited.contains(&start.id) && processes.all(|(pid, origin)| self.table.has_exited(pid, origin))
     }
 
     /// An author goes on where its worktree is, as long as that host has a watcher.

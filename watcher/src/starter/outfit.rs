@@ -17,7 +17,7 @@ use super::access::Surroundings;
 use super::agents::Launch;
 use super::gate::Orders;
 use super::site::{Site, Wanted};
-use crate::render::start_prompt;
+use crate::render::{Means, start_prompt};
 use crate::transport::agent::parse_id;
 use crate::transport::program::Launcher;
 
@@ -48,7 +48,10 @@ impl Brief {
         let asked = errand.news().find_map(|news| task.rounds.get(news.wait.domain.as_ref()?)?.content.as_ref());
         let commit =
             asked.or(task.routed_content()).filter(|_| errand.duty == Duty::Reviewer || !view.is_finished(task));
-        let prompt = |interface| start_prompt(view, task, errand, interface, has_git);
+        let thread = thread.and_then(|thread| parse_id(&thread.id).ok());
+        let prompt =
+            |interface| start_prompt(view, task, errand, Means { interface, has_git, remembers: thread.is_some() });
+        let (with_tools, with_a_shell) = (prompt(Interface::Tools), prompt(Interface::Shell));
         Self {
             start: start.clone(),
             role: errand.role.clone(),
@@ -58,9 +61,9 @@ impl Brief {
                 branch: task.branch.clone(),
                 commit: commit.map(|content| content.commit.clone()),
             },
-            thread: thread.and_then(|thread| parse_id(&thread.id).ok()),
-            with_tools: prompt(Interface::Tools),
-            with_a_shell: prompt(Interface::Shell),
+            thread,
+            with_tools,
+            with_a_shell,
         }
     }
 }

@@ -35,7 +35,10 @@ impl ProjectRepo {
     /// already, and else on a fresh branch from the trunk.
     pub fn workplace_of_author(&self, top: &Path, task: &TaskId, branch: Option<&str>) -> Result<Workplace> {
         if top.exists() {
-            return self.workplace_at(top);
+            let workplace = self.workplace_at(top)?;
+            // The agent before may have been killed inside git, whose lock would stop every commit.
+            workplace.git_folder.iter().for_each(|own| drop(std::fs::remove_file(own.join("index.lock"))));
+            return Ok(workplace);
         }
         let trunk = self.git.trunk()?;
         let branch = branch.filter(|&name| name != trunk.name);

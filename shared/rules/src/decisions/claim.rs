@@ -3,7 +3,7 @@
 use fairway_model::git::Outset;
 use fairway_model::sessions::Duty;
 use fairway_model::tasks::Claim;
-use fairway_model::{Caller, Error, Event, NextStep, Result, Status, TaskId, text};
+use fairway_model::{Caller, Error, Event, NextStep, Result, Status, TaskId, facts_of, text};
 use fairway_state::{Task, View};
 
 use super::holding::check_transition;
@@ -40,8 +40,8 @@ pub fn decide_started_claim(
     let is_held = task.claimant.is_some();
     let is_its_own = is_held && task.author_session == caller.session;
     // With no id, an agent that has handed its task on is asking for more work.
-    let wants_another =
-        named.map_or(view.is_finished(task) || is_its_own && task.status.is(Status::REVIEW), |named| named != id);
+    let has_routed = || facts_of!(task, Routed).any(|routed| run.is_some_and(|run| routed.id > run.start.id));
+    let wants_another = named.map_or_else(|| view.is_finished(task) || has_routed(), |named| named != id);
     let Some(run) = run.filter(|run| run.start.duty == Duty::Author && !wants_another) else {
         let error = Error::not_found(format!("this session was started for {id}, and takes no other work"));
         return Err(error.hint("end your turn; the watcher starts an agent for each task"));

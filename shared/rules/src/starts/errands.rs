@@ -58,7 +58,7 @@ pub fn due_errands(view: View<'_>, task: &Task) -> Vec<Errand> {
         let (role, duty) = (&errand.role, errand.duty);
         let tries = Tries::of(task, role, duty);
         !task.running_agents().any(|run| run.serves_as(role, duty) || run.start.role == *role)
-            && (tries.given_up_after().is_none() || errand.has_fresh_news)
+            && (tries.given_up_after().is_none() || errand.has_fresh_news && !tries.are_spent())
             && tries.pause_ends().is_none_or(|end| view.has_passed(end))
     });
     errands

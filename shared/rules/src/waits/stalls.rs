@@ -8,7 +8,7 @@ use fairway_state::{AgentRun, Task, View};
 
 use super::{Action, Wait, WaitKind, WaitState};
 use crate::liveness::FAILURES_BEFORE_A_PERSON;
-use crate::setbacks::{Tries, circling_review, last_recorded, newest_runs};
+use crate::setbacks::{Circling, Tries, circling_review, last_recorded, newest_runs};
 
 struct Stall {
     since: Stamp,
@@ -50,14 +50,16 @@ pub(super) fn stall_row(view: View<'_>, task: &Task) -> Option<Wait> {
 }
 
 fn circling(view: View<'_>, task: &Task) -> Option<Stall> {
-    circling_review(view, task).map(|circling| Stall {
-        since: circling.verdict,
+    let Circling { domain, times, refuses, since } = circling_review(view, task)?;
+    let (deed, remedy) = match refuses {
+        true => ("asked for changes", "settle what its author and its reviewer disagree on"),
+        false => ("reviewed it", "find out why it does not merge"),
+    };
+    Some(Stall {
+        since,
         kind: "its review has gone round too often",
-        reason: format!(
-            "{} has asked for changes {} times, so no more agents are started",
-            circling.domain, circling.times
-        ),
-        remedy: Some("settle what its author and its reviewer disagree on"),
+        reason: format!("{domain} has {deed} {times} times, so no more agents are started"),
+        remedy: Some(remedy),
     })
 }
 

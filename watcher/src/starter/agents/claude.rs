@@ -16,6 +16,8 @@ const PLACEHOLDERS: &str = ".bash_profile .bashrc .claude/* .gitconfig .gitmodul
 
 pub(super) fn command(launch: &Launch<'_>) -> Step<Command> {
     let mut settings = template(include_str!("../../../../templates/setup/claude-settings.json"));
+    // By itself the sandbox approves only commands that it can parse. None may leave it, so all are allowed.
+    settings["permissions"]["allow"].as_array_mut().expect("the template allows the tools").push("Bash".into());
     settings["sandbox"] = json!({
         "enabled": true,
         "failIfUnavailable": true,

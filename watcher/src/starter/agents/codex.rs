@@ -10,8 +10,10 @@ use crate::transport::Step;
 
 pub(super) fn command(launch: &Launch<'_>) -> Step<Command> {
     let (access, name) = (&launch.access, |path: &std::path::Path| path.display().to_string());
-    let writable =
-        access.writable.iter().filter(|path| *path != launch.folder).map(|path| (name(path), json!("write")));
+    let folders = access.writable.iter().filter(|path| *path != launch.folder);
+    // Codex would guard a missing `.git` with an empty one, which Claude Code then removes as a forgery.
+    let unguarded = folders.clone().map(|folder| folder.join(".git")).filter(|git| !git.exists());
+    let writable = folders.cloned().chain(unguarded).map(|path| (name(&path), json!("write")));
     let read_only = access.protected.iter().map(|path| name(path)).chain([":slash_tmp".into()]);
     let filesystem: Map<_, _> = writable.chain(read_only.map(|path| (path, json!("read")))).collect();
     let network = json!({ "enabled": !launch.start.hosts.is_empty() });

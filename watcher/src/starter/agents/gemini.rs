@@ -9,9 +9,11 @@ use super::Launch;
 use crate::transport::agent::shared_file;
 use crate::transport::{Outcome, Step};
 
+/// Only a rule with a pattern allows the commands that Gemini takes for dangerous, such as `rm -r`.
 /// With nobody to ask, Gemini lets the model enter plan mode and leave it, and then approves everything.
 const POLICY: &str = r#"[[rule]]
 toolName = "run_shell_command"
+commandRegex = "."
 decision = "allow"
 priority = 500
 allowRedirection = true
