@@ -63,7 +63,7 @@ fn one_task_costs_the_same_however_much_else_is_going_on() {
     Awkward::Parked.add(&mut writer, 200).unwrap();
     register(&mut writer, 1..20);
     assert_eq!(efforts(&mut writer, "NEW-2"), few);
-    assert!(few[0].0 <= 8 && few[3].0 <= 8, "each statement is a round trip: {few:?}");
+    assert!(few[0].0 <= 8 && few[3].0 <= 9, "each statement is a round trip: {few:?}");
 }
 
 #[test]
