@@ -90,3 +90,9 @@ fn so_does_one_whose_repo_keeps_its_git_folder_elsewhere() {
     sandbox.shell(sandbox.run_in("../work", "init").exits(3).stderr.split('`').nth(1).unwrap()).ok();
     assert_one_project(&sandbox, &[".", "../work"]);
 }
+
+#[test]
+fn an_empty_git_folder_above_a_project_is_no_repo() {
+    let sandbox = Sandbox::empty();
+    sandbox.shell("mkdir .git inner; cd inner; fairway init; fairway add Work; rmdir ../.git").ok();
+}

@@ -16,7 +16,9 @@ pub struct Checkout {
 impl Checkout {
     /// Fails for a worktree whose main checkout cannot be told, which must not pass for a project of its own.
     pub fn around(folder: &Path) -> Result<Option<Self>> {
-        let Some(top) = folder.ancestors().find(|top| top.join(".git").exists()) else { return Ok(None) };
+        // Like git, it passes over an empty `.git`, such as a sandbox leaves where it mounted one.
+        let is_top = |top: &&Path| top.join(".git/HEAD").exists() || top.join(".git").is_file();
+        let Some(top) = folder.ancestors().find(is_top) else { return Ok(None) };
         let own = |common| Ok(Some(Self { top: top.into(), common, home: top.into() }));
         let Some(private) = named_in(&top.join(".git"), "gitdir:") else { return own(top.join(".git")) };
         let Some(common) = named_in(&private.join("commondir"), "").and_then(|path| path.canonicalize().ok()) else {
