@@ -95,8 +95,9 @@ impl Args {
             );
         }
         let is_installed = |program: &str| which::which(program).is_ok();
+        // Gemini CLI reviews if it is there, because unattended it refuses some of what an author has to do.
         let installed: Vec<_> =
-            [Agent::Claude, Agent::Codex, Agent::Gemini].into_iter().filter(|it| is_installed(it.as_str())).collect();
+            [Agent::Gemini, Agent::Claude, Agent::Codex].into_iter().filter(|it| is_installed(it.as_str())).collect();
         if installed.is_empty() {
             let hint = "install one, or give a role start = { command = [...] } in the config";
             return Err(Error::not_found("none of claude, codex and gemini is on your PATH").hint(hint));
@@ -129,13 +130,22 @@ impl Args {
                 starts.iter().flat_map(Start::programs).filter(|program| !is_installed(program)).collect();
             missing.sort_unstable();
             missing.dedup();
-            let install = (!missing.is_empty())
-                .then(|| format!("install {}, which the agents' sandboxes need", text::listed(missing)));
+            let install = (!missing.is_empty()).then(|| {
+                format!(
+                    "install {}, which the agents' sandboxes need",
+                    text::listed(missing).replace("bwrap", "bubblewrap")
+                )
+            });
             let always = [
                 "commit these files to the trunk",
                 "run `fairway watch --send`; the agents that it starts spend tokens",
             ];
-            report.next_steps = install.into_iter().chain(always.map(Into::into)).collect();
+            let cannot_merge =
+                |member: &Member| member.agent == Agent::Gemini && project.config.is_author(&member.role);
+            let push = (!project.config.authors_push() && report.team.iter().any(cannot_merge)).then(|| {
+                "set [fairway] push_to_trunk = true, because Gemini CLI will not merge in the main checkout".into()
+            });
+            report.next_steps = install.into_iter().chain(push).chain(always.map(Into::into)).collect();
         }
         context.print(&report, |screen| report.draw(screen, "the team is set up already"))
     }

@@ -30,7 +30,7 @@ fn role(name: &str) -> Role {
 impl Team {
     /// `installed` is not empty. `in_use` are the roles that open tasks have.
     ///
-    /// The reviewer gets an agent of its own where there are several, since it then misses other things than an author.
+    /// Where there are several, the first reviews and the others write, since they then miss different things.
     pub fn plan(config: &Config, installed: &[Agent], in_use: &[Role]) -> Self {
         let (reviewing, writing) = (installed[0], if installed.len() > 1 { &installed[1..] } else { installed });
         let of_domain = |domain| config.review_domain_aliases.get(domain).cloned();
@@ -47,14 +47,8 @@ impl Team {
         let (mut authors, others): (Vec<_>, Vec<_>) =
             known.into_iter().partition(|role| config.is_author(role) && !reviewers.contains(role));
         if authors.is_empty() {
-            authors = writing
-                .iter()
-                .enumerate()
-                .map(|(place, agent)| match place {
-                    0 => role("author"),
-                    _ => role(&format!("{agent}-author")),
-                })
-                .collect();
+            let name = |agent| if writing.len() == 1 { "author".into() } else { format!("{agent}-author") };
+            authors = writing.iter().map(|agent| role(&name(agent))).collect();
         }
         let max = if authors.len() == 1 { 2 } else { 1 };
         let usual = |role: &Role| {

@@ -60,7 +60,8 @@ impl Surroundings {
     pub fn access(&self, start: &Start, duty: Duty, workplace: &Workplace) -> Access {
         let merges_in = || self.merge_folders().filter(|_| duty == Duty::Author);
         let named = start.writable.iter().filter_map(|typed| self.named.get(typed).cloned());
-        let needed = [Some(&*workplace.top), self.git_folder.as_deref(), workplace.git_folder.as_deref()];
+        let commits_in = self.git_folder.as_deref().filter(|_| duty != Duty::Reviewer);
+        let needed = [Some(&*workplace.top), commits_in, workplace.git_folder.as_deref()];
         let writable = named
             .chain(merges_in().chain(needed.into_iter().flatten()).map(Into::into))
             .chain(self.database_folder.clone());
