@@ -1,5 +1,6 @@
 // What the model can do by itself: write a function and its test, commit, settle a conflict, and judge a diff.
-// Each is a generator that yields `{shell}` and is given the output. `{event}` tells the night what the model did.
+// Each is a generator that yields `{shell}`, `{read}` or `{write, text}`, and is given the output.
+// `{event}` tells the night what the model did.
 
 const FLAWS = {
   sloppy: { line: ": debugging", domain: "quality", complaint: "Remove the debugging line." },
@@ -12,7 +13,7 @@ function jobIn(seen, id) {
   return found && { name: found[1], base: found[2], adds: found[3] ?? seen.match(/The agreed amount is (\d+)/)?.[1], value: found[4], isListed: found[5] };
 }
 
-const write = (path, lines) => `printf '%s\\n' ${lines.map((line) => `'${line}'`).join(" ")} > ${path}`;
+const write = (path, lines) => ({ write: path, text: `${lines.join("\n")}\n` });
 
 /** It mends only what it has been shown to be wrong. Gives a question if it cannot go on without an answer. */
 export function* work(mind) {
@@ -20,7 +21,7 @@ export function* work(mind) {
   if (!job) return yield { event: "lost" };
   if (!job.adds) return { question: `What is the agreed amount for ${mind.job}?` };
   const path = `lib/${job.name}.sh`;
-  const before = yield { shell: `cat ${path}` };
+  const before = yield { read: path };
   const earlierDraft = before.match(/# Drafted by \w+/)?.[0];
   const draft = earlierDraft ?? `# Drafted by ${mind.name}`;
   const adding = (amount) => `${job.name}() { echo $(($(${job.base ?? "echo"} "$1") + ${amount})); }`;
@@ -28,8 +29,9 @@ export function* work(mind) {
   const flaw = weakness === "red" ? { line: adding(Number(job.adds) + 1), complaint: `FAILED tests/${job.name}.sh` } : FLAWS[weakness];
   const isFlawed = flaw && (!earlierDraft || before.includes(flaw.line)) && !mind.seen.includes(flaw.complaint);
   const lines = [draft, adding(job.adds), ...(isFlawed ? [flaw.line] : [])];
-  const listing = job.isListed ? [`(grep -qx ${job.name} INDEX || echo ${job.name} >> INDEX)`] : [];
-  yield { shell: [write(path, lines), write(`tests/${job.name}.sh`, [`[ "$(${job.name} 1)" = ${job.value} ]`]), ...listing].join(" && ") };
+  yield write(path, lines);
+  if (!earlierDraft) yield write(`tests/${job.name}.sh`, [`[ "$(${job.name} 1)" = ${job.value} ]`]);
+  if (!earlierDraft && job.isListed) yield { shell: `echo ${job.name} >> INDEX` };
   yield { shell: `git add -A && git commit -qm 'Write ${job.name} for ${mind.job}'`, event: "commits", draft };
 }
 

@@ -17,10 +17,14 @@ const plain = {
 
 function callFor(api, offered, action) {
   if (action.tool) return { ...offered.find(({ name }) => name?.replace(/^mcp_+[a-z]+_+/, "") === action.tool), args: action.arguments };
+  const editor = action.read ? ["Read", "read_file"] : action.write ? ["Write", "write_file"] : [];
+  const own = offered.find(({ name }) => editor.includes(name));
+  if (own) return { ...own, args: { file_path: action.read ?? action.write, content: action.text } };
+  const command = action.shell ?? (action.read ? `cat ${action.read}` : `printf %s '${action.text}' > ${action.write}`);
   const shell = offered.find(({ name }) => api.shells[name]);
   // Codex gives up waiting for a command's output after ten seconds.
   const patience = shell?.name === "exec_command" ? { yield_time_ms: 30000 } : {};
-  return { ...shell, args: { ...api.shells[shell?.name]?.(action.shell), ...patience } };
+  return { ...shell, args: { ...api.shells[shell?.name]?.(command), ...patience } };
 }
 
 /**

@@ -17,7 +17,7 @@ import { parseArgs } from "node:util";
 import { FACTOR, backlog, random } from "./backlog.mjs";
 import { judge } from "./judge.mjs";
 import { serveModel } from "./model.mjs";
-import { AUTHORS, Project, team } from "./project.mjs";
+import { AUTHORS, Project, pushes, team } from "./project.mjs";
 import { Trouble } from "./trouble.mjs";
 
 const options = { "stand-ins": { type: "boolean" }, tasks: { type: "string", default: "30" }, patience: { type: "string", default: "120" } };
@@ -61,7 +61,7 @@ const owner = createServer(async (request, response) => {
 await once(owner.listen(0, "127.0.0.1"), "listening");
 
 const project = (night.project = new Project(scratch, model.url, `http://127.0.0.1:${owner.address().port}`));
-project.prepare(night.work, night.roles, seed % 2 === 1);
+project.prepare(night.work, night.roles, pushes(seed));
 
 const log = spawn("fairway", ["log", "--follow", "--json"], { cwd: project.root, env: project.env, stdio: ["ignore", "pipe", "inherit"] });
 const ofType = (type) => night.facts.filter(({ event }) => event.type === type);

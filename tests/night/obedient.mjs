@@ -114,15 +114,14 @@ export function reply({ system, entries }, tools, weaknesses) {
   const turn = new Turn(mind, new Reader(told), tools).play(prompt);
 
   const results = entries.slice(start + 1).flatMap((entry) => entry.result ?? []);
-  const isNew = results.length === 0;
   let [events, result] = [[], undefined];
   for (;;) {
     const { value: { event, ...action } = {}, done } = turn.next(result);
     if (event) events.push({ ...action, event, job: mind.job });
-    if (done) return { events, isNew, job: mind.job };
+    if (done) return { events, job: mind.job };
     result = undefined;
-    if (!(action.shell ?? action.tool)) continue;
-    if (!results.length) return { action, events, isNew, job: mind.job };
+    if (!(action.shell ?? action.tool ?? action.read ?? action.write)) continue;
+    if (!results.length) return { action, events, job: mind.job };
     [events, result] = [[], results.shift()];
     mind.seen += `\n${result}`;
     mind.seenThisTurn += `\n${result}`;

@@ -15,10 +15,15 @@ const FILES = {
   "run-tests": 'for file in lib/*.sh; do . "./$file"; done\nfor file in tests/*.sh; do . "./$file" || { echo "FAILED $file"; exit 1; }; done\n',
 };
 
+/** Whether work lands on the remote. Otherwise it lands in the owner's checkout. */
+export const pushes = (seed) => seed % 2 === 1;
+
 /** With `standIns`, a script takes the place of every agent. */
 export function team(seed, standIns) {
-  const agent = (place) => AGENTS[(seed + place) % AGENTS.length];
-  return [...AUTHORS, ...DOMAINS].map((name, place) => ({ name, agent: standIns ? undefined : agent(place), max: name === "quality" ? 2 : 1 }));
+  // Gemini CLI refuses a command that names another folder, so it can be an author only where authors push.
+  const choices = (place) => (place < AUTHORS.length && !pushes(seed) ? AGENTS.slice(0, 2) : AGENTS);
+  const agent = (name, place) => (name === "quality" && !pushes(seed) ? "gemini" : choices(place)[(seed + place) % choices(place).length]);
+  return [...AUTHORS, ...DOMAINS].map((name, place) => ({ name, agent: standIns ? undefined : agent(name, place), max: name === "quality" ? 2 : 1 }));
 }
 
 function config(roles, pushes) {
@@ -59,7 +64,6 @@ export class Project {
     writeFileSync(join(this.root, path), text);
   }
 
-  /** With `pushes`, work lands on the remote. Otherwise it lands in the owner's checkout. */
   prepare({ tasks, trouble }, roles, pushes) {
     const script = (lines) => this.run("sh", "-ec", lines);
     Object.entries(FILES).forEach(([path, text]) => this.write(path, text));

@@ -3,10 +3,10 @@
 use fairway_append::{Record, Writer};
 use fairway_host::{ProjectRepo, Purpose};
 use fairway_model::git::{Content, Revision};
-use fairway_model::review::{CommentNumber, Notification, Review};
+use fairway_model::review::{CommentNumber, Notification, Review, Verdict};
 use fairway_model::{Domain, Error, Event, NextStep, Recorded, Result, TaskId, text};
 use fairway_rules::decisions::comments::{Draft, decide_verdict_comments};
-use fairway_rules::decisions::merge_order::awaiting_merge;
+use fairway_rules::decisions::merge_order::unmerged_work;
 use fairway_rules::decisions::verdict::{NO_REASON, ReviewRequest, decide_verdict, verdict_domain};
 use fairway_rules::gates::merge_readiness;
 use fairway_rules::review::domain_named;
@@ -14,7 +14,7 @@ use fairway_store::Scope;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::tasks::{look_at_git, note_merge_order, record_sighting_if_open};
+use crate::tasks::{find_conflicts, look_at_git, record_merge_order, record_sighting_if_open};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ReviewOutcome {
@@ -56,7 +56,10 @@ pub fn record_review_with_comments(
             (seen.content, commit.is_none().then_some(seen.sighting))
         }
     };
-    let (outcome, approved) = writer.write(|tx| {
+    // Recorded with the approval, so that its author is not sent to merge out of turn.
+    let may_complete = request.verdict == Verdict::Approve && unmerged_work(task).is_some();
+    let conflicts = if may_complete { find_conflicts(writer, id)? } else { None };
+    writer.write(|tx| {
         if let Some(sighting) = &sighting {
             record_sighting_if_open(tx, id, sighting)?;
         }
@@ -65,15 +68,12 @@ pub fn record_review_with_comments(
         let review = tx.note(id, review, Event::Reviewed)?;
         warnings.retain(|warning| drafts.is_empty() || warning != NO_REASON);
         tx.record_all(id, decide_verdict_comments(&task, &review, drafts)?)?;
+        record_merge_order(tx, id, conflicts)?;
         let (view, task) = (tx.view(), tx.view().task(id)?);
         let comments = task.comments().filter(|it| it.id > review.id).map(|it| it.number).collect();
         let missing_review_domains = merge_readiness(view, task).missing_review_domains;
-        let outcome = ReviewOutcome { task_id: id.clone(), review, comments, missing_review_domains, warnings };
-        Ok((outcome, awaiting_merge(view, task).cloned()))
-    })?;
-    // The verdict stands whatever becomes of this, and `merge-ready` asks again.
-    approved.into_iter().for_each(|content| note_merge_order(writer, id, content).unwrap_or_default());
-    Ok(outcome)
+        Ok(ReviewOutcome { task_id: id.clone(), review, comments, missing_review_domains, warnings })
+    })
 }
 
 pub fn record_notification(

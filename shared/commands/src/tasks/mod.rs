@@ -21,7 +21,7 @@ pub use fairway_rules::decisions::status::StatusRequest;
 pub use import::{ImportChange, ImportOptions, ImportSummary, import_backlog};
 pub(crate) use looking::{look_at_git, record_sighting, record_sighting_if_open};
 pub use looking::{own_step, read_task, why_now};
-pub(crate) use merge_order::note_merge_order;
+pub(crate) use merge_order::{find_conflicts, record_merge_order};
 pub use merge_ready::merge_ready;
 pub use notes::{record_checkpoint, record_handoff};
 pub(crate) use status::carry_out;

@@ -146,6 +146,10 @@ fn add_merge_order(view: View<'_>, task: &Task, row: &mut Wait) {
         (None, _, Some(first)) if row.action == Action::AwaitMerge => {
             (row.state, row.waiting_on) = (WaitState::Pending, first.id().to_string());
             row.next_actor = first.author_party().into();
+            // Nobody is parked on the approval, and an agent that was started for it could only leave again.
+            if task.has_started_author() {
+                row.causes.clear();
+            }
         }
         (None, ..) => {}
     }
