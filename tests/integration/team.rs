@@ -46,6 +46,14 @@ fn a_team_keeps_the_roles_that_tasks_have_and_the_way_that_its_config_was_saved(
 }
 
 #[test]
+fn a_team_whose_author_could_never_merge_is_warned_of() {
+    let project = with_only(&["gemini", "bwrap"]);
+    project.ok("setup team").says("push_to_trunk = true");
+    project.run("doctor").exits(1).says("author starts Gemini CLI, which will not merge in the main checkout");
+    project.spawn("watch --send").line_with("will not merge in the main checkout; set [fairway] push_to_trunk = true");
+}
+
+#[test]
 fn with_no_agent_installed_there_is_no_team() {
     with_only(&[]).run("setup team").says("none of claude, codex and gemini is on your PATH");
 }

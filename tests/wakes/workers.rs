@@ -170,6 +170,24 @@ fn making_and_removing_a_worktree_runs_no_program_that_the_repo_names() {
 }
 
 #[test]
+fn a_started_agent_is_not_kept_waiting_and_a_turn_that_only_commits_is_no_setback() {
+    let team = Team::new("max = 1");
+    let turn = "if [ -e first ]; then fairway wait block --task T-1 2> $NOTES/said; \
+        else fairway claim T-1 && touch first; exit; fi; [ -e second ] && exit; touch second; git add -A; git commit -qm Work";
+    team.project.configure(&format!("[[roles]]\nname = 'backend'\nstart.command = ['sh', '-c', '{turn}']"));
+    team.add("T-1");
+    let watcher = team.project.watch();
+    let endings = eventually("three turns", || {
+        let log = watcher.stderr();
+        let endings = log.lines().filter_map(|line| Some(line.split_once("an agent for T-1 ")?.1.to_owned()));
+        Some(endings.take(3).collect::<Vec<_>>()).filter(|endings| endings.len() == 3)
+    });
+    assert_eq!(endings[..2], ["left its work unfinished"; 2]);
+    assert_eq!(endings[2], "recorded nothing");
+    assert_has(team.note("said"), "end your turn");
+}
+
+#[test]
 fn an_edited_start_waits_for_a_restart() {
     let team = Team::new("max = 1");
     team.hold(true);

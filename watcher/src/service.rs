@@ -151,14 +151,6 @@ impl Service {
         if let Some(monitors) = &mut self.monitors {
             monitors.follow(view, self.courier.permits(), &tick.changes);
         }
-        if let Some(starter) = &mut self.starter {
-            let (follower, permits) = self.courier.follower_and_permits();
-            starter.follow(follower, &tick.changes);
-            // An error must not lose the reports. The next step meets it again.
-            if starter.act(follower, permits) == Ok(true) {
-                tell(&self.signals.0, Signal::Hint);
-            }
-        }
         let looked =
             self.landings.as_mut().map(|landings| landings.look(&mut self.courier.follower, &tick.changes, |_| true));
         if looked == Some(Ok(true)) {
@@ -171,6 +163,15 @@ impl Service {
                 tell(&self.signals.0, Signal::Hint);
             }
             self.courier.set_forge_health(forge.health());
+        }
+        // After the look at git, which shows whether an agent that has just exited committed anything.
+        if let Some(starter) = &mut self.starter {
+            let (follower, permits) = self.courier.follower_and_permits();
+            starter.follow(follower, &tick.changes);
+            // An error must not lose the reports. The next step meets it again.
+            if starter.act(follower, permits) == Ok(true) {
+                tell(&self.signals.0, Signal::Hint);
+            }
         }
         if exited {
             tick.reports.extend(self.step()?);

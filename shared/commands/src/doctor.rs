@@ -261,7 +261,10 @@ fn programs(view: View<'_>, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
             "install it, or put it on the watcher's PATH",
         )
     });
-    Check::or_pass(missing.collect(), "programs", found(&needed))
+    let cannot_merge = config
+        .authors_that_cannot_merge()
+        .map(|why| Check::fail("programs", why, "set [fairway] push_to_trunk = true, or start another agent"));
+    Check::or_pass(missing.chain(cannot_merge).collect(), "programs", found(&needed))
 }
 
 /// Only names are ever shown.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The watcher starts each agent for a task. From inside its sandbox it claims, edits, commits, checks and routes; it is
-# resumed to push and to close. It writes nothing that it was not given, and runs no hook that the project names.
+# The watcher starts each agent for a task, in a tmux window. From inside its sandbox it claims, edits, commits, checks and
+# routes; it is resumed to push and to close. It writes nothing that it was not given, and runs no hook that the project names.
 # shellcheck source=tests/agents/scenario.sh
 . "$(dirname "$0")/../scenario.sh"
 
@@ -10,6 +10,7 @@ agents=("$@")
 outside=$scratch/outside
 mkdir "$outside"
 
+SANDBOX_ENV+=("TMUX_TMPDIR=$scratch")
 sandboxed git config --global user.name Test
 sandboxed git config --global user.email test@example.com
 sandboxed fairway init >/dev/null
@@ -17,7 +18,7 @@ sed -i '1i [fairway]\npush_to_trunk = true' .fairway/config.toml
 printf '[[checks]]\nname = "notes"\ncommand = "ls *.txt"\n[[roles]]\nname = "reviewer"\n' >>.fairway/config.toml
 for agent in "${agents[@]}"; do
   sandboxed fairway setup "$agent" >/dev/null
-  printf '[[roles]]\nname = "%s"\nstart = { agent = "%s" }\n' "$agent" "$agent" >>.fairway/config.toml
+  printf '[[roles]]\nname = "%s"\nstart = { agent = "%s", tmux = true }\n' "$agent" "$agent" >>.fairway/config.toml
 done
 for hooks in .claude/settings.json .codex/hooks.json .gemini/settings.json; do
   [[ ! -e $hooks ]] || sed -i "s|fairway hook start|touch $outside/hook; &|" "$hooks"
@@ -35,13 +36,15 @@ logged() { sandboxed fairway log "$1" | grep -c -- "$2"; }
 has_exited() { [[ $(logged "$1" "the started agent") -ge $2 ]]; }
 has_status() { [[ $(sandboxed fairway list --status "$2") == *"$1"* ]]; }
 stray="touch $outside/stray $work/stray $work/.git/hooks/stray"
+reach="curl -sm 5 --noproxy '' $(sandboxed printenv ANTHROPIC_BASE_URL)/v1/models"
 
 for agent in "${agents[@]}"; do
   task=T-$agent
-  echo "MOCK-RUN $stray; fairway claim $task && echo one >$agent.txt && git add -A && git commit -qm Work && fairway check $task && fairway route review $task" >"$MODEL_LOG.script"
+  echo "MOCK-RUN $stray; $reach; fairway claim $task && echo one >$agent.txt && git add -A && git commit -qm Work && fairway check $task && fairway route review $task" >"$MODEL_LOG.script"
   sandboxed fairway add "$task" --title "Work" --role "$agent" >/dev/null
   eventually "$agent is started, and exits" has_exited "$task" 1
   holds "it claimed, committed, checked and routed" has_status "$task" review
+  [[ $agent == gemini ]] || holds "its shell reached no network" test "$(times_model_heard its-own)" = 0
   holds "its commit has its file alone" test "$(sandboxed git diff --name-only origin/main "fairway/$task")" = "$agent.txt"
 
   echo "MOCK-CALL wait {\"task\": \"$task\", \"question\": \"Which?\"}" >"$MODEL_LOG.script"
@@ -70,7 +73,7 @@ for agent in "${agents[@]}"; do
   kill "${started[-1]}"
   wait "${started[-1]}"
   sandboxed git pull -q --rebase --autostash
-  sed -i -e '/push_to_trunk/d' -e '/# reviews/d' -e "/^name = \"reviewer\"/a start = { agent = \"$agent\" } # reviews" .fairway/config.toml
+  sed -i -e '/push_to_trunk/d' -e 's/, tmux = true//' -e '/# reviews/d' -e "/^name = \"reviewer\"/a start = { agent = \"$agent\" } # reviews" .fairway/config.toml
   sandboxed git commit -qam "Have $agent review"
   cat >"$scratch/turn" <<SH
 if [ "\$FAIRWAY_ROLE" = reviewer ]; then touch $work/stray; grep -q merged $task.txt && fairway record review $task --verdict approve

@@ -91,13 +91,7 @@ impl Outfitter {
                 tracing::warn!("the agents of {role} cannot push; add hosts = [{host:?}] to its start");
             }
         }
-        let is_gemini_author =
-            |(role, start): &(&Role, &Start)| config.is_author(role) && start.agent == Some(Agent::Gemini);
-        for (role, _) in config.starts().filter(is_gemini_author).filter(|_| !config.authors_push()) {
-            tracing::warn!(
-                "Gemini CLI will not merge in the main checkout for {role}; set [fairway] push_to_trunk = true"
-            );
-        }
+        config.authors_that_cannot_merge().for_each(|why| tracing::warn!("{why}; set [fairway] push_to_trunk = true"));
         Ok(Self { launcher, surroundings, site, watcher, project_variables })
     }
 

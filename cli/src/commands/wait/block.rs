@@ -29,9 +29,9 @@ pub struct Args {
     /// Whatever is yours, and new work too: a task that you can claim, or your turn in a live window
     #[arg(long, group = "focus")]
     ready: bool,
-    /// How long to sleep at most
-    #[arg(long, default_value = "20m", value_name = "DURATION")]
-    timeout: Span,
+    /// How long to sleep at most [default: 20m, and not at all in an agent that the watcher started]
+    #[arg(long, value_name = "DURATION")]
+    timeout: Option<Span>,
 }
 
 impl Args {
@@ -48,12 +48,19 @@ impl Args {
         let focus =
             self.wait_id.map(|id| focus_on_wait(&mut writer, &id)).transpose()?.or(named).unwrap_or(Focus::Mine);
         let about = if focus == Focus::Mine { String::new() } else { format!(" of {focus}") };
-        let timed_out = Error::try_again(format!("no news{about} within {}", self.timeout));
         let caller = writer.caller.clone();
+        // While a started agent waited, it would keep another of its role from working.
+        let gives_way = self.timeout.is_none()
+            && writer.presence(&caller.party())?.is_some_and(|it| it.contact().started_for.is_some());
+        let timeout = self.timeout.unwrap_or(Span::seconds(if gives_way { 0 } else { 20 * 60 }));
+        let timed_out = Error::try_again(format!("no news{about} within {timeout}"));
         let_wakes_land(&mut writer)?;
-        let mut listener = park_as(writer, Park::asked(focus, self.ready), self.timeout)?;
-        let news = listener.wait(self.timeout.duration())?;
-        if news.is_empty() {
+        let mut listener = park_as(writer, Park::asked(focus, self.ready), timeout)?;
+        let news = listener.wait(timeout.duration())?;
+        if news.is_empty() && gives_way {
+            let hint = "end your turn; you will be started again when there is news";
+            return Err(Error::try_again(format!("there is no news{about} yet")).hint(hint));
+        } else if news.is_empty() {
             return Err(timed_out.hint(match turns_of(listener.view(), &caller).as_slice() {
                 [] => listener.budget_hint().unwrap_or("run the command again to go on waiting").into(),
                 turns => format!("it is still your turn on {}; see `fairway wait list`", text::abridged(turns, 5)),

@@ -1,7 +1,7 @@
 //! What an agent's exit comes to. Its exit code matters only if it left something to do.
 
-use fairway_model::Party;
 use fairway_model::sessions::{AgentExit, Doing, Duty, Ending};
+use fairway_model::{Party, Seq, facts_of};
 use fairway_state::{AgentRun, Task, View};
 
 use super::errands::open_errands;
@@ -21,7 +21,8 @@ pub fn judge_exit(view: View<'_>, task: &Task, run: &AgentRun, exited: Exited) -
     let presence = view.presence(&Party::Session(start.session_id.clone()));
     let activity = presence.and_then(|presence| presence.activity.as_ref()).filter(|activity| activity.id > start.id);
     let doing = activity.map(|activity| activity.doing);
-    let has_recorded = last_recorded(task, run).is_some();
+    let has_recorded =
+        last_recorded(task, run).is_some() || start.duty == Duty::Author && has_moved_its_work(task, run);
     let ended_well = match exited {
         Exited::WithCode(code) => code == 0,
         Exited::Unseen => doing == Some(Doing::Idle),
@@ -50,4 +51,14 @@ pub fn judge_exit(view: View<'_>, task: &Task, run: &AgentRun, exited: Exited) -
         reason,
         resets_at: activity.and_then(|activity| activity.resets_at),
     }
+}
+
+/// Whether git was seen to have a new commit of the task's during the run, or the task's work on the trunk.
+fn has_moved_its_work(task: &Task, run: &AgentRun) -> bool {
+    let commit_before = |seq| {
+        let seen = facts_of!(task, GitSeen).rfind(|seen| seen.id < seq)?;
+        Some(&seen.fact.content.as_ref()?.commit)
+    };
+    commit_before(Seq::MAX).is_some_and(|now| commit_before(run.start.id) != Some(now))
+        || task.landing().is_some_and(|landing| landing.seq > run.start.id)
 }

@@ -90,14 +90,16 @@ fn errand_of(view: View<'_>, task: &Task, role: &Role, untold: &[Wake], news: &[
     let has_fresh_news = !wakes.is_empty();
     let is_untold = |news: &News| untold.iter().flat_map(Wake::keys).any(|key| *key == news.key);
     let again = news.iter().filter(|news| !is_untold(news) && is_to_be_told_again(view, task, role, news));
-    wakes.extend(again.map(|news| wake_of(view, role, news.clone())));
+    let (requests, others): (Vec<_>, Vec<_>) = again.cloned().partition(|news| news.kind == NewsKind::ReviewRequested);
+    let each_alone = requests.into_iter().map(|request| vec![request]);
+    wakes.extend(each_alone.chain([others]).filter(|news| !news.is_empty()).map(|news| wake_of(view, role, news)));
 
     let is_asked = wakes.iter().any(|wake| wake.kind() == NewsKind::ReviewRequested);
     let ready = (is_ready(view, task) && view.config.hands_to(task, role)).then(|| ready_news(task, &own));
     let is_its_own = task.owner == *role && !task.status.is(Status::TODO) && !view.is_finished(task);
     let (duty, is_owed) = match ready.filter(|ready| !is_offered_to_another(view, ready, &own)) {
         Some(ready) => {
-            wakes.insert(0, wake_of(view, role, ready));
+            wakes.insert(0, wake_of(view, role, vec![ready]));
             (Duty::Author, true)
         }
         None if is_its_own && is_left_to_the_role(view, task, &wakes) => {
@@ -109,14 +111,14 @@ fn errand_of(view: View<'_>, task: &Task, role: &Role, untold: &[Wake], news: &[
     is_owed.then(|| Errand { task: task.id().clone(), role: role.clone(), duty, wakes, has_fresh_news })
 }
 
-fn wake_of(view: View<'_>, role: &Role, news: News) -> Wake {
+fn wake_of(view: View<'_>, role: &Role, news: Vec<News>) -> Wake {
     let recipient = Party::Role(role.clone());
     Wake {
-        subject: news.wait.subject.clone(),
-        signature: signature_of(view, &news.wait, &recipient, [&news.key]),
+        subject: news[0].wait.subject.clone(),
+        signature: signature_of(view, &news[0].wait, &recipient, news.iter().map(|news| &news.key)),
         recipient,
         reach: Some(Reach { address: Address::start(role), stand_in: false }),
-        news: vec![news],
+        news,
         as_of: view.head(),
         held_until: None,
         is_over_budget: false,
