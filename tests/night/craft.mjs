@@ -26,7 +26,7 @@ export function* work(mind) {
   const draft = earlierDraft ?? `# Drafted by ${mind.name}`;
   const adding = (amount) => `${job.name}() { echo $(($(${job.base ?? "echo"} "$1") + ${amount})); }`;
   const weakness = mind.weaknesses[mind.job];
-  const flaw = weakness === "red" ? { line: adding(Number(job.adds) + 1), complaint: `FAILED tests/${job.name}.sh` } : FLAWS[weakness];
+  const flaw = ["red", "hasty"].includes(weakness) ? { line: adding(Number(job.adds) + 1), complaint: `FAILED tests/${job.name}.sh` } : FLAWS[weakness];
   const isFlawed = flaw && (!earlierDraft || before.includes(flaw.line)) && !mind.seen.includes(flaw.complaint);
   const lines = [draft, adding(job.adds), ...(isFlawed ? [flaw.line] : [])];
   yield write(path, lines);

@@ -40,8 +40,10 @@ async function crashWatcher() {
 
 const trouble = (night.trouble = new Trouble(night, crashWatcher));
 
+const { sloppy, unsafe, red } = night.work.trouble;
 const model = await serveModel({
-  weaknesses: Object.fromEntries(["sloppy", "unsafe", "red"].map((kind) => [night.work.trouble[kind].id, kind])),
+  // A hasty author asks for review before it has noticed that its check is red.
+  weaknesses: { [sloppy.id]: "sloppy", [unsafe.id]: "unsafe", [red.id]: seed % 3 === 1 ? "hasty" : "red" },
   dice: random(seed),
   interfere: (call) => trouble.interfere(call),
   note(call) {

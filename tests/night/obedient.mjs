@@ -74,7 +74,7 @@ class Turn {
 
   hasFailed() {
     const json = jsonIn(this.answer);
-    return json ? Boolean(json.error) : /^(error:|FAILED )/m.test(this.answer);
+    return json ? Boolean(json.error) : /^(Output: )?error:/m.test(this.answer) || (this.answer.includes("FAILED ") && this.mind.weaknesses[this.mind.job] !== "hasty");
   }
 
   stillCallsFor(step) {

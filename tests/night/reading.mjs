@@ -49,7 +49,7 @@ export class Reader {
     const ofJson = (step) => step && { ...step, prose: step.do_first ?? "", then: ofJson(step.then) };
     if (json) return ofJson(json.next_step ?? json.items?.[0]?.next_step);
 
-    const labelled = (label) => answer.match(new RegExp(`^${label}: +(.*)$`, "m"))?.[1];
+    const labelled = (label) => answer.match(new RegExp(`^(?:Output: )?${label}: +(.*)$`, "m"))?.[1];
     const [first, next, then] = ["first", "next|hint", "then"].map((label) => labelled(`(?:${label})`));
     let step = next && this.sentence(next);
     // A command may be set in under the words that it belongs to.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use fairway_append::Writer;
 use fairway_commands::listening::{focus_on_wait, let_wakes_land, park_as};
+use fairway_commands::tasks::own_step;
 use fairway_commands::waits::{Selection, WaitRequest, add_wait, answer_wait, settle_waits};
 use fairway_host::{AgentRecords, Interruptions};
 use fairway_model::sessions::{Focus, Park};
@@ -16,7 +17,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::answer::{compact, fitting};
+use super::answer::{compact, fitting, step_on};
 use super::reading::wait_row;
 use super::tool::{Call, Tool};
 
@@ -147,12 +148,12 @@ impl Tool for AckWait {
         if let Some(answer) = self.answer {
             return Ok(compact(&wait_row(&answer_wait(&mut call.client.writer()?, &self.wait_id, answer)?)));
         }
-        let rows = settle_waits(
-            &mut call.client.writer()?,
-            Selection::Ids(vec![self.wait_id]),
-            Settled::Acknowledged,
-            self.reason,
-        )?;
-        Ok(compact(&rows.first().map(wait_row)))
+        let mut writer = call.client.writer()?;
+        let rows = settle_waits(&mut writer, Selection::Ids(vec![self.wait_id]), Settled::Acknowledged, self.reason)?;
+        let mut answer = json!(rows.first().map(wait_row));
+        if let Some(task) = rows.first().and_then(|row| row.task_id.as_ref()) {
+            answer["next_step"] = step_on(task, &own_step(&mut writer, task)?);
+        }
+        Ok(compact(&answer))
     }
 }

@@ -34,6 +34,10 @@ pub fn add_wait(writer: &mut Writer, request: WaitRequest) -> Result<Wait> {
         if let Some(id) = wait.monitor_id.as_ref().filter(|_| task_id.is_none()) {
             task_id = Some(known_monitor(tx, id)?.0);
         }
+        // A started agent can be started again only by news of its own task.
+        if task_id.is_none() && wait.track_id.is_none() {
+            task_id = tx.reader.presence(&tx.caller.party())?.and_then(|presence| presence.session?.started_for);
+        }
         let subject = waits::home_of(&mut wait, task_id.as_ref())?;
         tx.load(task_id.map_or_else(|| Scope::Subjects(vec![subject.clone()]), Scope::Task))?;
         if wait.target.is_some() {

@@ -5,7 +5,7 @@ use fairway_model::git::Standing;
 use fairway_model::sessions::ParkReason;
 use fairway_model::tasks::{CheckpointState, EvidenceResult};
 use fairway_model::{NextStep, Party, Role, Status, Time, text};
-use fairway_state::{Task, View};
+use fairway_state::{Round, Task, View};
 
 use super::action::finishing_command;
 use super::repeats::exhausted_budget;
@@ -21,7 +21,8 @@ pub(super) fn task_findings(view: View<'_>, task: &Task, waiting: bool) -> Vec<P
     let working = task.status.is(Status::IN_PROGRESS) && !waiting;
     let own =
         working.then(|| [abandoned_claim(view, task), undecided_status(view, task)]).into_iter().flatten().flatten();
-    own.chain(checkpoint_finding(view, task))
+    own.chain(outrun_request(view, task))
+        .chain(checkpoint_finding(view, task))
         .chain(exhausted_budget(view, task))
         .map(|finding| finding.on(task.id()))
         .collect()
@@ -71,6 +72,27 @@ fn undecided_status(view: View<'_>, task: &Task) -> Option<PlanAction> {
         evidence.created_at,
         reason,
         command,
+    ))
+}
+
+/// The branch has moved on from what a reviewer is reading, so the approval that it waits for would not count.
+fn outrun_request(view: View<'_>, task: &Task) -> Option<PlanAction> {
+    let seen = task.sighting().filter(|seen| matches!(seen.standing, Some(Standing::Unmerged { .. })))?;
+    let now = seen.content.as_ref().filter(|_| task.status.is(Status::REVIEW))?;
+    let is_open = |round: &&Round| round.clock().is_some() && round.withdrawn.is_none() && round.verdict.is_none();
+    let mut asked =
+        task.rounds.values().map(|round| &**round).filter(is_open).filter_map(|round| round.content.as_ref());
+    let routed = asked.find(|routed| routed.commit != now.commit && !seen.covers(routed))?;
+    let reason =
+        format!("review was asked of commit {}, and its branch has moved on to {}", routed.short(), now.short());
+    let step = check_to_run(view, task).unwrap_or(NextStep::RouteReview(task.id().clone()));
+    Some(PlanAction::new(
+        Class::Actionable,
+        Action::ResolveMergeBlockers,
+        task.author_party(),
+        seen.created_at,
+        reason,
+        step,
     ))
 }
 
