@@ -40,14 +40,14 @@ function unreviewedOrRed(night) {
   return none("landings that were not reviewed and green", faults);
 }
 
-/** A turn had nothing to do if it committed nothing and left no fact of its own. Nor has any call after the last closing. */
+/** A turn had nothing to do if it left no fact of its own, and was not refused. Nor has any call after the last closing. */
 function idleCalls(night) {
   const deeds = ["claimed", "status_changed", "evidence", "routed", "reviewed", "commented", "wait_added"];
   const exitOf = (start) => night.facts.find(({ event }) => event.type === "agent_exited" && event.data.start === start.seq);
   const faults = night.facts.filter(({ event }) => event.type === "agent_started").flatMap((start) => {
     const [from, to] = [start, exitOf(start)].map((fact) => (fact ? Date.parse(fact.at) : Infinity));
     const own = night.facts.filter((fact) => fact.session === start.event.data.session_id && fact.seq > start.seq && Date.parse(fact.at) <= to);
-    const calls = night.calls.filter((call) => `task:${call.job}` === start.subject && call.at >= from && call.at <= to);
+    const calls = night.calls.filter((call) => call.role === start.event.data.role && `task:${call.job}` === start.subject && call.at >= from && call.at <= to);
     const wasStopped = calls.some((call) => call.refused);
     if (wasStopped || own.some(({ event }) => deeds.includes(event.type))) return [];
     return calls.map(() => `${start.event.data.role} on ${start.subject}, started at fact ${start.seq}`);

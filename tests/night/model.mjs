@@ -42,11 +42,12 @@ export async function serveModel({ weaknesses, dice, interfere, note }) {
     const conversation = readers[name]?.(body) ?? body;
     const tools = offered.map(({ name }) => name?.replace(/^mcp_+[a-z]+_+/, ""));
     const thought = offered.length ? reply(conversation, tools, weaknesses) : { events: [], isAside: true };
-    const call = { at: Date.now(), api: name, heard: conversation.entries.slice(conversation.entries.findLastIndex((entry) => entry.said !== undefined) + 1).slice(-3), ...thought };
+    const role = conversation.entries.findLast(({ user }) => user?.includes("started you as"))?.user.match(/started you as (\w+)/)[1];
+    const call = { at: Date.now(), api: name, role, heard: conversation.entries.slice(conversation.entries.findLastIndex((entry) => entry.said !== undefined) + 1).slice(-3), ...thought };
     const { limitedUntil, dropped } = (await interfere(call)) ?? {};
     if (dropped) return void response.destroy();
     if (limitedUntil) {
-      note({ at: call.at, api: name, job: call.job, refused: true, events: [] });
+      note({ at: call.at, api: name, role, job: call.job, refused: true, events: [] });
       const { headers, body } = api.limited(Math.ceil(limitedUntil / 1000));
       return void response.writeHead(429, { ...headers, "content-type": "application/json" }).end(JSON.stringify(body));
     }
