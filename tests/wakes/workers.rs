@@ -109,6 +109,41 @@ fn whoever_takes_over_from_a_killed_agent_finds_its_uncommitted_work() {
 }
 
 #[test]
+fn an_agent_that_someone_else_started_hears_first_and_is_taken_over_in_its_own_worktree() {
+    let team = Team::new("max = 1");
+    let listener = team.project.spawn("FAIRWAY_SESSION_ID=theirs wait block --ready --as backend");
+    eventually("it to park", || team.project.ok("session status").stdout.contains("parked").then_some(()));
+    let _watcher = team.project.watch();
+    team.add("T-1");
+    listener.finish().ok().says("T-1");
+    let work = "git worktree add -q ../theirs; cd ../theirs; FAIRWAY_SESSION_ID=theirs fairway claim T-1; echo theirs > T-1.txt";
+    team.project.shell(work).ok();
+    assert_eq!(team.note("starts"), "");
+
+    team.project.ok("session end theirs --status failed");
+    team.finish(1);
+    assert_eq!(team.git("show origin/main:T-1.txt"), "theirs\nagain\n");
+    assert!(team.project.root.with_file_name("theirs").exists());
+}
+
+#[test]
+fn a_handback_starts_its_next_actor_though_the_task_is_finished() {
+    let team = Team::new("max = 1");
+    team.project.configure(
+        "[[roles]]\nname = 'backend'\n[[roles]]\nname = 'docs'\nstart.command = ['sh', '-c', 'cat > $NOTES/prompt']",
+    );
+    team.add("T-1");
+    team.project.all(
+        "claim T-1 --as backend
+        set-status T-1 done
+        record completion-handback T-1 --as backend --to docs --next-action 'Secret words'",
+    );
+    team.project.watch().line_with("an agent for T-1 finished its turn");
+    assert_has(team.note("prompt"), "fairway wait ack completion:");
+    assert!(!team.note("prompt").contains("Secret"));
+}
+
+#[test]
 fn max_holds_across_two_watchers_and_their_deaths() {
     let team = Team::new("max = 2");
     team.hold(true);
