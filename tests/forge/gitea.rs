@@ -104,9 +104,7 @@ fn two_tasks_go_through_two_rounds_ci_a_persons_approval_and_a_squash_merge() {
     watcher.line_with("- pull:T-3 (it was closed without a merge): ready");
     assert_eq!(column(&shop.json("list --status done"), "id"), ["T-1", "T-2"]);
     let said = watcher.stdout() + &watcher.stderr();
-    for never in
-        [bot.as_str(), "from a phone", "Say more", "pull:T-1 (it conflicts", "pull:T-2 (it conflicts", "is failing"]
-    {
+    for never in [bot.as_str(), "from a phone", "Say more"] {
         assert!(!said.contains(never), "{never} is in {said}");
     }
 

@@ -21,14 +21,18 @@ use tokio::runtime::Handle;
 
 use self::api::{Answer, Failure};
 use self::finding::Sought;
-use self::poll::{Poll, Poller};
+use self::poll::{Poll, Poller, Seen};
 use self::status::{Post, Statuses};
+
+/// Wakes wait while git is asked and facts are written, so a large poll is recorded in parts.
+const RECORD_FOR: Duration = Duration::from_millis(100);
 
 /// The poller, back from the runtime with what it has done.
 pub struct Returned(Box<(Poller, Errand)>);
 
 enum Errand {
-    Polled(Poll),
+    /// With, for each task so far, whether what was read is on record, or else why it failed.
+    Polled(Poll, Vec<Result<bool, String>>),
     /// With the causes of the poll's failures. No task stands for the list of pull requests.
     Posted(Vec<(Post, Answer<()>)>, Causes),
 }
@@ -84,7 +88,15 @@ impl ForgeWatch {
     /// Records what has come back, and starts what is due.
     pub fn advance(&mut self, follower: &mut Follower<Writer>) -> Result<()> {
         match self.returned.take().map(|returned| *returned.0) {
-            Some((poller, Errand::Polled(poll))) => self.record(follower, poller, &poll),
+            Some((poller, Errand::Polled(poll, mut outcomes))) => {
+                let started = Instant::now();
+                let left = poll.tasks[outcomes.len()..].iter().take_while(|_| started.elapsed() < RECORD_FOR);
+                outcomes.extend(left.map(|(sought, answer)| self.record(follower, sought, answer)));
+                match outcomes.len() < poll.tasks.len() {
+                    true => (self.report)(Returned((poller, Errand::Polled(poll, outcomes)).into())),
+                    false => self.conclude(follower, poller, &poll, outcomes),
+                }
+            }
             Some((poller, Errand::Posted(posts, mut causes))) => {
                 for (post, answer) in posts {
                     match answer {
@@ -125,32 +137,41 @@ impl ForgeWatch {
         let report = self.report.clone();
         self.runtime.spawn(async move {
             let poll = poller.poll(sought).await;
-            report(Returned((poller, Errand::Polled(poll)).into()));
+            report(Returned((poller, Errand::Polled(poll, Vec::new())).into()));
         });
     }
 
-    fn record(&mut self, follower: &mut Follower<Writer>, mut poller: Poller, poll: &Poll) {
+    fn record(
+        &mut self,
+        follower: &mut Follower<Writer>,
+        sought: &Sought,
+        answer: &Answer<Option<Seen>>,
+    ) -> Result<bool, String> {
+        let Some(seen) = answer.as_ref().map_err(Failure::cause)? else { return Ok(true) };
+        let recorded = self.recorder.record(follower, &self.forge, (&sought.task, sought.after), &seen.reading);
+        recorded.map_err(|error| format!("what it says of {} cannot be recorded: {}", sought.task, error.message))
+    }
+
+    fn conclude(
+        &mut self,
+        follower: &mut Follower<Writer>,
+        mut poller: Poller,
+        poll: &Poll,
+        outcomes: Vec<Result<bool, String>>,
+    ) {
         let mut causes = Causes::from_iter(poll.listed.as_ref().err().map(|failure| (None, failure.cause().into())));
-        let mut recorded = Vec::new();
-        for (Sought { task, after, .. }, answer) in &poll.tasks {
-            let outcome = match answer {
-                Ok(Some(seen)) => match self.recorder.record(follower, &self.forge, (task, *after), &seen.reading) {
-                    Ok(is_recorded) => Ok(is_recorded.then_some((task, seen))),
-                    Err(error) => Err(format!("what it says of {task} cannot be recorded: {}", error.message)),
-                },
-                Ok(None) => Ok(None),
-                Err(failure) => Err(failure.cause().into()),
-            };
+        let (mut recorded, mut due) = (Vec::new(), Vec::new());
+        for ((Sought { task, has_reminder_due, .. }, answer), outcome) in poll.tasks.iter().zip(outcomes) {
             match outcome {
-                Ok(seen) => {
-                    recorded.extend(seen);
+                Ok(true) => {
+                    recorded.extend(answer.iter().flatten().map(|seen| (task, seen)));
+                    due.extend(has_reminder_due.then_some(task));
                     self.answered.push(task.clone());
                 }
+                Ok(false) => {}
                 Err(cause) => drop(causes.insert(Some(task.clone()), cause)),
             }
         }
-        let due = poll.tasks.iter().map(|(sought, _)| sought).filter(|sought| sought.has_reminder_due);
-        let due: Vec<_> = due.map(|it| &it.task).filter(|&id| !causes.contains_key(&Some(id.clone()))).collect();
         if let Err(error) = record_unchanged(follower, &due) {
             causes.insert(None, format!("what it says cannot be recorded: {}", error.message));
         }
