@@ -1,5 +1,10 @@
 //! A merge on the forge lands exactly what was merged.
 
+use fairway_model::Span;
+use fairway_rules::starts::due_errands;
+use fairway_store::{Reader, Scope};
+use fairway_tests::eventually;
+
 use crate::Shop;
 
 const MERGE: &str = "9999999999999999999999999999999999999999";
@@ -96,4 +101,38 @@ fn a_conflict_and_a_closing_are_news_and_a_new_pull_request_takes_over() {
     github.repository().open("T-1", &commit);
     watcher.line_with("Pull request: https://forge.example/acme/shop/pull/2");
     shop.ok("why T-1").says("pull request #2 waits for a person to merge it");
+}
+
+#[test]
+fn a_started_author_rests_while_ci_runs_and_closes_its_task_after_the_merge() {
+    let (mut shop, github) = Shop::on_github("");
+    let author = "cat > /dev/null; id=$FAIRWAY_TASK_ID
+        if [ -e work ]; then fairway set-status $id done; exit 0; fi
+        fairway claim $id; echo x > work; git add work; git commit -qm work; fairway route review $id";
+    shop.0.install("author", author);
+    let starts = "name = \"backend\"\nstart = { command = ['author'] }";
+    shop.configure(&shop.read(".fairway/config.toml").replace("name = \"backend\"", starts));
+    shop.ok("add T-1 --title x --role backend");
+    let _watcher = shop.watch();
+    shop.until("log T-1", "routed to reviewer");
+    let task = shop.json("task-detail T-1")["task"].take();
+    let (branch, commit) = (task["branch"].as_str().unwrap(), task["commit_sha"].as_str().unwrap());
+    github.repository().open(branch, commit)["draft"] = true.into();
+    shop.ok("record review T-1 --verdict approve --as reviewer");
+    shop.until("wait list --task T-1", "is a draft");
+    shop.until("wakes list", "pull:T-1");
+    eventually("the author to rest", || {
+        let snapshot = Reader::open(shop.project()).unwrap().snapshot(Scope::Open, None).unwrap();
+        let view = snapshot.view().at(snapshot.now + Span::hours(1));
+        let task = view.tasks().next()?;
+        (task.running_agents().next().is_none() && due_errands(view, task).is_empty()).then_some(())
+    });
+    shop.ok("wait list --task T-1").never_says("start:T-1");
+    github.repository().check_run(commit, "unit", None);
+    github.repository().pulls[0]["draft"] = false.into();
+    shop.until("wait list --task T-1", "CI is still running");
+    github.repository().check_run(commit, "unit", Some("success"));
+    shop.until("why T-1", "waits for a person to merge it");
+    github.repository().close(1, Some(MERGE));
+    shop.until("list --status done", "T-1");
 }
