@@ -101,3 +101,18 @@ fn an_approval_that_is_read_late_answers_no_later_objection_or_criteria() {
         assert!(!shop.verdicts("T-1").contains(&"reviewer approve pat".into()), "{later}");
     }
 }
+
+#[test]
+fn a_domain_that_only_a_person_reviews_is_asked_for_with_the_link() {
+    let (shop, github) = Shop::on_github(&format!("{PEOPLE}[coordinator]\nnotification_ack_timeout = '100ms'\n"));
+    let commit = shop.begin("T-1");
+    github.repository().open("T-1", &commit);
+    let watcher = shop.watch();
+    github.next_poll();
+    shop.at("T-1", "fairway route review T-1 --domain design --as backend");
+    watcher.line_with("T-1: the design review awaits you on its pull request");
+    watcher.line_with("Pull request: https://forge.example/acme/shop/pull/1");
+    review(&github, "sam", "APPROVED", &commit);
+    github.next_poll();
+    assert_eq!(shop.verdicts("T-1"), ["design approve sam"]);
+}

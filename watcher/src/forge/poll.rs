@@ -125,6 +125,10 @@ impl Poller {
 
     async fn complete(&mut self, listed: &Pull, known: Option<&PullRequest>) -> Answer<PullRequest> {
         let mut pull = listed.read()?;
+        // A list that is read in the middle of a merge can have it closed, and not merged yet.
+        if pull.state == PullState::Closed && known.is_none_or(|known| known.state != PullState::Closed) {
+            pull = self.api.get::<Pull>(&format!("pulls/{}", pull.number)).await?.read()?;
+        }
         match (pull.state, self.forge.kind) {
             (PullState::Open, _) => {
                 let as_before = known.is_some_and(|known| known.head == pull.head && known.conflicts);
