@@ -14,6 +14,7 @@ use crate::gates::unmet_closing_gates;
 use crate::waits::{Action, Turn};
 
 const FACTS_SHOWN: usize = 6;
+const RUNS_SHOWN: usize = 5;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Why {
@@ -21,6 +22,7 @@ pub struct Why {
     pub title: String,
     pub status: Status,
     pub finished: bool,
+    /// With only the first few of its unfinished runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pull_request: Option<PullRequest>,
     /// The most urgent reason, at the root cause.
@@ -101,7 +103,10 @@ pub fn explain_why(view: View<'_>, task: &Task) -> Why {
         title: task.title.clone(),
         status: task.status.clone(),
         finished,
-        pull_request: task.pull_request().map(|seen| seen.fact.clone()),
+        pull_request: task.pull_request().map(|seen| PullRequest {
+            running: seen.running.iter().take(RUNS_SHOWN).cloned().collect(),
+            ..seen.fact.clone()
+        }),
         reason: task.outcome(),
         actor: None,
         since: task.status_since.at,
