@@ -111,6 +111,44 @@ fn ci_meets_a_check_only_on_the_newest_push_and_a_local_pass_does_not_undo_a_red
 }
 
 #[test]
+fn a_red_run_holds_a_task_that_was_merged_while_it_ran_again() {
+    let (shop, github) = Shop::on_github(UNIT);
+    let commit = shop.begin("T-1");
+    github.repository().open("T-1", &commit);
+    shop.approve("T-1");
+    shop.ok("check T-1");
+    let _watcher = shop.watch();
+    for conclusion in [Some("failure"), None] {
+        github.repository().check_run(&commit, "unit", conclusion);
+        github.next_poll();
+    }
+    github.repository().close(1, Some(&"9".repeat(40)));
+    github.next_poll();
+    shop.run("set-status T-1 done").exits(1).says("check unit failed");
+    github.repository().check_run(&commit, "unit", Some("success"));
+    github.next_poll();
+    shop.ok("set-status T-1 done");
+}
+
+#[test]
+fn a_red_run_on_what_was_merged_holds_a_task_whose_branch_is_at_another_commit() {
+    let (shop, github) = Shop::on_github("");
+    let pushed = shop.begin("T-1");
+    github.repository().open("T-1", &pushed);
+    github.repository().check_run(&pushed, "unit", Some("failure"));
+    shop.at("T-1", "git commit -q --amend -m reworded");
+    shop.approve("T-1");
+    let squash = format!("git merge -q --squash {pushed} >&2; git commit -qm squash; git rev-parse HEAD");
+    github.repository().close(1, Some(shop.shell(&squash).ok().stdout.trim()));
+    let _watcher = shop.watch();
+    github.next_poll();
+    shop.run("set-status T-1 done").exits(1).says("check unit failed");
+    github.repository().check_run(&pushed, "unit", Some("success"));
+    github.next_poll();
+    shop.ok("set-status T-1 done");
+}
+
+#[test]
 fn the_status_is_posted_when_it_changes_and_taken_back_from_a_cancelled_task() {
     let (shop, github) = Shop::on_github("post_status = true\n");
     let commit = shop.begin("T-1");

@@ -116,3 +116,27 @@ fn a_domain_that_only_a_person_reviews_is_asked_for_with_the_link() {
     github.next_poll();
     assert_eq!(shop.verdicts("T-1"), ["design approve sam"]);
 }
+
+#[test]
+fn an_approval_of_a_stacked_pull_request_does_not_cover_what_it_is_stacked_on() {
+    for (routing, verdicts) in [("", 0), ("--base below", 1)] {
+        let (shop, github) = Shop::on_github(PEOPLE);
+        shop.begin("T-1");
+        shop.at("T-1", "git branch below");
+        let commit = shop.commit("T-1", "above", "second");
+        shop.at("T-1", &format!("fairway route review T-1 --as backend {routing}"));
+        github.repository().open("T-1", &commit)["base"]["ref"] = "below".into();
+        let _watcher = shop.watch();
+        let approve = || {
+            github.next_poll();
+            review(&github, "pat", "APPROVED", &commit);
+            github.next_poll();
+        };
+        approve();
+        github.repository().pulls[0]["base"]["ref"] = "main".into();
+        github.next_poll();
+        assert_eq!(shop.verdicts("T-1").len(), verdicts, "{routing}");
+        approve();
+        assert_eq!(shop.verdicts("T-1").len(), verdicts + 1, "{routing}");
+    }
+}

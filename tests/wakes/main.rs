@@ -30,6 +30,7 @@ mod timeline;
 mod tls;
 mod webhooks;
 mod workers;
+mod workplaces;
 
 use fairway_tests::{Background, Sandbox, eventually};
 use serde_json::Value;

@@ -5,12 +5,15 @@ use std::ops::{Deref, DerefMut};
 use fairway_append::Writer;
 use fairway_commands::sessions::{note_activity, upsert_session};
 use fairway_commands::tasks::{ClaimRequest, claim_task};
-use fairway_commands::waits::{Selection, WaitRequest, add_wait, answer_wait, settle_waits};
+use fairway_commands::waits::{
+    Selection, WaitRequest, add_wait, answer_wait, record_monitor_result, settle_waits, start_monitor,
+};
 use fairway_model::sessions::{Doing, PidOrigin, SessionEdit, SessionEnd, SessionStatus};
-use fairway_model::waits::{AddedWait, Condition, Settled};
+use fairway_model::waits::{AddedWait, Condition, Monitor, MonitorKind, MonitorOutcome, MonitorResult, Settled};
 use fairway_model::{Caller, Role};
 use fairway_rules::starts::{Exited, StartQueue};
 use fairway_rules::tasks::Edit;
+use fairway_rules::waits::WaitFilter;
 use fairway_store::Follower;
 use fairway_tests::Story;
 use fairway_watching::{Recruit, confirm_errand, record_exit, record_start, write_followed};
@@ -249,6 +252,62 @@ fn a_usage_limit_rests_the_role_until_it_resets_and_costs_the_task_no_try() {
         night.at(reset);
         assert_eq!(night.expect(&["T-1 backend author"]).be("T-1", "backend"), session);
     }
+}
+
+#[test]
+fn a_usage_limit_that_outlasts_the_night_goes_to_a_person_who_can_end_the_rest() {
+    let mut night = Night::new(&TEAM.replace("max = 2", "max = 1"));
+    night.add("T-1", "ops").add("T-2", "ops");
+    let session = night.expect(&["T-1 backend author"]).be("T-1", "backend").parse().unwrap();
+    let writer = &mut night.claim("T-1").writer;
+    let reset = writer.now() + fairway_model::Span::hours(72);
+    note_activity(writer, &session, Doing::OutOfUsage, Some(reset)).unwrap();
+    assert_eq!(night.exit("T-1", "backend", 1), "out_of_usage");
+    let told = night.expect(&[]).told();
+    assert_has(&told, &format!("no agent of backend is started until {reset}"));
+    assert_has(&told, "fairway wait ack start:T-1");
+    assert_eq!(night.wait("8h").expect(&[]).told(), "");
+    night.acknowledge("start:T-1").expect(&["T-1 backend author"]);
+}
+
+#[test]
+fn only_a_person_lets_stalled_agents_go_on() {
+    let mut night = Night::new(&format!("watcher.max_review_rounds = 1\n{TEAM}"));
+    night.add("T-1", "ops");
+    night.expect(&["T-1 backend author"]).write_and_route("T-1").expect(&["T-1 ops reviewer"]).give("T-1", "changes");
+    for agent in ["backend/theirs", "coordinator"] {
+        let mut acknowledge = |which| settle_waits(&mut night.by(agent).writer, which, Settled::Acknowledged, None);
+        let refusal = acknowledge(Selection::Ids(vec!["start:T-1".into()])).unwrap_err();
+        assert_has(refusal.message, "only a person");
+        let all = acknowledge(Selection::Matching(WaitFilter::default())).unwrap();
+        assert!(all.iter().all(|row| row.wait_id.to_string() != "start:T-1"));
+    }
+    assert_has(night.expect(&[]).told(), "gone round too often");
+}
+
+#[test]
+fn an_author_whose_ci_runs_keep_failing_runs_out_of_turns() {
+    let mut night = Night::new(TEAM);
+    night.add("T-1", "ops");
+    for run in 0..20 {
+        night.expect(&["T-1 backend author"]).be("T-1", "backend");
+        let monitor = Monitor::new(format!("run-{run}").parse().unwrap(), MonitorKind::Ci);
+        start_monitor(&mut night.claim("T-1").writer, &id("T-1"), monitor.clone()).unwrap();
+        assert_eq!(night.exit("T-1", "backend", 0), "finished");
+        let (monitor_id, result) = (monitor.monitor_id, MonitorOutcome::Fail);
+        let end = MonitorResult { monitor_id, result, artifact_path: None, duration_seconds: None, notes: None };
+        record_monitor_result(&mut night.writer, end).unwrap();
+    }
+    assert_has(night.expect(&[]).told(), "backend was started 20 times");
+    night.acknowledge("start:T-1").expect(&["T-1 backend author"]);
+}
+
+#[test]
+fn a_role_with_room_for_no_agent_is_one_that_starts_none() {
+    let mut night = Night::new(&TEAM.replace("['agent'] }", "['agent'], max = 0 }"));
+    night.add("T-1", "ops");
+    night.expect(&["T-1 backend author"]).write_and_route("T-1").expect(&[]).wait("2m");
+    assert_has(night.told(), "the ops review");
 }
 
 #[test]

@@ -310,12 +310,11 @@ fn forge(config: &Config, watcher: &WatcherHealth) -> Vec<Check> {
         is_exposed.then(|| Check::warn("forge", "the token is sent unencrypted", "give [forge] an https url"));
     let mistyped = forge.reviewers.values().flat_map(|it| &it.0).filter_map(|domain| config.doubt(domain.as_str()));
     let mistyped = mistyped.map(|doubt| Check::warn("forge", doubt, "check the domains under [forge.reviewers]"));
-    let is_cut_off = |start: &fairway_model::config::Start| start.agent.is_some() && start.hosts.is_empty();
-    let authors = config.roles.iter().filter(|role| config.is_author(&role.name));
-    let cut_off = authors.filter(|role| role.start.as_ref().is_some_and(is_cut_off)).map(|role| {
-        let detail = format!("the agents started as {} cannot reach the forge to push", role.name);
-        Check::warn("forge", detail, "list its hosts under that role's start")
-    });
+    let cut_off =
+        config.starts().filter(|(role, start)| config.is_author(role) && start.is_cut_off()).map(|(role, _)| {
+            let detail = format!("the agents started as {role} cannot reach the forge to push");
+            Check::warn("forge", detail, "list its hosts under that role's start")
+        });
     [state].into_iter().chain(exposed).chain(mistyped).chain(cut_off).collect()
 }
 

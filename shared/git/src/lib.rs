@@ -25,6 +25,7 @@ pub use checkout::Checkout;
 pub use error::{Error, Result};
 pub use files::Uncommitted;
 pub use parts::{Change, Diff, Trunk};
+pub use program::mended_path;
 pub use reading::{FileSize, Interdiff, Sizes};
 pub use repo::{Branch, Repo, Worktree};
 

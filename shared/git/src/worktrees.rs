@@ -46,6 +46,8 @@ impl Repo {
     }
 
     /// Writes the files of a worktree that has none yet. The index comes last, so an attempt that was cut off is redone.
+    ///
+    /// One that has only lost its index gets a new one, and keeps its files as they are.
     pub fn fill_worktree(&self, checkout: &Checkout) -> Result<()> {
         let (index, draft) = (checkout.private.join("index"), checkout.private.join("index.draft"));
         if index.exists() {
@@ -53,7 +55,13 @@ impl Repo {
         }
         let head = self.head_at(&checkout.top)?.ok_or_else(|| Error::Failed("the worktree has no commit".into()))?;
         fs::remove_file(checkout.private.join("index.draft.lock")).unwrap_or_default();
-        self.files_in(&checkout.top, Some(&head))?.git(&draft).args(["read-tree", "--reset", "-u", "HEAD"]).lines()?;
+        let under_way = checkout.private.join("filling");
+        if fs::read_dir(&checkout.top)?.flatten().all(|entry| entry.file_name() == ".git") {
+            fs::write(&under_way, "")?;
+        }
+        let (files, writes) = (self.files_in(&checkout.top, Some(&head))?, under_way.exists().then_some("-u"));
+        files.git(&draft).args(["read-tree", "--reset"]).args(writes).args(["HEAD"]).lines()?;
+        fs::remove_file(under_way).unwrap_or_default();
         Ok(fs::rename(draft, index)?)
     }
 

@@ -14,5 +14,6 @@ pub use agents::{
 };
 pub use caller::local_caller;
 pub use environment::{parsed_variable, variable};
+pub use fairway_git::mended_path;
 pub use git::{Inquiry, ProjectRepo, Purpose, Remote, Seen, Workplace, refs_stamp, trunk_to_name};
 pub use process::{ProcessTable, is_gone};

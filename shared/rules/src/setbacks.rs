@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fairway_model::sessions::{AgentExit, Duty, Ending};
-use fairway_model::{Domain, Event, Fact, Recorded, Role, Seq, Span, Stamp, Time, WaitId};
+use fairway_model::{Domain, Event, Fact, Recorded, Role, Seq, Span, Stamp, Status, Time, WaitId, facts_of};
 use fairway_state::{AgentRun, Task, View};
 
 use crate::liveness::rest_after;
@@ -17,8 +17,13 @@ const MOST_TURNS_OF_ANY_KIND: usize = 20;
 /// A review that approves each time can go round too, if its task never merges. It may do so this many times as often.
 const APPROVALS_PER_REFUSAL: usize = 3;
 
-/// The runs at one job on a task since someone else last moved that task on, oldest first.
-pub struct Tries<'t>(Vec<&'t Recorded<AgentExit>>);
+/// The runs at one job on a task, oldest first.
+pub struct Tries<'t> {
+    /// Since the last review, or the last help from someone who was not started.
+    unaided: Vec<&'t Recorded<AgentExit>>,
+    /// The last fact by which anyone else moved the task on.
+    moved: Seq,
+}
 
 /// Whether a fact gives an agent something new to go on.
 fn moves_on(event: &Event) -> bool {
@@ -34,41 +39,58 @@ fn moves_on(event: &Event) -> bool {
     ) || matches!(event, Event::Notified(notification) if notification.nudge)
 }
 
+/// Started agents can make news for each other, and start monitors, without end. Reviews have a limit of their own.
+fn is_aid(task: &Task, fact: &Fact) -> bool {
+    let is_by_a_started_agent = || fact.session.as_ref().is_some_and(|session| task.run_of(session).is_some());
+    matches!(fact.event, Event::Routed(_) | Event::Reviewed(_))
+        || !matches!(fact.event, Event::MonitorFinished(_)) && !is_by_a_started_agent()
+}
+
+fn turns_among(exits: &[&Recorded<AgentExit>]) -> usize {
+    exits.iter().filter(|exit| !exit.ending.is_failed_turn()).count()
+}
+
 impl<'t> Tries<'t> {
     pub fn of(task: &'t Task, role: &Role, duty: Duty) -> Self {
         let runs: Vec<_> = task.runs.iter().filter(|run| run.serves_as(role, duty)).collect();
         let is_own = |fact: &Fact| runs.iter().any(|run| fact.session.as_ref() == Some(&run.start.session_id));
-        let moved = task.facts.iter().rfind(|fact| moves_on(&fact.event) && !is_own(fact)).map_or(0, |fact| fact.seq);
-        Self(runs.iter().filter(|run| run.start.id > moved).filter_map(|run| run.exit.as_ref()).collect())
+        let mut moves = task.facts.iter().rev().filter(|fact| moves_on(&fact.event) && !is_own(fact)).peekable();
+        let moved = moves.peek().map_or(0, |fact| fact.seq);
+        let aided = moves.find(|fact| is_aid(task, fact)).map_or(0, |fact| fact.seq);
+        let unaided = runs.iter().filter(|run| run.start.id > aided).filter_map(|run| run.exit.as_ref()).collect();
+        Self { unaided, moved }
+    }
+
+    /// Those since the task was last moved on.
+    fn recent(&self) -> &[&'t Recorded<AgentExit>] {
+        &self.unaided[self.unaided.partition_point(|exit| exit.start <= self.moved)..]
     }
 
     pub fn last(&self) -> Option<&'t Recorded<AgentExit>> {
-        self.0.last().copied()
+        self.unaided.last().copied()
     }
 
     /// The last runs that ended alike, oldest first.
     pub fn in_a_row(&self, alike: fn(Ending) -> bool) -> &[&'t Recorded<AgentExit>] {
-        &self.0[self.0.iter().rposition(|exit| !alike(exit.ending)).map_or(0, |other| other + 1)..]
-    }
-
-    fn turns(&self) -> usize {
-        self.0.iter().filter(|exit| !exit.ending.is_failed_turn()).count()
+        let recent = self.recent();
+        &recent[recent.iter().rposition(|exit| !alike(exit.ending)).map_or(0, |other| other + 1)..]
     }
 
     /// Whether not even fresh news is worth another.
     pub fn are_spent(&self) -> bool {
-        self.turns() >= MOST_TURNS_OF_ANY_KIND
+        turns_among(&self.unaided) >= MOST_TURNS_OF_ANY_KIND
     }
 
     /// How many runs it took, if no more are to be tried.
     pub fn given_up_after(&self) -> Option<usize> {
-        let (setbacks, turns) = (self.in_a_row(Ending::is_setback).len(), self.turns());
-        let is_going_nowhere = self.are_spent() || self.last()?.ending != Ending::Finished && turns >= MOST_TURNS;
-        (setbacks > PAUSES.len()).then_some(setbacks).or(is_going_nowhere.then_some(turns))
+        let (setbacks, turns) = (self.in_a_row(Ending::is_setback).len(), turns_among(self.recent()));
+        let is_going_nowhere = self.last()?.ending != Ending::Finished && turns >= MOST_TURNS;
+        let spent = self.are_spent().then(|| turns_among(&self.unaided));
+        (setbacks > PAUSES.len()).then_some(setbacks).or(spent).or(is_going_nowhere.then_some(turns))
     }
 
     pub fn pause_ends(&self) -> Option<Time> {
-        let last = self.last()?;
+        let last = self.recent().last()?;
         if last.ending.is_failed_turn() {
             let failures = self.in_a_row(Ending::is_failed_turn).len();
             return Some(rest_after(failures, last.created_at, last.resets_at));
@@ -85,6 +107,18 @@ pub fn newest_runs(task: &Task) -> impl Iterator<Item = &AgentRun> {
         newest.is_some_and(|newest| newest.start.id == run.start.id)
     };
     task.runs.iter().filter(is_newest)
+}
+
+/// Until when the run's usage limit rests its role. Only an open task holds it, since a person lifts it there.
+pub fn limit_ends(view: View<'_>, task: &Task, run: &AgentRun) -> Option<Time> {
+    let exit = run.exit.as_ref().filter(|exit| exit.ending == Ending::OutOfUsage && is_open(view, task))?;
+    let is_lifted = facts_of!(task, WaitSettled).any(|it| it.id > exit.id && matches!(it.wait_id, WaitId::Start(_)));
+    Tries::of(task, &run.start.role, run.start.duty).pause_ends().max(exit.resets_at).filter(|_| !is_lifted)
+}
+
+/// Whether its agents' troubles still matter.
+pub fn is_open(view: View<'_>, task: &Task) -> bool {
+    !view.is_finished(task) && !task.status.is(Status::BLOCKED)
 }
 
 /// The last fact that the run's agent recorded on the task. Its hooks' count of tokens is not its own doing.

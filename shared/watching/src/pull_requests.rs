@@ -7,8 +7,8 @@ use fairway_host::{Inquiry, ProjectRepo, Purpose};
 use fairway_model::config::Forge;
 use fairway_model::forge::{Outage, PullRequest};
 use fairway_model::git::{Content, Revision};
-use fairway_model::{Caller, Event, Fact, Result, Seq, TaskId};
-use fairway_rules::decisions::forge::{PullReview, RunReport, decide_reviews, decide_runs, unfinished};
+use fairway_model::{Caller, Event, Result, Seq, TaskId};
+use fairway_rules::decisions::forge::{PullReview, RunReport, decide_reviews, decide_runs, suppose, unfinished};
 use fairway_rules::waits::awaits_a_poll;
 use fairway_state::{Task, View};
 use fairway_store::{Follower, Project};
@@ -87,23 +87,17 @@ impl PullRequests {
         let mut events = decide_runs(forge, task, &pull.head, &reading.runs);
         let mut task = std::borrow::Cow::Borrowed(task);
         let repo = std::cell::LazyCell::new(|| ProjectRepo::open(project)?.ok());
-        let suppose = |task: &mut Task, events: &mut Vec<Event>, event: Event| {
-            let (seq, subject) = (view.head() + 1 + events.len() as Seq, task.id().into());
-            let (at, actor) = (view.now, caller.actor());
-            task.apply(Fact { seq, at, actor, role: None, session: None, subject, event: event.clone() });
-            events.push(event);
-        };
         let before = task.pull_request().map(|seen| seen.fact.clone());
         if before.as_ref() != Some(&pull) {
             let has_moved =
                 before.is_none_or(|it| it.newest_commit() != pull.newest_commit() || it.state != pull.state);
-            suppose(task.to_mut(), &mut events, Event::PullRequestSeen(pull.into()));
+            events.push(suppose(view, caller, task.to_mut(), Event::PullRequestSeen(pull.into())));
             // In the same write, or a merge would be news once as a merge and once as a landing.
             if has_moved
                 && let Some(repo) = &*repo
                 && let Some(new) = look_for_news(repo, view, &task)?
             {
-                suppose(task.to_mut(), &mut events, Event::GitSeen(new.sighting.into()));
+                events.push(suppose(view, caller, task.to_mut(), Event::GitSeen(new.sighting.into())));
             }
         }
         let (as_of, contents) = self.contents.entry(task.id().clone()).or_default();

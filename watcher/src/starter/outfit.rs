@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fairway_host::{Remote, interface_of};
+use fairway_host::{Remote, interface_of, mended_path};
 use fairway_model::config::Start;
 use fairway_model::sessions::{Agent, Duty};
 use fairway_model::{Error, Interface, Role, SessionId, text};
@@ -85,9 +85,7 @@ impl Outfitter {
         if let Some(Remote::Host(host)) = &surroundings.remote
             && config.authors_push()
         {
-            let is_cut_off =
-                |start: &Start| matches!(start.agent, Some(Agent::Claude | Agent::Codex)) && start.hosts.is_empty();
-            for (role, _) in config.starts().filter(|(role, start)| config.is_author(role) && is_cut_off(start)) {
+            for (role, _) in config.starts().filter(|(role, start)| config.is_author(role) && start.is_cut_off()) {
                 tracing::warn!("the agents of {role} cannot push; add hosts = [{host:?}] to its start");
             }
         }
@@ -143,9 +141,9 @@ impl Outfitter {
         })
     }
 
-    /// The watcher's own, and then the folder that it is in, where `fairway` is too.
+    /// The watcher's own, and then the folder that it is in, where `fairway` is too. Hooks run by it, outside the sandbox.
     fn path(&self) -> OsString {
-        let own = std::env::var_os("PATH").unwrap_or_default();
+        let own = mended_path().or_else(|| std::env::var_os("PATH")).unwrap_or_else(|| "/usr/bin:/bin".into());
         std::env::join_paths(std::env::split_paths(&own).chain(self.watcher.parent().map(Into::into))).unwrap_or(own)
     }
 }

@@ -55,16 +55,23 @@ pub fn settle_waits(
     how: Settled,
     text: Option<String>,
 ) -> Result<Vec<Wait>> {
+    let caller = writer.caller.party();
     writer.write(|tx| {
         let rows = match selection {
-            Selection::Ids(ids) => ids.iter().map(|id| find_wait(tx, id)).collect::<Result<_>>()?,
+            Selection::Ids(ids) => {
+                let find = |id: &String| {
+                    let row = find_wait(tx, id)?;
+                    waits::may_settle(&caller, &row).map(|()| row)
+                };
+                ids.iter().map(find).collect::<Result<_>>()?
+            }
             Selection::Matching(filter) => {
                 tx.load(Scope::of_listing(filter.task.as_ref(), false))?;
                 let fits = |row: &Wait| {
                     if how == Settled::Cancelled {
                         row.kind == WaitKind::Generic
                     } else {
-                        row.keys_to_acknowledge().next().is_some()
+                        row.keys_to_acknowledge().next().is_some() && waits::may_settle(&caller, row).is_ok()
                     }
                 };
                 list_waits(tx.view(), &filter).into_iter().filter(fits).collect::<Vec<_>>()

@@ -74,7 +74,9 @@ impl ProjectRepo {
 
     fn fill(&self, checkout: Checkout) -> Result<Workplace> {
         self.git.fill_worktree(&checkout)?;
-        let within = self.folder().map(|folder| checkout.top.join(folder)).filter(|folder| folder.is_dir());
+        // A sandbox opens the folder that its agent runs in, and the work can have a link in that folder's place.
+        let is_real = |folder: &PathBuf| folder.is_dir() && folder.canonicalize().is_ok_and(|real| real == *folder);
+        let within = self.folder().map(|folder| checkout.top.join(folder)).filter(is_real);
         let (folder, git_folder) = (within.unwrap_or(checkout.top.clone()), Some(checkout.own_git_folder().into()));
         Ok(Workplace { top: checkout.top, folder, git_folder })
     }

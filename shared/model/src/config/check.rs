@@ -224,7 +224,7 @@ pub(super) fn advice(config: &Config) -> Vec<String> {
                 .map(|key| format!("notifier \"{name}\" sets {key}, which {kind} does not use{remedy}")),
         );
     }
-    let started = config.roles.iter().filter_map(|role| Some((&role.name, role.start.as_ref()?.agent)));
+    let started = config.starts().map(|(role, start)| (role, start.agent));
     advice.extend(super::budget::advice(&config.budget, &started.collect::<Vec<_>>(), &config.provider_model_prices));
     advice
 }

@@ -301,13 +301,13 @@ impl Config {
         self.roles.iter().find(|role| role.name.as_str() == name)
     }
 
-    /// The roles whose agents the watcher starts.
+    /// The roles whose agents the watcher starts. With `max = 0` a role is not among them, or its news would wait for good.
     pub fn starts(&self) -> impl Iterator<Item = (&Role, &Start)> {
-        self.roles.iter().filter_map(|role| Some((&role.name, role.start.as_ref()?)))
+        self.roles.iter().filter_map(|role| Some((&role.name, role.start.as_ref().filter(|it| it.max > 0)?)))
     }
 
     pub fn start_of(&self, role: &Role) -> Option<&Start> {
-        self.role(role.as_str())?.start.as_ref()
+        self.starts().find_map(|(name, start)| (name == role).then_some(start))
     }
 
     /// A role or a domain as this config spells it, if it has that name in another letter case.

@@ -43,6 +43,11 @@ impl Start {
         self.agent.map(Agent::as_str).or(self.command.first().map(String::as_str)).unwrap_or_default()
     }
 
+    /// Whether its shell has no network. Gemini CLI and a command have all of it.
+    pub fn is_cut_off(&self) -> bool {
+        matches!(self.agent, Some(Agent::Claude | Agent::Codex)) && self.hosts.is_empty()
+    }
+
     /// With those that its sandbox and its window need.
     pub fn programs(&self) -> Vec<&str> {
         let sandbox: &[&str] = match self.agent.filter(|_| cfg!(target_os = "linux")) {

@@ -25,6 +25,11 @@ fn relisted<T: PartialEq + Display>(name: &str, before: &[T], after: &[T]) -> Op
 }
 
 impl Definition {
+    /// The acceptance criteria that an approval answers. Their order and spacing do not matter.
+    pub fn criteria(&self) -> std::collections::BTreeSet<&str> {
+        self.acceptance_checks.iter().map(|it| it.trim()).collect()
+    }
+
     /// One line, safe for a terminal, such as "changed priority 2 -> 1; tags +auth".
     pub fn edit_since(&self, before: &Self) -> String {
         let Self { title, role, kind, parent_id, priority, sequence, notes, profile, .. } = self;

@@ -2,7 +2,7 @@
 
 use fairway_model::sessions::Agent;
 use fairway_model::waits::{About, AddedWait, Condition, Settled, Settlement};
-use fairway_model::{Error, Event, NextStep, Result, Seq, Subject, TaskId, WaitId, When, text};
+use fairway_model::{Error, Event, NextStep, Party, Result, Seq, Subject, TaskId, WaitId, When, text};
 use fairway_state::View;
 
 use crate::reach::address_named;
@@ -78,6 +78,17 @@ fn check_provider(view: View<'_>, wait: &AddedWait) -> Result<()> {
         text::excerpt(provider, 60)
     ))
     .hint(format!("use {}, tmux, or the name of a notifier", text::listed(Agent::ALL))))
+}
+
+/// An agent that could lift the limits on started agents would do so whenever a step told it to.
+pub fn may_settle(caller: &Party, row: &Wait) -> Result<()> {
+    match &row.wait_id {
+        id @ WaitId::Start(_) if !matches!(caller, Party::User(_)) => {
+            let refusal = format!("only a person may acknowledge {id}, from a terminal with no role or session");
+            Err(Error::refused(refusal).hint("a person is told of it; leave it to them"))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Nothing, for a wait that has no news left to settle.

@@ -3,7 +3,7 @@
 use fairway_model::NextStep;
 use fairway_model::forge::{PullRequest, PullState};
 use fairway_model::git::{Standing, short};
-use fairway_model::tasks::Evidence;
+use fairway_model::tasks::{Evidence, EvidenceResult};
 use fairway_model::text;
 use fairway_state::{Task, View};
 
@@ -29,11 +29,14 @@ pub enum Obstacle {
 }
 
 /// A CI result holds only for its own commit, while that is the newest push and no later run has begun.
+///
+/// Until the work lands, the pull request's own gate waits for that later run or push. After that, only a failure can.
 pub(super) fn is_current_run(task: &Task, evidence: &Evidence) -> bool {
     let Some((run, pull)) = evidence.ci.as_ref().zip(task.pull_request()) else { return false };
+    let has_landed_red = evidence.result == EvidenceResult::Fail && task.landing().is_some();
     evidence.commit_sha.as_ref() == Some(&pull.head)
-        && task.is_at(&pull.head)
-        && !pull.running.contains(&run.name)
+        && (task.is_at(&pull.head) || has_landed_red && pull.state == PullState::Merged)
+        && (!pull.running.contains(&run.name) || has_landed_red)
         && task
             .ci_result(&run.name, &pull.head)
             .is_some_and(|newest| newest.ci == evidence.ci && newest.result == evidence.result)

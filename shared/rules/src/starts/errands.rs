@@ -66,7 +66,7 @@ pub fn due_errands(view: View<'_>, task: &Task) -> Vec<Errand> {
 
 /// Whether or not an agent is at them, or they have to wait.
 pub(super) fn open_errands(view: View<'_>, task: &Task) -> Vec<Errand> {
-    let mut roles = view.config.roles.iter().filter(|entry| entry.start.is_some()).map(|entry| &entry.name).peekable();
+    let mut roles = view.config.starts().map(|(role, _)| role).peekable();
     if roles.peek().is_none() {
         return Vec::new();
     }

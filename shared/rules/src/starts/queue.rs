@@ -9,7 +9,7 @@ use fairway_state::{AgentRun, Task, View};
 use super::{Errand, due_errands};
 use crate::liveness::rest_after;
 use crate::reach::own_address;
-use crate::setbacks::{Tries, newest_runs};
+use crate::setbacks::{limit_ends, newest_runs};
 use crate::wakes::{Standing, Taker, is_being_pulled};
 
 /// How long an agent that is there already has to take the news itself.
@@ -31,6 +31,8 @@ struct Fortunes {
     last_exit: Seq,
     set_back_on: BTreeSet<TaskId>,
     rests_until: Time,
+    /// The tasks on which it has met a usage limit, and when each ends.
+    limits: BTreeMap<TaskId, Time>,
 }
 
 /// How many agents of the role are running, on any host. It needs the open work.
@@ -39,11 +41,15 @@ pub fn running_as(view: View<'_>, role: &Role) -> usize {
 }
 
 impl Fortunes {
-    fn note(&mut self, task: &Task, run: &AgentRun) {
+    fn is_rested(&self, view: View<'_>) -> bool {
+        view.has_passed(self.limits.values().copied().fold(self.rests_until, Time::max))
+    }
+
+    fn note(&mut self, view: View<'_>, task: &Task, run: &AgentRun) {
         let Some(exit) = &run.exit else { return };
-        if exit.ending == Ending::OutOfUsage {
-            let pause_ends = Tries::of(task, &run.start.role, run.start.duty).pause_ends();
-            self.rests_until = self.rests_until.max(pause_ends.max(exit.resets_at).unwrap_or_default());
+        if let Some(end) = limit_ends(view, task, run) {
+            let known = self.limits.entry(task.id().clone()).or_default();
+            *known = end.max(*known);
         }
         if exit.id <= self.last_exit {
             return;
@@ -62,12 +68,13 @@ impl StartQueue {
     pub fn update(&mut self, view: View<'_>, id: &TaskId) {
         let since = self.due.remove(id).map_or(view.now, |(since, _)| since);
         self.running.remove(id);
+        self.roles.values_mut().for_each(|fortunes| _ = fortunes.limits.remove(id));
         let Some(task) = view.find_task(id) else { return };
         let errands = due_errands(view, task);
         self.due.extend((!errands.is_empty()).then(|| (id.clone(), (since, errands))));
         self.running.extend(task.running_agents().next().map(|_| id.clone()));
         for run in newest_runs(task) {
-            self.roles.entry(run.start.role.clone()).or_default().note(task, run);
+            self.roles.entry(run.start.role.clone()).or_default().note(view, task, run);
         }
     }
 
@@ -94,8 +101,7 @@ impl StartQueue {
         self.running(view).for_each(|(_, run)| *busy.entry(&run.start.role).or_default() += 1);
         let busy = |role: &Role| busy.get(role).copied().unwrap_or(0);
         let has_room = |role: &&Role| {
-            busy(role) < most(role)
-                && self.roles.get(*role).is_none_or(|fortunes| view.has_passed(fortunes.rests_until))
+            busy(role) < most(role) && self.roles.get(*role).is_none_or(|fortunes| fortunes.is_rested(view))
         };
         let free: Vec<_> = view.config.roles.iter().map(|entry| &entry.name).filter(has_room).collect();
         if free.is_empty() {

@@ -3,12 +3,15 @@
 use fairway_model::config::after;
 use fairway_model::sessions::Ending;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{NextStep, Occasion, Party, Stamp, Status, WaitId, facts_of};
+use fairway_model::{NextStep, Occasion, Party, Span, Stamp, WaitId, facts_of};
 use fairway_state::{AgentRun, Task, View};
 
 use super::{Action, Wait, WaitKind, WaitState};
 use crate::liveness::FAILURES_BEFORE_A_PERSON;
-use crate::setbacks::{Circling, Tries, circling_review, last_recorded, newest_runs};
+use crate::setbacks::{Circling, Tries, circling_review, is_open, last_recorded, limit_ends, newest_runs};
+
+/// A usage limit that resets sooner than this passes within a night.
+const LONG_LIMIT: Span = Span::hours(6);
 
 struct Stall {
     since: Stamp,
@@ -23,11 +26,11 @@ pub(super) fn stall_row(view: View<'_>, task: &Task) -> Option<Wait> {
     if task.runs.is_empty() {
         return None;
     }
-    let is_open = !view.is_finished(task) && !task.status.is(Status::BLOCKED);
+    let is_open = is_open(view, task);
     let of_runs = || {
         newest_runs(task).find_map(|run| match run.exit {
             Some(_) if !is_open => None,
-            Some(_) => given_up(task, run).or_else(|| failing(task, run)),
+            Some(_) => given_up(task, run).or_else(|| failing(task, run)).or_else(|| limited(view, task, run)),
             None => failing(task, run).or_else(|| silent(view, task, run)),
         })
     };
@@ -83,7 +86,8 @@ fn given_up(task: &Task, run: &AgentRun) -> Option<Stall> {
 
 fn failing(task: &Task, run: &AgentRun) -> Option<Stall> {
     let tries = Tries::of(task, &run.start.role, run.start.duty);
-    let (failures, last) = (tries.in_a_row(Ending::is_failed_turn), tries.last()?);
+    let failures = tries.in_a_row(Ending::is_failed_turn);
+    let last = failures.last()?;
     let will_pass = last.resets_at.is_some_and(|reset| reset > last.created_at);
     let is_back = run.exit.is_none() && last_recorded(task, run).is_some();
     (failures.len() >= FAILURES_BEFORE_A_PERSON as usize && !will_pass && !is_back).then(|| Stall {
@@ -91,6 +95,16 @@ fn failing(task: &Task, run: &AgentRun) -> Option<Stall> {
         kind: "its agent's turns keep failing",
         reason: format!("the agent of {} {} again; {}", run.start.role, last.ending.as_deed(), where_to_look(run)),
         remedy: None,
+    })
+}
+
+fn limited(view: View<'_>, task: &Task, run: &AgentRun) -> Option<Stall> {
+    let (exit, end) = (run.exit.as_ref()?, limit_ends(view, task, run)?);
+    (end > exit.created_at + LONG_LIMIT && !view.has_passed(end)).then(|| Stall {
+        since: exit.stamp(),
+        kind: "its agent is out of usage for a long time",
+        reason: format!("its agent met a usage limit, so no agent of {} is started until {end}", run.start.role),
+        remedy: Some("get more usage, or give the role another agent and restart the watcher"),
     })
 }
 

@@ -1,6 +1,5 @@
 //! One domain's current round of review, folded from the task's facts.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use fairway_model::git::Content;
@@ -198,12 +197,9 @@ pub(super) fn advance_rounds(
         }
         Event::ReviewDismissed { domain, .. } => rounds.get_mut(domain).into_iter().for_each(|it| it.dismiss(stamp)),
         Event::Defined(definition) => {
-            let criteria = |task: &Definition| {
-                task.acceptance_checks.iter().map(|it| it.trim().to_owned()).collect::<BTreeSet<_>>()
-            };
             for (_, round) in rounds.iter_mut().filter(|(_, round)| round.approval().is_some()) {
                 round.criteria_changed =
-                    round.judged.as_ref().is_some_and(|judged| criteria(judged) != criteria(definition));
+                    round.judged.as_ref().is_some_and(|judged| judged.criteria() != definition.criteria());
             }
         }
         Event::DomainsDropped { domains, .. } => {

@@ -1,14 +1,13 @@
 //! Relaying the reviews of the people whom the config maps to domains. Each verdict passes the rule that all others do.
 
-use std::collections::BTreeSet;
-
 use fairway_model::config::Forge;
 use fairway_model::forge::{ForgeReview, PullRequest};
 use fairway_model::git::Content;
 use fairway_model::review::{Review, Verdict};
-use fairway_model::{Caller, Domain, Event, Fact, Result, Time, facts_of, text};
+use fairway_model::{Caller, Domain, Event, Result, Time, facts_of, text};
 use fairway_state::{Task, View};
 
+use super::suppose;
 use crate::decisions::comments::{Draft, Source, decide_comments, decide_verdict_comments};
 use crate::decisions::verdict::{ReviewRequest, decide_verdict};
 use crate::review::{domain_named, policy_of};
@@ -83,10 +82,7 @@ pub fn decide_reviews(
 impl Relay<'_> {
     fn add(&mut self, events: Vec<Event>) {
         for event in events {
-            let (seq, subject) = (self.view.head() + 1 + self.events.len() as i64, self.task.id().into());
-            let (at, actor) = (self.view.now, self.caller.actor());
-            self.task.apply(Fact { seq, at, actor, role: None, session: None, subject, event: event.clone() });
-            self.events.push(event);
+            self.events.push(suppose(self.view, self.caller, &mut self.task, event));
         }
     }
 
@@ -120,7 +116,8 @@ impl Relay<'_> {
             Some(round) => round.is_answered_by(Some(&content)),
             None => *commit == self.pull.head,
         };
-        if !answers || verdict == Verdict::Approve && self.is_overtaken(review, domain) {
+        let falls_short = || self.is_overtaken(review, domain) || self.was_shown_a_part(review, &content);
+        if !answers || verdict == Verdict::Approve && falls_short() {
             return None;
         }
         let request = ReviewRequest {
@@ -134,9 +131,20 @@ impl Relay<'_> {
         Some(Review { source, ..verdict })
     }
 
+    /// A pull request into another branch shows only what is above that branch. Work routed with `--base` is no more.
+    fn was_shown_a_part(&self, review: &PullReview, content: &Content) -> bool {
+        let mut seen = facts_of!(self.task, PullRequestSeen).filter(|seen| seen.number == self.pull.number);
+        let first = seen.next();
+        let then = seen.rfind(|seen| seen.created_at <= review.submitted_at).or(first);
+        let trunk = self.task.sighting().and_then(|seen| seen.fact.trunk.as_ref());
+        let mut wholes = facts_of!(self.task, GitSeen).filter_map(|seen| seen.fact.content.as_ref());
+        let whole = wholes.find(|whole| whole.commit == content.commit);
+        then.zip(trunk).is_some_and(|(then, trunk)| then.base != *trunk)
+            && whole.is_none_or(|whole| whole.same_as(content))
+    }
+
     /// An approval that arrives late answers neither new criteria nor an objection that was made after it.
     fn is_overtaken(&self, review: &PullReview, domain: &Domain) -> bool {
-        let criteria = |checks: &[String]| checks.iter().map(|it| it.trim().to_owned()).collect::<BTreeSet<_>>();
         let mut definitions = facts_of!(self.task, Defined);
         let first = definitions.next();
         let then = definitions.rfind(|it| it.created_at <= review.submitted_at).or(first);
@@ -150,8 +158,7 @@ impl Relay<'_> {
             };
             known.domain == *domain && !known.approves() && came_later
         };
-        then.is_some_and(|then| criteria(&then.acceptance_checks) != criteria(&self.task.acceptance_checks))
-            || facts_of!(self.task, Reviewed).any(objects)
+        then.is_some_and(|then| then.criteria() != self.task.criteria()) || facts_of!(self.task, Reviewed).any(objects)
     }
 
     /// What a review says is kept even if its verdict is not.

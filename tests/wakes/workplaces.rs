@@ -1,0 +1,48 @@
+//! What a started agent leaves in its worktree neither loses work, nor reaches outside that folder.
+
+use std::path::PathBuf;
+
+use fairway_tests::{Sandbox, eventually};
+
+/// Gives what the author's `second` turn prints, and the folder that is `$NOTES`.
+///
+/// The project is a folder within its repo, and the watcher's path begins with the current folder.
+fn after_two_turns(first: &str, second: &str) -> (String, PathBuf, Sandbox) {
+    let mut project = Sandbox::uninitialised();
+    let notes = project.root.with_file_name("notes");
+    let turns = format!(
+        "if mkdir $NOTES/begun; then fairway claim T-1; {first}\n\
+         else ({second}) > $NOTES/draft; fairway set-status T-1 cancelled; mv $NOTES/draft $NOTES/said; fi"
+    );
+    let path = format!(".:{}", project.shell("echo $PATH").stdout.trim());
+    let above_the_repo = project.root.ancestors().nth(2).unwrap().to_owned();
+    project.set("NOTES", &notes).set("PATH", path).set("GIT_CEILING_DIRECTORIES", above_the_repo);
+    project.configure(&format!("[[roles]]\nname = 'backend'\nstart.command = ['sh', '-c', {turns:?}]"));
+    project
+        .shell("mkdir $NOTES; git init -qb main ..; echo one > kept; fairway init; git add .; git commit -qm Start")
+        .ok();
+    project.ok("add T-1 --title Work --role backend");
+    let _watcher = project.spawn("watch --send");
+    (eventually("the second turn", || std::fs::read_to_string(notes.join("said")).ok()), notes, project)
+}
+
+#[test]
+fn edits_outlast_the_loss_of_the_index() {
+    let first = "echo two >> kept; rm $(git rev-parse --git-path index)";
+    assert_eq!(after_two_turns(first, "cat kept; git status --short").0, "one\ntwo\n M kept\n");
+}
+
+#[test]
+fn a_link_in_place_of_the_projects_folder_does_not_lead_the_next_agent_out() {
+    let first = "own=$PWD; cd ..; mv $own moved; ln -s $NOTES $own";
+    let (folder, ..) = after_two_turns(first, "pwd -P");
+    assert!(folder.ends_with("/T-1\n"), "{folder}");
+}
+
+#[test]
+fn a_program_in_a_worktree_is_on_the_path_of_neither_the_watcher_nor_the_next_agents_hooks() {
+    let first = r#"printf '#!/bin/sh\n: > %s/ran\n' $NOTES > git; chmod +x git; cp git ..; cp git fairway"#;
+    let (found, notes, _project) = after_two_turns(first, "command -v fairway");
+    assert!(found.starts_with('/'), "{found}");
+    assert!(!notes.join("ran").exists());
+}
