@@ -148,7 +148,10 @@ fn the_description_is_whole_and_fits_the_answers() {
         let (schema, row) = if answer.is_array() { (&schema["items"], &answer[0]) } else { (schema, &answer) };
         let keys =
             |object: &Value| object.as_object().unwrap().keys().cloned().collect::<std::collections::BTreeSet<_>>();
-        assert_eq!(keys(&resolve(schema["$ref"].as_str().unwrap())["properties"]), keys(row), "{path}");
+        let mut described = keys(&resolve(schema["$ref"].as_str().unwrap())["properties"]);
+        // Only a task whose id was made up has this key.
+        described.remove("numbered");
+        assert_eq!(described, keys(row), "{path}");
     }
 }
 

@@ -169,3 +169,32 @@ fn github_issues_are_the_same_tasks_from_a_project_and_a_later_part_finds_its_bl
         json!([["GH-14"], "GH-10"])
     );
 }
+
+#[test]
+fn our_own_format_does_not_overwrite_a_task_that_was_given_its_id_by_chance() {
+    let sandbox = Sandbox::new();
+    sandbox.write("b.yaml", "- {id: T-1, title: Bake}\n");
+    sandbox.all("import b.yaml\nadd 'Fix login' --role ui --notes Soon\nupdate T-2 --priority P0");
+    sandbox.write("b.yaml", "- {id: T-1, title: Bake bread}\n- {id: T-2, title: Sell it}\n");
+    let facts = sandbox.facts();
+    sandbox.run("import b.yaml").exits(1).says("other tasks here have its ids: T-2\n").says("--replace");
+    assert_eq!(sandbox.facts(), facts);
+
+    rewrite(&sandbox, "b.yaml", "T-2", "T-3");
+    sandbox.ok("import b.yaml").says("1 added, 1 updated").says("T-1 (was \"Bake\")");
+    sandbox.write("all.json", sandbox.ok("list --json").stdout);
+    assert!(!sandbox.ok("import all.json").says("3 unchanged").stderr.contains("numbered"));
+    sandbox.write("b.yaml", "- {id: T-2, title: Mend the door}\n");
+    sandbox.ok("import b.yaml --replace");
+    assert_eq!(task(&sandbox, "T-2")["title"], "Mend the door");
+}
+
+#[test]
+fn a_field_that_changed_on_both_sides_is_taken_and_named() {
+    let sandbox = imported("");
+    sandbox.ok("update A --notes 'With photos'");
+    rewrite(&sandbox, "plan.csv", "List the bikes,With prices", "List all bikes,With sizes");
+    sandbox.ok("import plan.csv").says("over an earlier change").says("A (notes)");
+    assert_eq!(task(&sandbox, "A")["notes"], "With sizes");
+    sandbox.ok("log A --json").says("With photos");
+}

@@ -41,7 +41,7 @@ pub struct Args {
     /// fairway, beads, taskmaster, backlog.md, github, csv or checklist [default: what the file looks like]
     #[arg(long)]
     format: Option<BacklogFormat>,
-    /// Let another tracker's file replace what was edited here, as one in our own format does
+    /// Replace each stored task that has one of the file's ids, however it differs or was edited here
     #[arg(long)]
     replace: bool,
     /// From our own format, also take status, owner, branch and commit, for tasks whose state has never changed

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fairway_append::{Record, Transaction, Writer};
 use fairway_model::tasks::{Definition, TaskRecord};
-use fairway_model::{Error, Event, NextStep, Result, Subject, TaskId, text};
+use fairway_model::{Error, Event, NextStep, Result, Status, Subject, TaskId, text};
 use fairway_rules::decisions::definition::{Redefinition, decide_redefinition};
 use fairway_rules::tasks::{Edit, IdRule, ListChange, Order, conform, find_cycle};
 
@@ -31,8 +31,10 @@ pub fn add_task_before(
     dependants: &[TaskId],
 ) -> Result<TaskRecord> {
     writer.write(|tx| {
-        let (id, has_priority) = (id.map_or_else(|| free_id(tx), Ok)?, edit.priority.is_some());
-        let mut task = edit.create(id.clone(), &tx.config)?;
+        let (numbered, has_priority) = (id.is_none(), edit.priority.is_some());
+        let id = id.map_or_else(|| free_id(tx), Ok)?;
+        let mut task = Definition { numbered, ..edit.create(id.clone(), &tx.config)? };
+        refuse_cancelled_parent(tx, &task)?;
         let parent = tx.reader.records_of(task.parent_id.iter().filter(|_| !has_priority))?.pop();
         task.priority = parent.and_then(|parent| parent.priority).or(task.priority);
         let added = add_new(tx, task)?;
@@ -71,6 +73,11 @@ fn update_all(tx: &mut Transaction<'_>, ids: &[TaskId], edit: &Edit, reason: Opt
         check_references(tx, &relinked, true)?;
         refuse_deadlock(tx, &relinked)?;
     }
+    for (after, before) in after.iter().zip(&before) {
+        if after.parent_id != before.parent_id && !tx.view().is_finished(tx.view().task(&after.id)?) {
+            refuse_cancelled_parent(tx, after)?;
+        }
+    }
     after.into_iter().try_for_each(|task| define(tx, task, how, reason.clone()).map(drop))?;
     let updated = |before: &Arc<Definition>| {
         let task = tx.task(&before.id)?.record.clone();
@@ -81,6 +88,20 @@ fn update_all(tx: &mut Transaction<'_>, ids: &[TaskId], edit: &Edit, reason: Opt
 
 fn is_relinked(before: &Definition, after: &Definition) -> bool {
     before.dependencies != after.dependencies || before.parent_id != after.parent_id
+}
+
+/// The part would be handed out, though nobody wants the whole.
+fn refuse_cancelled_parent(tx: &mut Transaction<'_>, task: &Definition) -> Result<()> {
+    let Some(parent) = &task.parent_id else { return Ok(()) };
+    tx.load_statuses([parent])?;
+    if tx.world.status_of(parent).is_some_and(|status| status.is(Status::CANCELLED)) {
+        let error = Error::refused(format!("{parent} was cancelled, so it takes no new children"));
+        return Err(error.advise(
+            "see why with {}; work that is still wanted needs another parent, or none",
+            [NextStep::Why(parent.clone())],
+        ));
+    }
+    Ok(())
 }
 
 /// Removing what none of the tasks has is a typing mistake, which would leave the real one in place.

@@ -29,6 +29,9 @@ pub struct Definition {
     pub tags: Vec<String>,
     pub risk_level: Option<String>,
     pub migration_type: Option<String>,
+    /// Nobody chose its id, so a file that has the same id need not mean this task.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub numbered: bool,
 }
 
 impl Definition {

@@ -151,6 +151,7 @@ pub fn new_definition(id: TaskId, title: String, role: Role, config: &Config) ->
         tags: Vec::new(),
         risk_level: None,
         migration_type: None,
+        numbered: false,
     }
 }
 

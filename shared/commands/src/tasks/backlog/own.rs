@@ -352,7 +352,8 @@ impl<'de> Visitor<'de> for Form {
                     entry.comments.extend(json::list(access.next_value()?).into_iter().filter_map(json::comment))
                 }
                 // What `fairway list --json` adds to the import keys.
-                "claimant" | "claimedat" | "stoppedby" | "addedreviewdomains" | "createdat" | "updatedat" => {
+                "numbered" | "claimant" | "claimedat" | "stoppedby" | "addedreviewdomains" | "createdat"
+                | "updatedat" => {
                     access.next_value::<IgnoredAny>()?;
                 }
                 _ => {

@@ -8,7 +8,8 @@ use fairway_model::{Error, Result, Status, Subject, text};
 use fairway_rules::tasks::{Edit, IdRule, conform};
 use fairway_state::Task;
 
-use super::merge::{Likeness, merged};
+use super::likeness::{Likeness, is_alike};
+use super::merge::merged;
 use super::untangle::untangle;
 use super::{BATCH, Import};
 use crate::tasks::backlog::Entry;
@@ -55,7 +56,7 @@ impl Import<'_> {
             tx.release_memory()?;
         }
         problems.refuse(&format!("{} cannot be imported", text::counted(problems.count, "task")))?;
-        likeness.refuse_strangers()?;
+        likeness.refuse_strangers(self.is_theirs())?;
 
         // A loop in our own format is its writer's to mend. Another tracker's file is taken as it comes.
         if !self.is_theirs() {
@@ -84,6 +85,15 @@ impl Import<'_> {
     ) -> Result<Definition> {
         let (id, edit) = (entry.id.clone().expect("checked by the caller"), std::mem::take(&mut entry.edit));
         let names_a_role = edit.role.is_some();
+        if let Some(task) = stored.filter(|task| !self.is_theirs() && !self.options.replace && !is_alike(task, &edit)) {
+            match task.numbered {
+                true => likeness.add_stranger(task),
+                false => self.remarks.note(
+                    "replaced, though the title and the notes differ",
+                    format_args!("{id} (was \"{}\")", text::excerpt(&task.title, 60)),
+                ),
+            }
+        }
         let mut definition = match stored.filter(|_| self.is_theirs() && !self.options.replace) {
             Some(task) => {
                 likeness.compare(task, &edit, entry.created_at);
@@ -91,6 +101,7 @@ impl Import<'_> {
             }
             None => Edit { sequence: edit.sequence.or(entry.position.map(Some)), ..edit }.create(id, &tx.config)?,
         };
+        definition.numbered = stored.is_some_and(|task| task.numbered);
         if !names_a_role {
             let kept = stored.map(|task| &task.role).filter(|role| !role.is_anyone());
             definition.role = kept.or(self.options.role.as_ref()).cloned().unwrap_or(definition.role);

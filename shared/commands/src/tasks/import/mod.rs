@@ -2,6 +2,7 @@
 
 mod changes;
 mod definitions;
+mod likeness;
 mod links;
 mod merge;
 mod naming;
@@ -42,7 +43,7 @@ pub struct ImportOptions {
     pub prefix: Option<String>,
     /// Another tracker's statuses, each with the state that it means.
     pub statuses: Vec<(String, String)>,
-    /// Another tracker's definitions replace what was changed here, as those of our own format do.
+    /// The file's tasks are the stored ones that have their ids, and replace what was changed here.
     pub replace: bool,
     pub dry_run: bool,
 }
