@@ -93,3 +93,18 @@ fn deep_chains_and_wide_epics_cost_in_proportion_to_their_tasks() {
         }
     }
 }
+
+#[test]
+fn an_issue_names_its_blockers_by_number_or_link_and_not_in_code_or_a_comment() {
+    let sandbox = Sandbox::new();
+    let body = "Depends on: https://github.com/Example/Bikes/issues/2, other/locks#4 and Example/Bikes#3.\n\n\
+                ```\nblocked by #4\n```\n<!--\nBlocked by #4\n- [ ] #4\n-->";
+    let issues = [body, "", "", ""].into_iter().zip(1..).map(|(body, number)| {
+        let url = format!("https://github.com/Example/Bikes/issues/{number}");
+        serde_json::json!({ "number": number, "title": format!("Issue {number}"), "body": body, "url": url })
+    });
+    sandbox.write("issues.json", serde_json::Value::from_iter(issues).to_string());
+    sandbox.ok("import issues.json").says("other/locks/issues/4");
+    assert_eq!(crate::task(&sandbox, "GH-1")["dependencies"], serde_json::json!(["GH-2", "GH-3"]));
+    assert!(crate::task(&sandbox, "GH-4")["parent_id"].is_null());
+}

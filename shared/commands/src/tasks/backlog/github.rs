@@ -85,7 +85,7 @@ fn issue(place: String, mut record: Record, remarks: &mut Remarks) -> Item {
         item.open_blockers.extend(name(&blocker).filter(|_| blocker["state"] == "OPEN"));
     }
     if let Some(body) = record.get("body").and_then(Value::as_str) {
-        body.lines().for_each(|line| take_links_in(line, &mut item));
+        markdown::without_code_or_comments(body).lines().for_each(|line| take_links_in(line, &mut item));
     }
     json::take_rest(&mut item, record, remarks);
     item.priority = item.priority.take().or_else(|| item.tags.iter().find_map(|label| priority_in(label)));
@@ -94,16 +94,21 @@ fn issue(place: String, mut record: Record, remarks: &mut Remarks) -> Item {
 
 /// Before GitHub had fields for them, people wrote `Blocked by #7`, and listed an epic's issues as `- [ ] #8`.
 fn take_links_in(line: &str, item: &mut Item) {
-    let number = |word: &str| {
-        let digits = word.trim_matches(|c: char| c != '#' && c.is_ascii_punctuation()).strip_prefix('#')?;
-        digits.parse::<u64>().is_ok().then(|| digits.to_owned())
+    // `#7`, `owner/repo#7` or a link.
+    let issue = |word: &str| {
+        let word = word.trim_matches(|c: char| c != '#' && c.is_ascii_punctuation());
+        match word.rsplit_once('#').filter(|(_, digits)| digits.parse::<u64>().is_ok()) {
+            Some(("", digits)) => Some(digits.to_owned()),
+            Some((repo, digits)) => repo.contains('/').then(|| format!("https://github.com/{repo}/issues/{digits}")),
+            None => linked(word).map(|_| word.to_owned()),
+        }
     };
     let words = line.trim_start_matches(['-', '*', '_', '>', ' ']).to_lowercase();
     if let Some(rest) = words.strip_prefix("blocked by").or(words.strip_prefix("depends on")) {
         let named = rest.split([' ', ',']).filter(|word| word.contains(char::is_alphanumeric) && *word != "and");
-        item.blocked_by.extend(named.map_while(number));
+        item.blocked_by.extend(named.map_while(issue));
     } else if let Some((_, rest)) = markdown::tick_box(markdown::after_bullet(line)) {
-        item.children.extend(number(rest.trim()));
+        item.children.extend(issue(rest.trim()).filter(|_| !rest.trim().contains(' ')));
     }
 }
 

@@ -52,3 +52,17 @@ fn criterion(item: &str, remarks: &mut Remarks) -> String {
     let numbered = text.strip_prefix('#').and_then(|text| text.split_once(' '));
     numbered.filter(|(number, _)| number.parse::<u32>().is_ok()).map_or(text, |(_, text)| text).into()
 }
+
+/// What its writer says, and not what a pasted log or a template's instructions do.
+pub(super) fn without_code_or_comments(source: &str) -> String {
+    let (mut kept, mut from) = (String::new(), 0);
+    for (event, range) in Parser::new(source).into_offset_iter() {
+        let is_comment =
+            event == Event::Start(Tag::HtmlBlock) && source[range.clone()].trim_start().starts_with("<!--");
+        if is_comment || matches!(event, Event::Start(Tag::CodeBlock(_))) {
+            kept.extend([&source[from..range.start], "\n"]);
+            from = range.end;
+        }
+    }
+    kept + &source[from..]
+}
