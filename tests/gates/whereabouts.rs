@@ -72,3 +72,24 @@ fn work_in_a_new_worktree_that_is_nobodys_leaves_a_task_without_a_branch_in_doub
         ));
     }
 }
+
+#[test]
+fn a_branch_takes_the_place_of_a_routed_commit_that_git_has_thrown_away() {
+    play(
+        r#"forget() { git reflog expire --expire=now --all; git gc -q --prune=now; }
+        begin A --review-domains reviewer; put f 1; pass A; echo 2 > f; git commit -qa --amend -m again; forget
+        no 'route review A' merge-ready A; says "$(git rev-parse HEAD)" route review A --as backend
+        GIT_COMMITTER_DATE=2001-01-01T00:00:00Z git commit -q --amend -m older; forget
+        no 'its author must route the work again' merge-ready A; says "$(git rev-parse HEAD)" route review A --as backend
+        fairway record review A --verdict approve --as reviewer; merge A; fairway done A"#,
+    );
+}
+
+#[test]
+fn an_old_copy_of_a_branch_does_not_stand_for_what_another_clone_routed() {
+    play(
+        r#"git clone -q . ../clone; export FAIRWAY_CONFIG="$PWD/.fairway/config.toml"
+        add A; at clone; git switch -qc bA; fairway claim A; GIT_COMMITTER_DATE=2001-01-01T00:00:00Z put f 1
+        git push -q origin bA; put g 1; pass A; squash A; no 'lacks commit' done A"#,
+    );
+}

@@ -14,7 +14,9 @@ pub fn doubt_about(task: &Task) -> Option<(String, NextStep)> {
     let (why, step) = match doubt {
         Doubt::Shallow => ("this clone is shallow".into(), NextStep::Fetch { unshallow: true }),
         Doubt::NotFetched { commit } => {
-            (format!("this clone lacks commit {commit}"), NextStep::Fetch { unshallow: false })
+            let is_routed = task.routed_content().is_some_and(|routed| routed.commit == *commit);
+            let or = if is_routed { ", and if no clone has it, its author must route the work again" } else { "" };
+            (format!("this clone lacks commit {commit}{or}"), NextStep::Fetch { unshallow: false })
         }
         Doubt::NoTrunk => ("no trunk is known; set main_branch under [fairway] in the config".into(), NextStep::Doctor),
         Doubt::BranchGone => {

@@ -93,7 +93,7 @@ fn warnings(task: &Task, brief: &Brief<'_>, git: &SeenInGit) -> Vec<String> {
     match (seen.and_then(|seen| seen.standing.as_ref()), brief.content) {
         (Some(Standing::NoChanges), _) => warnings.push("it has no committed changes".into()),
         (_, Some(content)) if git.is_in_git && git.changes.is_none() => warnings.push(format!(
-            "git cannot read commit {} here; run {} before the diff command",
+            "git cannot read commit {} here; run {} before the diff command, and if that does not bring it, ask for changes so that the author routes the work again",
             short(&content.commit),
             NextStep::Fetch { unshallow: false }
         )),

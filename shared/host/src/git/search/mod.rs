@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use fairway_git::{Change, Standing, Trail, Work};
-use fairway_model::TaskId;
+use fairway_git::{Branch, Change, Standing, Trail, Work};
 use fairway_model::git::Doubt;
+use fairway_model::{TaskId, facts_of};
 use fairway_state::Task;
 
 use self::others::OthersLanding;
@@ -193,11 +193,26 @@ impl<'a, 'i> Search<'a, 'i> {
         }
         // The branch has gone on to the next task.
         if let Some(seen) = seen.filter(|seen| seen.tip != work.change.tip)
+            && !self.was_rewritten(branch, seen)?
             && let Some(earlier) = self.follow(None, None, Some(seen))?.filter(|earlier| earlier.landed_at().is_some())
             && self.others()?.iter().filter(shares_it).any(|other| other.claimed_at > self.task.claimed_at)
         {
             return Ok(Some(Found { work: earlier.work, ..found }));
         }
         Ok(Some(found))
+    }
+
+    /// Whether git has thrown away what was seen, and the branch has what took its place. An older branch may only be
+    /// a copy of one in another clone, which a fetch would bring up to date.
+    fn was_rewritten(&self, branch: &str, seen: &Change) -> Looked<bool> {
+        if self.repo.git.has(&seen.tip)? {
+            return Ok(false);
+        }
+        let mut sightings = facts_of!(self.task, GitSeen);
+        let first = sightings.find(|sighting| sighting.content.as_ref().is_some_and(|it| it.commit == seen.tip));
+        let seen_at = first.map_or(i64::MAX, |first| first.created_at.millis() / 1000);
+        let author_routes = self.inquiry.author_is_here && self.inquiry.purpose == Purpose::Routing;
+        let is_current = |it: &Branch| it.committed_at >= seen_at || author_routes && it.worktree.is_some();
+        Ok(self.repo.git.branch(branch).is_some_and(is_current))
     }
 }
