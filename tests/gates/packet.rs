@@ -126,3 +126,12 @@ fn a_reply_opens_a_thread_again_and_an_approval_resolves_only_its_own_earlier_on
         "open resolved unanswered unanswered"
     );
 }
+
+#[test]
+fn reading_a_comments_place_loses_none_of_its_text() {
+    play(
+        r#"begin A; put f.rs 1; fairway route review A --as backend
+        fairway record review A --verdict changes --as reviewer --comment 'f.rs:3-9: Move these' --comment 'localhost:8080 refuses'
+        says 'on "f.rs:3"' comment A; heard '> f.rs:3-9: Move these'; heard '> localhost:8080 refuses'"#,
+    );
+}

@@ -163,3 +163,34 @@ fn a_started_task_leaves_its_parents_dependency_behind_only_with_a_reason() {
     project.run("update C --parent ''").exits(1).says("dependency on D");
     project.ok("update C --parent '' --reason unrelated");
 }
+
+#[test]
+fn no_open_task_is_put_below_a_cancelled_one() {
+    let project = Sandbox::new();
+    project.all("add Epic\nadd Loose\nadd Old\ncancel T-1 T-3 --reason 'Not wanted'");
+    for line in ["add Part --parent T-1", "update T-2 --parent T-1"] {
+        project.run(line).exits(1).says("T-1 was cancelled");
+    }
+    project.ok("update T-3 --parent T-1");
+    assert_eq!(ready(&project, ""), ["T-2"]);
+}
+
+#[test]
+fn a_title_or_a_comment_may_start_with_a_dash_and_a_mistyped_flag_is_neither() {
+    let project = Sandbox::new();
+    project.all("add '--force is ignored' --priority P1\ncomment T-1 '- renamed it' --path a.rs");
+    project.ok("show T-1").says("T-1  --force is ignored").says("> - renamed it");
+    let facts = project.facts();
+    for line in ["add --bogus --notes '- a b'", "add '--bogus=a b'", "comment T-1 --bogus", "comment T-1 '- a' --bogus"]
+    {
+        project.run(line).exits(2);
+    }
+    assert_eq!(project.facts(), facts);
+}
+
+#[test]
+fn another_trackers_command_names_ours() {
+    let project = Sandbox::new();
+    project.run("dep add T-1 T-2").exits(2).says("--add-dependency");
+    project.run("--as ui delete T-1").exits(2).says("fairway cancel");
+}

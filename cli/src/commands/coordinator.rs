@@ -161,7 +161,7 @@ fn standing(screen: &mut Screen, plan: &Plan) {
         ("waiting", &tasks.waiting),
         ("active", &tasks.active),
         ("ready", &tasks.ready),
-        ("just done", &tasks.done),
+        ("finished", &tasks.done),
     ] {
         screen.optional(label, Some(abridged(ids, 8)));
     }

@@ -1,4 +1,4 @@
-//! Commands of the Go Fairway that this one lacks, and what does their job here.
+//! Commands of the Go Fairway and of other trackers that this one lacks, and what does their job here.
 
 use fairway_model::Error;
 
@@ -59,6 +59,16 @@ const COUNTERPARTS: &[(&str, &str)] = &[
     ("worktree", "use `git worktree`; all of a repo's worktrees share its project"),
 ];
 
+/// What people and agents who know another tracker type.
+const HABITS: &[(&str, &str)] = &[
+    ("assign", "use `fairway update ID --role ROLE`"),
+    ("blocked", "use `fairway list --status open`, which says what stops each task"),
+    ("delete", "use `fairway cancel ID --reason TEXT`; the record keeps every task"),
+    ("dep", "use `fairway update ID --add-dependency OTHER`, or --remove-dependency"),
+    ("label", "use `fairway update ID --add-tag TAG`, or --remove-tag"),
+    ("reopen", "use `fairway set-status ID todo --reopen`"),
+];
+
 const IN_THE_FOREGROUND: &str = "use `fairway dashboard`, which runs in the foreground until it is stopped";
 const ON_POSTGRES: &str = "use `fairway db export`, then `fairway db import FILE --db postgres://…`";
 
@@ -80,6 +90,9 @@ fn command_words(words: &[String]) -> Vec<&str> {
 pub fn pointer() -> Option<Error> {
     let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let (typed, lacking) = (command_words(&words), WITHOUT_COUNTERPART.split(", "));
+    if let Some((command, advice)) = HABITS.iter().find(|(command, _)| typed.first() == Some(command)) {
+        return Some(Error::usage(format!("there is no command `{command}`")).hint(*advice));
+    }
     let mut commands =
         COUNTERPARTS.iter().copied().chain(lacking.map(|command| (command, "there is none like it here")));
     let (command, advice) = commands.find(|(command, _)| typed.starts_with(&Vec::from_iter(command.split(' '))))?;

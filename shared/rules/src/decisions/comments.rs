@@ -35,10 +35,14 @@ impl Draft {
     pub fn located(typed: &str) -> Self {
         let read = || {
             let (place, text) = typed.trim_start().split_once(char::is_whitespace)?;
-            let (path, line) = place.strip_suffix(':').unwrap_or(place).split_once(':')?;
-            let line = line.split([':', '-']).next()?.parse().ok()?;
-            let names_a_file = path.contains(char::is_alphabetic);
-            names_a_file.then(|| Self { path: Some(path.into()), line: Some(line), ..Self::new(text.trim_start()) })
+            let (path, span) = place.strip_suffix(':').unwrap_or(place).split_once(':')?;
+            let line = span.split([':', '-', ',']).next()?.parse().ok()?;
+            // `localhost:8080 refuses` names no file.
+            let names_a_file =
+                path.contains(char::is_alphabetic) && (place.ends_with(':') || path.contains(['.', '/']));
+            // A comment has one line, so its text keeps a range or a column.
+            let text = if span.parse::<u32>().is_ok() { text.trim_start() } else { typed.trim_start() };
+            names_a_file.then(|| Self { path: Some(path.into()), line: Some(line), ..Self::new(text) })
         };
         read().unwrap_or_else(|| Self::new(typed))
     }
