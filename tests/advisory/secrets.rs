@@ -77,7 +77,7 @@ fn no_key_or_destination_reaches_a_model_the_log_or_the_screen() {
             "--provider hosted --record-evidence",
         )
         .ok();
-    assert_eq!(project.facts(), head + 2);
+    assert_eq!(project.facts(), head + 3, "the advice, its usage, and the total of the day");
     secrets.iter().fold(project.ok("log --json"), |log, secret| log.never_says(secret));
 
     project.all(&format!(

@@ -1,6 +1,7 @@
 //! All of a task's gates together.
 
 use fairway_model::git::Sighting;
+use fairway_model::tasks::EvidenceResult;
 use fairway_model::{Domain, Error, Event, NextStep, Result, Status, TaskId, text};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
@@ -104,7 +105,11 @@ pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
 
 /// The check that its author has yet to get green. One that failed comes first.
 pub fn check_to_run(view: View<'_>, task: &Task) -> Option<NextStep> {
-    red_gates(task).chain(check_gates(view, task)).find(Gate::stops)?.suggested_command
+    let step = red_gates(task).chain(check_gates(view, task)).find(Gate::stops)?.suggested_command?;
+    // A pass on uncommitted files counts as soon as they are committed.
+    let has_just_passed =
+        task.evidence().next_back().is_some_and(|it| it.result == EvidenceResult::Pass && it.check.is_some());
+    Some(if has_just_passed && !task.uncommitted_paths().is_empty() { NextStep::GitStatus } else { step })
 }
 
 pub fn unmet_closing_gates(view: View<'_>, task: &Task) -> Vec<Gate> {
