@@ -36,14 +36,19 @@ function roomFor(start, before, night) {
   return since;
 }
 
-/** In milliseconds. The clock stands while a role is at its `max`, or out of usage. */
+/**
+ * In milliseconds. The clock stands while a role is at its `max`, or under a usage limit.
+ * `isBlind` marks a start after a limit whose end the agent did not report, which can only be found by trying again.
+ */
 export function delays(night) {
-  const { limit } = night.trouble;
+  const roleOf = (exit) => night.facts.find(({ seq }) => seq === exit.event.data.start).event.data.role;
   return night.facts.filter(is("agent_started")).map((start) => {
     const before = night.facts.filter(({ seq }) => seq < start.seq);
     const causes = [newsBehind(start, before, night), roomFor(start, before, night)].filter(Boolean).map(time);
-    const rested = before.some(({ event }) => event.data?.ending === "out_of_usage" && night.facts.find(({ seq }) => seq === event.data.start).event.data.role === start.event.data.role);
-    if (rested && limit.until <= time(start)) causes.push(limit.until);
-    return { start, waited: time(start) - Math.max(night.began, ...causes) };
+    const exits = before.filter((fact) => is("agent_exited")(fact) && roleOf(fact) === start.event.data.role);
+    const resets = exits.flatMap(({ event }) => event.data.resets_at ?? []).map(Date.parse);
+    const wasRefused = (exit) => ["turn_failed", "out_of_usage"].includes(exit?.event.data.ending) && !exit.event.data.resets_at;
+    const isBlind = wasRefused(exits.at(-1)) || wasRefused(exits.findLast(({ subject }) => subject === start.subject));
+    return { start, isBlind, waited: time(start) - Math.max(night.began, ...causes, ...resets.filter((reset) => reset <= time(start))) };
   });
 }

@@ -57,10 +57,12 @@ function idleCalls(night) {
 }
 
 function promptness(night) {
-  const all = delays(night).sort((one, other) => one.waited - other.waited);
+  const sorted = delays(night).sort((one, other) => one.waited - other.waited);
+  const [all, blind] = [sorted.filter(({ isBlind }) => !isBlind), sorted.findLast(({ isBlind }) => isBlind)];
+  const pause = blind ? `; up to ${blind.waited} ms between tries under a limit with no known end` : "";
   const [median, worst] = [all[all.length >> 1]?.waited, all.at(-1)?.waited];
   const faults = all.filter(({ waited }) => waited >= 5000).map(({ start, waited }) => `${start.subject}, fact ${start.seq}: ${waited} ms`);
-  return { name: "from news to its agent's start", found: `median ${median} ms, worst ${worst} ms`, isMet: median < 1000 && worst < 5000, faults };
+  return { name: "from news to its agent's start", found: `median ${median} ms, worst ${worst} ms${pause}`, isMet: median < 1000 && worst < 5000, faults };
 }
 
 function tokens({ project, calls }) {

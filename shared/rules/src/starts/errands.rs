@@ -75,8 +75,10 @@ pub(super) fn open_errands(view: View<'_>, task: &Task) -> Vec<Errand> {
     let mut untold: Vec<_> = subjects.iter().flat_map(|subject| due_wakes(view, subject)).collect();
     // A person has the question, and an agent could only go back to waiting for the answer.
     let is_late_answer = |news: &News| news.wait.action == Action::AnswerQuestion;
+    // Ready work is judged by who holds its offer, which a listener does for a moment before it has been told.
+    let calls_for_one = |news: &News| !is_late_answer(news) && !news.is_ready_work();
     untold.retain_mut(|wake| {
-        wake.news.retain(|news| news.wait.task_id.as_ref() == Some(task.id()) && !is_late_answer(news));
+        wake.news.retain(|news| news.wait.task_id.as_ref() == Some(task.id()) && calls_for_one(news));
         !wake.news.is_empty()
     });
     let news = news_of(view, &task.id().into());
