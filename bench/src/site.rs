@@ -124,9 +124,11 @@ fn psql(url: &str) -> Command {
 
 /// Several times as fast as `fairway db restore`, which checks every fact.
 fn copy_to_postgres(archive: &Path, url: &str) -> Result<()> {
-    ["facts", "subjects", "links"].iter().try_for_each(|table| {
+    // Postgres works out the search table's last column itself, and a copy leaves that one out.
+    let tables = [("facts", "*"), ("subjects", "*"), ("links", "*"), ("search", "rowid, subject, title, body")];
+    tables.iter().try_for_each(|(table, columns)| {
         let mut dump = Command::new(peer("sqlite3")?);
-        dump.args(["-readonly", "-csv"]).arg(archive).arg(format!("SELECT * FROM {table}"));
+        dump.args(["-readonly", "-csv"]).arg(archive).arg(format!("SELECT {columns} FROM {table}"));
         let mut dump = dump.stdout(Stdio::piped()).spawn()?;
         let (rows, copy) = (dump.stdout.take().ok_or("no pipe")?, format!("COPY {table} FROM STDIN CSV"));
         let copied = time(psql(url).args(["--command", &copy]).stdin(rows), 0);
