@@ -7,6 +7,7 @@ use fairway_rules::comments::{CommentState, comment_rows};
 use fairway_state::Task;
 
 use super::badges::{Badge, GOOD, IDLE, WAITING};
+use super::markdown::Markdown;
 use super::widgets::Page;
 use crate::shown::ThreadRow;
 
@@ -17,7 +18,7 @@ struct Reason {
     verdict: Badge,
     domain: Domain,
     at: Time,
-    text: String,
+    text: Markdown,
 }
 
 #[derive(Template)]
@@ -43,7 +44,7 @@ impl<'a> Discussion<'a> {
             bytes <= MOST_BYTES
         };
         let reasons = facts_of!(task, Reviewed).rev().filter_map(|review| {
-            let text = p.say(review.reason.as_ref().filter(|reason| fits(reason.len()))?);
+            let text = p.markdown(review.reason.as_ref().filter(|reason| fits(reason.len()))?);
             let verdict = Badge::verdict(review.verdict);
             Some(Reason { verdict, domain: review.domain.clone(), at: review.created_at, text })
         });

@@ -1,0 +1,138 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+
+/// Every start tag that may appear, but for links and numbered lists.
+const ALLOWED: &str = r#"p dir="auto"|p class="prose" dir="auto"|h3 dir="auto"|blockquote|pre|code|ul dir="auto"|li|table|tr|th dir="auto"|td dir="auto"|em|strong|del|br|hr"#;
+
+const PIECES: [&str; 52] = [
+    "\n",
+    "\n\n",
+    "\r\n",
+    " ",
+    "    ",
+    "\t",
+    "> ",
+    "- ",
+    "7. ",
+    "- [x] ",
+    "# ",
+    "*",
+    "**",
+    "_",
+    "~~",
+    "`",
+    "```\n",
+    "[",
+    "]",
+    "](",
+    ")",
+    "![",
+    "[a]",
+    "[a]: ",
+    "<",
+    ">",
+    "\"",
+    "'",
+    "\\",
+    "|",
+    "|-|-|\n",
+    "---",
+    "&",
+    "&#x202e;",
+    "&lt;",
+    "&quot;",
+    "word",
+    "שלום",
+    "\u{202e}",
+    "\0",
+    "https://example.com/",
+    "me@example.com",
+    "mailto:",
+    "javascript:go()",
+    "JaVa&#9;Script:",
+    "data:text/html,",
+    "//example.com",
+    "<script>",
+    "</div>",
+    "<img src=x onerror=go()>",
+    "<!--",
+    " onclick=\"go()\"",
+];
+
+fn is_allowed(tag: &str) -> bool {
+    let between = |before: &str, after: &str| tag.strip_prefix(before)?.strip_suffix(after);
+    let is_safe = |url: &str| {
+        ["http://", "https://", "mailto:"].iter().any(|scheme| url.starts_with(scheme)) && !url.contains('"')
+    };
+    ALLOWED.split('|').any(|allowed| allowed == tag)
+        || between(r#"ol dir="auto" start=""#, "\"").is_some_and(|first| first.parse::<u64>().is_ok())
+        || between(r#"a href=""#, r#"" rel="nofollow noreferrer""#).is_some_and(is_safe)
+}
+
+/// Only listed tags, each closed in its turn, to a bounded depth and size.
+#[track_caller]
+fn assert_safe(source: &str) {
+    let (Markdown(html), mut open) = (Markdown::new(source), Vec::new());
+    assert!(html.len() <= MOST_GROWTH * source.len().max(1) * 2 + 1024);
+    assert!(!html.contains(['\u{202e}', '\0']), "{html}");
+    for piece in html.split('<').skip(1) {
+        let (tag, after) = piece.split_once('>').unwrap();
+        assert!(!after.contains('>'), "{html}");
+        match tag.strip_prefix('/') {
+            Some(name) => assert_eq!(open.pop(), Some(name), "{html}"),
+            None => {
+                let name = tag.split(' ').next().unwrap();
+                assert!(is_allowed(tag) && !(name == "a" && open.contains(&"a")), "<{tag}> in {html}");
+                open.extend((!["br", "hr"].contains(&name)).then_some(name));
+                assert!(open.len() <= DEEPEST);
+            }
+        }
+    }
+    assert_eq!(open, [""; 0], "{html}");
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn no_input_yields_a_tag_or_an_attribute_outside_the_list(
+        pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..40),
+        stray in any::<char>(),
+    ) {
+        assert_safe(&pieces.concat());
+        assert_safe(&pieces.join(&stray.to_string()));
+    }
+}
+
+#[test]
+fn text_that_nests_or_multiplies_stays_bounded_and_keeps_its_words() {
+    let wide_table = format!("{0}|\n{1}|\n{2}", "|a".repeat(200), "|-".repeat(200), "|b\n".repeat(200));
+    let references = format!("[a]: https://example.com/{}\n\n{}", "x".repeat(2000), "[a] ".repeat(2000));
+    for start in
+        ["> ".repeat(3000), "- ".repeat(3000), "*a **a ".repeat(1000), wide_table, references, "x ".repeat(40_000)]
+    {
+        let source = format!("{start}\n\nlast");
+        assert_safe(&source);
+        assert!(Markdown::new(&source).0.contains("last"));
+    }
+}
+
+#[test]
+fn what_agents_write_reads_as_they_meant_it() {
+    let html =
+        |source| Markdown::new(source).0.replace(r#" dir="auto""#, "").replace(r#" rel="nofollow noreferrer""#, "");
+    assert_eq!(html("\u{feff}Use `a < b`\r\n**now**"), "<p>Use <code>a &#60; b</code><br><strong>now</strong></p>");
+    assert_eq!(html("Return Vec<String>"), "<p>Return Vec&#60;String&#62;</p>");
+    assert_eq!(html("<std::fmt::Display>"), "<p>&lt;std::fmt::Display&gt;</p>");
+    assert_eq!(
+        html("See https://a.example/x_y_z."),
+        r#"<p>See <a href="https://a.example/x_y_z">https://a.example/x_y_z</a>.</p>"#
+    );
+    assert_eq!(html("[the limiter](src/limit.rs)"), "<p>the limiter (src/limit.rs)</p>");
+    assert_eq!(html("![plot](https://a.example/p)"), r#"<p><a href="https://a.example/p">image: plot</a></p>"#);
+    assert_eq!(html("```sh\ncurl https://a.example\n```"), "<pre>curl https://a.example\n</pre>");
+    assert_eq!(html("- [x] one\n- [ ] two"), "<ul><li>☑ one</li><li>☐ two</li></ul>");
+    assert_eq!(html("|a|\n|-|\n|b|"), "<table><tr><th>a</th></tr><tr><td>b</td></tr></table>");
+}
