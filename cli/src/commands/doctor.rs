@@ -2,6 +2,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use fairway_commands::doctor::{Check, Health, examine};
+use fairway_commands::projects::examine_listing;
 use fairway_host::variable;
 use fairway_model::sessions::Agent;
 use fairway_model::{Result, text};
@@ -34,7 +35,10 @@ impl Args {
                 let is_installed =
                     |program: &str| which::which_in(program, std::env::var_os("PATH"), &project.root).is_ok();
                 let hooks = hooks(&project).unwrap_or_else(|error| vec![Check::failed("hooks", error)]);
-                [examine(&project, &is_installed), hooks].concat()
+                let (mut checks, (listing, is_listed)) = (examine(&project, &is_installed), examine_listing(&project));
+                // A listed project's variables are in its own file, and not in this shell.
+                checks.retain(|check| !is_listed || check.name != "variables");
+                [checks, listing, hooks].concat()
             }
             Err(error) => vec![Check::failed("config", error)],
         };

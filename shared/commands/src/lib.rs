@@ -8,6 +8,7 @@ pub mod listening;
 pub mod live;
 pub mod memory;
 pub mod mute;
+pub mod projects;
 pub mod review;
 pub mod sessions;
 pub mod shares;

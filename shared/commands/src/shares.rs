@@ -5,7 +5,7 @@ use fairway_database::{Connected, encode, text};
 use fairway_model::text::{given, suggestion, too_large};
 use fairway_model::{Error, Result, Span, TaskId, TrackId};
 use fairway_queries::track_snapshot;
-use fairway_store::Share;
+use fairway_store::{ProjectList, Share};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -54,7 +54,9 @@ pub fn create_share(
         tx.spend_request().map(|()| share)
     })?;
     writer.connection().hint_followers();
-    let base = config.dashboard.public_url.clone().unwrap_or_else(|| format!("http://{}", config.dashboard.listen));
+    let own = || config.dashboard.public_url.clone().unwrap_or_else(|| format!("http://{}", config.dashboard.listen));
+    let listed = |list: ProjectList| Some(list.address_of(list.entry_of(&writer.project)?, Some(&writer.project)));
+    let base = ProjectList::read().ok().and_then(listed).unwrap_or_else(own);
     Ok(NewShare { share, url: format!("{}/s/{token}", base.trim_end_matches('/')), token })
 }
 

@@ -41,6 +41,11 @@ impl Invocation {
         self.db.clone().or_else(|| variable("FAIRWAY_DB"))
     }
 
+    /// `--config` and `--db` as they were typed, whatever the environment says.
+    pub fn flags(&self) -> (Option<PathBuf>, Option<String>) {
+        (self.config.clone(), self.db.clone())
+    }
+
     /// With no warnings.
     pub fn find_project(&self) -> Result<Project> {
         Project::find(self.config().as_deref(), self.database().as_deref())

@@ -10,6 +10,7 @@ mod metering;
 mod monitors;
 mod notices;
 mod offers;
+mod permitted;
 mod pull;
 mod pull_requests;
 mod sightings;
@@ -29,6 +30,7 @@ pub use metering::{Growth, Hearsay, MeteredThread, Reading, is_due_mid_turn, rec
 pub use monitors::{finish_monitor, known_monitor, monitor_run};
 pub use notices::{record_interrupted, record_notice};
 pub use offers::make_offer;
+pub use permitted::{needed_variables, permitted_by, secret_variables};
 pub use pull::left_for_pull;
 pub use pull_requests::{
     PullReading, PullRequests, last_from_the_forge, proposed_branch, record_outages, record_unchanged,

@@ -2,6 +2,7 @@
 
 mod checkout;
 pub mod keeping;
+mod mount;
 mod site;
 
 use std::fs;
@@ -17,6 +18,7 @@ use fairway_model::{Error, Layout, Result, Span, limits, text};
 use checkout::Checkout;
 pub use checkout::in_main_checkout;
 use keeping::{Keeping, backups_of, is_stray, kept_config, sheltered};
+pub use mount::Mount;
 pub use site::{CONFIG_PATH, Site};
 
 /// A config that changed this recently may be half saved.
@@ -33,6 +35,8 @@ pub struct Project {
     pub config: Arc<Config>,
     pub database: Location,
     pub keeping: Keeping,
+    /// For a project that is served as one of the user's list.
+    pub mount: Option<Mount>,
 }
 
 impl Project {
@@ -83,13 +87,28 @@ impl Project {
             config_is_stand_in: is_of_a_branch,
         };
         let (config_source, config, database) = (source.into(), config.into(), Location::File(named.clone()));
-        let project = Self { root, cwd: cwd.into(), config_path, config_source, config, database, keeping };
+        let project =
+            Self { root, cwd: cwd.into(), config_path, config_source, config, database, keeping, mount: None };
         Ok(Self { database: other.unwrap_or_else(|| Location::File(project.file_behind(&named))), ..project })
     }
 
     pub fn with_automatic_backups(mut self) -> Self {
         self.keeping.backups = self.keeping.named.as_ref().and_then(|_| backups_of(&self.root, &self.config_path));
         self
+    }
+
+    /// Every link then leads under `mount`.
+    pub(crate) fn mounted(mut self, mount: Mount) -> Self {
+        self.mount = Some(mount);
+        self.apply_mount();
+        self
+    }
+
+    fn apply_mount(&mut self) {
+        if let Some(mount) = &self.mount {
+            let address = &mut Arc::make_mut(&mut self.config).dashboard.public_url;
+            *address = mount.public_url(address.as_deref());
+        }
     }
 
     /// The same project on a file that is not its own database, such as one that is being built.
@@ -125,6 +144,7 @@ impl Project {
         }
         self.config = Config::parse(&source, &self.config_path)?.into();
         self.config_source = source.into();
+        self.apply_mount();
         Ok(true)
     }
 }
