@@ -21,7 +21,9 @@ pub struct Passed {
 
 /// Beside this binary, or else on the path.
 pub fn find(name: &str) -> Result<PathBuf> {
-    let beside = std::env::current_exe().ok().map(|own| own.with_file_name(name)).filter(|path| path.is_file());
+    // On macOS it names the link that was run.
+    let own = std::env::current_exe().and_then(|own| own.canonicalize());
+    let beside = own.ok().map(|own| own.with_file_name(name)).filter(|path| path.is_file());
     beside.or_else(|| which::which(name).ok()).ok_or_else(|| {
         Error::not_found(format!("this command belongs to {name}, which is not installed")).hint(format!(
             "put it beside `fairway`, or run `cargo install --git URL {name}` with the URL of Fairway's repository"

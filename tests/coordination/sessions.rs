@@ -64,3 +64,22 @@ fn reconciling_ends_sessions_whose_process_is_gone_and_reports_their_claims() {
     );
     assert_eq!(column(&project.json("session status --all"), "state"), ["working", "gone"]);
 }
+
+#[test]
+fn a_renamed_host_still_finds_its_sessions_gone() {
+    let (project, renamable) = (two_tasks(), "unshare --map-root-user --uts sh -ec");
+    if project.shell(&format!("test -s /etc/machine-id; {renamable} true")).code != 0 {
+        // A container has neither, and nothing that could be installed gives them.
+        return eprintln!("SKIPPED: it needs a machine id, and the right to set a host name");
+    }
+    let rename = r#"register() { sh -c "fairway session upsert --id $1 --role ops --pid \$\$; true" > /dev/null; }
+        rm -r ~/.local/state/fairway/hosts
+        hostname home; register first
+        hostname office; register second
+        fairway session status --json > named.json
+        rm -r ~/.local/state/fairway/hosts
+        fairway session reconcile --json"#;
+    let repairs = project.shell(&format!("{renamable} {}", shlex::try_quote(rename).unwrap())).ok().json();
+    assert_eq!(column(&serde_json::from_str(&project.read("named.json")).unwrap(), "host"), ["home", "home"]);
+    assert_eq!(column(&repairs, "session_id"), ["first", "second"]);
+}

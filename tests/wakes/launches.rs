@@ -33,7 +33,6 @@ fn launched(agent: &str, flags: &str) -> Sandbox {
 
 #[test]
 fn every_resumed_turn_has_the_first_runs_session_and_limits_and_none_of_its_grants() {
-    let Some(_) = fairway_tests::require("ps") else { return };
     for (agent, flags, limits) in [
         ("claude", "--allowedTools Granted --tools Read Grep --settings a.json", "--tools Read Grep --settings a.json"),
         ("codex", "exec -c sandbox_mode=Granted --disable shell_tool -p tight", "--disable shell_tool -p tight"),
@@ -62,7 +61,6 @@ fn resumed_with(sandbox: &Sandbox, wanted: &[&str]) -> Vec<String> {
 
 #[test]
 fn a_resumed_agent_has_its_own_model_provider_endpoint_and_home_and_not_the_watchers() {
-    let Some(_) = fairway_tests::require("ps") else { return };
     for (agent, flags, its_own, watchers, expected) in [
         (
             "codex",
@@ -106,7 +104,6 @@ fn a_key_is_never_stored_nor_given_to_a_session_that_had_none_nor_sent_to_anothe
 
 #[test]
 fn a_thread_whose_limits_are_unknown_or_cannot_be_given_is_not_resumed() {
-    let Some(_) = fairway_tests::require("ps") else { return };
     for agent in ["claude", "gemini"] {
         let sandbox = with_agent(agent);
         sandbox.ok(&format!("session upsert --role backend --provider {agent} --thread {THREAD}"));

@@ -92,7 +92,6 @@ fn a_turn_that_asks_for_news_at_once_is_not_told_its_wake_again_and_stays_parked
 
 #[test]
 fn nothing_is_queued_for_a_thread_whose_queue_an_interruption_has_paused() {
-    let Some(_) = fairway_tests::require("ps") else { return };
     for (last_event, outcome) in [("task_complete", "queued for the open thread"), ("turn_aborted", "held")] {
         let sandbox = with_codex("[ \"$1\" = queue ] || echo 'already has an active writer'");
         let event = format!(r#"{{"type":"event_msg","payload":{{"type":"{last_event}"}}}}"#);

@@ -2,9 +2,10 @@
 
 use fairway_model::{Caller, Role, SessionId};
 
+use crate::machine::host_name;
+
 /// This OS user on this host.
 pub fn local_caller(role: Option<Role>, session: Option<SessionId>) -> Caller {
     let user = std::env::var("USER").or_else(|_| whoami::username()).unwrap_or_else(|_| "unknown".into());
-    let host = whoami::hostname().unwrap_or_else(|_| "localhost".into());
-    Caller { role, session, user, host, request_id: None }
+    Caller { role, session, user, host: host_name(), request_id: None }
 }

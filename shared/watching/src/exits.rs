@@ -20,10 +20,11 @@ pub struct Exit {
 /// The exits among the sessions of `host`.
 pub fn exits(table: &ProcessTable, view: View<'_>, host: &str) -> Vec<Exit> {
     let exit = |(id, presence, session): (&SessionId, &Presence, &Registration)| {
-        let pid = session.pid.filter(|_| presence.ended.is_none() && session.host.as_deref() == Some(host))?;
+        let (pid, origin) = session.pid.zip(session.pid_origin.as_ref()).filter(|_| presence.ended.is_none())?;
+        let is_here = session.host.as_deref() == Some(host) || table.began_here(origin);
         let resumable =
             presence.current_parks().any(|park| park.reason != ParkReason::Idle) && session.thread.is_some();
-        table.has_exited(pid, session.pid_origin.as_ref()?).then(|| Exit { session: id.clone(), pid, resumable })
+        (is_here && table.has_exited(pid, origin)).then(|| Exit { session: id.clone(), pid, resumable })
     };
     // The exit of a started agent is recorded with its start.
     view.sessions().filter(|(.., session)| session.started_for.is_none()).filter_map(exit).collect()

@@ -136,7 +136,8 @@ impl Starter {
     fn is_gone(&self, view: View<'_>, host: &str, run: &AgentRun) -> bool {
         let start = &run.start;
         let session = view.live_session(&Party::Session(start.session_id.clone()));
-        if start.host != host || !self.table.can_see(&start.pid_origin) {
+        let is_here = start.host == host || self.table.began_here(&start.pid_origin);
+        if !is_here || !self.table.can_see(&start.pid_origin) {
             return session.is_none();
         }
         // The agent itself, as its hooks name it, can outlive the wrapper that was started.

@@ -9,6 +9,8 @@ use fairway_model::sessions::Agent;
 use rustix::fs::{Mode, OFlags};
 
 use super::Launch;
+use super::process::is_terminal;
+use crate::process::input_of;
 
 const FOCUS_REPORTS_OFF: &[u8] = b"\x1b[?1004l";
 const FOCUS_REPORTS_ON: &[u8] = b"\x1b[?1004h";
@@ -20,6 +22,10 @@ enum Source {
     History { file: PathBuf, length: u64, thread: String },
     /// Gemini CLI records nothing of a queued message, but reading a terminal sets its time of access.
     Terminal(File),
+}
+
+fn was_read(terminal: &File) -> bool {
+    terminal.metadata().and_then(|about| about.accessed()).is_ok_and(|time| time > SystemTime::UNIX_EPOCH)
 }
 
 impl Keyboard {
@@ -34,10 +40,11 @@ impl Keyboard {
             }
             Agent::Gemini => {
                 let flags = OFlags::WRONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-                let input = rustix::fs::open(format!("/proc/{}/fd/0", launch.pid?), flags, Mode::empty()).ok()?;
-                let mut terminal = File::from(input);
-                std::io::IsTerminal::is_terminal(&terminal).then_some(())?;
+                let input = input_of(launch.pid?).filter(|input| is_terminal(input))?;
+                let mut terminal = File::from(rustix::fs::open(input, flags, Mode::empty()).ok()?);
                 terminal.set_times(FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH)).ok()?;
+                // A system that ignores this would show typing all the time.
+                (!was_read(&terminal)).then_some(())?;
                 // Otherwise a glance at the window would count as typing.
                 terminal.write_all(FOCUS_REPORTS_OFF).ok()?;
                 Some(Self(Source::Terminal(terminal)))
@@ -53,9 +60,7 @@ impl Keyboard {
                     || Some(String::from_utf8_lossy(std::fs::read(&file).ok()?.get(seen as usize..)?).into_owned());
                 *length > seen && added().is_some_and(|added| added.contains(&*thread))
             }
-            Source::Terminal(terminal) => {
-                terminal.metadata().and_then(|about| about.accessed()).is_ok_and(|time| time > SystemTime::UNIX_EPOCH)
-            }
+            Source::Terminal(terminal) => was_read(terminal),
         }
     }
 }

@@ -4,9 +4,8 @@
 //! are no fact: they go in a private file outside the repository, where a sandboxed agent cannot write.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use fairway_model::sessions::{Agent, Thread};
@@ -14,7 +13,8 @@ use fairway_model::{Time, text};
 use serde::{Deserialize, Serialize};
 
 use super::process::{AgentProcess, agent_above};
-use crate::process::link;
+use crate::process::confinement;
+use crate::state_folder;
 
 const VARIABLES: [&str; 5] =
     ["FAIRWAY_SESSION_ID", "FAIRWAY_ROLE", "FAIRWAY_TRACK", "FAIRWAY_HOOK_TIMEOUT", "GEMINI_SANDBOX"];
@@ -45,6 +45,15 @@ fn decides(agent: Agent, name: &str) -> Option<Decides> {
     } else {
         ends_in("_KEY _TOKEN _HEADERS").then_some(Decides::Login)
     }
+}
+
+/// Whether a variable chooses some agent's home, endpoint or model.
+pub fn steers_an_agent(name: &str) -> bool {
+    Agent::ALL.iter().any(|&agent| decides(agent, name).is_some_and(|what| what != Decides::Login))
+}
+
+pub fn logs_an_agent_in(name: &str) -> bool {
+    Agent::ALL.iter().any(|&agent| decides(agent, name) == Some(Decides::Login))
 }
 
 /// A flag's spellings, and how many values follow it at most.
@@ -103,20 +112,8 @@ pub struct Reported {
     pub model: Option<String>,
 }
 
-/// `$XDG_STATE_HOME/fairway/NAME`, private to the user.
-pub fn state_folder(name: &str) -> io::Result<PathBuf> {
-    let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let state = state.or_else(|| Some(std::env::home_dir()?.join(".local/state"))).ok_or(io::ErrorKind::NotFound)?;
-    let folder = state.join("fairway").join(name);
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder).map(|()| folder)
-}
-
 fn file_name(agent: Agent, thread: &str) -> String {
     text::digest(format!("{agent} {}", thread.to_lowercase()))
-}
-
-fn namespaces() -> String {
-    link("/proc/self/ns/pid") + &link("/proc/self/ns/net")
 }
 
 fn limits_among(agent: Agent, arguments: &[String]) -> Vec<Vec<String>> {
@@ -161,10 +158,11 @@ impl Launch {
 
     fn of_process(agent: Agent, process: &AgentProcess) -> Self {
         let (mut variables, mut logins) = (BTreeMap::new(), BTreeMap::new());
+        let folder = process.folder.clone().unwrap_or_default();
         for (name, value) in process.variables.iter().filter(|(_, value)| !value.is_empty()) {
             let (kept, value) = match decides(agent, name) {
                 Some(Decides::Login) => (&mut logins, text::digest(value)),
-                Some(Decides::Home) => (&mut variables, process.folder.join(value).display().to_string()),
+                Some(Decides::Home) => (&mut variables, folder.join(value).display().to_string()),
                 None if !VARIABLES.contains(&name.as_str()) => continue,
                 Some(Decides::Endpoint | Decides::Model) | None => (&mut variables, value.clone()),
             };
@@ -179,7 +177,7 @@ impl Launch {
             limits: limits_among(agent, &process.arguments),
             variables,
             logins: Some(logins),
-            namespaces: namespaces(),
+            namespaces: confinement(),
         }
     }
 
@@ -235,7 +233,7 @@ impl Launch {
 
     /// Whether it ran in a container or a sandbox that this process is not in.
     pub fn was_confined(&self) -> bool {
-        self.namespaces != namespaces()
+        self.namespaces != confinement()
     }
 }
 

@@ -5,11 +5,13 @@ mod keyboard;
 mod launch;
 mod process;
 mod records;
+mod running;
 mod tokens;
 
 pub use interface::interface_of;
 pub use keyboard::Keyboard;
-pub use launch::{Launch, Reported, state_folder};
+pub use launch::{Launch, Reported, logs_an_agent_in, steers_an_agent};
 pub use process::{SHELLS, enclosing_agents};
 pub use records::{AgentRecords, Interruptions, TurnState};
+pub use running::{may_run_headless, may_run_in};
 pub use tokens::TokenRecords;

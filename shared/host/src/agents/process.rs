@@ -1,10 +1,12 @@
-//! The agents among this process's ancestors.
+//! An agent's process, and those among this one's ancestors.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use fairway_model::sessions::Agent;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+use crate::process::{input_of, inspect};
 
 pub const SHELLS: [&str; 13] =
     ["sh", "ash", "bash", "csh", "dash", "elvish", "fish", "ksh", "mksh", "nu", "pwsh", "tcsh", "zsh"];
@@ -13,7 +15,11 @@ pub(super) struct AgentProcess {
     pub pid: u32,
     pub arguments: Vec<String>,
     pub variables: BTreeMap<String, String>,
-    pub folder: PathBuf,
+    pub folder: Option<PathBuf>,
+}
+
+pub(super) fn is_terminal(file: &Path) -> bool {
+    ["/dev/pts/", "/dev/tty"].iter().any(|name| file.to_string_lossy().starts_with(name))
 }
 
 /// A login shell's name starts with a dash.
@@ -37,6 +43,10 @@ fn arguments_of(agent: Agent, words: &[String]) -> Option<&[String]> {
     is_agent.then(|| &words[place + 1..])
 }
 
+fn command_line(process: &Process) -> Vec<String> {
+    process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect()
+}
+
 /// Each ancestor's id and command line, nearest first.
 fn ancestors() -> impl Iterator<Item = (Pid, Vec<String>)> {
     let (mut system, mut next) = (System::new(), Some(Pid::from_u32(std::os::unix::process::parent_id())));
@@ -46,26 +56,16 @@ fn ancestors() -> impl Iterator<Item = (Pid, Vec<String>)> {
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
         let process = system.process(pid)?;
         next = process.parent();
-        Some((pid, process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect()))
+        Some((pid, command_line(process)))
     })
 }
 
 /// The agent that runs this process, through shells alone.
 pub(super) fn agent_above(agent: Agent) -> Option<AgentProcess> {
     let is_shell = |words: &[String]| words.first().is_some_and(|program| SHELLS.contains(&stem(program)));
-    let (pid, words) = ancestors().find(|(_, words)| arguments_of(agent, words).is_some() || !is_shell(words))?;
-    let arguments = arguments_of(agent, &words)?.to_vec();
-    let wanted = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
-    let mut system = System::new();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted.with_cwd(UpdateKind::Always));
-    let process = system.process(pid)?;
-    let variables = process.environ().iter().filter_map(|entry| entry.to_str()?.split_once('='));
-    Some(AgentProcess {
-        pid: pid.as_u32(),
-        arguments,
-        variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
-        folder: process.cwd().map(Into::into).unwrap_or_default(),
-    })
+    let (pid, _) = ancestors().find(|(_, words)| arguments_of(agent, words).is_some() || !is_shell(words))?;
+    let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
+    AgentProcess::of(agent, inspect(ProcessesToUpdate::Some(&[pid]), wanted.with_cwd(UpdateKind::Always)).process(pid)?)
 }
 
 /// The processes of every agent that this one runs inside, nearest first.
@@ -75,19 +75,28 @@ pub fn enclosing_agents() -> Vec<u32> {
 }
 
 impl AgentProcess {
+    /// With none, `process` is not that agent.
+    pub fn of(agent: Agent, process: &Process) -> Option<Self> {
+        let variables = process.environ().iter().filter_map(|entry| entry.to_str()?.split_once('='));
+        Some(Self {
+            pid: process.pid().as_u32(),
+            arguments: arguments_of(agent, &command_line(process))?.to_vec(),
+            variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
+            folder: process.cwd().map(Into::into),
+        })
+    }
+
     /// Whether it answers one prompt and exits.
     pub fn is_headless(&self, agent: Agent) -> bool {
         let has = |spellings: &str| {
             let mut names = self.arguments.iter().map(|word| word.split('=').next().unwrap_or_default());
             names.any(|name| spellings.split(' ').any(|one| one == name))
         };
-        let input = std::fs::read_link(format!("/proc/{}/fd/0", self.pid));
-        let is_piped = input
-            .is_ok_and(|input| !["/dev/pts/", "/dev/tty"].iter().any(|name| input.to_string_lossy().starts_with(name)));
+        let is_piped = || input_of(self.pid).is_some_and(|input| !is_terminal(&input));
         match agent {
             Agent::Codex => has("exec e review"),
             Agent::Claude => has("-p --print"),
-            Agent::Gemini => has("-p --prompt") || is_piped && !has("--acp --experimental-acp"),
+            Agent::Gemini => has("-p --prompt") || is_piped() && !has("--acp --experimental-acp"),
         }
     }
 

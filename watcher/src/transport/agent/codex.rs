@@ -2,10 +2,10 @@
 //!
 //! Codex itself refuses a second writer, and restores the thread's folder and sandbox.
 
-use fairway_host::{AgentRecords, TurnState};
+use fairway_host::{AgentRecords, TurnState, may_run_headless};
 
 use super::turn::{self, Ending, Events, Turn};
-use super::{QUICK, Thread, as_launched, processes, unknown};
+use super::{QUICK, Thread, as_launched, may_be_running, unknown};
 use crate::transport::program::{self, Launcher};
 use crate::transport::{Outcome, Step};
 
@@ -42,9 +42,8 @@ pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_
 async fn queue(launcher: &Launcher, thread: &Thread<'_>, prompt: &str) -> Step<Option<Outcome>> {
     let id = thread.id;
     // `codex exec` exits at the end of its turn without reading its queue.
-    let is_exec = |argument: &String| matches!(argument.as_str(), "exec" | "e");
-    let running = processes::running(launcher, "codex").await?;
-    if running.iter().any(|codex| codex.arguments.iter().any(is_exec) && codex.may_hold(id)) {
+    let (agent, held) = (thread.agent, id.to_owned());
+    if may_be_running(move || may_run_headless(agent, &held)).await {
         return Ok(Some(Outcome::Held(format!("thread {id} is in the middle of a turn"))));
     }
     let records = AgentRecords::find(thread.agent, id, &thread.launch.clone().unwrap_or_default(), None);

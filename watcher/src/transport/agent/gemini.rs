@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use fairway_host::may_run_in;
+
 use super::turn::{self, Ending, Events, Turn};
-use super::{Thread, as_launched, not_resumed, processes, shared_file, unknown};
+use super::{Thread, as_launched, may_be_running, not_resumed, shared_file, unknown};
 use crate::transport::program::Launcher;
 use crate::transport::{Outcome, Step};
 
@@ -20,7 +22,8 @@ const POLICY_FILE: &str = "fairway-keep-mode.toml";
 pub(super) async fn send(launcher: &Launcher, thread: &Thread<'_>, turn: Turn<'_>) -> Step<Option<Outcome>> {
     let resume = async {
         // Gemini neither locks a session nor lists the open ones, so any that runs in the folder may be this one.
-        if processes::running(launcher, "gemini").await?.iter().any(|gemini| gemini.may_work_in(thread.folder)) {
+        let (agent, folder) = (thread.agent, thread.folder.to_owned());
+        if may_be_running(move || may_run_in(agent, &folder)).await {
             return Ok(None);
         }
         let (mut command, mut limits) = as_launched(launcher, thread)?;
