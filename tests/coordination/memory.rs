@@ -93,6 +93,15 @@ fn next_steps_of_a_finished_task_leave_the_packet() {
 }
 
 #[test]
+fn a_packet_gives_next_actions_in_the_order_written() {
+    let project = two_tasks();
+    project.all(
+        "memory append --track k --next-action one --next-action two\nmemory append --track k --next-action three",
+    );
+    project.ok("memory packet --track k").says("- \"one\"\n- \"two\"\n- \"three\"\n");
+}
+
+#[test]
 fn racing_writers_lose_nothing() {
     let project = two_tasks();
     let writers: Vec<_> =

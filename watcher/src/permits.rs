@@ -3,6 +3,7 @@
 //! Agents can write the config, and the watcher runs outside their sandbox. So an edit that adds or changes one
 //! waits for a restart, and until then the entry of that name works as it did.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fairway_model::config::{Config, Forge, MonitorProgram, Notifier, NotifierMode, Start};
@@ -13,6 +14,9 @@ use fairway_store::Project;
 
 use crate::transport::program::Launcher;
 use crate::transport::{Outcome, Step, Transport};
+
+/// Addresses that nothing can be sent to, each with the cause.
+pub type Faults = BTreeMap<String, String>;
 
 pub struct Permits {
     at_start: Arc<Config>,
@@ -156,8 +160,8 @@ impl Permits {
     }
 
     /// The edits that wait for a restart, and what would make a wake or a monitor fail.
-    pub fn problems(&self, config: &Config, launcher: &Launcher) -> Vec<String> {
-        let mut problems = Vec::new();
+    pub fn problems(&self, config: &Config, launcher: &Launcher) -> (Vec<String>, Faults) {
+        let (mut problems, mut faults) = (Vec::new(), Faults::new());
         if config.forge.is_some() && config.forge.as_ref() != self.forge() {
             problems.push("the config's [forge] has changed, which waits for a restart of the watcher".into());
         }
@@ -180,18 +184,22 @@ impl Permits {
             });
         }
         for (role, start) in config.starts() {
-            let missing = start.programs().into_iter().filter_map(|program| launcher.find(program).err());
-            match self.start(config, role).as_ref() == Some(start) {
-                true => problems.extend(missing.map(|why| format!("role {role}: {why}"))),
-                false => problems.push(start_is_new(role)),
+            if self.start(config, role).as_ref() != Some(start) {
+                problems.push(start_is_new(role));
+                continue;
+            }
+            for why in start.programs().into_iter().filter_map(|program| launcher.find(program).err()) {
+                problems.push(format!("role {role}: {why}"));
+                faults.insert(Address::start(role).to_string(), why);
             }
         }
         let targets = config.provider_targets.iter().map(Address::from).filter(Address::has_transport);
         for address in targets.chain(config.escalation_notifiers().map(|notifier| Address::notifier(&notifier.name))) {
             let checked = self.transport(config, Some(&address)).map_err(|outcome| outcome.detail().to_owned());
             let problem = checked.and_then(|transport| transport.check(launcher)).err();
+            faults.extend(problem.clone().map(|problem| (address.to_string(), problem)));
             problems.extend(problem.filter(|problem| !problems.contains(problem)));
         }
-        problems
+        (problems, faults)
     }
 }

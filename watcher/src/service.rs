@@ -186,12 +186,13 @@ impl Service {
             return;
         }
         let broken = error.iter().map(|error| format!("the last good config is still in use: {}", error.message));
-        let problems: Vec<_> = broken.chain(self.courier.permits().problems(&config, &self.launcher)).collect();
+        let (problems, faults) = self.courier.permits().problems(&config, &self.launcher);
+        let problems: Vec<_> = broken.chain(problems).collect();
         for problem in problems.iter().filter(|problem| !self.problems.contains(problem)) {
             tracing::warn!("{}", text::one_line(problem));
         }
         self.checked = Some((config, error.clone()));
-        self.courier.set_note(problems.join(". "));
+        self.courier.set_note(problems.join(". "), faults);
         self.problems = problems;
     }
 

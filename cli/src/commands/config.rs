@@ -29,16 +29,11 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let (Command::Validate, project) = (self.command, context.find_project()?);
         let (config, source) = (&project.config, &project.config_source);
-        let mut remarks: Vec<_> = config.remarks.iter().collect();
-        remarks.sort_by_cached_key(|remark| remark.line(source));
-        let described = |go_only| {
-            remarks.iter().filter(move |remark| remark.go_only == go_only).map(|remark| remark.describe(source))
-        };
         let report = Validation {
             ok: true,
             config: project.config_path.display().to_string(),
-            warnings: described(false).chain(config.advice()).collect(),
-            unused: described(true).collect(),
+            warnings: config.warnings(source),
+            unused: config.skipped_keys(source, true),
         };
         context.print(&report, |screen| {
             screen.line(format_args!("{} is valid", report.config));

@@ -1,5 +1,7 @@
 //! What is true for a while, and so sits beside the log and not in it. Each kind has a type of its own.
 
+use std::collections::BTreeMap;
+
 use fairway_database::{Row, encode, text};
 use fairway_model::forge::ForgeHealth;
 use fairway_model::wakes::{WakeAttempt, WatcherHealth};
@@ -51,6 +53,9 @@ pub struct Heartbeat {
     pub sending: bool,
     /// A sentence for people, or empty.
     pub remark: String,
+    /// The addresses that it cannot send to, each with the cause.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub faults: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub forge: Option<ForgeHealth>,
 }
@@ -140,6 +145,7 @@ impl Reader {
             sending: live().any(|beat| beat.sending),
             heartbeat_expires_at: beats.iter().map(|beat| beat.expires_at).max(),
             forge: live().filter_map(|beat| beat.forge.clone()).min_by_key(|forge| forge.outage.is_some()),
+            faults: live().flat_map(|beat| beat.faults.clone()).collect(),
             notes: live().map(|beat| beat.remark.clone()).filter(|remark| !remark.is_empty()).collect(),
         })
     }

@@ -90,6 +90,8 @@ pub struct General {
     /// Files, folders or globs whose untracked files are no part of a task's work.
     #[serde(deserialize_with = "list")]
     pub local_artifact_paths: Vec<PathPattern>,
+    /// What prices and cost limits are in, as the dashboard writes it after a cost. Default `USD`.
+    pub currency: String,
 }
 
 impl Default for General {
@@ -101,6 +103,7 @@ impl Default for General {
             push_to_trunk: false,
             task_id_pattern: None,
             local_artifact_paths: Vec::new(),
+            currency: "USD".into(),
         }
     }
 }
@@ -356,6 +359,18 @@ impl Config {
     /// What is legal and probably not meant.
     pub fn advice(&self) -> Vec<String> {
         check::advice(self)
+    }
+
+    /// The keys of `source` that were read past, in order: those of the Go Fairway, or else the mistyped ones.
+    pub fn skipped_keys(&self, source: &str, go_only: bool) -> Vec<String> {
+        let mut remarks: Vec<_> = self.remarks.iter().filter(|remark| remark.go_only == go_only).collect();
+        remarks.sort_by_cached_key(|remark| remark.line(source));
+        remarks.into_iter().map(|remark| remark.describe(source)).collect()
+    }
+
+    /// Mistyped keys, then advice.
+    pub fn warnings(&self, source: &str) -> Vec<String> {
+        [self.skipped_keys(source, false), self.advice()].concat()
     }
 }
 

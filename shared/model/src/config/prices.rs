@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
-/// What a model costs per million tokens, in one currency of your choice.
+/// What a model costs per million tokens, in the `currency` of `[fairway]`.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct ModelPrice {
     pub provider: String,

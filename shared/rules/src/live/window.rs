@@ -121,7 +121,11 @@ pub fn live_window(view: View<'_>, task: &Task) -> Option<LiveWindow> {
         deadline_state,
         authorization_state,
         authorized_by: authorization_of(task).and_then(|given| given.authorized_by.clone()),
-        authorization_note: step.authorization_note.clone(),
+        // A condition of the authorisation holds for the whole run.
+        authorization_note: step
+            .authorization_note
+            .clone()
+            .or_else(|| authorization_of(task)?.authorization_note.clone()),
         holds: holds.into_iter().map(|hold| hold.reason).collect(),
         next_action,
         command: step.command.clone().filter(|_| !lapsed),

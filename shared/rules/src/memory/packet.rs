@@ -31,13 +31,20 @@ pub struct Packet {
 
 struct Part {
     name: &'static str,
+    /// In the order in which they get room.
     lines: Vec<String>,
     shown: usize,
+    /// The newest get room first, and those that do are read in the order in which they were written.
+    are_steps: bool,
 }
 
 impl Part {
     fn new(name: &'static str, lines: impl IntoIterator<Item = String>) -> Self {
-        Self { name, lines: lines.into_iter().collect(), shown: 0 }
+        Self { name, lines: lines.into_iter().collect(), shown: 0, are_steps: false }
+    }
+
+    fn steps(name: &'static str, newest_first: Vec<String>) -> Self {
+        Self { are_steps: true, ..Self::new(name, newest_first) }
     }
 
     fn heading(&self) -> String {
@@ -112,7 +119,7 @@ pub fn memory_packet(
     let spill = head
         .iter_mut()
         .filter(|part| part.shown < part.lines.len())
-        .map(|part| Part::new("More next actions", part.lines.split_off(part.shown)));
+        .map(|part| Part::steps("Earlier next actions", part.lines.split_off(part.shown)));
     body.splice(1..1, spill.collect::<Vec<_>>());
     share(&mut body, budget - frame - used);
     let mut omitted = 0;
@@ -120,7 +127,11 @@ pub fn memory_packet(
         omitted += part.lines.len() - part.shown;
         if part.shown > 0 {
             text += &part.heading();
-            text.extend(part.lines[..part.shown].iter().map(|line| format!("- {line}\n")));
+            let mut lines: Vec<_> = part.lines[..part.shown].iter().map(|line| format!("- {line}\n")).collect();
+            if part.are_steps {
+                lines.reverse();
+            }
+            text.extend(lines);
         }
     }
     text += &footer(omitted);
@@ -152,7 +163,7 @@ fn head_parts(view: View<'_>, report: &TrackReport, line_bytes: usize) -> Vec<Pa
     let next = newest_first(&report.next_recommended_actions);
     vec![
         Part::new("Objective", report.profile.current_objective.iter().map(|text| quoted(text, line_bytes))),
-        Part::new("Next actions", if next.is_empty() { derived().into_iter().collect() } else { next }),
+        Part::steps("Next actions", if next.is_empty() { derived().into_iter().collect() } else { next }),
         Part::new("Blockers", newest_first(&report.blockers).into_iter().chain(blocked).chain(stuck)),
     ]
 }

@@ -16,6 +16,9 @@ const MOST_BUCKETS: i64 = 60;
 pub struct Period {
     pub since: Time,
     pub until: Time,
+    /// Whether its series has a point for each day, however many or few that makes.
+    #[serde(skip)]
+    pub by_day: bool,
 }
 
 impl Period {
@@ -24,11 +27,11 @@ impl Period {
             return Err(Error::refused(format!("the period would start at {since}, after its end at {until}"))
                 .hint("pass an earlier --since, such as 7d"));
         }
-        Ok(Self { since, until })
+        Ok(Self { since, until, by_day: false })
     }
 
     pub fn ending(until: Time, length: Span) -> Self {
-        Self { since: until - length, until }
+        Self { since: until - length, until, by_day: false }
     }
 
     pub fn contains(self, time: Time) -> bool {
@@ -45,6 +48,7 @@ impl Period {
     pub fn bucket(self) -> Span {
         let length = self.until.since(self.since).millis();
         match length <= 2 * DAY.millis() {
+            _ if self.by_day => DAY,
             true => HOUR,
             false => Span::from_millis(DAY.millis() * (1 + (length - 1) / (DAY.millis() * MOST_BUCKETS))),
         }

@@ -145,6 +145,11 @@ impl fmt::Display for Cell {
         match *self {
             Self::Text(ref text) => f.write_str(text),
             Self::Count(count) => count.fmt(f),
+            // Days begin where they do for an age.
+            Self::Seconds(seconds @ 172_770.0..) => match (seconds / 3600.0).round() as u64 {
+                hours if hours % 24 == 0 => write!(f, "{}d", hours / 24),
+                hours => write!(f, "{}d{}h", hours / 24, hours % 24),
+            },
             Self::Seconds(seconds) => {
                 let millis = if seconds < 1.0 {
                     1.0
