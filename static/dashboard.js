@@ -92,12 +92,20 @@
     }
   }
 
+  /** Sets each menu to what the server says is applied. A browser would keep what was last picked. */
+  function showChosen() {
+    for (const option of document.querySelectorAll("option")) {
+      if (option.defaultSelected && !option.selected) option.selected = true;
+    }
+  }
+
   /** @param {Document} page */
   function show(page) {
     const focused = document.activeElement;
     localise(page);
     document.title = page.title;
     patch(document.body, page.body);
+    showChosen();
     if (focused instanceof HTMLElement && focused !== document.activeElement) {
       (focused.isConnected ? focused : document.getElementById(focused.id))?.focus({ preventScroll: true });
     }
@@ -141,13 +149,15 @@
       askedAt = Date.now();
       try {
         const signal = AbortSignal.timeout(FETCH_TIMEOUT_MS + 5 * pace());
-        const reply = await fetch(location.href, { headers: { "fairway-refresh": "1" }, signal });
+        const address = location.href;
+        const reply = await fetch(address, { headers: { "fairway-refresh": "1" }, signal });
         const page = new DOMParser().parseFromString(await reply.text(), "text/html");
         // A proxy's error page has no such mark, and must not replace what the viewer is reading.
         current = page.body.dataset.now !== undefined;
         // A link that could not be opened at first now leads elsewhere, and that page's links are relative to it.
         if (current && reply.redirected) location.replace(reply.url);
-        else if (current) show(page);
+        else if (current && address === location.href) show(page);
+        else wanted ||= current;
       } catch {
         current = false;
       }
@@ -222,6 +232,26 @@
     claim();
   }
 
+  // Filters
+
+  /**
+   * Applies a menu's choice without loading the page again, so that the menu keeps the focus.
+   * @param {HTMLFormElement} form
+   */
+  function applyFilters(form) {
+    const given = [...new FormData(form)].map(([name, value]) => [name, String(value)]).filter(([, value]) => value);
+    history.pushState(null, "", `${location.pathname}${given.length ? "?" : ""}${new URLSearchParams(given)}`);
+    refresh();
+  }
+
+  /** After Back or Forward. */
+  function followAddress() {
+    for (const form of document.forms) form.reset();
+    const search = document.getElementById("search");
+    if (search instanceof HTMLInputElement) search.value = new URLSearchParams(location.search).get("q") ?? "";
+    refresh();
+  }
+
   // Copying, themes and keys
 
   /** @param {Element | null | undefined} command */
@@ -259,13 +289,13 @@
   /** @type {Record<string, () => unknown>} */
   const keys = {
     "/": () => all("input[type=search]")[0]?.focus(),
-    "?": () => all("#keys")[0]?.togglePopover(),
+    "?": () => all("#help")[0]?.togglePopover(),
     j: () => moveBy(1),
     k: () => moveBy(-1),
     c: () => copy(focusedRow()?.querySelector(".command")),
     t: switchTheme,
   };
-  for (let place = 1; place <= 9; place++) keys[place] = () => all("#sections a")[place - 1]?.click();
+  for (let place = 1; place <= 10; place++) keys[place % 10] = () => all("#sections a")[place - 1]?.click();
 
   document.addEventListener("keydown", (event) => {
     const { target, key } = event;
@@ -286,7 +316,14 @@
     if (target.closest("#theme")) switchTheme();
   });
 
-  document.addEventListener("change", ({ target }) => target instanceof HTMLSelectElement && target.form?.requestSubmit());
+  document.addEventListener("change", ({ target }) => {
+    if (!(target instanceof HTMLSelectElement && target.form)) return;
+    if (target.form.hasAttribute("action")) target.form.requestSubmit();
+    else applyFilters(target.form);
+  });
+
+  addEventListener("popstate", followAddress);
+  addEventListener("pageshow", ({ persisted }) => persisted && followAddress());
 
   document.addEventListener("DOMContentLoaded", () => {
     localise(document);

@@ -24,11 +24,11 @@ fn attention_sorts_work_by_what_it_needs_and_never_says_told_without_proof() {
     );
     let page = dashboard.page("/").says("<title>(2) Attention");
     for (name, task, contact) in [
-        ("person", "LOST", "Unroutable"),
+        ("person", "LOST", "No reviewer"),
         ("stuck", "FAILED", "Not delivered"),
         ("move", "UNTOLD", "Nobody has been told"),
         ("waiting", "SENT", "Sent, unconfirmed"),
-        ("waiting", "TOLD", "Told, with proof"),
+        ("waiting", "TOLD", "Delivered"),
         ("merge", "APPROVED", "fairway set-status APPROVED done"),
     ] {
         let group = group(&page, name);
@@ -37,7 +37,7 @@ fn attention_sorts_work_by_what_it_needs_and_never_says_told_without_proof() {
             .find(|row| row.contains(&format!("tasks/{task}\"")))
             .unwrap_or_else(|| panic!("{task} is not in {name}"));
         assert!(row.contains(contact), "{row}");
-        assert_eq!(row.contains("Told,"), task == "TOLD", "{row}");
+        assert_eq!(row.contains("Delivered"), task == "TOLD", "{row}");
     }
 }
 
@@ -245,7 +245,7 @@ fn a_monitor_that_failed_is_not_shown_as_ready() {
         "add T-1 --title One --role ops\nmonitor start run --task T-1 --kind ci\nmonitor finish run --result fail",
     );
     let row = group(&Dashboard::start(&sandbox, "").page("/"), "move");
-    assert!(row.contains("Failed</span>") && row.contains("CI monitor run") && !row.contains("Ready"), "{row}");
+    assert!(row.contains("Failed</span>") && row.contains("ci monitor run") && !row.contains("Ready"), "{row}");
 }
 
 #[test]

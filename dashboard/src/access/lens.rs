@@ -14,6 +14,7 @@ use crate::catalog;
 use crate::feed::Picture;
 
 const HIDDEN: &str = "[not shared]";
+const BRIEF_CHARACTERS: usize = 240;
 
 #[derive(Clone, Copy)]
 pub struct Lens<'a> {
@@ -83,14 +84,19 @@ impl<'a> Lens<'a> {
         text::printable(&self.typed(text.as_ref()))
     }
 
-    /// Like [`Lens::say`], as one line of limited length, with agents named by role and worktree.
+    /// Like [`Lens::line`], of limited length. A link must lead to the whole.
     pub fn brief(&self, text: impl AsRef<str>) -> String {
+        text::excerpt(&self.line(text), BRIEF_CHARACTERS)
+    }
+
+    /// Like [`Lens::say`], as one line, with agents named by role and worktree.
+    pub fn line(&self, text: impl AsRef<str>) -> String {
         let label = |id: &SessionId| {
             let known = self.view.world.parties.get(&Party::Session(id.clone())).filter(|_| self.is_local());
             Some(known?.session.as_ref()?.label(id))
         };
         let typed = self.typed(text.as_ref());
-        text::excerpt(&with_agents_named(&typed, label).unwrap_or(typed), 240)
+        text::one_line(&with_agents_named(&typed, label).unwrap_or(typed)).into_owned()
     }
 
     /// What someone typed. A link gets it as it is, but for recorded secrets and the ids of tasks outside its scope.

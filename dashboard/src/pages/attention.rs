@@ -26,9 +26,9 @@ enum Need {
 /// In the order shown: the name in a URL, the heading, and how many rows fit before the rest are a link.
 const NEEDS: [(Need, &str, &str, Look, usize); 6] = [
     (Need::Person, "person", "Needs a person", PERSON, 20),
-    (Need::Stuck, "stuck", "Stale and failed", STALE, 12),
+    (Need::Stuck, "stuck", "Overdue or failed", STALE, 12),
     (Need::Move, "move", "Someone's move", ACT, 10),
-    (Need::Waiting, "waiting", "Waiting, on time", WAITING, 10),
+    (Need::Waiting, "waiting", "Waiting", WAITING, 10),
     (Need::Merge, "merge", "Ready to merge", MERGE, 10),
     (Need::Blocked, "blocked", "Blocked", BLOCKED, 5),
 ];

@@ -6,11 +6,11 @@ use fairway_model::config::Config;
 use fairway_model::review::{NotificationState, ReviewStatus, Verdict};
 use fairway_model::tasks::EvidenceResult;
 use fairway_model::{Event, Status};
-use fairway_rules::coordinator::Class;
 use fairway_rules::liveness::SessionState;
-use fairway_rules::waits::{Action, Wait, WaitState};
+use fairway_rules::waits::Wait;
 use fairway_rules::wakes::WakeState;
 
+use super::situation::Situation;
 use super::widgets::{Icon, words};
 use crate::shown::GateRow;
 
@@ -57,44 +57,7 @@ impl Badge {
     }
 
     pub fn wait(wait: &Wait) -> Self {
-        match wait.state {
-            WaitState::NotificationFailed if wait.action == Action::MappingRequired => Self::new(FAILED, "Unroutable"),
-            WaitState::NotificationFailed => Self::new(FAILED, "Failed"),
-            WaitState::Cancelled => Self::new(CLOSED, "Cancelled"),
-            _ if wait.settled => Self::new(("closed", "check"), "Settled"),
-            WaitState::Stale => Self::new(STALE, "Stale"),
-            WaitState::Ready if wait.outcome == Some(Verdict::Reject.as_str()) => Self::verdict(Verdict::Reject),
-            WaitState::Ready if wait.action == Action::AddressReviewChanges => Self::new(("stale", "redo"), "Changes"),
-            WaitState::Ready if wait.action == Action::RenewBudget => Self::new(BLOCKED, "Budget"),
-            WaitState::Ready if wait.action == Action::ResolveBlocker => Self::new(BLOCKED, "Blocked"),
-            WaitState::Ready if wait.action == Action::ResolveMergeBlockers => Self::new(ACT, "Held back"),
-            WaitState::Ready if wait.action == Action::CloseTask => Self::new(MERGE, "To close"),
-            WaitState::Ready if wait.action == Action::RunMergeReady => Self::new(MERGE, "Approved"),
-            WaitState::Ready if wait.action == Action::ActOnMonitorResult => match wait.outcome {
-                Some("pass") => Self::new(GOOD, "Passed"),
-                outcome => Self::new(FAILED, if outcome == Some("fail") { "Failed" } else { "No result" }),
-            },
-            WaitState::Ready => Self::new(ACT, "Ready"),
-            WaitState::Pending if wait.action == Action::AnswerQuestion => Self::new(PERSON, "Question"),
-            WaitState::Pending if wait.action == Action::AwaitMerge => Self::new(WAITING, "Queued"),
-            WaitState::Pending => Self::new(WAITING, "Pending"),
-            WaitState::Acknowledged => Self::new(("working", "eye"), "Seen"),
-        }
-    }
-
-    pub fn class(class: Class) -> Self {
-        match class {
-            Class::NeedsPerson => Self::new(PERSON, "Stuck"),
-            Class::NotificationFailed => Self::new(FAILED, "Failed"),
-            Class::Stale => Self::new(STALE, "Stale"),
-            Class::Actionable => Self::new(ACT, "Ready"),
-            Class::Reconcile => Self::new(("stale", "redo"), "Drifted"),
-            Class::Blocked => Self::new(BLOCKED, "Blocked"),
-            Class::Ready => Self::new(IDLE, "Unclaimed"),
-            Class::Upkeep => Self::new(("idle", "redo"), "Upkeep"),
-            Class::Waiting => Self::new(WAITING, "Waiting"),
-            Class::Active => Self::new(WORKING, "Active"),
-        }
+        Situation::of_wait(wait).badge()
     }
 
     /// Whether the other side knows. Only proof gets the tick.
@@ -102,10 +65,10 @@ impl Badge {
         Some(match status {
             ReviewStatus::MissingNotification if !asked => Self::new(("idle", "silent"), "Not requested yet"),
             ReviewStatus::MissingNotification => Self::new(("stale", "silent"), "Nobody has been told"),
-            ReviewStatus::HandoffRecorded => Self::new(("stale", "silent"), "Handed off, no proof"),
+            ReviewStatus::HandoffRecorded => Self::new(("stale", "silent"), "Handed off, unconfirmed"),
             ReviewStatus::SentAwaitingAck => Self::new(("idle", "sent"), "Sent, unconfirmed"),
             ReviewStatus::NotificationFailed => Self::new(FAILED, "Not delivered"),
-            ReviewStatus::NotificationDelivered => Self::new(GOOD, "Told, with proof"),
+            ReviewStatus::NotificationDelivered => Self::new(GOOD, "Delivered"),
             ReviewStatus::ReviewAcknowledged => Self::new(GOOD, "Acknowledged"),
             ReviewStatus::ReviewRecorded => return None,
         })
@@ -116,7 +79,7 @@ impl Badge {
             Some(ReviewStatus::NotificationFailed) => Self::new(FAILED, "Not delivered"),
             Some(ReviewStatus::NotificationDelivered) => Self::new(GOOD, "Delivered"),
             Some(ReviewStatus::ReviewAcknowledged | ReviewStatus::ReviewRecorded) => Self::new(GOOD, "Acknowledged"),
-            Some(ReviewStatus::SentAwaitingAck) => Self::new(("idle", "sent"), "Sent"),
+            Some(ReviewStatus::SentAwaitingAck) => Self::new(("idle", "sent"), "Sent, unconfirmed"),
             Some(ReviewStatus::HandoffRecorded | ReviewStatus::MissingNotification) | None => {
                 Self::new(IDLE, "Not sent")
             }
@@ -125,24 +88,24 @@ impl Badge {
 
     pub fn wake(state: &WakeState) -> Self {
         match state {
-            WakeState::NotificationFailed => Self::new(FAILED, "Failed"),
+            WakeState::NotificationFailed => Self::new(FAILED, "Not delivered"),
             WakeState::Retrying => Self::new(("stale", "redo"), "Retrying"),
-            WakeState::Held => Self::new(WAITING, "Held"),
-            WakeState::Due => Self::new(WAITING, "Due"),
+            WakeState::Held => Self::new(WAITING, "Recipient is busy"),
+            WakeState::Due => Self::new(WAITING, "To be sent"),
             WakeState::OverBudget => Self::new(BLOCKED, "Over budget"),
             WakeState::Muted => Self::new(("idle", "silent"), "Muted"),
-            WakeState::Sent => Self::new(("idle", "sent"), "Sent"),
+            WakeState::Sent => Self::new(("idle", "sent"), "Sent, unconfirmed"),
             WakeState::NotificationDelivered => Self::new(GOOD, "Delivered"),
             WakeState::Acknowledged => Self::new(GOOD, "Acknowledged"),
-            WakeState::Dropped => Self::new(CLOSED, "Dropped"),
+            WakeState::Dropped => Self::new(CLOSED, "No longer needed"),
         }
     }
 
     pub fn verdict(verdict: Verdict) -> Self {
         match verdict {
             Verdict::Approve => Self::new(GOOD, "Approved"),
-            Verdict::Changes => Self::new(("stale", "redo"), "Changes"),
-            Verdict::Reject => Self::new(FAILED, "Rejected"),
+            Verdict::Changes => Situation::ChangesAsked.badge(),
+            Verdict::Reject => Situation::Rejected.badge(),
         }
     }
 
@@ -166,14 +129,19 @@ impl Badge {
     }
 
     pub fn session(state: &SessionState) -> Self {
-        let look = match state {
-            SessionState::AtPrompt | SessionState::Failed | SessionState::Gone => FAILED,
-            SessionState::Stale | SessionState::MissingProof | SessionState::OutOfUsage => STALE,
-            SessionState::Working => WORKING,
-            SessionState::Parked | SessionState::Idle | SessionState::Interrupted => WAITING,
-            SessionState::Complete => CLOSED,
-        };
-        Self::new(look, words(state.as_str()))
+        match state {
+            SessionState::AtPrompt => Situation::NeedsPermission.badge(),
+            SessionState::Failed => Situation::Failed.badge(),
+            SessionState::Gone => Self::new(FAILED, "Exited"),
+            SessionState::Stale => Situation::Silent.badge(),
+            SessionState::OutOfUsage => Self::new(STALE, "At usage limit"),
+            SessionState::MissingProof => Situation::NeverSeen.badge(),
+            SessionState::Interrupted => Self::new(WAITING, "Interrupted"),
+            SessionState::Working => Situation::Working.badge(),
+            SessionState::Parked => Situation::Waiting.badge(),
+            SessionState::Idle => Self::new(WAITING, "Idle"),
+            SessionState::Complete => Self::new(CLOSED, "Ended"),
+        }
     }
 
     /// For a timeline, where the few facts that turn a task stand out from the many that do not.

@@ -15,8 +15,10 @@ use crate::{App, assets, routes};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
     Attention,
+    Agents,
     Waits,
     Board,
+    Graph,
     Tracks,
     Live,
     Reports,
@@ -24,10 +26,12 @@ pub enum Section {
     Digest,
 }
 
-const SECTIONS: [(Section, &str, &str); 8] = [
+const SECTIONS: [(Section, &str, &str); 10] = [
     (Section::Attention, "", "Attention"),
+    (Section::Agents, "agents", "Agents"),
     (Section::Waits, "waits", "Waits"),
     (Section::Board, "board", "Board"),
+    (Section::Graph, "graph", "Graph"),
     (Section::Tracks, "tracks", "Tracks"),
     (Section::Live, "live", "Control room"),
     (Section::Digest, "digest", "Digest"),
@@ -88,7 +92,7 @@ fn banners(visit: &Visit) -> Vec<Banner> {
             command: Command::new(command),
         });
     };
-    let cause = |error: Option<&Error>| error.map_or_else(String::new, |error| lens.brief(&error.message));
+    let cause = |error: Option<&Error>| error.map_or_else(String::new, |error| lens.line(&error.message));
     if !picture.is_current() {
         let detail = format!(
             "This is how things stood then; the page recovers by itself. {}",
@@ -105,20 +109,27 @@ fn banners(visit: &Visit) -> Vec<Banner> {
     match picture.heartbeat() {
         _ if watcher.sending => {}
         _ if watcher.alive => {
-            add("watcher", STALE, "The watcher runs without --send", None, "Nobody is woken.".into(), watch)
+            add("watcher", STALE, "The watcher runs without --send", None, "It sends no wake-ups.".into(), watch)
         }
-        Some(died) => add("watcher", FAILED, "The watcher stopped", Some(died), "Nobody is being woken.".into(), watch),
+        Some(died) => add("watcher", FAILED, "The watcher stopped", Some(died), "Nobody gets a wake-up.".into(), watch),
         None if picture.world.tasks.is_empty() => {}
-        None => add("watcher", STALE, "No watcher is running", None, "Nobody is being woken.".into(), watch),
+        None => add("watcher", STALE, "No watcher is running", None, "Nobody gets a wake-up.".into(), watch),
     }
     if let Some(outage) = watcher.forge.as_ref().and_then(|it| it.outage.as_ref()).filter(|_| lens.is_local()) {
-        add("forge", FAILED, "The forge began to fail", Some(outage.since), outage.cause.clone(), "fairway doctor");
+        add(
+            "forge",
+            FAILED,
+            "Reading pull requests began to fail",
+            Some(outage.since),
+            outage.cause.clone(),
+            "fairway doctor",
+        );
     }
     if let Some(end) = muted_until(lens.view, None) {
-        add("muted", STALE, "Wakes are muted, and resume", Some(end), String::new(), "");
+        add("muted", STALE, "Wake-ups are muted, and resume", Some(end), String::new(), "");
     }
     if !watcher.notes.is_empty() {
-        add("watcher-notes", STALE, "The watcher says", None, lens.brief(watcher.notes.join(" ")), "");
+        add("watcher-notes", STALE, "The watcher says", None, lens.line(watcher.notes.join(" ")), "");
     }
     banners
 }
@@ -127,9 +138,9 @@ impl Inside {
     fn of(visit: &Visit) -> Self {
         let (picture, audience) = (&visit.picture, &visit.audience);
         let offered = |(section, ..): &(Section, _, _)| match section {
-            Section::Attention | Section::Waits | Section::Board | Section::Live => true,
+            Section::Attention | Section::Waits | Section::Board | Section::Graph | Section::Live => true,
             Section::Tracks => !matches!(audience, Audience::Part { tracks, .. } if tracks.is_empty()),
-            Section::Digest | Section::Reports | Section::Diagnostics => !audience.is_scoped(),
+            Section::Agents | Section::Digest | Section::Reports | Section::Diagnostics => !audience.is_scoped(),
         };
         let shares = visit.links.iter().filter_map(|hash| picture.links.get(hash));
         Self {

@@ -7,8 +7,9 @@ use fairway_rules::coordinator::PlanAction;
 use fairway_rules::review::route_for;
 use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
 
-use super::badges::{Badge, MERGE};
-use super::widgets::{Command, Link, Moment, Page, Sentence, element_id, words};
+use super::badges::Badge;
+use super::situation::Situation;
+use super::widgets::{Command, Folded, Link, Moment, Page, element_id, words};
 use crate::shown::Shown;
 
 #[derive(Template)]
@@ -20,7 +21,7 @@ pub struct Row {
     pub subject: Option<Link>,
     /// In place of a subject.
     kind: String,
-    reason: Sentence,
+    reason: Folded,
     command: Command,
     actor: String,
     /// Where a wake for this row goes.
@@ -42,6 +43,23 @@ pub fn began(wait: &Wait) -> Time {
     if wait.expires_at == Some(wait.since) { wait.created_at } else { wait.since }
 }
 
+pub fn kind_name(kind: WaitKind) -> &'static str {
+    match kind {
+        WaitKind::Review => "Review",
+        WaitKind::ReviewComplete => "Approved work",
+        WaitKind::Landed => "Landed work",
+        WaitKind::PullRequest => "Pull request",
+        WaitKind::CompletionHandback => "Handback",
+        WaitKind::LiveWindow => "Live operation",
+        WaitKind::Monitor => "Monitor",
+        WaitKind::ProviderSession => "Agent",
+        WaitKind::TrackMemory => "Track memory",
+        WaitKind::Budget => "Budget",
+        WaitKind::Generic => "Question or condition",
+        WaitKind::Task => "Task",
+    }
+}
+
 impl Page<'_> {
     pub fn wait_row(&self, wait: &Wait) -> Row {
         let (view, shown) = (self.view, wait.row(self.lens));
@@ -50,7 +68,7 @@ impl Page<'_> {
         let is_answered = wait.action == Action::AddressReviewChanges;
         let review = task.zip(wait.domain.as_ref()).filter(|_| wait.kind == WaitKind::Review && !is_answered);
         let target = review.map(|(task, domain)| {
-            route_for(view, task, domain).map_or("no route".into(), |route| self.route(domain, &route))
+            route_for(view, task, domain).map_or(String::new(), |route| self.route(domain, &route))
         });
         let own_turn = wait.next_actor.is(&wait.recipient);
         let attempt = view.world.mailbox(&wait.subject).and_then(|mailbox| {
@@ -70,11 +88,17 @@ impl Page<'_> {
                 .as_ref()
                 .map(|id| self.task(id))
                 .or_else(|| shown.track_id.as_ref().map(|id| self.track(id))),
-            kind: words(wait.kind.as_str()),
-            reason: self.sentence(&shown.reason),
+            kind: kind_name(wait.kind).into(),
+            reason: self.folded(&shown.reason),
             command: self.step(&shown.suggested_command),
             actor: if open { self.brief(&shown.next_actor) } else { String::new() },
-            waiting_on: if is_answered { "the author's changes".into() } else { self.brief(&shown.waiting_on) },
+            waiting_on: match wait.kind {
+                _ if is_answered => "the author's changes".into(),
+                WaitKind::ReviewComplete if wait.action != Action::AwaitMerge => "merging".into(),
+                WaitKind::Landed => "closing".into(),
+                WaitKind::Generic => shown.waiting_on.replace('_', " "),
+                _ => self.brief(&shown.waiting_on),
+            },
             target: target.unwrap_or_default(),
             wake_target: if open && own_turn {
                 let (provider, target) =
@@ -90,9 +114,12 @@ impl Page<'_> {
                 .filter(|_| waits)
                 .map(|due| (if due > view.now { "due" } else { "was due" }, self.when(&due))),
             last_wake: attempt.map(|wake| {
-                let outcome = Badge::delivery(&wake.state);
+                let outcome = match wake.went_out() && wake.stand_in {
+                    true => Badge::new(("idle", "sent"), "Logged or passed on"),
+                    false => Badge::delivery(&wake.state),
+                };
                 // Without its recipient, "Sent" could be read as sent to the reviewer.
-                let label = format!("{} to {}", outcome.label, self.brief(self.party(&wake.recipient)));
+                let label = format!("To {}: {}", self.brief(self.party(&wake.recipient)), outcome.label.to_lowercase());
                 (self.when(&wake.created_at), Badge { label, ..outcome })
             }),
             is_wait: true,
@@ -110,7 +137,7 @@ impl Page<'_> {
             state,
             subject: action.task_id.as_ref().map(|id| self.task(id)),
             kind: words(action.action.as_str()),
-            reason: self.sentence(&action.reason),
+            reason: self.folded(&action.reason),
             command: self.step(&action.suggested_command),
             actor: self.brief(&action.actor),
             waiting_on: String::new(),
@@ -126,9 +153,5 @@ impl Page<'_> {
 }
 
 pub fn action_badge(action: &PlanAction) -> Badge {
-    match &action.wait {
-        Some(wait) => Badge::wait(wait),
-        None if action.action == Action::RunMergeReady => Badge::new(MERGE, "Ready"),
-        None => Badge::class(action.classification),
-    }
+    Situation::of_action(action).badge()
 }

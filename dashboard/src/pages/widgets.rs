@@ -5,7 +5,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_model::{Domain, NextStep, Status, TaskId, Time, TrackId, text};
+use fairway_model::config::TargetType;
+use fairway_model::live::Phase;
+use fairway_model::waits::Condition;
+use fairway_model::{Domain, NextStep, Status, TaskId, Time, TrackId};
+use fairway_rules::reports::Cell;
 use fairway_rules::review::Route;
 
 use super::badges::Badge;
@@ -51,30 +55,26 @@ impl<'a> Page<'a> {
         Moment::clock(*time)
     }
 
-    /// A reason, in which each time is shown as all others are.
+    /// A cost, with its currency.
+    pub fn money(&self, cost: f64) -> String {
+        format!("{} {}", Cell::Money(cost), self.brief(&self.view.config.fairway.currency))
+    }
+
+    /// A whole reason, in which each time is shown as all others are, and Fairway's own names read as words.
     pub fn sentence(&self, text: impl AsRef<str>) -> Sentence {
-        let mut parts = vec![(String::new(), None)];
-        let mut text = self.brief(text);
-        // The stylesheet gives a sentence its capital, which is not enough for these.
-        if let Some(initials) = ["ci ", "uat "].into_iter().find(|initials| text.starts_with(initials)) {
-            text[..initials.len()].make_ascii_uppercase();
-        }
-        for word in text.split_inclusive([' ', ',', ';']) {
-            let (bare, last) = (word.trim_end_matches([' ', ',', ';']), parts.len() - 1);
-            match bare.ends_with('Z').then(|| bare.parse().ok()).flatten() {
-                Some(time) => {
-                    parts[last].1 = Some(Moment::clock(time));
-                    parts.push((word[bare.len()..].into(), None));
-                }
-                None => parts[last].0 += word,
-            }
-        }
-        Sentence { parts }
+        Sentence::of(&self.line(text))
+    }
+
+    /// For a list: the start of a long text, which opens to the whole.
+    pub fn folded(&self, text: impl AsRef<str>) -> Folded {
+        let (start, whole) = (self.brief(&text), self.line(&text));
+        Folded { start: (start != whole).then(|| Sentence::of(&start)), whole: Sentence::of(&whole) }
     }
 
     /// Where a review is asked. Nothing, if that is simply the role of the domain's name.
     pub fn route(&self, domain: &Domain, route: &Route) -> String {
         match self.view.config.target_for(route.reviewer.as_str()) {
+            Some(entry) if entry.kind == TargetType::Generic && route.target == domain.as_str() => String::new(),
             Some(_) => self.address(&Some(route.provider.clone()), &Some(route.target.clone())),
             None if route.reviewer.as_domain() == *domain => String::new(),
             None => format!("role {}", route.reviewer),
@@ -122,7 +122,10 @@ impl<'a> Page<'a> {
 
     /// Where something is sent, which no link is told.
     pub fn address(&self, provider: &Option<String>, target: &Option<String>) -> String {
-        self.brief(text::joined([provider, target].into_iter().filter_map(|part| self.inside(part)), " · "))
+        // A notifier is known by its name alone.
+        let provider = provider.clone().filter(|provider| provider != TargetType::Notifier.as_str());
+        let parts: Vec<_> = [&provider, target].into_iter().filter_map(|part| self.inside(part)).collect();
+        if parts.is_empty() { String::new() } else { self.brief(format!("via {}", parts.join(" "))) }
     }
 }
 
@@ -174,6 +177,52 @@ pub struct Sentence {
     parts: Vec<(String, Option<Moment>)>,
 }
 
+impl Sentence {
+    fn of(text: &str) -> Self {
+        const BREAKS: [char; 3] = [' ', ',', ';'];
+        let mut parts = vec![(String::new(), None)];
+        for word in text.split_inclusive(BREAKS) {
+            let (bare, last) = (word.trim_end_matches(BREAKS).trim_end_matches(':'), parts.len() - 1);
+            let rest = &word[bare.len()..];
+            match bare.ends_with('Z').then(|| bare.parse().ok()).flatten() {
+                Some(time) => {
+                    parts[last].1 = Some(Moment::clock(time));
+                    parts.push((rest.into(), None));
+                }
+                None => parts[last].0 += &(in_words(bare).unwrap_or_else(|| bare.into()) + rest),
+            }
+        }
+        Self { parts }
+    }
+}
+
+pub fn phase_name(phase: Phase) -> &'static str {
+    match phase {
+        Phase::PacketReady => "Planned",
+        Phase::ApprovalsReady => "Approved",
+        Phase::ExecutionAuthorized => "Authorised",
+        Phase::OperatorRunning => "Running",
+        Phase::CloseoutRequired => "Wrapping up",
+        Phase::Done => "Done",
+        Phase::Blocked => "Blocked",
+    }
+}
+
+/// For a phase or a condition whose name is no word. Any other name is somebody's own, and stays as typed.
+fn in_words(name: &str) -> Option<String> {
+    let phase = Phase::ALL.iter().find(|phase| phase.as_str() == name).map(|&phase| format!("“{}”", phase_name(phase)));
+    let condition = || Condition::ALL.iter().any(|it| it.as_str() == name).then(|| format!("“{}”", words(name)));
+    phase.or_else(condition).filter(|_| name.contains('_'))
+}
+
+#[derive(Template)]
+#[template(path = "parts/folded.html")]
+pub struct Folded {
+    /// With none, the whole is short.
+    start: Option<Sentence>,
+    whole: Sentence,
+}
+
 #[derive(Template)]
 #[template(path = "parts/command.html")]
 pub struct Command {
@@ -190,7 +239,7 @@ impl Command {
 #[derive(Template)]
 #[template(
     ext = "html",
-    source = r#"<a class="task" href="{{ href }}"><span class="id">{{ id }}</span> {{ title }}</a>"#
+    source = r#"<a class="task" href="{{ href }}"><span class="id">{{ id }}</span> <bdi>{{ title }}</bdi></a>"#
 )]
 pub struct Link {
     href: String,
@@ -205,6 +254,7 @@ pub struct Icon(pub &'static str);
 
 impl HtmlSafe for Moment {}
 impl HtmlSafe for Sentence {}
+impl HtmlSafe for Folded {}
 impl HtmlSafe for Command {}
 impl HtmlSafe for Link {}
 impl HtmlSafe for Icon {}

@@ -19,6 +19,8 @@ pub struct WindowRow {
     pub deadline: Option<Time>,
     pub authorization_state: AuthorizationState,
     pub authorized_by: Option<String>,
+    /// The condition that the authorisation came with.
+    pub authorization_note: Option<String>,
     pub holds: Vec<String>,
     pub next_action: String,
     pub missed_deadline_action: String,
@@ -38,6 +40,7 @@ impl WindowRow {
             deadline: window.deadline,
             authorization_state: window.authorization_state,
             authorized_by: window.authorized_by.map(|name| lens.name(&name, task)),
+            authorization_note: window.authorization_note,
             holds: match window.holds.len() {
                 _ if lens.is_local() => window.holds,
                 0 => Vec::new(),

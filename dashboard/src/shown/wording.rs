@@ -140,7 +140,7 @@ impl Lens<'_> {
             Event::Handback(handback) => format!("handed back to {}", handback.to_role),
             Event::MonitorFinished(end) => format!("a monitor finished, {}", end.result),
             Event::WaitAdded(wait) => format!("{} waits for {}", self.party(&wait.waiter), wait.condition),
-            Event::Wake(wake) => format!("wake for {}, {}", self.party(&wake.recipient), wake.state),
+            Event::Wake(wake) => format!("wake-up for {}, {}", self.party(&wake.recipient), wake.state),
             Event::WindowPhase(phase) => format!("live window in phase {}", phase.phase),
             other => other.name().replace('_', " "),
         }
