@@ -40,6 +40,7 @@ pub struct Position {
     baseline: usize,
     /// The subjects with facts since the last poll.
     touched: BTreeSet<Subject>,
+    look_back_to: Option<Seq>,
     changes: Changes,
 }
 
@@ -113,8 +114,24 @@ impl<Store: AsMut<Reader>> Follower<Store> {
 
     /// How long to sleep, unless a hint comes first.
     pub fn pause(&mut self) -> Duration {
+        self.pause_within(Hints::POLL)
+    }
+
+    /// Like [`Self::pause`], for `longest` when nothing is due sooner.
+    pub fn pause_within(&mut self, longest: Duration) -> Duration {
         let now = self.store.as_mut().now();
-        self.readers.next_due().map_or(Hints::POLL, |time| time.since(now).duration().min(Hints::POLL))
+        self.readers.next_due().map_or(longest, |time| time.since(now).duration().min(longest))
+    }
+
+    /// Gives up the connection until the next poll or write, which carries on from here.
+    pub fn hang_up(&mut self) {
+        self.store.as_mut().connection.engine = None;
+        self.disconnected = true;
+    }
+
+    /// Has the next poll hold and report each subject with a fact after `seq`, as if it had followed the log since.
+    pub fn look_back_to(&mut self, seq: Seq) {
+        (self.log.position.reload, self.log.position.look_back_to) = (true, Some(seq));
     }
 
     fn connect(&mut self) -> Result<()> {
@@ -216,11 +233,14 @@ impl Position {
         (self.reload, *world) = (true, World::at(reader.head()?));
         reader.load_scope(world, &self.scope, None)?;
         self.baseline = world.loaded.len();
+        if let Some(seq) = self.look_back_to {
+            self.touched.extend(reader.subjects("SELECT subject FROM facts WHERE seq > $1", &[seq.into()])?);
+        }
         // What finished since the last poll must still be reported.
         reader.load_facts(world, &self.touched, None)?;
         reader.load_references(world, self.touched.iter().cloned().collect(), Vec::new(), None)?;
         self.anchor = reader.fact(world.head)?;
-        (self.reload, self.changes.everything) = (false, true);
+        (self.reload, self.look_back_to, self.changes.everything) = (false, None, true);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Whether a party has anything to stay listening for.
 
 use fairway_model::sessions::Focus;
-use fairway_model::{Party, Role};
+use fairway_model::{Party, Role, Subject};
 use fairway_state::View;
 
 use super::offers::is_with_another;
@@ -11,6 +11,11 @@ use crate::waits::{Wait, WaitKind, WaitState, waits_of};
 
 /// Whether `party` has news that it was not told, or is held up by something that will bring some.
 pub fn is_kept_waiting(view: View<'_>, party: &Party, role: Option<&Role>) -> bool {
+    view.subjects().any(|subject| is_kept_waiting_by(view, &subject, party, role))
+}
+
+/// Like [`is_kept_waiting`], of one subject.
+pub fn is_kept_waiting_by(view: View<'_>, subject: &Subject, party: &Party, role: Option<&Role>) -> bool {
     let registered = role_of(view, party, None);
     let role = role.or(registered.as_ref());
     let is_me = |other: &Party| {
@@ -40,15 +45,13 @@ pub fn is_kept_waiting(view: View<'_>, party: &Party, role: Option<&Role>) -> bo
             | WaitKind::Task => false,
         }
     };
-    view.subjects().any(|subject| {
-        let rows = waits_of(view, &subject);
-        let told = |key| view.mailbox(&subject).is_some_and(|mailbox| mailbox.was_told(party, key));
-        let is_others = |news: &News| {
-            news.is_ready_work() || news.needs_offer(party, &Focus::Mine) && is_with_another(view, news, party)
-        };
-        rows.iter().any(holds_me_up)
-            || (news_among(view, &subject, rows).iter()).any(|news| {
-                concerns(view, news, party, role, &Focus::Mine, view.head()) && !told(&news.key) && !is_others(news)
-            })
-    })
+    let rows = waits_of(view, subject);
+    let told = |key| view.mailbox(subject).is_some_and(|mailbox| mailbox.was_told(party, key));
+    let is_others = |news: &News| {
+        news.is_ready_work() || news.needs_offer(party, &Focus::Mine) && is_with_another(view, news, party)
+    };
+    rows.iter().any(holds_me_up)
+        || (news_among(view, subject, rows).iter()).any(|news| {
+            concerns(view, news, party, role, &Focus::Mine, view.head()) && !told(&news.key) && !is_others(news)
+        })
 }

@@ -14,7 +14,7 @@ mod task_news;
 
 pub use addressee::Addressee;
 pub use attempt::{adds_nothing, attempt_at, notice_of};
-pub use awaited::is_kept_waiting;
+pub use awaited::{is_kept_waiting, is_kept_waiting_by};
 pub use list::{WakeFilter, WakeRow, WakeState, list_wakes, wake_rows};
 pub use mute::{Mute, muted_until};
 pub use news::{News, add_reviewers_reason, concerns, hands_over_window, news_among, news_of};
