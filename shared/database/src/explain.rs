@@ -31,6 +31,11 @@ pub(crate) fn unreachable(location: &Location, cause: impl Display) -> Error {
     Error::try_again(format!("cannot reach {location}: {cause}")).hint("check that the database is up, then try again")
 }
 
+pub(crate) fn out_of_connections(location: &Location, cause: impl Display) -> Error {
+    Error::try_again(format!("{location} is out of connections: {cause}"))
+        .hint("try again in a moment; if it lasts, ask a person to close idle clients or to raise the server's limit")
+}
+
 pub(crate) fn cut_off(location: &Location) -> Error {
     unreachable(location, "the connection was cut")
 }

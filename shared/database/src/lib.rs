@@ -14,4 +14,4 @@ pub use explain::{LOCK_WAIT, UPGRADE, refuse_unknown_word};
 pub use files::{create_private, has_log, with_suffix};
 pub use format::{CURRENT, MIGRATIONS, is_go, not_current, refuse_newer, require_current, tables, version};
 pub use hint::Hints;
-pub use location::Location;
+pub use location::{Location, Server};

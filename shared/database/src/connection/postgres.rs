@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use fairway_model::{Error, Result};
 use futures_util::TryStreamExt;
-use sqlx::postgres::{PgConnectOptions, PgDatabaseError, PgRow, PgSeverity};
-use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection, Row as _, Type, ValueRef};
+use sqlx::postgres::{PgDatabaseError, PgRow, PgSeverity};
+use sqlx::{AssertSqlSafe, PgConnection, Row as _, Type, ValueRef};
 
 use super::{Cell, Row, Value, Visitor};
 use crate::explain::NO_ROOM;
@@ -40,9 +40,8 @@ async fn within<T>(limit: Option<Duration>, answer: impl Future<Output = sqlx::R
 }
 
 impl Postgres {
-    pub fn connect(options: &PgConnectOptions) -> sqlx::Result<Self> {
-        let options = options.clone().application_name("fairway").disable_statement_logging();
-        wait(within(Some(CONNECT_WAIT), options.connect())).map(|connection| Self(connection.into()))
+    pub fn connect(server: &crate::Server) -> sqlx::Result<Self> {
+        wait(within(Some(CONNECT_WAIT), server.connect())).map(|connection| Self(connection.into()))
     }
 
     /// Gives the last row that any statement selects.
@@ -100,7 +99,8 @@ pub(super) fn is_fatal(error: &sqlx::Error) -> bool {
 pub(super) fn explain(error: &sqlx::Error, location: &Location) -> Error {
     let insecure = |cause: &dyn std::fmt::Display| {
         explain::unusable(location, cause).hint(
-            "give the server TLS, and name a private CA with sslrootcert in the URL; sslmode=prefer does without both",
+            "name the server's authority with sslrootcert=FILE in the URL; sslmode=require encrypts without verifying, \
+             and sslmode=prefer accepts a server that has no TLS",
         )
     };
     let cause = match error {
@@ -116,6 +116,9 @@ pub(super) fn explain(error: &sqlx::Error, location: &Location) -> Error {
     let refused = explain::unusable(location, cause.message());
     match cause.code().unwrap_or_default().as_ref() {
         "55P03" | "40001" | "40P01" => explain::busy(location),
+        "53300" => explain::out_of_connections(location, cause.message()),
+        // PgBouncer has one code for all its errors.
+        "08P01" if cause.message().contains("_conn") => explain::out_of_connections(location, cause.message()),
         "53100" => refused.hint(NO_ROOM),
         "3D000" => Error::not_found(refused.message).hint("create it with `createdb`, then run `fairway init`"),
         "28000" | "28P01" => refused.hint("check the user and password in FAIRWAY_DB, PGPASSWORD or ~/.pgpass"),

@@ -1,22 +1,17 @@
 //! Tells followers to poll now. A lost hint only delays them until their next poll.
 
-use std::path::{Path, PathBuf};
+mod files;
+mod notifications;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use notify::{EventKindMask, RecommendedWatcher, Watcher};
-use sqlx::postgres::{PgListener, PgPoolOptions};
+use files::{FileWatch, hint_file};
+use notifications::{CHANNEL, Notifications};
 
-use crate::connection::network;
-use crate::{Connection, Location, create_private, with_suffix};
+use crate::{Connection, Location, create_private};
 
-const CHANNEL: &str = "fairway";
-
-/// Made anew after each commit. The database's own file events come before the commit is visible,
-/// and opening that file a second time would drop SQLite's locks on it.
-fn hint_file(database: &Path) -> PathBuf {
-    with_suffix(database, "-hint")
-}
+type PollNow = Arc<dyn Fn() + Send + Sync>;
 
 impl Connection {
     pub fn hint_followers(&mut self) {
@@ -33,8 +28,8 @@ impl Connection {
 
 /// Calls back whenever the log may have grown, until dropped.
 pub struct Hints {
-    _files: Option<RecommendedWatcher>,
-    listener: Option<tokio::task::AbortHandle>,
+    file: Option<FileWatch>,
+    server: Option<Notifications>,
 }
 
 impl Hints {
@@ -42,49 +37,15 @@ impl Hints {
     pub const POLL: Duration = Duration::from_secs(1);
 
     pub fn start(location: &Location, poll_now: impl Fn() + Send + Sync + 'static) -> Self {
+        let poll_now = Arc::new(poll_now);
         match location {
-            Location::File(database) => Self { _files: watch(database, poll_now), listener: None },
-            Location::Postgres(options) => {
-                let (options, poll_now) = ((**options).clone(), Arc::new(poll_now));
-                let listening = network().spawn(async move {
-                    let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(options);
-                    loop {
-                        if let Ok(mut listener) = PgListener::connect_with(&pool).await
-                            && listener.listen(CHANNEL).await.is_ok()
-                        {
-                            // For what was written while nobody listened.
-                            poll_now();
-                            while listener.try_recv().await.is_ok() {
-                                poll_now();
-                            }
-                        }
-                        tokio::time::sleep(Duration::from_secs(1)).await;
-                    }
-                });
-                Self { _files: None, listener: Some(listening.abort_handle()) }
-            }
+            Location::File(database) => Self { file: FileWatch::start(database, poll_now), server: None },
+            Location::Postgres(server) => Self { file: None, server: Some(Notifications::start(server, poll_now)) },
         }
     }
-}
 
-fn watch(database: &Path, poll_now: impl Fn() + Send + 'static) -> Option<RecommendedWatcher> {
-    let name = hint_file(database).file_name()?.to_owned();
-    let on_event = move |event: notify::Result<notify::Event>| {
-        if event.is_ok_and(|event| event.paths.iter().any(|path| path.ends_with(&name))) {
-            poll_now();
-        }
-    };
-    // Any other kind would come with each page that is written to the database.
-    let only_new_files = notify::Config::default().with_event_kinds(EventKindMask::CREATE);
-    let mut watcher = RecommendedWatcher::new(on_event, only_new_files).ok()?;
-    watcher.watch(database.parent()?, notify::RecursiveMode::NonRecursive).ok()?;
-    Some(watcher)
-}
-
-impl Drop for Hints {
-    fn drop(&mut self) {
-        if let Some(listener) = &self.listener {
-            listener.abort();
-        }
+    /// Whether a write would bring a hint now.
+    pub fn is_listening(&self) -> bool {
+        self.file.is_some() || self.server.as_ref().is_some_and(Notifications::is_listening)
     }
 }

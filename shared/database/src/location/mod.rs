@@ -1,53 +1,38 @@
 //! Where a database is. Nothing here, not even an error, ever shows a password.
 
+mod parameters;
+mod server;
+mod tls;
+
 use std::fmt;
-use std::net::IpAddr;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use fairway_model::Result;
 use fairway_model::config::is_server_address;
-use fairway_model::{Error, Result, text};
-use sqlx::ConnectOptions;
-use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
-/// The driver passes over any other, so a mistyped `sslmode` would quietly turn verification off.
-const PARAMETERS: &str = "sslmode sslrootcert sslcert sslkey host hostaddr port dbname user password options \
-                          application_name statement-cache-capacity";
+pub(crate) use server::APPLICATION;
+pub use server::Server;
 
 #[derive(Clone)]
 pub enum Location {
     File(PathBuf),
-    Postgres(Box<PgConnectOptions>),
+    Postgres(Box<Server>),
 }
 
 impl Location {
     pub fn parse(typed: &str, cwd: &Path) -> Result<Self> {
-        let malformed = || {
-            Error::usage("the database must be a file's path or a valid Postgres URL").hint(
-                "write it like postgres://user:password@host:5432/database, with any / ? # in the password percent-encoded",
-            )
-        };
-        if !is_server_address(typed) {
-            return Ok(Self::File(cwd.join(typed)));
+        match is_server_address(typed) {
+            true => Server::parse(typed, cwd).map(|server| Self::Postgres(server.into())),
+            false => Ok(Self::File(cwd.join(typed))),
         }
-        let url = url::Url::parse(typed).map_err(|_| malformed())?;
-        // An @ further on means that a password ran over into the parts that are shown.
-        let ran_over =
-            url.path().contains('@') || url.fragment().is_some() || url.query_pairs().any(|(key, _)| key.contains('@'));
-        if !matches!(url.scheme(), "postgres" | "postgresql") || !url.has_authority() || ran_over {
-            return Err(malformed());
+    }
+
+    pub fn server(&self) -> Option<&Server> {
+        match self {
+            Self::File(_) => None,
+            Self::Postgres(server) => Some(server),
         }
-        let known = || PARAMETERS.split_whitespace();
-        if let Some((key, _)) = url.query_pairs().find(|(key, _)| !known().any(|known| known == key)) {
-            let hint = text::suggestion(&key, known(), &format!("these work: {}", text::listed(known())));
-            return Err(Error::usage("the Postgres URL has a parameter that Fairway cannot honour").hint(hint));
-        }
-        let options = PgConnectOptions::from_url(&url).map_err(|_| malformed())?;
-        // Postgres's own default would hand the password and the log to whoever answers, encrypted or not.
-        let chosen = url.query_pairs().any(|(key, _)| key == "sslmode")
-            || std::env::var("PGSSLMODE").is_ok_and(|mode| mode.parse::<PgSslMode>().is_ok());
-        let options = if chosen || is_local(&options) { options } else { options.ssl_mode(PgSslMode::VerifyFull) };
-        Ok(Self::Postgres(options.into()))
     }
 
     pub fn file(&self) -> Option<&Path> {
@@ -68,19 +53,13 @@ impl Location {
     }
 }
 
-fn is_local(options: &PgConnectOptions) -> bool {
-    let host = options.get_host();
-    let is_loopback = host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback());
-    is_loopback || host == "localhost" || host.starts_with('/') || options.get_socket().is_some()
-}
-
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(f),
-            Self::Postgres(options) => {
-                let (user, database) = (options.get_username(), options.get_database().unwrap_or_default());
-                write!(f, "postgres://{user}@{}:{}/{database}", options.get_host(), options.get_port())
+            Self::Postgres(server) => {
+                let (user, database) = (server.get_username(), server.get_database().unwrap_or_default());
+                write!(f, "postgres://{user}@{}/{database}", server.address())
             }
         }
     }
