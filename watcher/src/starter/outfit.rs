@@ -99,7 +99,9 @@ impl Outfitter {
         start.programs().into_iter().try_for_each(|program| self.launcher.find(program).map(drop))?;
         let workplace = self.site.prepare(&wanted, session)?;
         // Codex leaves an empty `.git` in each folder that it may write, which in `/tmp` would mislead every program there.
-        let scratch = start.agent.map(|_| tempfile::TempDir::with_prefix("fairway-")).transpose();
+        // A sandbox matches real paths, and on macOS the temporary folder is behind a link.
+        let make = |_| tempfile::TempDir::with_prefix_in("fairway-", std::env::temp_dir().canonicalize()?);
+        let scratch = start.agent.map(make).transpose();
         let scratch = scratch.map_err(|error| format!("it has no temporary folder: {error}"))?;
         let mut access = self.surroundings.access(&start, wanted.duty, &workplace);
         access.writable.extend(scratch.iter().map(|folder| folder.path().into()));

@@ -69,7 +69,11 @@ impl Site {
                 git_folder: None,
             });
         };
-        let top = self.worktrees.join(folder_name(&wanted.task, wanted.duty, session));
+        let name = folder_name(&wanted.task, wanted.duty, session);
+        let top = self.worktrees.join(&name);
+        if top.exists() && !self.folders().contains(&name) {
+            return Err(format!("this disk ignores letter case, and {} is another task's worktree", top.display()));
+        }
         let made = repo.and_then(|repo| match wanted.duty {
             Duty::Author => repo.workplace_of_author(&top, &wanted.task, wanted.branch.as_deref()),
             Duty::Reviewer | Duty::Listener => repo.workplace_to_read(&top, wanted.commit.as_deref()),

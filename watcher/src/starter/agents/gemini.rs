@@ -1,11 +1,12 @@
 //! Gemini CLI may edit files and run commands, with its whole process in a sandbox.
 //!
-//! On Linux its own sandbox is a container that has no `fairway` in it, so it runs under bubblewrap.
+//! Its own sandbox is a container with no `fairway` in it on Linux, and cannot protect git's hooks on macOS. So it runs
+//! under bubblewrap or Seatbelt.
 
 use fairway_model::sessions::Agent;
 use tokio::process::Command;
 
-use super::Launch;
+use super::{Launch, seatbelt};
 use crate::transport::agent::shared_file;
 use crate::transport::{Outcome, Step};
 
@@ -30,13 +31,7 @@ const SETTINGS: [&str; 8] =
     ["settings.json", "trustedFolders.json", ".env", "GEMINI.md", "policies", "extensions", "commands", "skills"];
 
 pub(super) fn command(launch: &Launch<'_>) -> Step<Command> {
-    let mut command = launch.launcher.agent(Agent::Gemini)?;
-    if cfg!(target_os = "macos") {
-        command.env("GEMINI_SANDBOX", "sandbox-exec");
-        command.args(launch.access.writable.iter().map(|path| format!("--include-directories={}", path.display())));
-    } else {
-        command = confined(launch, &command)?;
-    }
+    let mut command = confined(launch, &launch.launcher.agent(Agent::Gemini)?)?;
     command.args(["--output-format", "stream-json", "--approval-mode", "auto_edit"]);
     command.arg("--admin-policy").arg(shared_file("gemini", "fairway-started.toml", POLICY)?);
     command.args(launch.thread.iter().flat_map(|thread| ["--resume", thread]));
@@ -47,16 +42,24 @@ pub(super) fn command(launch: &Launch<'_>) -> Step<Command> {
 
 fn confined(launch: &Launch<'_>, gemini: &Command) -> Step<Command> {
     let home = fairway_host::Launch::default().home(Agent::Gemini);
-    let mut command = launch.launcher.command("bwrap")?;
+    let home = std::fs::create_dir_all(&home).and_then(|()| home.canonicalize());
+    let home = home.map_err(|error| Outcome::failed(format!("cannot make Gemini's home: {error}")))?;
+    let protected = [&SETTINGS.map(|name| home.join(name))[..], &launch.access.protected].concat();
+    let writable = [&launch.access.writable[..], &[home]].concat();
+    let mut command;
+    if cfg!(target_os = "macos") {
+        command = launch.launcher.command(seatbelt::PROGRAM)?;
+        // Seatbelt's sandboxes do not nest.
+        command.args(seatbelt::arguments(&writable, &protected)).env("GEMINI_SANDBOX", "false");
+    } else {
+        command = launch.launcher.command("bwrap")?;
+        command.args(["--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev"]);
+        for (how, paths) in [("--bind-try", writable), ("--ro-bind-try", protected)] {
+            paths.iter().for_each(|path| _ = command.arg(how).args([path, path]));
+        }
+        command.arg("--");
+    }
     command.envs(gemini.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
-    command.args(["--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev"]);
-    std::fs::create_dir_all(&home).map_err(|error| Outcome::failed(format!("cannot make Gemini's home: {error}")))?;
-    for path in launch.access.writable.iter().chain([&home]) {
-        command.arg("--bind-try").args([path, path]);
-    }
-    for path in SETTINGS.map(|name| home.join(name)).iter().chain(&launch.access.protected) {
-        command.arg("--ro-bind-try").args([path, path]);
-    }
-    command.arg("--").arg(gemini.as_std().get_program());
+    command.arg(gemini.as_std().get_program());
     Ok(command)
 }

@@ -6,6 +6,7 @@
 mod claude;
 mod codex;
 mod gemini;
+mod seatbelt;
 
 use std::path::Path;
 
