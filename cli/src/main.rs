@@ -7,6 +7,7 @@ mod input;
 mod manual;
 mod mcp;
 mod output;
+mod service;
 mod setup;
 mod siblings;
 

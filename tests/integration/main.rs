@@ -11,6 +11,7 @@ mod obedience;
 mod planning;
 mod references;
 mod reviewing;
+mod service;
 mod setup;
 mod team;
 mod tokens;

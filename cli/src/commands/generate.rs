@@ -127,6 +127,7 @@ const OUTPUTS: &[Output] = &[
     prints::<super::init::Initialised>("`init`"),
     prints::<super::config::Validation>("`config validate`"),
     prints::<super::setup::SetupReport>("`setup`"),
+    prints::<crate::service::ServiceReport>("`service install`, `service status`, `service remove`"),
     prints::<super::doctor::Diagnosis>("`doctor`"),
 ];
 

@@ -16,6 +16,9 @@ use fairway_store::{Project, Reader, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+const START_WATCHER: &str =
+    "run `fairway watch --send`, or keep one running with `fairway project add` and `fairway service install`";
+
 vocabulary! {
     pub enum Health("health") {
         Pass = "pass",
@@ -169,9 +172,7 @@ fn reviewers(view: View<'_>, watcher: &WatcherHealth) -> Vec<Check> {
     let fail = |((domain, needs_watcher), tasks): ((Domain, bool), Vec<TaskId>)| {
         let request = format!("the request for the {domain} review of {}", text::abridged(&tasks, 3));
         match needs_watcher {
-            true => {
-                Check::fail("reviewers", format!("no watcher is there to send {request}"), "run `fairway watch --send`")
-            }
+            true => Check::fail("reviewers", format!("no watcher is there to send {request}"), START_WATCHER),
             false => Check::fail(
                 "reviewers",
                 format!("nobody is there to hear {request}"),
@@ -332,13 +333,16 @@ fn watcher(view: View<'_>, health: &WatcherHealth) -> Vec<Check> {
         .map(|(party, _)| party)
         .collect();
     let state = if health.alive { "the watcher runs without --send" } else { "no watcher is running" };
-    let start = "run `fairway watch --send`";
     let mut checks = vec![match (health.sending, Vec::from_iter(stranded).as_slice()) {
         (true, _) => Check::pass("watcher", "it is running, and sends"),
-        (false, []) => Check::warn("watcher", format!("{state}, so only those who wait for news get it"), start),
-        (false, parked) => {
-            Check::fail("watcher", format!("{state}, so nothing will wake {}", text::abridged(parked, 3)), start)
+        (false, []) => {
+            Check::warn("watcher", format!("{state}, so only those who wait for news get it"), START_WATCHER)
         }
+        (false, parked) => Check::fail(
+            "watcher",
+            format!("{state}, so nothing will wake {}", text::abridged(parked, 3)),
+            START_WATCHER,
+        ),
     }];
     checks
         .extend(health.notes.iter().map(|note| Check::warn("watcher", note, "see to that, then restart the watcher")));
