@@ -20,10 +20,12 @@ services:
         required: false
     tmpfs: [/tmp]
     networks: [outbound]
+    # The whole repository, at the path that git and the facts know it by: monitors run there.
+    working_dir: ${PROJECT:?set PROJECT to the whole path of the folder that holds .fairway}
     volumes:
       - type: bind
-        source: ${PROJECT:?set PROJECT to the folder that holds .fairway}/.fairway
-        target: /project/.fairway
+        source: ${PROJECT}
+        target: ${PROJECT}
 
   # On a read-only mount SQLite needs a writer to hold its WAL files open, which the watcher does.
   dashboard:
