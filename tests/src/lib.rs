@@ -2,8 +2,10 @@
 
 mod attempts;
 mod background;
+mod distance;
 mod endpoints;
 mod github;
+mod pooler;
 mod run;
 mod sandbox;
 mod story;
@@ -13,8 +15,10 @@ use std::time::{Duration, Instant};
 
 pub use attempts::{CALLERS, attempt};
 pub use background::{Background, Signal};
+pub use distance::{Distance, Traffic, server_address};
 pub use endpoints::{closed_pipe, reserved_address};
 pub use github::{Asked, GITHUB_TOKEN, GitHub, Refusal};
+pub use pooler::Pooler;
 pub use run::Run;
 pub use sandbox::Sandbox;
 pub use story::Story;
