@@ -90,7 +90,9 @@ impl Site {
         if let Some(url) = self.sandbox.postgres_url() {
             time(psql(url).args(["--command", "VACUUM ANALYZE", "--command", "CHECKPOINT"]), 0)?;
         }
-        Ok(rustix::fs::syncfs(fs::File::open(&self.sandbox.root)?)?)
+        #[cfg(target_os = "linux")]
+        rustix::fs::syncfs(fs::File::open(&self.sandbox.root)?)?;
+        Ok(())
     }
 
     /// A number that this project has not used yet.

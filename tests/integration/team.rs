@@ -1,6 +1,8 @@
 //! `setup team`, and the command lines of the agents that it has the watcher start. Scripts stand in for them.
 
-use fairway_tests::{Sandbox, binary, eventually, require};
+use fairway_tests::{Sandbox, binary};
+#[cfg(target_os = "linux")]
+use fairway_tests::{eventually, require};
 
 /// Its path has these programs and ours, and no other. Each notes how it was run, in `ran/`.
 fn with_only(programs: &[&str]) -> Sandbox {
