@@ -106,7 +106,7 @@ impl Figures {
         if self.rows.is_empty() {
             return String::new();
         }
-        let mut table = String::from("\n### Every row\n\nMedians in milliseconds, unless the row names a unit.\n\n| |");
+        let mut table = String::from("\nMedians in milliseconds, unless the row names a unit.\n\n| |");
         for Column { engine, shape } in &self.columns {
             let _ = write!(table, " {engine} {shape} |");
         }

@@ -68,11 +68,6 @@ impl Site {
         site.change(|writer| stores::present(writer, 0..1)).map(|()| site)
     }
 
-    pub fn scaled(scale: u32) -> Result<Self> {
-        let site = Self::with_history(Engine::Sqlite, scale)?;
-        site.change(|writer| stores::present(writer, 1..scale)).map(|()| site)
-    }
-
     pub fn database(&self) -> PathBuf {
         self.sandbox.root.join(".fairway/state.db")
     }

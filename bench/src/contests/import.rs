@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::figures::Engine;
-use crate::goals::{Bound, Goal};
+use crate::goals::{Bound, Goal, summed_up};
 use crate::process::Server;
 use crate::site::Site;
 use crate::{Result, Selection};
@@ -68,7 +68,7 @@ pub fn import(selection: &Selection) -> Result<Vec<Goal>> {
     for backlog in BACKLOGS {
         let ([(few, few_memory), (few_again, _)], [(many, memory), (again, _)]) =
             (run(backlog, small)?, run(backlog, large)?);
-        let work = format!("`import` of {large} tasks: {}", backlog.0);
+        let work = backlog.0;
         for (what, figure, smaller, unit) in
             [("", many, few, "s"), (", memory", memory, few_memory, "MiB"), (", again", again, few_again, "s")]
         {
@@ -80,5 +80,5 @@ pub fn import(selection: &Selection) -> Result<Vec<Goal>> {
             ));
         }
     }
-    Ok(goals)
+    Ok(summed_up(&format!("`import` of {large} tasks in each format"), goals))
 }

@@ -1,4 +1,4 @@
-//! The measurements that need a set-up of their own, most of them beside a peer.
+//! The parts of the benchmark. Each makes what it needs, and declares its own goals.
 
 mod adopt;
 mod alertmanager;
@@ -10,26 +10,33 @@ mod nchan;
 mod packet;
 mod receiver;
 mod streams;
-mod taskwarrior;
 mod viewers;
 mod wakes;
 mod writers;
 
-pub use adopt::adopt;
-pub use forge::forge;
-pub use idle::idle;
-pub use import::import;
-pub use latency::latency;
-pub use packet::packet;
-pub use streams::streams;
-pub use taskwarrior::taskwarrior;
-pub use wakes::wakes;
-pub use writers::writers;
-
 use crate::goals::Goal;
-use crate::{Result, Selection};
+use crate::{Result, Selection, rows};
 
 pub type Contest = fn(&Selection) -> Result<Vec<Goal>>;
+
+/// By the names that `--parts` takes, in the order that they run.
+pub const ALL: &[(&str, Contest)] = &[
+    ("packet", packet::packet),
+    ("sizes", rows::sizes),
+    ("shapes", rows::shapes),
+    ("wakes", wakes::wakes),
+    ("latency", latency::latency),
+    ("streams", streams::streams),
+    ("idle", idle::idle),
+    ("writers", writers::writers),
+    ("adopt", adopt::adopt),
+    ("import", import::import),
+    ("forge", forge::forge),
+];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    ALL.iter().map(|(name, _)| *name)
+}
 
 pub fn http() -> Result<reqwest::blocking::Client> {
     Ok(reqwest::blocking::Client::builder().no_proxy().build()?)

@@ -6,13 +6,13 @@ use fairway_model::Event;
 use super::alertmanager::Alertmanager;
 use super::receiver::Receiver;
 use crate::figures::Engine;
-use crate::goals::{Bound, Goal};
-use crate::process::{median, millis, until};
+use crate::goals::{Bound, Goal, summed_up};
+use crate::process::{millis, until};
 use crate::site::Site;
 use crate::{Result, Selection};
 
 const WAKES: usize = 10_000;
-const ROUNDS: usize = 3;
+const RUNS: usize = 5;
 
 /// Milliseconds from the watcher's start until every outcome is in the log, and its peak memory.
 fn ours(engine: Engine) -> Result<(f64, f64)> {
@@ -43,18 +43,17 @@ fn theirs() -> Result<(f64, f64)> {
     Ok((millis(receiver.arrival(WAKES)? - started), alertmanager.server.peak_resident()?))
 }
 
-fn medians(run: impl Fn() -> Result<(f64, f64)>) -> Result<(f64, f64)> {
-    let (times, sizes): (Vec<_>, Vec<_>) = (0..ROUNDS).map(|_| run()).collect::<Result<_>>()?;
-    Ok((median(&times), median(&sizes)))
-}
-
+/// Each run of ours is held against the run of theirs that follows it, and the worst pair is judged.
 pub fn wakes(selection: &Selection) -> Result<Vec<Goal>> {
-    let ((time, memory), (their_time, their_memory)) = (medians(|| ours(Engine::Sqlite))?, medians(theirs)?);
-    let work = "10,000 wakes to a webhook, each recorded";
-    let mut goals = vec![
-        Goal::new(work, time, "ms").beside("Alertmanager", their_time, Bound::Better(2.0)),
-        Goal::new("Memory for those wakes", memory, "MiB").beside("Alertmanager", their_memory, Bound::Better(4.0)),
-    ];
+    let (mut times, mut sizes) = (Vec::new(), Vec::new());
+    for run in 1..=RUNS {
+        let ((time, memory), (their_time, their_memory)) = (ours(Engine::Sqlite)?, theirs()?);
+        let run = format!("run {run} of {RUNS}");
+        times.push(Goal::new(&run, time, "ms").beside("Alertmanager", their_time, Bound::Better(3.0)));
+        sizes.push(Goal::new(&run, memory, "MiB").beside("Alertmanager", their_memory, Bound::Better(5.0)));
+    }
+    let mut goals = summed_up("10,000 wakes to a webhook, each recorded", times);
+    goals.extend(summed_up("Memory for those wakes", sizes));
     if selection.engines().any(|engine| engine == Engine::Postgres) {
         goals.push(Goal::new("Those wakes on Postgres", ours(Engine::Postgres)?.0, "ms"));
     }

@@ -224,7 +224,7 @@ impl Session<'_> {
         self.commands(steps(Kind::TaskWrite, CAPTURE), false);
         // These go last, because the files that they write keep the disk busy.
         let whole_store = match self.column.shape {
-            Shape::Scaled(scale) => scale <= 10 || self.bench.selection.thorough,
+            Shape::Scaled(scale) => scale <= 10 || self.selection.thorough,
             Shape::OpenFixed(_) => false,
             Shape::Awkward(_) => true,
         };

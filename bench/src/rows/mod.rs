@@ -1,37 +1,80 @@
 //! Times every command, MCP tool, page and API route on one store.
 
 mod commands;
+mod goals;
 mod pages;
 mod tokens;
 mod tools;
 
 use std::time::{Duration, Instant};
 
-pub use commands::{SHELL_INSERT, SHELL_READ};
-pub use pages::LARGEST_PAGE;
+use clap::ValueEnum;
+use fairway_bench::stores::{self, Awkward};
 
-use crate::figures::{Column, Kind};
+use crate::figures::{Column, Figures, Kind, Shape};
+use crate::goals::Goal;
 use crate::process::median;
 use crate::site::Site;
-use crate::{Bench, Result};
+use crate::{Result, Selection};
 
 const MOST_ROUNDS: usize = 31;
 /// How long a row is repeated for.
 const PER_ROW: Duration = Duration::from_millis(100);
 
-pub fn measure(bench: &mut Bench, site: &Site, column: Column) -> Result<()> {
-    eprintln!("        {} {}", column.engine, column.shape);
-    let mut session = Session { bench, site, column };
-    // Reads go first, so that they see the store as it was generated.
-    session.reading_commands();
-    session.pages()?;
-    session.tools()?;
-    session.counting_tokens()?;
-    session.writing_commands()
+/// Every row, at each size.
+pub fn sizes(selection: &Selection) -> Result<Vec<Goal>> {
+    let mut table = Table::default();
+    for engine in selection.engines() {
+        for &scale in &selection.sizes {
+            let site = Site::with_history(engine, scale)?;
+            if scale > 1 {
+                if Some(&scale) == selection.sizes.iter().max() {
+                    table.measure(selection, &site, Column { engine, shape: Shape::OpenFixed(scale) });
+                }
+                site.change(|writer| stores::present(writer, 1..scale))?;
+            }
+            table.measure(selection, &site, Column { engine, shape: Shape::Scaled(scale) });
+        }
+    }
+    print!("{}", table.figures.table());
+    Ok([goals::of_sizes(&table.figures), table.failures].concat())
+}
+
+/// Every row, on each awkward shape.
+pub fn shapes(selection: &Selection) -> Result<Vec<Goal>> {
+    let (mut table, engine) = (Table::default(), selection.engines().next().ok_or("Postgres is not running")?);
+    for &shape in Awkward::value_variants() {
+        let site = Site::with_history(engine, 1)?;
+        site.change(|writer| shape.add(writer, shape.count()))?;
+        table.measure(selection, &site, Column { engine, shape: Shape::Awkward(shape) });
+    }
+    print!("{}", table.figures.table());
+    Ok(goals::largest_page(&table.figures).into_iter().chain(table.failures).collect())
+}
+
+#[derive(Default)]
+struct Table {
+    figures: Figures,
+    failures: Vec<Goal>,
+}
+
+impl Table {
+    fn measure(&mut self, selection: &Selection, site: &Site, column: Column) {
+        eprintln!("    {} {}", column.engine, column.shape);
+        let mut session = Session { table: self, selection, site, column };
+        // Reads go first, so that they see the store as it was generated.
+        session.reading_commands();
+        for rows in [Session::pages, Session::tools, Session::counting_tokens, Session::writing_commands] {
+            if let Err(error) = rows(&mut session) {
+                session.fail(error);
+            }
+        }
+    }
 }
 
 struct Session<'a> {
-    bench: &'a mut Bench,
+    table: &'a mut Table,
+    selection: &'a Selection,
     site: &'a Site,
     column: Column,
 }
@@ -44,10 +87,15 @@ struct Step<T> {
 }
 
 impl Session<'_> {
+    fn fail(&mut self, why: impl std::fmt::Display) {
+        self.table.failures.push(Goal::unmeasured(format!("{} {}", self.column.engine, self.column.shape), why));
+    }
+
     /// Runs the steps in turn, round after round, so that a busy moment falls on all alike. `run` gets a number
     /// that is new in each round. Steps that are `linked` need one another, so none drops out by itself.
     fn rounds<T>(&mut self, steps: &[Step<T>], linked: bool, mut run: impl FnMut(&T, u32) -> Result<f64>) {
-        let wanted = |step: &Step<T>| !step.name.is_empty() && self.bench.selection.has_row(&step.name);
+        let selection = self.selection;
+        let wanted = |step: &Step<T>| !step.name.is_empty() && selection.has_row(&step.name);
         if !steps.iter().any(wanted) {
             return;
         }
@@ -61,10 +109,7 @@ impl Session<'_> {
                 let started = Instant::now();
                 match run(&step.work, number) {
                     Ok(millis) => (samples.push(millis), *spent += started.elapsed()),
-                    Err(error) => {
-                        let Column { engine, shape } = self.column;
-                        (self.bench.failures.push(format!("{engine} {shape}: {error}")), *spent = PER_ROW * 1000)
-                    }
+                    Err(error) => (self.fail(error), *spent = PER_ROW * 1000),
                 };
             }
             if linked && tallies.iter().map(|(_, spent)| *spent).sum::<Duration>() >= PER_ROW * steps.len() as u32 {
@@ -73,7 +118,7 @@ impl Session<'_> {
         }
         for (step, (samples, _)) in steps.iter().zip(tallies) {
             if !samples.is_empty() && (wanted(step) || step.kind == Kind::Peer) {
-                self.bench.figures.put(&step.name, step.kind, self.column, median(&samples));
+                self.table.figures.put(&step.name, step.kind, self.column, median(&samples));
             }
         }
     }

@@ -36,7 +36,7 @@ impl Session<'_> {
         });
 
         let steps: Vec<_> = steps(Kind::Page, PAGES).chain(steps(Kind::Route, ROUTES)).collect();
-        if !steps.iter().any(|step| self.bench.selection.has_row(&step.name)) {
+        if !steps.iter().any(|step| self.selection.has_row(&step.name)) {
             return Ok(());
         }
         let ((dashboard, url), mut writer, mut largest) = (site.dashboard()?, site.writer()?, 0);
@@ -54,8 +54,8 @@ impl Session<'_> {
             largest = largest.max(if kind == Kind::Page { size } else { 0 });
             Ok(millis(started.elapsed()))
         });
-        self.bench.figures.put(LARGEST_PAGE, Kind::Size, self.column, largest as f64 / 1000.0);
-        self.bench.figures.put("Dashboard, MiB at most", Kind::Size, self.column, dashboard.peak_resident()?);
+        self.table.figures.put(LARGEST_PAGE, Kind::Size, self.column, largest as f64 / 1000.0);
+        self.table.figures.put("Dashboard, MiB at most", Kind::Size, self.column, dashboard.peak_resident()?);
         Ok(())
     }
 }

@@ -19,7 +19,7 @@ const NEW_ANSWERS: usize = 20;
 impl Session<'_> {
     pub(super) fn counting_tokens(&mut self) -> Result<()> {
         let name = "`hook turn`, with 20 new answers in a 20 MB transcript";
-        if !self.bench.selection.has_row(name) {
+        if !self.selection.has_row(name) {
             return Ok(());
         }
         let sandbox = &self.site.sandbox;
