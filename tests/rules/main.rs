@@ -1,5 +1,7 @@
 //! The decisions alone, on random histories in memory: no database, no git and no clock.
 
+mod precedence;
+
 use fairway_model::config::Config;
 use fairway_model::review::Verdict;
 use fairway_model::tasks::Definition;

@@ -1,5 +1,7 @@
 //! Which agents are started, and when a person is told instead, on the fake clock and with the test as each agent.
 
+mod team;
+
 use std::ops::{Deref, DerefMut};
 
 use fairway_append::Writer;

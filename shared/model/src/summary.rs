@@ -13,6 +13,11 @@ impl Fact {
         excerpt(&sentence(&self.event), CHARACTERS)
     }
 
+    /// The same sentence, with all of its text as it was stored.
+    pub fn in_full(&self) -> String {
+        sentence(&self.event)
+    }
+
     /// Given the fact that defined its task before, an edit says what it changed.
     pub fn summary_after(&self, earlier: Option<&Self>) -> String {
         match (&self.event, earlier.map(|earlier| &earlier.event)) {
@@ -23,7 +28,7 @@ impl Fact {
 }
 
 fn with(head: String, detail: Option<&String>) -> String {
-    detail.map_or_else(|| head.clone(), |detail| format!("{head}: {}", excerpt(detail, CHARACTERS)))
+    detail.map_or_else(|| head.clone(), |detail| format!("{head}: {detail}"))
 }
 
 fn at_commit(content: Option<&Content>) -> String {

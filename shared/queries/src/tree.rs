@@ -64,6 +64,12 @@ pub fn progress_of(reader: &mut Reader, id: &TaskId) -> Result<Option<Progress>>
     Ok(read_tree(reader, Some(id), false)?.first().and_then(|row| row.progress))
 }
 
+/// Counted as below one parent, for tasks that may have none.
+pub fn progress_among(tasks: Vec<TaskRecord>, closes: impl Fn(&Status) -> bool) -> Progress {
+    let row = |(depth, task)| TreeRow { listed: ListedTask { task, stopped_by: Vec::new() }, depth, progress: None };
+    count_progress(&mut nested(tasks).into_iter().map(row).collect::<Vec<_>>(), closes)
+}
+
 /// Each task with its depth, and followed by those below it. Siblings keep their order.
 fn nested(tasks: Vec<TaskRecord>) -> Vec<(usize, TaskRecord)> {
     let known: HashSet<_> = tasks.iter().map(|task| task.id.clone()).collect();
@@ -80,16 +86,17 @@ fn nested(tasks: Vec<TaskRecord>) -> Vec<(usize, TaskRecord)> {
     rows
 }
 
-fn count_progress(rows: &mut [TreeRow], closes: impl Fn(&Status) -> bool) {
-    let mut counted = HashMap::<TaskId, Progress>::new();
+/// Returns the sum of those at the top.
+fn count_progress(rows: &mut [TreeRow], closes: impl Fn(&Status) -> bool) -> Progress {
+    let (mut counted, mut top) = (HashMap::<TaskId, Progress>::new(), Progress::default());
     for row in rows.iter_mut().rev() {
         let task = &row.listed.task;
         row.progress = counted.remove(&task.id);
         let own = Progress { done: closes(&task.status).into(), total: (!task.status.is(Status::CANCELLED)).into() };
-        if let Some(parent) = &task.parent_id {
-            let (sum, part) =
-                (counted.entry(parent.clone()).or_default(), row.progress.filter(|it| it.total > 0).unwrap_or(own));
-            (sum.done, sum.total) = (sum.done + part.done, sum.total + part.total);
-        }
+        let part = row.progress.filter(|it| it.total > 0).unwrap_or(own);
+        let parent = task.parent_id.as_ref().filter(|_| row.depth > 0);
+        let sum = parent.map_or(&mut top, |parent| counted.entry(parent.clone()).or_default());
+        (sum.done, sum.total) = (sum.done + part.done, sum.total + part.total);
     }
+    top
 }

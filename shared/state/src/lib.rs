@@ -18,7 +18,7 @@ pub use changes::Changes;
 pub use holds::Holds;
 pub use in_parallel::WORTH_THREADS;
 pub use mailbox::{Added, Mailbox};
-pub use party::{Contact, ENDED_SESSIONS_KEPT, Presence, Roster, Tie};
+pub use party::{Contact, ENDED_SESSIONS_KEPT, Presence, Roster, SessionHistory, Tie};
 pub use project::ProjectState;
 pub use reads::{Reads, Source};
 pub use replay::Replay;

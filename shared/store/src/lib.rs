@@ -15,6 +15,7 @@ mod readers;
 mod rest;
 mod scope;
 mod search;
+mod session_histories;
 mod shares;
 mod spending;
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use fairway_model::config::TargetType;
 use fairway_model::review::{Notification, ReviewStatus};
 use fairway_model::wakes::{NewsKind, WakeAttempt};
-use fairway_model::{Event, Fact, Party, Span, Status, TaskId, Time, WaitId, facts_of, vocabulary};
+use fairway_model::{Domain, Event, Fact, Party, Span, Status, TaskId, Time, WaitId, facts_of, vocabulary};
 use fairway_state::{RoundSpan, Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -26,12 +26,16 @@ vocabulary! {
 }
 
 /// A stretch of idle time, cut to the period.
-#[derive(Debug, Clone, Copy)]
-struct Stretch {
-    awaits: Pickup,
-    start: Time,
-    end: Time,
-    is_open: bool,
+#[derive(Debug, Clone)]
+pub(super) struct Stretch {
+    pub awaits: Pickup,
+    /// Of a review.
+    pub domain: Option<Domain>,
+    /// Before it was cut.
+    pub began: Time,
+    pub start: Time,
+    pub end: Time,
+    pub is_open: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -61,20 +65,24 @@ impl<'a> Idleness<'a> {
         }
         let stretches = |task: &&'a Task| {
             let free_at = dependencies_done(view, task).max(children_done.get(task.id()).copied().unwrap_or_default());
-            let all = unclaimed(task, free_at).into_iter().chain(unreviewed(task)).chain(unanswered(task));
-            let cut = all.filter_map(|(awaits, start, end)| {
+            let own = unclaimed(task, free_at).into_iter().chain(unanswered(task)).map(|uncut| (uncut, None));
+            let cut = own.chain(unreviewed(task)).filter_map(|((awaits, began, end), domain)| {
                 let is_open = end.is_none_or(|end| end > period.until);
-                let (start, end) = period.clip(start, end)?;
-                Some(Stretch { awaits, start, end, is_open })
+                let (start, end) = period.clip(began, end)?;
+                Some(Stretch { awaits, domain, began, start, end, is_open })
             });
             Some((task.id(), cut.collect::<Vec<_>>())).filter(|(_, cut)| !cut.is_empty())
         };
         Self(tasks.iter().filter_map(stretches).collect())
     }
 
+    pub fn stretches_of(&self, id: &TaskId) -> &[Stretch] {
+        self.0.get(id).map_or(&[], Vec::as_slice)
+    }
+
     /// While a task waits for several at once, it waits once.
     pub fn of_task(&self, id: &TaskId) -> Span {
-        covered(self.0.get(id).into_iter().flatten().map(|stretch| (stretch.start, stretch.end)).collect())
+        covered(self.stretches_of(id).iter().map(|stretch| (stretch.start, stretch.end)).collect())
     }
 
     pub fn total(&self) -> Span {
@@ -167,7 +175,7 @@ fn shows_arrival(notice: &Notification) -> bool {
     !notice.automatic && notice.state.review_status().is_some_and(|status| arrived.contains(&status))
 }
 
-fn unreviewed(task: &Task) -> Vec<Uncut> {
+fn unreviewed(task: &Task) -> Vec<(Uncut, Option<Domain>)> {
     let rounds = if task.rounds.is_empty() { Vec::new() } else { task.round_spans() };
     let stretch = |round: RoundSpan| {
         let wait = WaitId::Review(task.id().clone(), round.domain.clone());
@@ -177,7 +185,7 @@ fn unreviewed(task: &Task) -> Vec<Uncut> {
             facts_of!(task, Notified).filter(|notice| notice.domain == round.domain && shows_arrival(notice));
         let signs = heard(task).filter(|(_, wake)| asks(wake)).map(|(at, _)| at);
         let signs = signs.chain(taken_up.map(|notice| notice.created_at)).filter(|&at| at >= round.asked_at);
-        (Pickup::Reviewer, round.asked_at, signs.chain(round.ended_at).min())
+        ((Pickup::Reviewer, round.asked_at, signs.chain(round.ended_at).min()), Some(round.domain.clone()))
     };
     rounds.into_iter().map(stretch).collect()
 }

@@ -81,7 +81,7 @@ impl UsageTotals {
         "unpriced",
     ];
 
-    fn add(&mut self, usage: &Usage, cost: Option<f64>) {
+    pub(super) fn add(&mut self, usage: &Usage, cost: Option<f64>) {
         let plus = |sum: Option<u64>, tokens: Option<u64>| {
             tokens.map(|tokens| tokens.saturating_add(sum.unwrap_or(0))).or(sum)
         };

@@ -5,6 +5,7 @@ mod cycles;
 mod edit;
 mod numbering;
 mod order;
+mod precedence;
 mod readiness;
 
 pub use checkpoints::{CheckpointRow, awaited_input, checkpoint_row, input_step};
@@ -13,4 +14,5 @@ pub(crate) use edit::allows_task_id;
 pub use edit::{Edit, IdRule, ListChange, conform, new_definition, priority_label, priority_named};
 pub use numbering::Numbering;
 pub use order::{MOST_COUNTED, Order};
+pub use precedence::Precedence;
 pub use readiness::is_ready;
