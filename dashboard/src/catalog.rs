@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use fairway_model::tasks::TaskRecord;
 use fairway_model::text::words::Search;
@@ -24,6 +25,13 @@ pub fn members(audience: &Audience, reader: &mut Reader) -> Result<Option<BTreeS
         members.extend(members_of_track(reader, id)?.unwrap_or_default());
     }
     Ok(Some(&members | tasks))
+}
+
+/// For a list that is held whole, and shows none of that.
+pub fn without_long_text(mut task: TaskRecord) -> TaskRecord {
+    let definition = Arc::make_mut(&mut task.definition);
+    (definition.notes, definition.acceptance_checks) = Default::default();
+    task
 }
 
 impl Visit {
@@ -69,6 +77,12 @@ impl Visit {
         })
     }
 
+    pub fn records_in_order<'i>(&self, ids: impl Iterator<Item = &'i TaskId> + Clone) -> Result<Vec<TaskRecord>> {
+        let records = self.archive(|reader| reader.records_of(ids.clone()))?;
+        let mut records: HashMap<_, _> = records.into_iter().map(|task| (task.id.clone(), task)).collect();
+        Ok(ids.filter_map(|id| records.remove(id)).collect())
+    }
+
     /// The first `limit` tasks in `statuses` that are `wanted`, the last to change first.
     pub fn latest(
         &self,
@@ -82,7 +96,7 @@ impl Visit {
                 let (mut found, mut read) = (Vec::new(), 0);
                 reader.each_latest_task(status, Time::from_millis(i64::MIN), reach, &mut |record| {
                     read += 1;
-                    found.extend((found.len() < limit && wanted(&record)).then_some(record));
+                    found.extend((found.len() < limit && wanted(&record)).then(|| without_long_text(record)));
                 })?;
                 if found.len() == limit || read < reach {
                     return Ok(found);
@@ -123,15 +137,15 @@ impl Visit {
             lens.is_local() || search.matches(&shown())
         };
         loop {
-            let (found, records) = self.archive(|reader| {
-                let found = find_subjects(reader, typed, statuses, reach)?;
-                let ids = found.iter().filter_map(Subject::task_id);
-                let records = reader.records_of(ids.filter(|&id| members.as_ref().is_none_or(|it| it.contains(id))))?;
-                Ok((found, records))
-            })?;
-            let mut records: HashMap<_, _> = records.into_iter().map(|task| (task.id.clone(), task)).collect();
-            let tasks = found.iter().filter_map(|subject| records.remove(subject.task_id()?));
-            let tasks: Vec<_> = tasks.filter(|task| wanted(task) && is_shown(task)).take(limit).collect();
+            let found = self.archive(|reader| find_subjects(reader, typed, statuses, reach))?;
+            let ids = found.iter().filter_map(Subject::task_id);
+            let ids: Vec<_> = ids.filter(|&id| members.as_ref().is_none_or(|it| it.contains(id))).collect();
+            let mut tasks = Vec::new();
+            for ids in ids.chunks(SLICE) {
+                let records = self.records_in_order(ids.iter().copied())?.into_iter();
+                let kept = records.filter(|task| wanted(task) && is_shown(task)).take(limit - tasks.len());
+                tasks.extend(kept.map(without_long_text));
+            }
             if tasks.len() == limit || found.len() < reach {
                 let track = |subject| if let Subject::Track(id) = subject { Some(id) } else { None };
                 return Ok((tasks, found.into_iter().filter(|_| lens.is_local()).filter_map(track).collect()));

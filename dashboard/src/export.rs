@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
+use axum::http::header::CONTENT_DISPOSITION;
 use fairway_model::{Error, Result, text};
 use futures_util::stream;
 use serde_json::Value;
@@ -13,6 +14,7 @@ use crate::access::Visit;
 use crate::reply::Content;
 
 const SLICE_BYTES: usize = 64 << 10;
+const LONGEST_NAME: usize = 120;
 const MOST_ROWS: usize = 500;
 /// How many exports may hold the order of every task at once.
 const MOST_ORDERED: usize = 4;
@@ -59,6 +61,18 @@ struct Export<R> {
     finished: bool,
 }
 
+impl Visit {
+    /// "shop-tasks-status-done-2027-03-01": the project, what the file holds, and the day. It has no extension.
+    pub fn file_name<'w>(&self, contents: impl IntoIterator<Item = &'w str>) -> String {
+        let described = format!("{} {}", self.picture.project.name(), text::joined(contents, " ")).to_lowercase();
+        // Nothing else is safe both in a header and in every file system.
+        let words = described.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let mut name = text::joined(words, "-");
+        name.truncate(LONGEST_NAME);
+        format!("{name}-{}", self.picture.now.utc().date_naive())
+    }
+}
+
 impl Format {
     /// JSON has whole rows. CSV has `columns`, with lists joined.
     pub fn export(self, visit: &Visit, name: &str, columns: &'static [&'static str], rows: impl Rows) -> Content {
@@ -66,7 +80,9 @@ impl Format {
         let export =
             Export { visit, format: self, columns, rows, count: 8, written: 0, started: false, finished: false };
         let content = match self {
-            Self::Json => Content::json(String::new()),
+            Self::Json => {
+                Content::json(String::new()).with(CONTENT_DISPOSITION, format!("inline; filename=\"{name}.json\""))
+            }
             Self::Csv => Content::csv(name, String::new()),
         };
         content.streamed(move || Body::from_stream(stream::try_unfold((export.clone(), None), Export::advance)))

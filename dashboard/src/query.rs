@@ -31,6 +31,10 @@ impl Query {
         self.0.iter()
     }
 
+    pub fn without(&self, name: &str) -> Self {
+        Self(self.0.iter().filter(|(own, _)| own != name).cloned().collect())
+    }
+
     /// Empty when it was not given.
     pub fn text(&self, name: &str) -> &str {
         self.0.iter().find(|(own, _)| own == name).map_or("", |(_, value)| value)
@@ -74,7 +78,8 @@ impl Query {
     /// A link to this list with one parameter changed, or dropped if `value` is empty. It starts at the first page.
     pub fn link(&self, name: &str, value: impl ToString) -> String {
         let (mut link, value) = (url::form_urlencoded::Serializer::for_suffix("?".to_owned(), 1), value.to_string());
-        link.extend_pairs(self.0.iter().filter(|(own, _)| own != name && own != "page"));
+        let is_kept = |own: &str| own != name && own != "page" && (own != "list" || name == "page");
+        link.extend_pairs(self.0.iter().filter(|(own, _)| is_kept(own)));
         link.extend_pairs((!value.is_empty()).then_some((name, value))).finish()
     }
 }

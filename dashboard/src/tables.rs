@@ -10,6 +10,8 @@ use crate::query::Query;
 
 const PAGE_ROWS: usize = 50;
 const PARAMETERS: [&str; 4] = ["q", "sort", "page", "format"];
+/// Parameters that leave no row out.
+const LAYOUT: [&str; 3] = ["view", "sort", "page"];
 
 /// A column that a list can be ordered by.
 pub type Order<Row> = (&'static str, fn(&Row, &Row) -> Ordering);
@@ -37,6 +39,8 @@ pub struct Table {
     pub total: usize,
     /// Whether the list was read only as far as this page needs, so that `total` falls short.
     pub unfinished: bool,
+    /// What the links to other pages end in.
+    pub anchor: String,
     /// Of the search, in lower case.
     words: Vec<String>,
 }
@@ -56,11 +60,17 @@ impl Table {
         let format = query.choice("format", &[("csv", Format::Csv), ("json", Format::Json)])?;
         let page = query.number("page", 1_000_000)?.unwrap_or(1);
         let words = query.text("q").split_whitespace().map(str::to_lowercase).collect();
-        Ok(Self { query, format, page, total: 0, unfinished: false, words })
+        Ok(Self { query, format, page, total: 0, unfinished: false, anchor: String::new(), words })
     }
 
     pub fn is_filtered(&self) -> bool {
-        self.query.pairs().any(|(name, _)| !["view", "sort", "page"].contains(&name.as_str()))
+        self.query.pairs().any(|(name, _)| !LAYOUT.contains(&name.as_str()))
+    }
+
+    /// What an export of `rows` holds: that word, and each filter with its value.
+    pub fn contents<'t>(&'t self, rows: &'t str) -> impl Iterator<Item = &'t str> {
+        let filters = self.query.pairs().filter(|(name, _)| name != "format" && !LAYOUT.contains(&name.as_str()));
+        [rows].into_iter().chain(filters.flat_map(|(name, value)| [name.as_str(), value]))
     }
 
     pub fn is_search(&self) -> bool {
@@ -77,10 +87,15 @@ impl Table {
 
     /// `sort=name` orders by that column, and `sort=-name` the other way. Ties keep their order.
     pub fn sort<Row>(&self, rows: &mut [&Row], orders: &[Order<Row>]) -> Result<()> {
+        self.sort_by(rows, |row| row, orders)
+    }
+
+    /// For items that each hold a row.
+    pub fn sort_by<Item, Row>(&self, items: &mut [Item], row: fn(&Item) -> &Row, orders: &[Order<Row>]) -> Result<()> {
         let chosen = self.query.with("sort", |typed| text::pick("column", typed.trim_start_matches('-'), orders))?;
         match chosen {
-            Some(order) if self.query.text("sort").starts_with('-') => rows.sort_by(|a, b| order(b, a)),
-            Some(order) => rows.sort_by(|a, b| order(a, b)),
+            Some(order) if self.query.text("sort").starts_with('-') => items.sort_by(|a, b| order(row(b), row(a))),
+            Some(order) => items.sort_by(|a, b| order(row(a), row(b))),
             None => {}
         }
         Ok(())
@@ -140,6 +155,11 @@ impl Table {
         self.query
             .pairs()
             .filter(|(name, _)| name != "q" && name != "page" && selects.iter().all(|select| select.name != name))
+    }
+
+    /// The filters among those, which have no menu to show them.
+    pub fn unlisted<'t>(&'t self, selects: &'t [Select]) -> impl Iterator<Item = &'t (String, String)> {
+        self.carried(selects).filter(|(name, _)| !LAYOUT.contains(&name.as_str()))
     }
 
     pub fn sort_link(&self, column: &str) -> String {

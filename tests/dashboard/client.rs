@@ -11,7 +11,7 @@ use serde_json::Value;
 pub const ROLES: &str = "[[roles]]\nname = \"backend\"\n[[roles]]\nname = \"ops\"\n[[roles]]\nname = \"security\"\n";
 
 /// Every page and list, for a project that has the task `T-1` and the track `auth`.
-pub const ROUTES: [&str; 32] = [
+pub const ROUTES: [&str; 33] = [
     "/",
     "/?only=stuck",
     "/waits",
@@ -30,6 +30,7 @@ pub const ROUTES: [&str; 32] = [
     "/reports",
     "/reports?format=csv",
     "/reports?report=usage",
+    "/reports?report=usage&format=daily",
     "/reports?report=automation",
     "/reports?report=automation&format=csv",
     "/diagnostics",
@@ -104,6 +105,12 @@ impl Answer {
     pub fn never_says(self, words: &str) -> Self {
         assert!(!self.body.contains(words), "{words:?} is in:\n{}", self.body);
         self
+    }
+
+    /// The markup of one section of a page, or nothing.
+    pub fn panel(&self, id: &str) -> &str {
+        let section = self.body.split(&format!("<section id=\"{id}\"")).nth(1).unwrap_or_default();
+        section.split("</section>").next().unwrap()
     }
 
     pub fn header(&self, name: &str) -> &str {

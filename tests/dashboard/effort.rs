@@ -58,6 +58,7 @@ fn a_report_reads_again_only_what_changed_and_is_still_the_cli_s() {
 #[test]
 fn finished_tasks_are_read_as_far_as_the_page_goes() {
     let sandbox = project("");
+    sandbox.ok("add OPEN --title Open --role ops");
     finish(&sandbox, "NEEDLE", "security", 3);
     finish(&sandbox, "D", "ops", 120);
     let dashboard = Dashboard::start(&sandbox, "");

@@ -132,7 +132,7 @@ fn an_edited_config_is_taken_up_and_a_broken_one_is_a_banner() {
     events.until("review_wait.notification_failed T-1/ops");
 
     sandbox.configure("[coordinator]\nnotification_ack_timeout = \"soon\"");
-    dashboard.page("/").says("The config is broken").says("config.toml:2").says("Unroutable");
+    dashboard.page("/").says("The config is broken").says("config.toml:2").says("No reviewer");
     assert_eq!(dashboard.metric("config_ok"), 0.0);
     sandbox.configure(ROLES);
     events.until("review_wait.pending T-1/ops");

@@ -4,8 +4,7 @@ use crate::client::{Answer, Dashboard, ROUTES, import, in_review, project};
 
 /// The markup of one group of `/`.
 fn group(page: &Answer, name: &str) -> String {
-    let section = page.body.split(&format!("<section id=\"{name}\"")).nth(1).unwrap_or_default();
-    section.split("</section>").next().unwrap().into()
+    page.panel(name).into()
 }
 
 #[test]
@@ -185,7 +184,7 @@ fn the_control_room_and_the_reports_show_what_the_cli_does() {
     let dashboard = Dashboard::start(&sandbox, "");
     let (window, page) = (
         &sandbox.json("live-window control-room")[0],
-        dashboard.page("/live").says("dropping tables").says("Exhausted"),
+        dashboard.page("/live").says("dropping tables").says("No retries left"),
     );
     for item in ["next_actor", "deadline", "next_action", "evidence_path", "missed_deadline_action"] {
         assert!(page.body.contains(window[item].as_str().unwrap()), "{item}");

@@ -1,6 +1,9 @@
 //! `/`: what needs attention now. It is the coordinator's plan, grouped for a person.
 
+use std::collections::BTreeMap;
+
 use askama::Template;
+use fairway_model::{NextStep, text};
 use fairway_rules::coordinator::{Class, PlanAction};
 use fairway_rules::waits::Action;
 
@@ -70,6 +73,7 @@ struct Group {
     name: &'static str,
     heading: Badge,
     total: usize,
+    is_chosen: bool,
     rows: Vec<Row>,
 }
 
@@ -80,9 +84,20 @@ struct Attention<'a> {
     groups: Vec<Group>,
     /// Pages through one group, when only that one was asked for.
     table: Option<Table>,
-    has_no_tasks: bool,
-    active: usize,
-    ready: usize,
+    /// "9 open tasks", and how they divide among the board's lanes.
+    open: (String, String),
+    /// How to begin, if tasks can start and none has.
+    beginning: Option<Command>,
+}
+
+fn open_work(p: &Page<'_>) -> (String, String) {
+    let mut counts = BTreeMap::new();
+    for task in p.open_tasks() {
+        let lane = p.view.config.states.allowed.iter().position(|status| *status == task.status);
+        *counts.entry((lane, &task.status)).or_default() += 1;
+    }
+    let lanes = counts.iter().map(|((_, status), count)| format!("{count} {}", status.as_str().replace('_', " ")));
+    (text::counted(counts.values().sum(), "open task"), text::listed(lanes))
 }
 
 pub fn attention(visit: &Visit) -> Reply {
@@ -101,16 +116,12 @@ pub fn attention(visit: &Visit) -> Reply {
             name,
             heading: Badge::new(look, heading),
             total,
+            is_chosen: only == Some(need),
             rows: shown.into_iter().map(|action| p.action_row(action)).collect(),
         }
     });
     let standing = &visit.picture.plan().tasks;
-    let [active, ready] = [&standing.active, &standing.ready].map(|ids| ids.iter().filter(|id| p.sees(id)).count());
-    let has_no_tasks =
-        p.is_local() && p.view.world.tasks.is_empty() && visit.archive(|reader| reader.is_empty()) == Ok(true);
-    visit.framed(
-        Section::Attention,
-        "Attention",
-        &Attention { p, groups: groups.into(), table, has_no_tasks, active, ready },
-    )
+    let is_unbegun = p.is_local() && standing.active.is_empty() && !standing.ready.is_empty();
+    let (open, beginning) = (open_work(&p), is_unbegun.then(|| p.command(NextStep::ClaimNext)));
+    visit.framed(Section::Attention, "Attention", &Attention { p, groups: groups.into(), table, open, beginning })
 }

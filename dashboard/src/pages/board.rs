@@ -1,14 +1,15 @@
 //! `/board`: tasks by status and role, as lanes or as a list.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use askama::Template;
 use fairway_model::config::Config;
 use fairway_model::tasks::TaskRecord;
+use fairway_model::text::words::Search;
 use fairway_model::{Result, Role, Status, TaskId, TrackId, text};
 use fairway_rules::coordinator::{Class, PlanAction};
 use fairway_rules::tasks::priority_label;
-use fairway_rules::waits::WaitState;
+use fairway_rules::waits::{Action, WaitState};
 
 use super::badges::{Badge, GOOD};
 use super::board_export::{COLUMNS, TaskRows};
@@ -34,19 +35,27 @@ pub const ORDERS: [Order<TaskRecord>; 6] = [
     ("updated", |a, b| a.updated_at.cmp(&b.updated_at)),
 ];
 
-/// Which tasks a request asks for, but for their statuses.
+/// Which tasks a request asks for.
 #[derive(Clone)]
 pub struct Wanted {
     role: Option<Role>,
+    /// Those that the address names. With none, a search finds tracks too.
+    chosen: Vec<Status>,
     pub table: Table,
 }
 
 impl Wanted {
-    /// The search is left to the caller.
+    /// But for the status and the search.
     pub fn fits(&self, config: &Config, task: &TaskRecord) -> bool {
         let kind = self.table.query.text("kind");
         self.role.as_ref().is_none_or(|role| config.lists_under(task, role))
             && (kind.is_empty() || task.kind.eq_ignore_ascii_case(kind))
+    }
+
+    /// In the index, which has all that was written about a task.
+    pub fn search(&self, visit: &Visit, limit: usize) -> Result<(Vec<TaskRecord>, Vec<TrackId>)> {
+        let fits = |task: &TaskRecord| self.fits(&visit.picture.project.config, task);
+        visit.search(self.table.query.text("q"), &self.chosen, limit, fits)
     }
 }
 
@@ -73,23 +82,58 @@ struct Board<'a> {
     open_statuses: Vec<Status>,
     /// Counts of open tasks, in the order of `open_statuses`.
     by_role: BTreeMap<Role, Vec<usize>>,
-    /// Each task's most urgent action, if that calls for attention.
-    next: HashMap<&'a TaskId, &'a PlanAction>,
+    remarks: Remarks<'a>,
 }
 
-impl Board<'_> {
-    fn flag(&self, task: &TaskRow) -> Option<Badge> {
-        let action = self.next.get(&task.id)?;
+/// What the plan says of each open task, beside its status.
+struct Remarks<'a> {
+    p: Page<'a>,
+    /// Its most urgent action, if that calls for attention or tells whether it can start.
+    next: HashMap<&'a TaskId, &'a PlanAction>,
+    /// What it is held or blocked by.
+    hindrances: HashMap<&'a TaskId, &'a PlanAction>,
+}
+
+impl<'a> Remarks<'a> {
+    fn of(visit: &'a Visit, p: Page<'a>) -> Self {
+        let by_task = |wanted: fn(&PlanAction) -> bool| {
+            let actions = visit.picture.plan().actions.iter().rev();
+            let actions = actions.filter(|action| wanted(action) && p.sees_action(action));
+            actions.filter_map(|action| Some((action.task_id.as_ref()?, action.as_ref()))).collect()
+        };
+        let next = by_task(|action| {
+            action.classification <= Class::Reconcile
+                || matches!(action.action, Action::ClaimTask | Action::AwaitDependency)
+        });
+        let hindrances = by_task(|action| matches!(action.action, Action::AwaitDependency | Action::ResolveBlocker));
+        Self { p, next, hindrances }
+    }
+
+    fn flag(&self, id: &TaskId) -> Option<Badge> {
+        let action = self.next.get(id)?;
         let untold = action
             .wait
             .as_ref()
-            .filter(|wait| wait.state == WaitState::Pending)
+            .filter(|wait| wait.state == WaitState::Pending && !wait.needs_person())
             .and_then(|wait| Badge::contact(wait.delivery_status?, true));
         Some(untold.unwrap_or_else(|| action_badge(action)))
     }
 
-    fn priority(&self, task: &TaskRow) -> String {
-        task.priority.map(|rank| priority_label(rank, self.p.view.config)).unwrap_or_default()
+    fn hindrance(&self, id: &TaskId) -> Option<String> {
+        Some(self.p.brief(self.hindrances.get(id)?.row(self.p.lens).reason))
+    }
+
+    fn priority(&self, rank: &Option<i64>) -> String {
+        rank.map(|rank| priority_label(rank, self.p.view.config)).unwrap_or_default()
+    }
+
+    /// All that the task's row shows, and its kind and tags.
+    fn words_of(&self, task: &TaskRecord) -> String {
+        let TaskRecord { owner, status, .. } = task;
+        let own = format!("{} {} {owner} {} {}", task.id, task.title, task.kind, text::listed(&task.tags));
+        let (flag, hindrance) = (self.flag(&task.id).map(|flag| flag.label), self.hindrance(&task.id));
+        let shown = [self.p.say(own), words(status), self.priority(&task.priority)];
+        text::joined(shown.into_iter().chain(flag).chain(hindrance), " ")
     }
 }
 
@@ -121,33 +165,32 @@ pub fn board(visit: &Visit) -> Reply {
     let open: Vec<_> = p.open_tasks().map(|task| &task.record).collect();
     let open_statuses = open_statuses(&p, &open);
     let statuses = chosen_statuses(&p, &table, &open_statuses)?;
-    let wanted = Wanted { role: query.get("role")?, table: table.clone() };
+    let chosen = if query.text("status").is_empty() { Vec::new() } else { statuses.clone() };
+    let wanted = Wanted { role: query.get("role")?, chosen, table: table.clone() };
     let narrowed = ["status", "q", "sort", "page", "format"].iter().any(|name| !query.text(name).is_empty());
     let as_list = query.choice("view", &[("lanes", false), ("list", true)])?.unwrap_or(false) || narrowed;
 
     let fits = |task: &TaskRecord| wanted.fits(p.view.config, task);
-    let needed = if table.format.is_some() { usize::MAX } else { table.rows_needed() };
-    // With no status chosen, tracks are found too.
-    let chosen = if query.text("status").is_empty() { &[][..] } else { &statuses };
-    let searched = table.is_search().then(|| visit.search(query.text("q"), chosen, needed, fits));
-    let (found, tracks) = searched.transpose()?.unwrap_or_default();
+    let remarks = Remarks::of(visit, p.clone());
     // An open task is also found by any part of what its row shows.
-    let listed: HashSet<_> = found.iter().map(|task| &task.id).collect();
-    let row_has_it = |task: &TaskRecord| {
-        let words = || format!("{} {} {} {} {}", task.id, task.title, task.owner, task.kind, text::listed(&task.tags));
-        !listed.contains(&task.id) && table.finds(|| p.lens.say(words()))
-    };
     let mut tasks: Vec<_> = open.iter().copied().filter(|task| statuses.contains(&task.status) && fits(task)).collect();
-    tasks.retain(|task| found.len() < needed && row_has_it(task));
+    tasks.retain(|task| table.finds(|| remarks.words_of(task)));
     tasks.sort_by_cached_key(|task| task.rank());
-    tasks.splice(..0, &found);
     let is_listed_too = |status: &Status| !table.is_search() && !open_statuses.contains(status);
     let finished: Vec<_> = statuses.into_iter().filter(is_listed_too).collect();
     if let Some(format) = table.format {
         visit.picture.require_current()?;
+        // Once the export has begun, a mistake can no longer be answered.
+        query.get::<Search>("q")?;
         table.sort(&mut tasks, &ORDERS)?;
-        return Ok(format.export(visit, "tasks", &COLUMNS, TaskRows::new(&tasks, finished, wanted)));
+        let name = visit.file_name(table.contents("tasks"));
+        return Ok(format.export(visit, &name, &COLUMNS, TaskRows::new(&tasks, finished, wanted)));
     }
+    let needed = table.rows_needed();
+    let (found, tracks) = table.is_search().then(|| wanted.search(visit, needed)).transpose()?.unwrap_or_default();
+    let listed: HashSet<_> = found.iter().map(|task| &task.id).collect();
+    tasks.retain(|task| found.len() < needed && !listed.contains(&task.id));
+    tasks.splice(..0, &found);
     let done = visit.latest(&finished, needed, fits)?;
     tasks.extend(&done);
     let mut lanes = Vec::new();
@@ -163,8 +206,8 @@ pub fn board(visit: &Visit) -> Reply {
             }
         }));
         // The banner says why this lane is empty while the database is away.
-        let recent = if visit.picture.is_current() { visit.recently_finished(4 * RECENT_CARDS)? } else { Vec::new() };
-        let cards = recent.into_iter().filter(fits).take(RECENT_CARDS).map(|task| task.row(p.lens)).collect();
+        let terminal = if visit.picture.is_current() { &p.view.config.states.terminal[..] } else { &[] };
+        let cards = visit.latest(terminal, RECENT_CARDS, fits)?.iter().map(|task| task.row(p.lens)).collect();
         lanes.push(Lane {
             heading: Badge::new(GOOD, "Just finished"),
             link: query.link("status", "finished"),
@@ -184,20 +227,20 @@ pub fn board(visit: &Visit) -> Reply {
         .iter()
         .chain(&p.view.config.states.terminal)
         .map(Status::as_str)
-        .chain(["open", "finished", "all"]);
-    let selects = [
-        table.select("status", "Status", states.map(|name| (name.into(), words(name)))),
-        table.select("role", "Any role", by_role.keys().map(|role: &Role| (role.to_string(), role.to_string()))),
-    ];
-    let flagged = visit.picture.plan().actions.iter().rev().filter(|action| action.classification <= Class::Reconcile);
-    let next = flagged
-        .filter(|action| p.sees_action(action))
-        .filter_map(|action| Some((action.task_id.as_ref()?, action.as_ref())))
+        .chain(if table.is_search() { ["open", "finished"] } else { ["finished", "all"] });
+    let roles: BTreeSet<_> = by_role
+        .keys()
+        .chain(p.view.config.roles.iter().map(|role| &role.name).filter(|_| !visit.audience.is_scoped()))
         .collect();
+    let usual = if table.is_search() { "Any status" } else { "Any open status" };
+    let selects = [
+        table.select("status", usual, states.map(|name| (name.into(), words(name)))),
+        table.select("role", "Any role", roles.into_iter().map(|role| (role.to_string(), role.to_string()))),
+    ];
     let rows = table.cut(tasks).into_iter().map(|task| task.row(p.lens)).collect();
     visit.framed(
         Section::Board,
         "Board",
-        &Board { p, table, selects, lanes, rows, tracks, open_statuses, by_role, next },
+        &Board { p, table, selects, lanes, rows, tracks, open_statuses, by_role, remarks },
     )
 }

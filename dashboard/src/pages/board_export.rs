@@ -1,7 +1,6 @@
 //! The board as CSV or JSON: open tasks in the page's order, then finished ones by id.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::HashSet;
 
 use fairway_model::tasks::TaskRecord;
 use fairway_model::{Result, Status, TaskId};
@@ -10,6 +9,7 @@ use serde_json::Value;
 
 use super::board::{ORDERS, Wanted};
 use crate::access::Visit;
+use crate::catalog::without_long_text;
 use crate::export::Rows;
 
 pub const COLUMNS: [&str; 14] = [
@@ -39,7 +39,9 @@ pub struct TaskRows {
     finished: Option<TaskFilter>,
     /// A task that finishes during the export is written once.
     were_open: HashSet<TaskId>,
-    /// With an order chosen, these wait for the finished tasks to be sorted in.
+    /// A search waits for the export's turn, since it reads every task that matches.
+    is_unsearched: bool,
+    /// These wait for the tasks that are found, or with an order chosen, for the finished ones.
     unsorted: Vec<TaskRecord>,
 }
 
@@ -48,7 +50,8 @@ impl TaskRows {
         let listed: Vec<_> = open.iter().map(|task| task.id.clone()).collect();
         let finished = (!finished.is_empty()).then(|| TaskFilter { statuses: finished, ..TaskFilter::default() });
         let were_open = listed.iter().filter(|_| finished.is_some()).cloned().collect();
-        let mut rows = Self { wanted, listed, written: 0, finished, were_open, unsorted: Vec::new() };
+        let is_unsearched = wanted.table.is_search();
+        let mut rows = Self { wanted, listed, written: 0, finished, were_open, is_unsearched, unsorted: Vec::new() };
         if rows.holds_history() {
             rows.unsorted = open.iter().copied().cloned().collect();
             rows.listed.clear();
@@ -69,12 +72,14 @@ impl TaskRows {
     /// Only the ids are kept, and while it sorts, no long text.
     fn sort_all(&mut self, visit: &Visit) -> Result<()> {
         let mut tasks = std::mem::take(&mut self.unsorted);
+        if std::mem::take(&mut self.is_unsearched) {
+            let (found, _) = self.wanted.search(visit, usize::MAX)?;
+            let ids: HashSet<_> = found.iter().map(|task| &task.id).collect();
+            tasks.retain(|task| !ids.contains(&task.id));
+            tasks.splice(..0, found);
+        }
         while let Some(slice) = self.read_finished(visit, 500)? {
-            tasks.extend(slice.into_iter().map(|mut task| {
-                let definition = Arc::make_mut(&mut task.definition);
-                (definition.notes, definition.acceptance_checks) = Default::default();
-                task
-            }));
+            tasks.extend(slice.into_iter().map(without_long_text));
         }
         let mut sorted: Vec<_> = tasks.iter().collect();
         self.wanted.table.sort(&mut sorted, &ORDERS)?;
@@ -85,9 +90,7 @@ impl TaskRows {
     fn read_listed(&mut self, visit: &Visit, count: usize) -> Result<Vec<TaskRecord>> {
         let ids = &self.listed[self.written..self.listed.len().min(self.written + count)];
         self.written += ids.len();
-        let records = visit.archive(|reader| reader.records_of(ids))?;
-        let mut records: HashMap<_, _> = records.into_iter().map(|task| (task.id.clone(), task)).collect();
-        Ok(ids.iter().filter_map(|id| records.remove(id)).collect())
+        visit.records_in_order(ids.iter())
     }
 }
 
@@ -104,6 +107,6 @@ impl Rows for TaskRows {
     }
 
     fn holds_history(&self) -> bool {
-        self.finished.is_some() && !self.wanted.table.query.text("sort").is_empty()
+        self.is_unsearched || self.finished.is_some() && !self.wanted.table.query.text("sort").is_empty()
     }
 }

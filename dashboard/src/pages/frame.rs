@@ -7,6 +7,7 @@ use fairway_rules::wakes::muted_until;
 
 use super::attention;
 use super::badges::{Badge, FAILED, STALE};
+use super::first_step::FirstStep;
 use super::widgets::{Command, Icon, Moment};
 use crate::access::{Audience, Visit};
 use crate::reply::{Content, Failure, Reply};
@@ -55,6 +56,7 @@ struct Inside {
     sections: Vec<(Section, &'static str, &'static str)>,
     urgent: usize,
     banners: Vec<Banner>,
+    first_step: Option<FirstStep>,
 }
 
 #[derive(Template)]
@@ -149,6 +151,7 @@ impl Inside {
             sections: SECTIONS.into_iter().filter(offered).collect(),
             urgent: attention::urgent_count(visit),
             banners: banners(visit),
+            first_step: FirstStep::of(visit),
         }
     }
 }

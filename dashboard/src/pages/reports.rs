@@ -1,14 +1,16 @@
 //! `/reports`: delivery, usage and repeated work over a period.
 
 use askama::Template;
-use fairway_model::{Error, Result, Span, text};
+use fairway_model::{Error, Result, Span, Time, text};
 use fairway_rules::reports::{
-    AutomationReport, Cell, DEFAULT_THRESHOLD, DeliveryReport, Dimension, Durations, Period, Report, Table,
-    UsageReport, automation_candidates, delivery_report, rough_count as tokens, usage_report,
+    Cell, DEFAULT_THRESHOLD, Dimension, Durations, Period, Report, Table, UsageReport, UsageTotals,
+    automation_candidates, delivery_report, rough_count as tokens, usage_report,
 };
 
 use super::charts::{Bars, Columns, Figure};
 use super::frame::Section;
+use super::lists::Lists;
+use super::report_tables::{Content as Shown, ShownTable};
 use super::widgets::{Page, words};
 use crate::access::{Lens, Visit};
 use crate::query::Query;
@@ -19,13 +21,18 @@ const PERIODS: [&str; 4] = ["24h", "7d", "30d", "90d"];
 const LONGEST: Span = Span::hours(366 * 24);
 /// Tables whose figures are all in the tiles and charts.
 const DRAWN: [&str; 2] = ["throughput", "outcome_sources"];
-const MOST_LISTED: usize = 15;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Delivery,
     Usage,
     Automation,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Export {
+    Tables,
+    Days,
 }
 
 const KINDS: [(&str, Kind); 3] =
@@ -38,28 +45,44 @@ type Tile = (&'static str, String, String);
 struct Figures {
     tiles: Vec<Tile>,
     /// A heading, a legend and a chart.
-    series: Vec<(&'static str, &'static str, Columns)>,
-    shares: Vec<(&'static str, &'static str, Bars)>,
-    tables: Vec<Table>,
+    series: Vec<(&'static str, String, Columns)>,
+    shares: Vec<Share>,
+    /// The series as a sheet, under a row of headings.
+    sheet: Vec<Vec<String>>,
+}
+
+/// A panel of bars.
+pub(super) struct Share {
+    pub id: String,
+    pub heading: &'static str,
+    pub legend: &'static str,
+    pub chart: Bars,
+}
+
+impl Share {
+    pub fn new(
+        lists: &Lists,
+        heading: &'static str,
+        legend: &'static str,
+        rows: impl IntoIterator<Item = (String, Figure, Option<Figure>)>,
+    ) -> Self {
+        let id = heading.to_lowercase().replace(' ', "-");
+        Self { chart: Bars::new(lists, &id, rows), id, heading, legend }
+    }
 }
 
 #[derive(Template)]
 #[template(path = "reports.html")]
 struct Reports<'a> {
-    p: Page<'a>,
     query: &'a Query,
     kind: Kind,
     since: &'a str,
     figures: Figures,
+    tables: Vec<ShownTable>,
 }
 
-/// Past a hundred hours, minutes are noise.
 pub(super) fn duration(seconds: Option<f64>) -> String {
-    match seconds {
-        None => "–".into(),
-        Some(long @ 360_000.0..) => format!("{:.1}d", long / 86_400.0),
-        Some(seconds) => Cell::Seconds(seconds).to_string(),
-    }
+    seconds.map_or("–".into(), |seconds| Cell::Seconds(seconds).to_string())
 }
 
 fn spread(name: String, lengths: Durations) -> Option<(String, Figure, Option<Figure>)> {
@@ -67,17 +90,8 @@ fn spread(name: String, lengths: Durations) -> Option<(String, Figure, Option<Fi
     Some((name, figure(lengths.median_seconds)?, figure(lengths.p90_seconds)))
 }
 
-fn is_number(cell: &Cell) -> bool {
-    !matches!(cell, Cell::Text(_))
-}
-
-/// Each beside the first cell under it, whose alignment it takes.
-fn headings(table: &Table) -> Vec<(String, &Cell)> {
-    table.headings().into_iter().zip(table.rows.iter().flatten()).collect()
-}
-
-fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
-    let report: DeliveryReport = delivery_report(lens.view, period, None);
+fn delivery(p: &Page<'_>, lists: &Lists, period: Period) -> (Figures, Box<dyn Report>) {
+    let report = delivery_report(p.view, period, None);
     let (summary, latency) = (&report.summary, &report.wake_latency);
     let median = |name, lengths: Durations| {
         let tail = lengths.p90_seconds.map(|p90| format!("median; 90% within {}", duration(Some(p90))));
@@ -91,19 +105,19 @@ fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
             summary.completed_tasks.to_string(),
             format!("{} created, {} cancelled", summary.created_tasks, summary.cancelled_tasks),
         ),
-        median("Lead time", summary.lead_time),
+        median("From added to done", summary.lead_time),
         (
             "Waiting for review",
             duration(Some(summary.total_review_wait_seconds)),
-            format!("in all; {} blocked", duration(Some(summary.total_blocked_seconds))),
+            format!("summed; {} blocked", duration(Some(summary.total_blocked_seconds))),
         ),
         (
             "Reviews asking for changes",
             usefulness,
             format!("of {}", text::counted(report.overhead.review_records, "verdict")),
         ),
-        median("News to wake", latency.news_to_wake),
-        ("Not picked up", duration(Some(summary.total_idle_seconds)), "idle time, over all tasks".into()),
+        median("Until a wake-up is sent", latency.news_to_wake),
+        ("Not picked up", duration(Some(summary.total_idle_seconds)), "summed over all tasks".into()),
     ];
     let count = |count: usize, what| (count as f64, format!("{count} {what}"));
     let points: Vec<_> = report
@@ -111,11 +125,10 @@ fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
         .iter()
         .map(|point| (point.start, vec![count(point.created, "created"), count(point.completed, "completed")]))
         .collect();
-    let series = vec![(
-        "Throughput",
-        "created (pale) and completed",
-        Columns::new("Tasks created and completed", &points, |most| most.to_string()),
-    )];
+    let chart = Columns::new("Tasks created and completed", period, &points, |level| level.to_string());
+    let series = vec![("Tasks over time", "created (pale) and completed".into(), chart)];
+    let days = report.series.iter().map(|it| vec![day(it.start), it.created.to_string(), it.completed.to_string()]);
+    let sheet = sheet(&["day_utc", "created", "completed"], days);
     let reviews =
         report.review_waits_by_domain.iter().filter_map(|row| spread(row.domain.to_string(), row.waiting.ended));
     let total = |seconds| (seconds, duration(Some(seconds)));
@@ -126,51 +139,77 @@ fn delivery(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
         .iter()
         .map(|row| (words(row.source.as_str()), (row.count as f64, row.count.to_string()), None));
     let shares = vec![
-        ("Time to a verdict", "median · 90th percentile (pale)", Bars::new(reviews)),
-        ("Time blocked", "in all, by role", Bars::new(blocks)),
-        ("Outcome sources", "count", Bars::new(sources)),
+        Share::new(lists, "Time to a verdict", "median · 90% within (pale)", reviews),
+        Share::new(lists, "Time blocked", "summed, by role", blocks),
+        Share::new(lists, "What found problems", "how many times", sources),
     ];
-    (Figures { tiles, series, shares, ..Figures::default() }, Box::new(report))
+    (Figures { tiles, series, shares, sheet }, Box::new(report))
 }
 
-fn usage(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
-    let report: UsageReport = usage_report(lens.view, None, period, Dimension::USUAL);
+fn day(start: Time) -> String {
+    start.utc().date_naive().to_string()
+}
+
+fn sheet(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Vec<Vec<String>> {
+    [headings.iter().map(ToString::to_string).collect()].into_iter().chain(rows).collect()
+}
+
+fn usage_sheet(report: &UsageReport, currency: &str) -> Vec<Vec<String>> {
+    let days = report.series.iter().map(|point| {
+        let UsageTotals {
+            records, input_tokens, output_tokens, total_tokens, estimated_cost, unpriced_records, ..
+        } = point.totals;
+        let known = |figure: Option<String>| figure.unwrap_or(if records == 0 { "0" } else { "unknown" }.into());
+        let counts = [input_tokens, output_tokens, total_tokens].map(|count| known(count.map(|it| it.to_string())));
+        let cost = [known(estimated_cost.map(|it| it.to_string())), currency.into(), unpriced_records.to_string()];
+        [day(point.start), records.to_string()].into_iter().chain(counts).chain(cost).collect()
+    });
+    sheet(&["day_utc", "records", "input", "output", "tokens", "estimated_cost", "currency", "unpriced"], days)
+}
+
+fn usage(p: &Page<'_>, lists: &Lists, period: Period) -> (Figures, Box<dyn Report>) {
+    let (report, currency) = (usage_report(p.view, None, period, Dimension::USUAL), &p.view.config.fairway.currency);
     let total = &report.total;
     let known = |value: Option<String>| value.unwrap_or(if total.records == 0 { "–" } else { "unknown" }.into());
     let lacking =
         |count: usize| if count == 0 { String::new() } else { format!("without {}", text::counted(count, "record")) };
     let tiles = vec![
         ("Tokens", known(total.total_tokens.map(|count| tokens(count as f64))), lacking(total.uncounted_records)),
-        (
-            "Estimated cost",
-            known(total.estimated_cost.map(|cost| Cell::Money(cost).to_string())),
-            lacking(total.unpriced_records),
-        ),
-        ("Records", total.records.to_string(), String::new()),
+        ("Estimated cost", known(total.estimated_cost.map(|cost| p.money(cost))), lacking(total.unpriced_records)),
+        ("Records", total.records.to_string(), "of usage".into()),
     ];
     let figure = |count: u64| (count as f64, tokens(count as f64));
-    let points: Vec<_> =
-        report.series.iter().map(|point| (point.start, vec![figure(point.totals.total_tokens.unwrap_or(0))])).collect();
-    let by = |dimension| {
-        let rows = report.by.get(&dimension).into_iter().flatten();
-        Bars::new(rows.filter_map(|row| Some((lens.brief(&row.key), figure(row.totals.total_tokens?), None))))
+    let over_time = |figure: &dyn Fn(&UsageTotals) -> Figure| -> Vec<_> {
+        report.series.iter().map(|point| (point.start, vec![figure(&point.totals)])).collect()
     };
-    let series = vec![("Tokens over time", "as far as they were counted", Columns::new("Tokens", &points, tokens))];
-    let shares = vec![
-        ("By model", "tokens", by(Dimension::Model)),
-        ("By role", "tokens", by(Dimension::Role)),
-        ("By task", "tokens", by(Dimension::Task)),
-    ];
-    (Figures { tiles, series, shares, ..Figures::default() }, Box::new(report))
+    let counts = over_time(&|totals| figure(totals.total_tokens.unwrap_or(0)));
+    let mut series = vec![(
+        "Tokens over time",
+        "as far as they were counted".into(),
+        Columns::new("Tokens", period, &counts, tokens),
+    )];
+    if total.estimated_cost.is_some() {
+        let costs =
+            over_time(&|totals| totals.estimated_cost.map_or_else(Figure::default, |cost| (cost, p.money(cost))));
+        let chart = Columns::new("Estimated cost", period, &costs, |level| Cell::Money(level).to_string());
+        series.push(("Cost over time", format!("estimated, in {}", p.brief(currency)), chart));
+    }
+    let by = |heading, dimension| {
+        let rows = report.by.get(&dimension).into_iter().flatten();
+        let rows = rows.filter_map(|row| Some((p.line(&row.key), figure(row.totals.total_tokens?), None)));
+        Share::new(lists, heading, "tokens", rows)
+    };
+    let shares = vec![by("By model", Dimension::Model), by("By role", Dimension::Role), by("By task", Dimension::Task)];
+    (Figures { tiles, series, shares, sheet: usage_sheet(&report, currency) }, Box::new(report))
 }
 
-fn automation(lens: Lens<'_>, period: Period) -> (Figures, Box<dyn Report>) {
-    let report: AutomationReport = automation_candidates(lens.view, period, DEFAULT_THRESHOLD);
+fn automation(p: &Page<'_>, lists: &Lists, period: Period) -> (Figures, Box<dyn Report>) {
+    let report = automation_candidates(p.view, period, DEFAULT_THRESHOLD);
     let repeats = report.candidates.iter().map(|row| {
-        let pattern = if lens.is_local() { text::excerpt(&row.pattern, 40) } else { words(row.kind.as_str()) };
+        let pattern = if p.is_local() { p.brief(&row.pattern) } else { words(row.kind.as_str()) };
         (pattern, (row.frequency as f64, format!("{} times", row.frequency)), None)
     });
-    let shares = vec![("Repeated by hand", "work that a script or the watcher could do", Bars::new(repeats))];
+    let shares = vec![Share::new(lists, "Repeated by hand", "work that a script or the watcher could do", repeats)];
     (Figures { shares, ..Figures::default() }, Box::new(report))
 }
 
@@ -185,28 +224,29 @@ pub(super) fn period_of<'q>(visit: &Visit, query: &'q Query, usual: &'q str) -> 
 }
 
 pub fn reports(visit: &Visit) -> Reply {
-    let query = Query::parse(visit.uri.query(), ["report", "since", "format"])?;
-    let (kind, as_csv) = (
-        query.choice("report", &KINDS)?.unwrap_or(Kind::Delivery),
-        query.choice("format", &[("csv", true)])?.is_some(),
-    );
-    let (since, period) = period_of(visit, &query, "7d")?;
+    let query = Query::parse(visit.uri.query(), ["report", "since", "format"].into_iter().chain(Lists::PARAMETERS))?;
+    let kind = query.choice("report", &KINDS)?.unwrap_or(Kind::Delivery);
+    let formats = [("csv", Export::Tables), ("daily", Export::Days)];
+    let export = query.choice("format", if kind == Kind::Automation { &formats[..1] } else { &formats })?;
+    let (lists, (since, period)) = (Lists::new(&query.without("format"))?, period_of(visit, &query, "7d")?);
+    let period = Period { by_day: export == Some(Export::Days), ..period };
     let show = |lens: Lens<'_>| {
-        let (mut figures, report) = match kind {
-            Kind::Delivery => delivery(lens, period),
-            Kind::Usage => usage(lens, period),
-            Kind::Automation => automation(lens, period),
+        let p = Page::new(visit, lens);
+        let (name, (figures, report)) = match kind {
+            Kind::Delivery => ("delivery", delivery(&p, &lists, period)),
+            Kind::Usage => ("usage", usage(&p, &lists, period)),
+            Kind::Automation => ("automation", automation(&p, &lists, period)),
         };
         let tables: Vec<_> = report.tables().into_iter().map(|table| lens.table(table)).collect();
-        if as_csv {
-            return Ok(Content::csv("report", Table::csv(&tables)));
+        match export {
+            Some(Export::Tables) => Ok(Content::csv(&visit.file_name([name, since]), Table::csv(&tables))),
+            Some(Export::Days) => Ok(Content::csv(&visit.file_name([name, "by day", since]), text::csv(figures.sheet))),
+            None => {
+                let listed = tables.iter().filter(|table| !DRAWN.contains(&table.name) && !table.rows.is_empty());
+                let tables = listed.map(|table| ShownTable::of(&p, &lists, table)).collect();
+                visit.framed(Section::Reports, "Reports", &Reports { query: &query, kind, since, figures, tables })
+            }
         }
-        figures.tables = tables.into_iter().filter(|table| !DRAWN.contains(&table.name)).collect();
-        visit.framed(
-            Section::Reports,
-            "Reports",
-            &Reports { p: Page::new(visit, lens), query: &query, kind, since, figures },
-        )
     };
     visit.app.archive.report(&visit.picture, period, |snapshot| visit.look_at(snapshot, show))?
 }

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_model::Time;
+use fairway_model::{Time, text};
 use fairway_rules::coordinator::PlanAction;
 use fairway_rules::review::route_for;
 use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
@@ -37,6 +37,15 @@ pub struct Row {
 }
 
 impl HtmlSafe for Row {}
+
+impl Row {
+    /// What its columns say, for a search.
+    pub fn labels(&self) -> String {
+        let badges = [Some(&self.state), self.contact.as_ref(), self.last_wake.as_ref().map(|(_, outcome)| outcome)];
+        let names = [&self.kind, &self.actor, &self.waiting_on, &self.target, &self.wake_target];
+        text::joined(names.into_iter().chain(badges.into_iter().flatten().map(|badge| &badge.label)), " ")
+    }
+}
 
 /// A stale wait's `since` is its deadline, which its row gives anyway.
 pub fn began(wait: &Wait) -> Time {

@@ -198,7 +198,7 @@ impl Sentence {
 
 pub fn phase_name(phase: Phase) -> &'static str {
     match phase {
-        Phase::PacketReady => "Planned",
+        Phase::PacketReady => "Packet prepared",
         Phase::ApprovalsReady => "Approved",
         Phase::ExecutionAuthorized => "Authorised",
         Phase::OperatorRunning => "Running",

@@ -21,7 +21,7 @@ pub use comments::ThreadRow;
 pub use live::{FailureRow, WindowRow};
 pub use plan::WhyRow;
 pub use task::{EvidenceRow, FactRow, GateRow, TaskRow};
-pub use track::{EntryRow, SessionRow, TrackRow};
+pub use track::{EntryRow, MemberRow, SessionRow, TrackRow};
 pub use wait::ReviewWaitRow;
 
 use crate::access::Lens;
