@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fairway_append::Writer;
-use fairway_commands::listening::{focus_on_wait, let_wakes_land, park_as};
+use fairway_commands::listening::{Admission, focus_on_wait, let_wakes_land, park_as};
 use fairway_commands::tasks::own_step;
 use fairway_commands::waits::{Selection, WaitRequest, add_wait, answer_wait, settle_waits};
 use fairway_host::{AgentRecords, Interruptions};
@@ -86,6 +86,7 @@ impl Tool for Wait {
 
     fn run(self, call: &mut Call) -> Result<Value> {
         call.receipt.await_earlier_answers();
+        let admission = Admission::to_park(call.client.invocation.database().as_deref());
         let (mut writer, timeout) = (call.client.writer()?, self.timeout.unwrap_or(Span::seconds(30 * 60)));
         let (ready, focus) = (self.ready, self.focus(&mut writer)?);
         let caller = writer.caller.clone();
@@ -96,7 +97,7 @@ impl Tool for Wait {
         let interruptions =
             thread.and_then(|thread| AgentRecords::noted(thread.provider, &thread.id)).map(AgentRecords::interruptions);
         let_wakes_land(&mut writer)?;
-        let mut listener = park_as(writer, Park::asked(focus, ready), timeout)?;
+        let mut listener = park_as(writer, Park::asked(focus, ready), timeout)?.admitted(admission);
         let news = loop {
             let news = listener.wait(GLANCE)?;
             if call.receipt.is_abandoned() || interruptions.as_ref().is_some_and(Interruptions::any) {

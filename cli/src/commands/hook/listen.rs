@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use fairway_commands::listening::{let_wakes_land, park_as};
+use fairway_commands::listening::{Admission, let_wakes_land, park_as};
 use fairway_commands::sessions::{WAKES_IN_A_ROW, count_idle_wakes, idle_wakes, note_activity};
 use fairway_host::{AgentRecords, Interruptions, Keyboard, TurnState};
 use fairway_model::sessions::{Agent, Doing};
@@ -24,6 +24,7 @@ const GLANCE: Duration = Duration::from_secs(1);
 impl Hook<'_> {
     pub(super) fn listen(&self, turn: TurnState) -> Outcome {
         let interruptions = self.records().map(AgentRecords::interruptions);
+        let admission = Admission::to_park(self.context.database().as_deref());
         // The others can run after the session's end, and must not undo that.
         let session = if self.args.moment == Moment::Stop { Some(self.attending()?) } else { self.known()? };
         let Some(mut session) = session else { return Ok(ExitCode::SUCCESS) };
@@ -47,7 +48,7 @@ impl Hook<'_> {
         let (Session { mut writer, id, .. }, takes_work) = (session, park.takes_work);
         let interface = self.interface(&writer.project);
         let mut growth = Growth::of(MeteredThread::of(&mut writer, &id, self.own_transcript())?);
-        let mut listener = park_as(writer, park, patience)?;
+        let mut listener = park_as(writer, park, patience)?.admitted(admission);
         if patience == Span::ZERO {
             return Ok(ExitCode::SUCCESS);
         }
@@ -84,9 +85,8 @@ impl Hook<'_> {
             .map_err(|error| Error::file("write", "the wake".as_ref(), &error))?;
         // Without this record the next hook would find the same news, so without it the agent is not woken.
         listener.confirm(&news)?;
-        let mut writer = listener.into_writer();
-        note_activity(&mut writer, &id, Doing::Working, None).unwrap_or_default();
-        count_idle_wakes(&mut writer, &id, idle_wakes + 1).unwrap_or_default();
+        note_activity(listener.writer(), &id, Doing::Working, None).unwrap_or_default();
+        count_idle_wakes(listener.writer(), &id, idle_wakes + 1).unwrap_or_default();
         Ok(ExitCode::from(WAKE))
     }
 

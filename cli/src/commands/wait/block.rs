@@ -1,4 +1,4 @@
-use fairway_commands::listening::{focus_on_wait, let_wakes_land, park_as};
+use fairway_commands::listening::{Admission, focus_on_wait, let_wakes_land, park_as};
 use fairway_model::sessions::{Focus, Park};
 use fairway_model::{Domain, Error, Span, TaskId, TrackId, text};
 use fairway_rules::waits::turns_of;
@@ -36,6 +36,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Outcome {
+        let admission = Admission::to_park(context.database().as_deref());
         let mut writer = context.writer()?;
         let domain = self.domain.map(|domain| writer.config().spelled(domain));
         // It cannot be refused, because routing may yet hand the domain to someone.
@@ -55,7 +56,7 @@ impl Args {
         let timeout = self.timeout.unwrap_or(Span::seconds(if gives_way { 0 } else { 20 * 60 }));
         let timed_out = Error::try_again(format!("no news{about} within {timeout}"));
         let_wakes_land(&mut writer)?;
-        let mut listener = park_as(writer, Park::asked(focus, self.ready), timeout)?;
+        let mut listener = park_as(writer, Park::asked(focus, self.ready), timeout)?.admitted(admission);
         let news = listener.wait(timeout.duration())?;
         if news.is_empty() && gives_way {
             let hint = "end your turn; you will be started again when there is news";

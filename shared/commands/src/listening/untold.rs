@@ -7,6 +7,7 @@ use fairway_model::sessions::ParkReason;
 use fairway_model::wakes::NewsKind;
 use fairway_model::{NewsKey, Result, Subject};
 use fairway_rules::wakes::{News, ReadyTasks, Standing, Taker, has_another_taker};
+use fairway_state::View;
 use fairway_store::Follower;
 use fairway_watching::make_offer;
 
@@ -14,21 +15,27 @@ use fairway_watching::make_offer;
 #[derive(Default)]
 pub(super) struct Untold {
     pub news: BTreeMap<Subject, Vec<News>>,
-    pub ready: ReadyTasks,
     /// The offers that this very listener took. Several listeners can be one role.
-    taken: Vec<NewsKey>,
+    pub taken: Vec<NewsKey>,
 }
 
 impl Untold {
-    /// Most urgent first. With no other news, the best ready task.
-    pub fn take(&mut self, follower: &mut Follower<Writer>, taker: Taker<'_>) -> Result<Vec<News>> {
-        if taker.park.reason != ParkReason::Asked && !taker.is_free(follower.view()) {
-            return Ok(Vec::new());
+    pub fn set(&mut self, subject: &Subject, news: Vec<News>) {
+        match news.is_empty() {
+            true => self.news.remove(subject),
+            false => self.news.insert(subject.clone(), news),
+        };
+    }
+
+    /// What is the taker's, and the offers that it could take. With none, it cannot act now.
+    pub fn sort(&self, view: View<'_>, taker: Taker<'_>) -> Option<(Vec<News>, Vec<News>)> {
+        if taker.park.reason != ParkReason::Asked && !taker.is_free(view) {
+            return None;
         }
         let mut found: Vec<_> = self.news.values().flatten().collect();
         found.sort_by_key(|news| (news.kind, news.wait.since));
         let (mut theirs, mut open) = (Vec::new(), Vec::new());
-        let (view, mut has_a_request) = (follower.view(), false);
+        let mut has_a_request = false;
         for news in found {
             let own = !news.needs_offer(taker.party, &taker.park.focus) || self.taken.contains(&news.key);
             let is_request = news.kind == NewsKind::ReviewRequested;
@@ -41,6 +48,12 @@ impl Untold {
             }
             has_a_request |= is_request;
         }
+        Some((theirs, open))
+    }
+
+    /// Most urgent first. With no other news, the best ready task.
+    pub fn take(&mut self, follower: &mut Follower<Writer>, ready: &ReadyTasks, taker: Taker<'_>) -> Result<Vec<News>> {
+        let Some((mut theirs, open)) = self.sort(follower.view(), taker) else { return Ok(Vec::new()) };
         theirs.extend(self.win(follower, taker, open)?);
         theirs.sort_by_key(|news| (news.kind, news.wait.since));
         if !theirs.is_empty() {
@@ -51,16 +64,13 @@ impl Untold {
                     mailbox.offers_of(&news.key).next().is_some() && !mailbox.was_told(taker.party, &news.key)
                 })
             };
-            let held =
-                self.ready.best_among(view, taker, is_unheard).filter(|(_, standing)| *standing == Standing::Theirs);
+            let held = ready.best_among(view, taker, is_unheard).filter(|(_, standing)| *standing == Standing::Theirs);
             theirs.extend(held.map(|(news, _)| news));
             return Ok(theirs);
         }
         let mut lost = Vec::new();
         // Whoever wins the best task leaves the next best to the others.
-        while let Some((news, standing)) =
-            self.ready.best_among(follower.view(), taker, |news| !lost.contains(&news.key))
-        {
+        while let Some((news, standing)) = ready.best_among(follower.view(), taker, |news| !lost.contains(&news.key)) {
             if standing == Standing::Theirs {
                 return Ok(vec![news]);
             }
