@@ -15,5 +15,7 @@ mod rig;
 mod running;
 mod search;
 mod security;
+mod sleepers;
 mod survival;
 mod upgrades;
+mod urls;

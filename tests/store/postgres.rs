@@ -11,9 +11,9 @@ use fairway_database::Connected;
 use fairway_model::{Caller, Span, Time};
 use fairway_rules::tasks::Edit;
 use fairway_store::{Follower, Heartbeat, Lease, Reader, Scope, WATCHER_TERM};
-use fairway_tests::{Sandbox, column, eventually};
+use fairway_tests::{column, eventually};
 
-use crate::rig::{Rig, Server, add, on_postgres};
+use crate::rig::{Rig, add, on_postgres};
 
 /// What happens to a connection when its client says `COMMIT`.
 #[derive(Clone, Copy, PartialEq)]
@@ -166,34 +166,6 @@ fn a_password_never_shows() {
     }
     sandbox.configure(&format!("[fairway]\ndb_path = \"{url}\""));
     sandbox.run("list").exits(1).says("config.toml:2").says("FAIRWAY_DB").never_says(password);
-}
-
-#[test]
-fn tls_works_and_a_certificate_is_verified_when_asked_or_when_the_host_may_be_another() {
-    if on_postgres(&["openssl"]).is_none() {
-        return;
-    }
-    let (server, mut sandbox) = (Server::start(&[]), Sandbox::empty());
-    let certificates = r#"
-        request="openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-        for name in ca other; do $request -subj "/CN=$name" -keyout $name.key -out $name.crt; done
-        $request -subj /CN=server -CA ca.crt -CAkey ca.key -keyout "$DATA/server.key" -out "$DATA/server.crt" \
-            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false
-        chown --reference="$DATA" "$DATA"/server.*
-        echo 'ssl = on' >> "$DATA/postgresql.conf"
-        echo 'hostssl all all 127.0.0.1/32 scram-sha-256' > "$DATA/pg_hba.conf""#;
-    sandbox.set("DATA", server.folder.join("data")).shell(certificates).ok();
-    server.control("restart");
-
-    let with = |parameters: &str, line: &str| sandbox.run(&format!("{line} --db '{}?{parameters}'", server.url));
-    with("sslmode=verify-full&sslrootcert=ca.crt", "init").ok();
-    with("sslmode=require", &add("T-1")).ok();
-    with("", "list").ok().says("T-1");
-    with("sslmode=verify-full&sslrootcert=other.crt", "list").exits(1).says("certificate");
-    with("sslmode=disable", "list").exits(1).says("no encryption");
-    // This leads to the same server, and is no loopback address.
-    with("host=0.0.0.0", "list").exits(1).says("UnknownIssuer").says("sslrootcert");
-    with("host=0.0.0.0&sslmode=prefer", "list").ok().says("T-1");
 }
 
 /// Rows that the server reads and discards show only in its own counts.
