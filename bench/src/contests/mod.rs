@@ -3,11 +3,12 @@
 mod adopt;
 mod alertmanager;
 mod forge;
+mod git;
 mod idle;
 mod import;
+mod large_repo;
 mod latency;
 mod nchan;
-mod packet;
 mod receiver;
 mod streams;
 mod viewers;
@@ -21,7 +22,7 @@ pub type Contest = fn(&Selection) -> Result<Vec<Goal>>;
 
 /// By the names that `--parts` takes, in the order that they run.
 pub const ALL: &[(&str, Contest)] = &[
-    ("packet", packet::packet),
+    ("git", git::git),
     ("sizes", rows::sizes),
     ("shapes", rows::shapes),
     ("wakes", wakes::wakes),
