@@ -38,16 +38,22 @@ pub fn describe() -> String {
     let scratch = std::env::temp_dir().display().to_string();
     let disk = first_line("findmnt", &["--noheadings", "--output", "FSTYPE", "--target", &scratch]);
     let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    let packages = ["taskwarrior", "sqlite3", "prometheus-alertmanager", "nginx", "libnginx-mod-nchan", "postgresql"];
-    let versions = packages.map(|name| format!("{name} {}", first_line("dpkg-query", &["-Wf", "${Version}", name])));
+    let version =
+        |package| first_line("dpkg-query", &["-Wf", "${source:Upstream-Version}", package]).replace("+dfsg", "");
+    let packages = ["sqlite3", "prometheus-alertmanager", "nginx", "libnginx-mod-nchan", "postgresql"];
+    let rivals =
+        std::fs::read_to_string(fairway_tests::repository().join(".tools/rivals/installed")).unwrap_or_default();
     format!(
-        "- Measured on {}, with {}.\n- {cores} cores of {}, {memory} GiB, Linux {}, {disk}. The load average was {} at the start.\n\
-         - Debian's {}.\n",
+        "- {}, on {cores} cores of {} with {memory} GiB, Linux {} and {disk}, at a load of {}.\n\
+         - With {}; npm's {} on Node {}; Debian's {}; {}.\n",
         first_line("date", &["--utc", "+%F"]),
-        first_line("rustc", &["--version"]).split(" (").next().unwrap_or_default(),
         field("/proc/cpuinfo", "model name"),
         first_line("uname", &["-r"]),
         load.split(' ').next().unwrap_or_default(),
-        versions.join(", "),
+        first_line("rustc", &["--version"]).split(" (").next().unwrap_or_default(),
+        rivals.trim().replace(' ', " and ").replace('@', " "),
+        first_line("node", &["--version"]),
+        packages.map(|package| format!("{package} {}", version(package))).join(", "),
+        first_line("git", &["--version"]).replace(" version", ""),
     )
 }

@@ -25,8 +25,8 @@ const CONFLICTS: (&str, &str) = ("merge-tree", "merge-tree --write-tree main HEA
 const SIZES: (&str, &str) = ("diff", "diff --numstat main...HEAD");
 const LOOK: Floor = &[UNCOMMITTED, CONTENT, CONFLICTS];
 const CHECK: Floor = &[UNCOMMITTED, CONTENT, UNCOMMITTED];
-const PACKET: Floor = &[SIZES, CONFLICTS];
-const SECOND_PACKET: Floor = &[SIZES, CONFLICTS, ("range-diff", "range-diff main reviewed HEAD")];
+const PACKET: Floor = &[UNCOMMITTED, SIZES, CONFLICTS];
+const SECOND_PACKET: Floor = &[UNCOMMITTED, SIZES, CONFLICTS, ("range-diff", "range-diff main reviewed HEAD")];
 const MERGED: Floor = &[UNCOMMITTED, ("diff", "diff --raw main^...HEAD"), ("diff", "diff --raw main^ main")];
 
 struct Row {

@@ -10,6 +10,7 @@ mod large_repo;
 mod latency;
 mod nchan;
 mod receiver;
+mod rivals;
 mod streams;
 mod viewers;
 mod wakes;
@@ -22,6 +23,7 @@ pub type Contest = fn(&Selection) -> Result<Vec<Goal>>;
 
 /// By the names that `--parts` takes, in the order that they run.
 pub const ALL: &[(&str, Contest)] = &[
+    ("rivals", rivals::rivals),
     ("git", git::git),
     ("sizes", rows::sizes),
     ("shapes", rows::shapes),
