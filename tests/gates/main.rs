@@ -1,6 +1,7 @@
 //! Done means that this content was reviewed by someone else, passed its checks, and is on the trunk.
 
 mod authors;
+mod calls;
 mod checks;
 mod histories;
 mod landing;

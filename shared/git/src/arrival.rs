@@ -17,7 +17,8 @@ impl Repo {
     pub(crate) fn arrival(&self, commit: &str) -> Result<Arrival> {
         let trunk = self.trunk()?;
         let list = self.objects()?.args(["rev-list", "--ancestry-path", "--topo-order", "--parents"]);
-        let lines = list.args(trunk.commits()).args(["--not", commit, "--"]).lines()?;
+        let list = list.args(trunk.commits()).args(["--not", commit, "--"]);
+        let lines = if trunk.commits() == [commit] { Vec::new() } else { list.lines()? };
         let mut later: Vec<Vec<&str>> = lines.iter().map(|line| line.split(' ').collect()).collect();
         later.push(vec![commit]);
         let parents: HashMap<_, _> = later.iter().map(|ids| (ids[0], &ids[1..])).collect();

@@ -84,7 +84,7 @@ impl Repo {
 
     /// Whether `commit` has all of `change` already.
     pub fn holds(&self, commit: &str, change: &Change) -> Result<bool> {
-        let [wanted, _] = self.trees_of([commit, &change.tip])?;
+        let [wanted, _, _] = self.trees_of([commit, &change.tip, &change.base])?;
         Ok(self.moved(change, commit)? == Some(wanted))
     }
 

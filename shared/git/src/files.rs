@@ -31,6 +31,11 @@ pub(crate) struct Files {
 }
 
 impl Files {
+    pub fn at(top: &Path, head: Option<&str>) -> Result<Self> {
+        let gone = || Error::Failed(format!("{} is not a checkout", top.display()));
+        Self::of(Checkout::at(top).ok_or_else(gone)?, head)
+    }
+
     fn of(checkout: Checkout, head: Option<&str>) -> Result<Self> {
         let scratch = Scratch::over(&checkout, head)?;
         head.map(|head| fs::write(scratch.path("HEAD"), head)).transpose()?;
@@ -130,17 +135,12 @@ fn names<'a>(files: impl Iterator<Item = &'a Uncommitted>) -> Vec<u8> {
     files.flat_map(|file| file.raw.iter().copied().chain([0])).collect()
 }
 
+/// What differs from `head`, the commit that is checked out at `top`, and is not ignored.
+pub fn uncommitted(top: &Path, head: Option<&str>) -> Result<Vec<Uncommitted>> {
+    Files::at(top, head)?.uncommitted()
+}
+
 impl Repo {
-    pub(crate) fn files_in(&self, top: &Path, head: Option<&str>) -> Result<Files> {
-        let gone = || Error::Failed(format!("{} is not a checkout", top.display()));
-        Files::of(Checkout::at(top).ok_or_else(gone)?, head)
-    }
-
-    /// What differs from `head`, the commit that is checked out at `top`, and is not ignored.
-    pub fn uncommitted(&self, top: &Path, head: Option<&str>) -> Result<Vec<Uncommitted>> {
-        self.files_in(top, head)?.uncommitted()
-    }
-
     /// The change that committing `files` on `head` would make of the branch. `None` if no commit here could hold them.
     ///
     /// Its tip is a tree, whose new files are only hashed. It can be compared by fingerprint, and in full once a commit
@@ -149,7 +149,7 @@ impl Repo {
         if files.is_empty() || files.iter().any(|file| file.nested) {
             return Ok(files.is_empty().then(|| head.clone()));
         }
-        let on_disk = self.files_in(top, Some(&head.tip))?;
+        let on_disk = Files::at(top, Some(&head.tip))?;
         let index = on_disk.copy_of_index(None)?;
         let git = || Ok::<_, Error>(on_disk.git(&index).env("GIT_OBJECT_DIRECTORY", self.scratch()?.path("objects")));
         let update = ["update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin"];

@@ -23,7 +23,7 @@ mod worktrees;
 
 pub use checkout::Checkout;
 pub use error::{Error, Result};
-pub use files::Uncommitted;
+pub use files::{Uncommitted, uncommitted};
 pub use parts::{Change, Diff, Trunk};
 pub use program::mended_path;
 pub use reading::{FileSize, Interdiff, Sizes};

@@ -39,7 +39,6 @@ pub struct Interdiff {
 
 impl Repo {
     fn compare(&self, change: &Change, form: &[&str]) -> Result<Git> {
-        self.trees_of([&change.base, &change.tip])?;
         let options = ["-c", LARGEST_TEXT, "diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv"];
         let ids = ["--ignore-submodules=none", "--end-of-options", &change.base, &change.tip, "--"];
         Ok(self.objects()?.args(["-c", "core.quotePath=false"]).args(options).args(form).args(ids))

@@ -16,8 +16,6 @@ use crate::{Change, Checkout, Diff, Error, Result, Trunk};
 #[derive(Debug, Clone)]
 pub struct Branch {
     pub tip: String,
-    /// In seconds since 1970.
-    pub committed_at: i64,
     /// The worktree that has it checked out.
     pub worktree: Option<PathBuf>,
     /// As `origin/main`.
@@ -44,6 +42,7 @@ pub struct Repo {
     pub(crate) named_trunk: Option<String>,
     pub(crate) trunk: OnceCell<Result<Trunk>>,
     pub(crate) trunk_moves: OnceCell<Result<Vec<Vec<Move>>>>,
+    commit_times: OnceCell<Result<HashMap<String, i64>>>,
     pub(crate) diffs: RefCell<HashMap<Change, Rc<Diff>>>,
     pub(crate) trees: RefCell<HashMap<String, String>>,
     merge_bases: RefCell<HashMap<Vec<String>, Option<String>>>,
@@ -53,21 +52,20 @@ pub struct Repo {
 impl Repo {
     /// `trunk` is the trunk's name, if the caller knows it.
     pub fn open(checkout: Checkout, trunk: Option<&str>) -> Result<Self> {
-        let format = "--format=%(HEAD)%00%(refname)%00%(objectname)%00%(worktreepath)%00%(upstream)%00%(symref)%00%(committerdate:unix)";
+        let format = "--format=%(HEAD)%00%(refname)%00%(objectname)%00%(worktreepath)%00%(upstream)%00%(symref)";
         let listing = Git::at(&checkout.top).args(["for-each-ref", format, "refs/heads", "refs/remotes"]).lines()?;
         let (mut branches, mut fetched, mut defaults, mut current) =
             (BTreeMap::new(), BTreeMap::new(), BTreeMap::new(), None);
         let remote_name = |full: &str| full.strip_prefix("refs/remotes/").map(str::to_owned);
         for line in &listing {
-            let [head, name, tip, worktree, upstream, target, time] = line.split('\0').collect::<Vec<_>>()[..] else {
+            let [head, name, tip, worktree, upstream, target] = line.split('\0').collect::<Vec<_>>()[..] else {
                 continue;
             };
             if let Some(name) = name.strip_prefix("refs/heads/") {
                 current = (head == "*").then(|| name.to_owned()).or(current);
                 let worktree = Some(Path::new(worktree)).filter(|top| top.is_absolute()).and_then(Checkout::at);
                 let worktree = worktree.filter(Checkout::has_files).map(|checkout| checkout.top);
-                let (upstream, committed_at) = (remote_name(upstream), time.parse().unwrap_or_default());
-                branches.insert(name.to_owned(), Branch { tip: tip.into(), committed_at, worktree, upstream });
+                branches.insert(name.to_owned(), Branch { tip: tip.into(), worktree, upstream: remote_name(upstream) });
             } else if let Some(name) = remote_name(name) {
                 match name.strip_suffix("HEAD").zip(remote_name(target)) {
                     Some((remote, target)) => defaults.extend(
@@ -91,11 +89,21 @@ impl Repo {
             named_trunk: trunk.map(Into::into),
             trunk: OnceCell::new(),
             trunk_moves: OnceCell::new(),
+            commit_times: OnceCell::new(),
             diffs: RefCell::default(),
             trees: RefCell::default(),
             merge_bases: RefCell::default(),
             scratch: OnceCell::new(),
         })
+    }
+
+    /// With the refs as they stand now, and the answers that depend only on commits.
+    pub fn reopened(&self) -> Result<Self> {
+        let repo = Self::open(self.checkout.clone(), self.named_trunk.as_deref())?;
+        let merge_bases = self.merge_bases.clone();
+        // More history may have been fetched.
+        merge_bases.borrow_mut().retain(|_, base| base.is_some());
+        Ok(Self { diffs: self.diffs.clone(), merge_bases, ..repo })
     }
 
     pub fn has_commits(&self) -> bool {
@@ -112,6 +120,18 @@ impl Repo {
 
     pub fn branches(&self) -> impl Iterator<Item = (&str, &Branch)> {
         self.branches.iter().map(|(name, branch)| (name.as_str(), branch))
+    }
+
+    /// In seconds since 1970. Few commands need it, and listing it with the refs would read every branch's commit.
+    pub fn committed_at(&self, branch: &Branch) -> Result<i64> {
+        let read = || {
+            let tips: String = self.branches.values().flat_map(|branch| [&branch.tip, "\n"]).collect();
+            let log = self.objects()?.args(["log", "--no-walk", "--format=%H %ct", "--stdin"]);
+            let timed = |line: &String| line.split_once(' ').and_then(|(id, at)| Some((id.into(), at.parse().ok()?)));
+            Ok(log.input(tips.as_bytes())?.lines()?.iter().filter_map(timed).collect())
+        };
+        let times = self.commit_times.get_or_init(read).as_ref().map_err(Clone::clone)?;
+        Ok(times.get(&branch.tip).copied().unwrap_or_default())
     }
 
     /// The branch of the checkout that the repo was opened in.
@@ -187,6 +207,10 @@ impl Repo {
     pub fn is_ancestor(&self, earlier: &str, later: &str) -> Result<bool> {
         if EMPTY_TREES.contains(&earlier) || EMPTY_TREES.contains(&later) {
             return Ok(false);
+        }
+        // An ancestor is the only merge base of the two, whichever was named first.
+        if let Some(base) = self.merge_bases.borrow().get(&[later.to_owned(), earlier.to_owned()][..]) {
+            return Ok(base.as_deref() == Some(earlier));
         }
         match self.merge_base(earlier, &[later]) {
             Err(Error::Absent(_)) => Ok(false),

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::files::{Files, uncommitted};
 use crate::{Checkout, Error, Repo, Result};
 
 /// What a new worktree has checked out.
@@ -59,8 +60,13 @@ impl Repo {
         if fs::read_dir(&checkout.top)?.flatten().all(|entry| entry.file_name() == ".git") {
             fs::write(&under_way, "")?;
         }
-        let (files, writes) = (self.files_in(&checkout.top, Some(&head))?, under_way.exists().then_some("-u"));
-        files.git(&draft).args(["read-tree", "--reset"]).args(writes).args(["HEAD"]).lines()?;
+        let (files, writes) = (Files::at(&checkout.top, Some(&head))?, under_way.exists().then_some("-u"));
+        files
+            .git(&draft)
+            .args(["-c", "checkout.workers=0", "read-tree", "--reset"])
+            .args(writes)
+            .args(["HEAD"])
+            .lines()?;
         fs::remove_file(under_way).unwrap_or_default();
         Ok(fs::rename(draft, index)?)
     }
@@ -68,12 +74,12 @@ impl Repo {
     /// Removes a worktree whose every file and commit is kept elsewhere, or ignored. Says whether it did.
     pub fn remove_worktree_if_saved(&self, checkout: &Checkout) -> Result<bool> {
         let Some(head) = self.head_at(&checkout.top)? else { return Ok(false) };
-        let files = self.files_in(&checkout.top, Some(&head))?;
+        let files = Files::at(&checkout.top, Some(&head))?;
         let is_empty = |path: &str| checkout.top.join(path).symlink_metadata().is_ok_and(|file| file.len() == 0);
         let others = files.git(&files.index()).args(["ls-files", "-z", "--others", "--exclude-standard"]).pieces(0)?;
         // Sandboxes leave empty files behind, and only this listing shows a repo within the worktree.
         let has_new_files = others.into_iter().flatten().any(|path| !is_empty(&path));
-        let has_edits = self.uncommitted(&checkout.top, Some(&head))?.iter().any(|file| !file.untracked);
+        let has_edits = uncommitted(&checkout.top, Some(&head))?.iter().any(|file| !file.untracked);
         let is_kept = ["modules", "locked"].iter().any(|name| checkout.private.join(name).exists());
         if has_new_files || has_edits || is_kept || !self.is_on_a_branch(&head)? {
             return Ok(false);

@@ -17,6 +17,6 @@ pub use agents::{
 pub use caller::local_caller;
 pub use environment::{parsed_variable, variable};
 pub use fairway_git::mended_path;
-pub use git::{Inquiry, ProjectRepo, Purpose, Remote, Seen, Workplace, refs_stamp, trunk_to_name};
+pub use git::{Inquiry, Opened, ProjectRepo, Purpose, Remote, Seen, Workplace, refs_stamp, trunk_to_name};
 pub use process::{ProcessTable, is_gone};
 pub use state_folder::state_folder;

@@ -3,9 +3,9 @@
 use fairway_host::ProjectRepo;
 use fairway_model::{Caller, Domain, Result, TaskId};
 use fairway_rules::review_packet::{Brief, ReviewPacket, SeenInGit, brief_for, review_packet};
-use fairway_store::Reader;
+use fairway_store::{Reader, Scope};
 
-use crate::tasks::read_task;
+use crate::tasks::bring_up_to_date;
 
 fn ask_git(repo: &ProjectRepo, brief: &Brief<'_>, budget: usize) -> SeenInGit {
     let has_changes = |content: &&fairway_model::git::Content| content.patch_id.is_some();
@@ -29,10 +29,11 @@ pub fn read_review_packet(
     budget: usize,
     size: impl Fn(&ReviewPacket) -> usize,
 ) -> Result<ReviewPacket> {
-    let snapshot = read_task(reader, caller, id, None)?;
+    let mut snapshot = reader.snapshot(Scope::Task(id.clone()), None)?;
+    let repo = bring_up_to_date(reader, caller, &mut snapshot, id)?;
     let (view, task) = (snapshot.view(), snapshot.view().task(id)?);
     let brief = brief_for(view, caller, task, domain)?;
-    let repo = ProjectRepo::open(&reader.project).and_then(Result::ok);
+    let repo = repo.or_else(|| ProjectRepo::open(&reader.project)).and_then(Result::ok);
     let git = repo.map(|repo| ask_git(&repo, &brief, budget)).unwrap_or_default();
     review_packet(view, caller, task, brief, git).within(budget, size)
 }

@@ -13,7 +13,7 @@ use fairway_rules::gates::{counts_for, required_checks};
 use fairway_state::Task;
 use fairway_store::Scope;
 
-use super::looking::{look_at, suppose};
+use super::looking::{look_in, suppose};
 use super::{look_at_git, record_sighting_if_open};
 
 /// A task as it stands before something is run for it.
@@ -42,10 +42,11 @@ pub struct CheckOutcome {
 impl Workplace {
     pub fn of(writer: &mut Writer, id: &TaskId) -> Result<Self> {
         let (mut snapshot, caller) = (writer.snapshot(Scope::TaskAlone(id.clone()), None)?, writer.caller.clone());
-        let seen =
-            look_at(writer, &caller, snapshot.view().task(id)?, &Revision::default(), Purpose::Judging)?.sighting;
+        let repo = ProjectRepo::open(&writer.project);
+        let seen = look_in(&repo, writer, &caller, snapshot.view().task(id)?, &Revision::default(), Purpose::Judging)?
+            .sighting;
         suppose(&mut snapshot, &caller, id, seen.clone());
-        let (task, repo) = (snapshot.view().task(id)?, ProjectRepo::open(&writer.project).and_then(Result::ok));
+        let (task, repo) = (snapshot.view().task(id)?, repo.and_then(Result::ok));
         let (checks, root) = (required_checks(snapshot.view(), task), writer.project.root.clone());
         Ok(Self { task: task.clone(), seen, repo, root, checks })
     }
@@ -79,11 +80,13 @@ impl Workplace {
     /// Records the evidence of a command that was just run, and what the task's work looks like after it.
     pub fn record(&self, writer: &mut Writer, start: Start, mut evidence: Evidence) -> Result<CheckOutcome> {
         let (id, mut warnings) = (self.task.id(), Vec::new());
+        let now = self.repo.as_ref().map(ProjectRepo::after_a_run).filter(|now| now.is_ok());
+        let now = now.or_else(|| ProjectRepo::open(&writer.project));
         if let Some((repo, before)) = self.repo.as_ref().zip(start.state.as_deref()) {
             evidence.commit_sha = repo.head_at(&start.top);
-            if evidence.result == EvidenceResult::Pass
-                && repo.was_disturbed(&start.top, &self.task, before, start.artifact.as_deref())
-            {
+            let is_intact =
+                |now: &ProjectRepo| !repo.was_disturbed(now, &start.top, &self.task, before, start.artifact.as_deref());
+            if evidence.result == EvidenceResult::Pass && !now.iter().flatten().any(is_intact) {
                 evidence.ran_on = Some(RanOn::Unknown);
                 warnings.push("files changed while it ran, so this pass counts for nothing; run it again".into());
             }
@@ -95,7 +98,9 @@ impl Workplace {
         let evidence = Evidence { ran_on: evidence.ran_on.or(start.ran_on), witnessed: true, ..evidence };
         // A connection may not outlive a long command. The config is kept, so a broken edit meanwhile loses no result.
         writer.reconnect()?;
-        let seen = look_at_git(writer, id, &Revision::default(), Purpose::Judging)?.sighting;
+        let (snapshot, caller) = (writer.snapshot(Scope::TaskAlone(id.clone()), None)?, writer.caller.clone());
+        let seen =
+            look_in(&now, writer, &caller, snapshot.view().task(id)?, &Revision::default(), Purpose::Judging)?.sighting;
         writer.write(|tx| {
             record_sighting_if_open(tx, id, &seen)?;
             let evidence = tx.note(id, evidence, Event::Evidence)?;

@@ -1,7 +1,7 @@
 //! Asking git about a task. That happens before the write lock is taken, because it can be slow.
 
 use fairway_append::{Record, Transaction, Writer};
-use fairway_host::{Inquiry, Purpose, Seen};
+use fairway_host::{Inquiry, Opened, ProjectRepo, Purpose, Seen};
 use fairway_model::git::{Revision, Sighting};
 use fairway_model::{Caller, Event, Fact, NextStep, Result, TaskId, Time};
 use fairway_queries::snapshot_for_why;
@@ -24,10 +24,23 @@ pub(crate) fn look_at(
     revision: &Revision,
     purpose: Purpose,
 ) -> Result<Seen> {
-    let (project, author_is_here) = (reader.project.clone(), may_be_author(caller, task));
+    let repo = ProjectRepo::open(&reader.project);
+    look_in(&repo, reader, caller, task, revision, purpose)
+}
+
+/// For a caller with more to ask of the repo, which remembers its answers.
+pub(crate) fn look_in(
+    repo: &Opened,
+    reader: &mut Reader,
+    caller: &Caller,
+    task: &Task,
+    revision: &Revision,
+    purpose: Purpose,
+) -> Result<Seen> {
+    let author_is_here = may_be_author(caller, task);
     let scope = task.outsets().next().map_or(Scope::Open, |outset| Scope::Since(outset.created_at));
     let others = &mut || Ok(reader.snapshot(scope.clone(), None)?.world.tasks.values().cloned().collect());
-    Inquiry { task, revision, purpose, author_is_here, others }.look(&project)
+    Inquiry { task, revision, purpose, author_is_here, others }.look(repo)
 }
 
 pub(crate) fn look_at_git(writer: &mut Writer, id: &TaskId, revision: &Revision, purpose: Purpose) -> Result<Seen> {
@@ -62,13 +75,21 @@ pub(crate) fn suppose(snapshot: &mut Snapshot, caller: &Caller, id: &TaskId, sig
     }
 }
 
-fn bring_up_to_date(reader: &mut Reader, caller: &Caller, snapshot: &mut Snapshot, id: &TaskId) -> Result<()> {
+/// Gives the repo, if it had to be opened.
+pub(crate) fn bring_up_to_date(
+    reader: &mut Reader,
+    caller: &Caller,
+    snapshot: &mut Snapshot,
+    id: &TaskId,
+) -> Result<Opened> {
     let (view, task) = (snapshot.view(), snapshot.view().task(id)?);
-    if task.started && !view.is_finished(task) {
-        let seen = look_at(reader, caller, task, &Revision::default(), Purpose::Judging)?;
-        suppose(snapshot, caller, id, seen.sighting);
+    if !task.started || view.is_finished(task) {
+        return Ok(None);
     }
-    Ok(())
+    let repo = ProjectRepo::open(&reader.project);
+    let seen = look_in(&repo, reader, caller, task, &Revision::default(), Purpose::Judging)?;
+    suppose(snapshot, caller, id, seen.sighting);
+    Ok(repo)
 }
 
 /// One task, as git shows it now. With `at`, as the log had it then.

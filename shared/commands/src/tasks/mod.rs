@@ -19,7 +19,7 @@ pub use define::{Updated, add_task, add_task_before, update_task, update_tasks};
 pub(crate) use define::{add_new, check_references};
 pub use fairway_rules::decisions::status::StatusRequest;
 pub use import::{ImportChange, ImportOptions, ImportSummary, import_backlog};
-pub(crate) use looking::{look_at_git, record_sighting, record_sighting_if_open};
+pub(crate) use looking::{bring_up_to_date, look_at_git, record_sighting, record_sighting_if_open};
 pub use looking::{own_step, read_task, why_now};
 pub(crate) use merge_order::{find_conflicts, record_merge_order};
 pub use merge_ready::merge_ready;

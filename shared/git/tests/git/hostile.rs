@@ -22,7 +22,7 @@ fn no_program_that_the_repo_names_is_run() {
     let (before, repo, top) = (site.run(everything), site.repo(), site.path("work"));
     let work = site.work(None, None).unwrap();
     assert!(matches!(work.standing, fairway_git::Standing::Landed { instead: None, .. }), "{work:?}");
-    let files = repo.uncommitted(&top, Some(&work.change.tip)).unwrap();
+    let files = fairway_git::uncommitted(&top, Some(&work.change.tip)).unwrap();
     assert_eq!(files.iter().map(|file| &file.path).collect::<Vec<_>>(), ["b", "lib/l"]);
     assert_eq!(repo.change_with(&top, &work.change, &files), Ok(None));
     assert!(repo.change_with(&top, &work.change, &files[..1]).unwrap().is_some());
@@ -36,7 +36,7 @@ fn a_file_that_a_filter_manages_is_clean_until_it_is_edited() {
     site.run("cd work; git config filter.up.clean 'tr a-z A-Z'; save .gitattributes 'f filter=up'; save f text");
     let dirty = || {
         let repo = site.repo();
-        repo.uncommitted(&site.path("work"), repo.resolve("work").unwrap().as_deref()).unwrap().len()
+        fairway_git::uncommitted(&site.path("work"), repo.resolve("work").unwrap().as_deref()).unwrap().len()
     };
     assert_eq!(dirty(), 0);
     site.run("echo more >> work/f");

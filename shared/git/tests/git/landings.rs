@@ -117,7 +117,7 @@ fn files_on_disk_have_the_fingerprint_of_the_commit_that_is_made_of_them() {
         ));
         let (repo, top) = (site.repo(), site.path("repo"));
         let head = repo.change_of(&repo.resolve("HEAD").unwrap().unwrap()).unwrap();
-        let files = repo.uncommitted(&top, Some(&head.tip)).unwrap();
+        let files = fairway_git::uncommitted(&top, Some(&head.tip)).unwrap();
         let on_disk = repo.diff(&repo.change_with(&top, &head, &files).unwrap().unwrap()).unwrap();
         site.run("cd repo; git add -A; git commit -qm all");
         let committed = site.repo().diff(&site.work(None, None).unwrap().change).unwrap();

@@ -29,7 +29,7 @@ impl ProjectRepo {
         let (folder, database) = (self.folder(), self.project.database_file.as_deref().and_then(Path::to_str));
         let lay_there =
             |path: &String| task.outsets().next().is_some_and(|outset| outset.untracked_paths.contains(path));
-        let mut files = self.git.uncommitted(top, head)?;
+        let mut files = self.surveys.of(top, head)?;
         files.retain(|Uncommitted { path, untracked, .. }| {
             let in_database = database.is_some_and(|database| top.join(path).to_string_lossy().starts_with(database));
             let is_excused = || lay_there(path) || excused.iter().any(|it| it.matches_in(folder.as_deref(), path));
@@ -113,15 +113,15 @@ impl ProjectRepo {
         Ok(Some((Content { commit: change.tip.clone(), patch_id, base: Some(change.base) }, change.tip)))
     }
 
-    fn state_at(&self, top: &Path, task: &Task, artifact: Option<&str>) -> Option<String> {
-        let head = self.git.head_at(top).ok()??;
-        let files = self.unsaved(task, top, Some(&head), artifact).ok()?;
-        Some(self.git.change_with(top, &Change::new(&head, &head), &files).ok()??.tip)
-    }
-
     /// Whether a file that was there in `before` has been edited or removed. New files are what a run leaves.
-    pub fn was_disturbed(&self, top: &Path, task: &Task, before: &str, artifact: Option<&str>) -> bool {
-        let after = self.state_at(top, task, artifact);
-        after.is_none_or(|after| self.git.alters_files(&Change::new(before, &after)) != Ok(false))
+    ///
+    /// `now` is the repo after the run. Only `self` can read `before`, if that is a tree of uncommitted files.
+    pub fn was_disturbed(&self, now: &Self, top: &Path, task: &Task, before: &str, artifact: Option<&str>) -> bool {
+        let after = || {
+            let head = now.head_at(top)?;
+            let files = now.unsaved(task, top, Some(&head), artifact).ok()?;
+            Some(self.git.change_with(top, &Change::new(&head, &head), &files).ok()??.tip)
+        };
+        after().is_none_or(|after| self.git.alters_files(&Change::new(before, &after)) != Ok(false))
     }
 }

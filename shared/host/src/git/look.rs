@@ -1,13 +1,13 @@
 //! Looks at a task's work, and says what it saw.
 
-use fairway_git::{Change, Trunk, Work};
+use fairway_git::{Branch, Change, Trunk, Work};
+use fairway_model::Result;
 use fairway_model::config::Config;
 use fairway_model::git::{Approach, Content, PATHS_KEPT, Revision, Sighting, Standing};
-use fairway_model::{Layout, Result};
 use fairway_state::Task;
 
-use super::repo::{Looked, Trouble};
-use super::search::{Found, Search};
+use super::repo::{Looked, Opened, Trouble};
+use super::search::{Found, Search, branch_of};
 use super::{Inquiry, ProjectRepo, Purpose};
 
 #[derive(Debug, Clone, Default)]
@@ -32,12 +32,14 @@ impl Seen {
 }
 
 impl Inquiry<'_> {
-    pub fn look(mut self, project: impl Into<Layout>) -> Result<Seen> {
+    pub fn look(mut self, opened: &Opened) -> Result<Seen> {
         let was_in_git =
             self.task.outsets().next().is_some() || self.task.known_contents().any(|it| it.patch_id.is_some());
-        match ProjectRepo::open(project) {
+        match opened {
             Some(Ok(repo)) => repo.look(self),
-            Some(Err(error)) if was_in_git || error != fairway_git::Error::NotInstalled => self.in_doubt(error.into()),
+            Some(Err(error)) if was_in_git || *error != fairway_git::Error::NotInstalled => {
+                self.in_doubt(error.clone().into())
+            }
             None if was_in_git => self.in_doubt(fairway_git::Error::Failed("this is not a git repo".into()).into()),
             Some(Err(_)) | None => self.without_git(),
         }
@@ -83,6 +85,7 @@ impl ProjectRepo {
             let uncommitted_paths = self.uncommitted(task, &Found::default())?;
             return Ok(Seen::of(Sighting { uncommitted_paths, ..inquiry.without_git()?.sighting }));
         }
+        self.begin_survey(inquiry);
         let (mut found, trunk) = (Search::new(self, inquiry)?.find(commit)?, self.git.trunk()?);
         found.work = self.with_unfetched_merge(task, found.work)?;
         let mut seen = Sighting {
@@ -142,6 +145,15 @@ impl ProjectRepo {
         let own_name = seen.content.as_ref().and_then(|content| content.patch_id.clone());
         seen.contains.retain(|name| Some(name) != own_name.as_ref());
         Ok(Seen { sighting: seen, content: reviewed, named: None })
+    }
+
+    /// Of the worktree that most likely has the work.
+    fn begin_survey(&self, inquiry: &Inquiry<'_>) {
+        let name = inquiry.revision.branch.as_deref().or_else(|| branch_of(inquiry.task));
+        let branch = name.filter(|_| inquiry.purpose != Purpose::Watching).and_then(|name| self.git.branch(name));
+        if let Some(Branch { tip, worktree: Some(top), .. }) = branch {
+            self.surveys.begin(top, tip);
+        }
     }
 
     fn approach(&self, trunk: &Trunk, change: &Change, is_behind: bool) -> Looked<Option<Approach>> {

@@ -9,9 +9,10 @@ mod repo;
 mod reviewing;
 mod rules;
 mod search;
+mod surveys;
 mod workplaces;
 
 pub use inquiry::{Inquiry, Purpose};
 pub use look::Seen;
-pub use repo::{ProjectRepo, refs_stamp, trunk_to_name};
+pub use repo::{Opened, ProjectRepo, refs_stamp, trunk_to_name};
 pub use workplaces::{Remote, Workplace};

@@ -7,12 +7,19 @@ use fairway_model::Layout;
 use fairway_model::git::{Doubt, Outset, PATHS_KEPT};
 use fairway_model::{Error, Result, text};
 
+use super::surveys::Surveys;
+
+/// The refs as they stood when it was opened, and each checkout's files as they stood when first asked about.
 pub struct ProjectRepo {
     pub(super) project: Layout,
     pub(super) git: Repo,
     /// The checkout that has the config.
     pub(super) home: Option<Checkout>,
+    pub(super) surveys: Surveys,
 }
+
+/// `None` outside git.
+pub type Opened = Option<fairway_git::Result<ProjectRepo>>;
 
 /// Why a look came to nothing.
 pub(super) enum Trouble {
@@ -77,15 +84,24 @@ pub fn trunk_to_name(folder: &Path) -> Option<String> {
 }
 
 impl ProjectRepo {
-    /// `None` outside git.
-    pub fn open(project: impl Into<Layout>) -> Option<fairway_git::Result<Self>> {
+    pub fn open(project: impl Into<Layout>) -> Opened {
         let project = project.into();
         Self::with_trunk(&project, project.config.fairway.main_branch.as_deref())
     }
 
-    pub(super) fn with_trunk(project: &Layout, trunk: Option<&str>) -> Option<fairway_git::Result<Self>> {
+    pub(super) fn with_trunk(project: &Layout, trunk: Option<&str>) -> Opened {
         let opened = Repo::open(checkout_of(project)?, trunk);
-        Some(opened.map(|git| Self { project: project.clone(), git, home: Checkout::around(&home_of(project)) }))
+        Some(opened.map(|git| Self::over(project, git)))
+    }
+
+    fn over(project: &Layout, git: Repo) -> Self {
+        Self { project: project.clone(), git, home: Checkout::around(&home_of(project)), surveys: Surveys::default() }
+    }
+
+    /// The repo as a command that was run has left it. What `self` saw of the files no longer holds, and is forgotten.
+    pub fn after_a_run(&self) -> fairway_git::Result<Self> {
+        self.surveys.forget();
+        Ok(Self::over(&self.project, self.git.reopened()?))
     }
 
     /// The trunk's name, or why there is none. `None` before the first commit.
@@ -111,7 +127,7 @@ impl ProjectRepo {
             false => (checkout.branch()?, None),
         };
         let on_trunk = checkout.has_files() && (commit.is_none() || self.git.current_branch() == Some(&trunk));
-        let files = on_trunk.then(|| self.git.uncommitted(&checkout.top, head.as_deref()).ok()).flatten();
+        let files = on_trunk.then(|| self.surveys.of(&checkout.top, head.as_deref()).ok()).flatten();
         let untracked = files.into_iter().flatten().filter(|file| file.untracked && !is_ours(&file.path));
         Some(Outset {
             head: head.filter(|head| !on_trunk && Some(head) != commit.as_ref()),

@@ -53,7 +53,12 @@ impl Search<'_, '_> {
         let mut unowned = Vec::new();
         for (name, branch) in self.repo.git.branches().filter(|(name, _)| !tried.contains(name)) {
             let is_named = names_task(name, self.task.id());
-            if (is_named || began.is_some_and(|began| branch.committed_at >= began) && unowned.len() < BRANCHES_NAMED)
+            let is_recent = match began.filter(|_| !is_named && unowned.len() < BRANCHES_NAMED) {
+                Some(began) => self.repo.git.committed_at(branch)? >= began,
+                None => false,
+            };
+            if (is_named || is_recent)
+                && !self.is_anothers_branch(Some(name), true)?
                 && let Some(found) = self.follow(Some(name), None, None)?.filter(|it| is_named || it.is_somewhere())
                 && !self.belongs_to_another(&found)?
             {
@@ -75,6 +80,9 @@ impl Search<'_, '_> {
         let git = &self.repo.git;
         for Worktree { top, head, branch, .. } in git.worktrees()?.into_iter().filter(|it| it.added_at >= began) {
             let found = Found { branch, worktree: Some(top), ..Found::default() };
+            if found.branch.is_some() && self.belongs_to_another(&found)? {
+                continue;
+            }
             let is_busy = match &found.branch {
                 Some(branch) => {
                     Some(&**branch) != git.trunk_name() && !self.repo.uncommitted(self.task, &found)?.is_empty()
@@ -84,7 +92,7 @@ impl Search<'_, '_> {
             let has_it = |other: &Arc<Task>| {
                 other.known_contents().any(|known| known.commit == head && known.patch_id.is_some())
             };
-            if is_busy && !self.belongs_to_another(&found)? && !self.others()?.iter().any(has_it) {
+            if is_busy && !self.others()?.iter().any(has_it) {
                 return Ok(Some(found.branch.unwrap_or_else(|| format!("the detached commit {}", short(&head)))));
             }
         }

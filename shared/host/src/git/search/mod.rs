@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use fairway_git::{Branch, Change, Standing, Trail, Work};
+use fairway_git::{Change, Standing, Trail, Work};
 use fairway_model::git::Doubt;
 use fairway_model::{TaskId, facts_of};
 use fairway_state::Task;
@@ -66,7 +66,7 @@ fn names_task(branch: &str, id: &TaskId) -> bool {
     })
 }
 
-fn branch_of(task: &Task) -> Option<&str> {
+pub(super) fn branch_of(task: &Task) -> Option<&str> {
     task.branch.as_deref().or_else(|| task.sighting()?.fact.branch.as_deref())
 }
 
@@ -212,7 +212,7 @@ impl<'a, 'i> Search<'a, 'i> {
         let first = sightings.find(|sighting| sighting.content.as_ref().is_some_and(|it| it.commit == seen.tip));
         let seen_at = first.map_or(i64::MAX, |first| first.created_at.millis() / 1000);
         let author_routes = self.inquiry.author_is_here && self.inquiry.purpose == Purpose::Routing;
-        let is_current = |it: &Branch| it.committed_at >= seen_at || author_routes && it.worktree.is_some();
-        Ok(self.repo.git.branch(branch).is_some_and(is_current))
+        let Some(branch) = self.repo.git.branch(branch) else { return Ok(false) };
+        Ok(author_routes && branch.worktree.is_some() || self.repo.git.committed_at(branch)? >= seen_at)
     }
 }

@@ -24,13 +24,17 @@ impl Search<'_, '_> {
     }
 
     pub(super) fn belongs_to_another(&mut self, found: &Found) -> Looked<bool> {
-        let has_new_work = *found.standing() == Standing::Unmerged;
+        self.is_anothers_branch(found.branch.as_deref(), *found.standing() == Standing::Unmerged)
+    }
+
+    /// A branch that is another's with new work is so without, and that can be told before git is asked.
+    pub(super) fn is_anothers_branch(&mut self, branch: Option<&str>, has_new_work: bool) -> Looked<bool> {
         let is_its = |other: &Task, branch: &str| {
             branch_of(other).map_or_else(|| other.started && names_task(branch, other.id()), |its| its == branch)
         };
         let owns = |other: &Arc<Task>| {
             let reused = has_new_work && other.completed_at.is_some() && !other.status.is(Status::CANCELLED);
-            !reused && found.branch.as_deref().is_some_and(|branch| is_its(other, branch))
+            !reused && branch.is_some_and(|branch| is_its(other, branch))
         };
         Ok(self.others()?.iter().any(owns))
     }
