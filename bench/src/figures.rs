@@ -34,6 +34,8 @@ pub enum Kind {
     TaskWrite,
     /// About one agent, or one track.
     OneAgent,
+    /// About all open work, and held to a goal.
+    Overview,
     OpenWork,
     WeekReport,
     WholeStore,

@@ -38,14 +38,19 @@ pub fn describe() -> String {
     let scratch = std::env::temp_dir().display().to_string();
     let disk = first_line("findmnt", &["--noheadings", "--output", "FSTYPE", "--target", &scratch]);
     let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    let version =
-        |package| first_line("dpkg-query", &["-Wf", "${source:Upstream-Version}", package]).replace("+dfsg", "");
-    let packages = ["sqlite3", "prometheus-alertmanager", "nginx", "libnginx-mod-nchan", "postgresql"];
+    let version = |package| {
+        first_line("dpkg-query", &["-Wf", "${source:Upstream-Version}", package])
+            .split('+')
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    };
+    let packages = ["sqlite3", "prometheus-alertmanager", "nginx", "libnginx-mod-nchan"];
     let rivals =
         std::fs::read_to_string(fairway_tests::repository().join(".tools/rivals/installed")).unwrap_or_default();
     format!(
         "- {}, on {cores} cores of {} with {memory} GiB, Linux {} and {disk}, at a load of {}.\n\
-         - With {}; npm's {} on Node {}; Debian's {}; {}.\n",
+         - With {}; npm's {} on Node {}; Debian's {}; {}; Postgres {}.\n",
         first_line("date", &["--utc", "+%F"]),
         field("/proc/cpuinfo", "model name"),
         first_line("uname", &["-r"]),
@@ -55,5 +60,6 @@ pub fn describe() -> String {
         first_line("node", &["--version"]),
         packages.map(|package| format!("{package} {}", version(package))).join(", "),
         first_line("git", &["--version"]).replace(" version", ""),
+        first_line("psql", &["--version"]).split(' ').nth(2).unwrap_or("unknown"),
     )
 }

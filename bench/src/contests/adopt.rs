@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::figures::Engine;
-use crate::goals::{Bound, Goal};
+use crate::goals::{Bound, Goal, summed_up};
 use crate::machine::peer;
 use crate::process::{Server, time};
 use crate::site::{Site, archive, saved};
@@ -31,13 +31,16 @@ fn run(scale: u32) -> Result<(f64, f64)> {
 pub fn adopt(selection: &Selection) -> Result<Vec<Goal>> {
     let &[.., small, large] = selection.sizes.as_slice() else { return Ok(Vec::new()) };
     let ((small_time, small_memory), (time, memory)) = (run(small)?, run(large)?);
-    let (times, work) = (f64::from(large) / f64::from(small), format!("`db adopt` at {large}x"));
-    Ok(vec![
-        Goal::new(&work, time, "s").beside(
-            format!("{times} times that at {small}x"),
-            small_time * times,
-            Bound::Within(1.5),
-        ),
-        Goal::new(work + ", memory", memory, "MiB").beside(format!("at {small}x"), small_memory, Bound::Within(1.5)),
-    ])
+    let times = f64::from(large) / f64::from(small);
+    Ok(summed_up(
+        &format!("`db adopt` at {large}x"),
+        vec![
+            Goal::new("time", time, "s").beside(
+                format!("{times} times that at {small}x"),
+                small_time * times,
+                Bound::Within(1.5),
+            ),
+            Goal::new("memory", memory, "MiB").beside(format!("at {small}x"), small_memory, Bound::Within(1.5)),
+        ],
+    ))
 }

@@ -40,6 +40,7 @@ pub fn forge(_: &Selection) -> Result<Vec<Goal>> {
         Goal::new(format!("{work}, all new"), first, "ms"),
         Goal::new(format!("{work}, nothing new"), median(&times), "ms"),
         Goal::new("That poll, in all", requests.len() as f64, "requests"),
-        Goal::new("That poll, against GitHub's hourly limit", counted as f64, "requests").at_most(0.0),
+        Goal::new(format!("{work}, nothing new, against GitHub's hourly limit"), counted as f64, "requests")
+            .at_most(0.0),
     ])
 }

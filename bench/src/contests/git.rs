@@ -2,19 +2,28 @@
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::time::Instant;
 
-use super::large_repo::{self, FILES};
+use super::large_repo;
 use crate::figures::Engine;
 use crate::goals::{Bound, Goal};
-use crate::process::{median, time};
+use crate::process::{median, millis, time, until};
 use crate::site::Site;
 use crate::{Result, Selection};
 
 /// Every other task is squashed.
-const TASKS: usize = 10;
+const TASKS: usize = 8;
 const FILES_CHANGED: usize = 50;
 /// What other people push while a task is written, and again while it is reviewed.
 const TRUNK_COMMITS: usize = 50;
+
+const STARTS: usize = 3;
+/// The stand-in for an agent leaves a sign, and runs until the scratch folder goes.
+const STARTED_ROLE: &str = r#"
+[[roles]]
+name = "builder"
+start = { max = 3, command = ["sh", "-c", 'sign=$HOME/$FAIRWAY_TASK_ID; touch "$sign"; while [ -e "$sign" ]; do sleep 1; done'] }
+"#;
 
 /// Git commands, each with its name in the table. They run in the task's worktree.
 type Floor = &'static [(&'static str, &'static str)];
@@ -143,6 +152,23 @@ impl Team {
     }
 }
 
+/// From the command that adds a task until an agent is running for it, in a new worktree.
+fn start(site: &Site) -> Result<Goal> {
+    let (sandbox, mut ours, mut theirs) = (&site.sandbox, Vec::new(), Vec::new());
+    sandbox.configure(&(sandbox.read(".fairway/config.toml") + STARTED_ROLE));
+    let mut watcher = site.watcher(&["--send"])?;
+    watcher.line_with("builder")?;
+    for round in 0..STARTS {
+        let (sign, started) = (sandbox.root.join(format!("../home/START-{round}")), Instant::now());
+        site.time(&format!("add START-{round} --title Rotate --role builder"))?;
+        ours.push(until("an agent", || Ok(sign.exists().then(|| millis(started.elapsed()))))?);
+        let add = format!("worktree add --quiet -b plain-{round} ../plain-{round} main");
+        theirs.push(time(sandbox.program("git").args(add.split(' ')), 0)?);
+    }
+    let goal = Goal::new("Starting an agent in a new worktree", median(&ours), "ms");
+    Ok(goal.beside("git worktree add", median(&theirs), Bound::Within(2.0)))
+}
+
 pub fn git(_: &Selection) -> Result<Vec<Goal>> {
     let mut team = Team::new()?;
     for task in 0..TASKS {
@@ -152,7 +178,7 @@ pub fn git(_: &Selection) -> Result<Vec<Goal>> {
         team.land(task, &id)?;
     }
     let goal = |Row { name, floor, ours, theirs }: Row| {
-        let goal = Goal::new(format!("{name}, in {},000 files", FILES / 1000), median(&ours), "ms");
+        let goal = Goal::new(name, median(&ours), "ms");
         let names: Vec<_> = floor.iter().map(|(name, _)| *name).collect();
         if floor.is_empty() {
             goal
@@ -160,5 +186,6 @@ pub fn git(_: &Selection) -> Result<Vec<Goal>> {
             goal.beside(format!("git {}", names.join(", ")), median(&theirs), Bound::Within(2.0))
         }
     };
-    Ok(team.rows.into_iter().map(goal).collect())
+    let started = start(&team.site).unwrap_or_else(|error| Goal::unmeasured("Starting an agent", error));
+    Ok(team.rows.into_iter().map(goal).chain([started]).collect())
 }

@@ -7,7 +7,7 @@ use super::http;
 use super::receiver::Receiver;
 use super::viewers::Viewers;
 use crate::figures::Engine;
-use crate::goals::{Bound, Goal};
+use crate::goals::{Bound, Goal, summed_up};
 use crate::site::Site;
 use crate::{Result, Selection};
 
@@ -30,16 +30,18 @@ pub fn idle(_: &Selection) -> Result<Vec<Goal>> {
     std::thread::sleep(SETTLING);
 
     let queries_before = (queries(&url)?, queries(&crowded_url)?);
-    let servers = [("Dashboard", &dashboard, dashboard.cpu_time()?), ("Watcher", &watcher, watcher.cpu_time()?)];
+    let servers =
+        [("the dashboard", &dashboard, dashboard.cpu_time()?), ("the watcher", &watcher, watcher.cpu_time()?)];
     let started = Instant::now();
     std::thread::sleep(WATCHED);
-    let (mut goals, their_memory) = (Vec::new(), alertmanager.server.resident()?);
+    let (mut sizes, mut shares, their_memory) = (Vec::new(), Vec::new(), alertmanager.server.resident()?);
     for (name, server, before) in servers {
         let share = server.cpu_time()?.saturating_sub(before).div_duration_f64(started.elapsed());
-        let memory = Goal::new(format!("{name} at rest, memory"), server.resident()?, "MiB");
-        goals.push(memory.beside("Alertmanager", their_memory, Bound::Better(2.0)));
-        goals.push(Goal::new(format!("{name} at rest, CPU"), share * 100.0, "% of a core").at_most(0.1));
+        let memory = Goal::new(name, server.resident()?, "MiB");
+        sizes.push(memory.beside("Alertmanager", their_memory, Bound::Better(2.0)));
+        shares.push(Goal::new(name, share * 100.0, "% of a core").at_most(0.1));
     }
+    let mut goals = [summed_up("Memory at rest", sizes), summed_up("CPU at rest", shares)].concat();
     let (one, twenty) = (queries(&url)? - queries_before.0, queries(&crowded_url)? - queries_before.1);
     // The margin is for a poll, of two queries, that falls just outside one dashboard's ten seconds.
     goals.push(Goal::new("Twenty idle viewers, for 10 s", twenty, "queries").beside("one", one, Bound::Within(1.2)));

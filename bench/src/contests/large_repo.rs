@@ -10,12 +10,12 @@ use crate::Result;
 use crate::process::time;
 use crate::site::saved;
 
-pub const FILES: usize = 50_000;
+const FILES: usize = 50_000;
 const COMMITS: usize = 20_000;
 /// Other people's, as on a remote that a team shares.
 const BRANCHES: usize = 300;
 /// The trunk's commits leave the first files alone, so that work on those merges cleanly.
-pub const SPARED: usize = 1000;
+const SPARED: usize = 1000;
 
 /// Neighbouring numbers are in different folders, so a change is spread over the tree.
 pub fn path(file: usize) -> String {

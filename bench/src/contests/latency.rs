@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::receiver::Receiver;
 use super::viewers::{MARK, Viewers};
 use crate::figures::Engine;
-use crate::goals::{Bound, Goal};
+use crate::goals::{Bound, Goal, summed_up};
 use crate::process::{Server, median, millis, until};
 use crate::site::Site;
 use crate::{Result, Selection};
@@ -65,10 +65,10 @@ fn block(site: &Site) -> Result<(f64, f64)> {
 }
 
 pub fn latency(selection: &Selection) -> Result<Vec<Goal>> {
-    let mut goals = Vec::new();
+    let (mut goals, mut hindered) = (Vec::new(), None);
     for engine in selection.engines() {
         let goal = |what: &str, (own, effect): (f64, f64)| {
-            let work = format!("From a command's start to {what}, {engine}");
+            let work = format!("{what}, {engine}");
             Goal::new(work, effect, "ms").beside("the command", own, Bound::Within(4.0))
         };
         let (mut site, receiver) = (Site::with_history(engine, 1)?, Receiver::start()?);
@@ -83,13 +83,13 @@ pub fn latency(selection: &Selection) -> Result<Vec<Goal>> {
         goals.push(goal("its wake", healthy));
         if engine == Engine::Sqlite {
             (0..HUNG_WAKES).try_for_each(|_| site.time(&in_review(&site, "ui")?.1).map(drop))?;
-            let work = format!("That wake, while {HUNG_WAKES} others hang on another receiver");
-            goals.push(Goal::new(work, wake(&site, &receiver)?.1, "ms").beside(
+            let work = format!("A wake, while {HUNG_WAKES} others hang on another receiver");
+            hindered = Some(Goal::new(work, wake(&site, &receiver)?.1, "ms").beside(
                 "with none",
                 healthy.1,
                 Bound::Within(1.25),
             ));
         }
     }
-    Ok(goals)
+    Ok(summed_up("From a command's start to its effect", goals).into_iter().chain(hindered).collect())
 }

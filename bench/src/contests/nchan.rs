@@ -5,6 +5,7 @@ use std::net::TcpStream;
 
 use fairway_tests::Sandbox;
 
+use super::http;
 use crate::Result;
 use crate::machine::peer;
 use crate::process::{Server, free_port, until};
@@ -49,6 +50,16 @@ impl Nchan {
 
     pub fn events_url(&self) -> String {
         format!("http://{}/events", self.address)
+    }
+
+    /// A worker answers its viewers before it has joined a channel that another worker owns. What is published in
+    /// between never reaches them.
+    pub fn await_viewers(&self, count: usize) -> Result<()> {
+        let (client, all) = (http()?, format!("active subscribers: {count}"));
+        until("Nchan to count its viewers", || {
+            let about = client.get(format!("http://{}/publish", self.address)).send()?.text()?;
+            Ok(about.lines().any(|line| line.trim_end() == all).then_some(()))
+        })
     }
 
     /// Sends every request in one write, which is as near to "at once" as its API comes.

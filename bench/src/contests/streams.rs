@@ -42,6 +42,7 @@ fn ours(events: usize, count: usize) -> Result<(f64, String)> {
 fn theirs(events: usize, count: usize, message: &str) -> Result<f64> {
     let nchan = Nchan::start()?;
     let viewers = Viewers::new()?.open(&nchan.events_url(), count)?;
+    nchan.await_viewers(count)?;
     let times = (0..ROUNDS).map(|_| viewers.time(events, || nchan.publish(message, events)));
     Ok(median(&times.collect::<Result<Vec<_>>>()?))
 }
@@ -51,9 +52,9 @@ pub fn streams(_: &Selection) -> Result<Vec<Goal>> {
         ("100 events at once to 1,000 viewers", 100, 1000, Bound::Better(2.0)),
         ("One event to 10,000 viewers, while another stalls", 1, 10_000, Bound::Within(1.1)),
     ];
-    let contest = |(work, events, count, bound)| {
+    let contest = |(work, events, count, bound)| -> Result<Goal> {
         let (time, message) = ours(events, count)?;
         Ok(Goal::new(work, time, "ms").beside("Nchan", theirs(events, count, &message)?, bound))
     };
-    contests.into_iter().map(contest).collect()
+    Ok(contests.map(|it| contest(it).unwrap_or_else(|error| Goal::unmeasured(it.0, error))).into())
 }

@@ -95,7 +95,8 @@ impl Viewers {
         let tally = || *self.tally.lock().expect("no holder panics");
         let (due, started) = (tally().0 + events * self.count, Instant::now());
         publish()?;
-        let (read, at) = until("every event", || Ok(Some(tally()).filter(|(read, _)| *read >= due)))?;
+        let arrived = until("every event", || Ok(Some(tally()).filter(|(read, _)| *read >= due)));
+        let (read, at) = arrived.map_err(|error| format!("{error}: {} of {} came", tally().0, due))?;
         if read == due { Ok(crate::process::millis(at - started)) } else { Err("an event came twice".into()) }
     }
 }

@@ -1,6 +1,7 @@
 //! The commands. In each list, a line is a row's name, a bar, and the rest of its command line.
 //!
-//! A line with no name prepares for the next, and one that ends in `!` and a number exits with that code.
+//! A line with no name prepares for the next, and one that ends in `!` and a number exits with that code. One that ends
+//! in `>` and a field's name leaves that field of its JSON as `{last}`.
 
 use std::fs::File;
 
@@ -17,6 +18,8 @@ const TASK_READS: &str = "
     task-detail | {task}
     task-detail --json | {task}
     why | {task}
+    why --json | {task}
+    packet review --json | {task}
     tree --json | {task}
     packet review | {task}
     comment --all | {task}
@@ -27,6 +30,10 @@ const TASK_READS: &str = "
     merge-ready | {task} !1
     advisory validate | {task} --action inspect_task --target-role backend --confidence 0.8 --rationale Quiet \
         --cited-fact task:{task}";
+
+const OVERVIEWS: &str = "
+    coordinator plan |
+    wait list |";
 
 const OPEN_WORK: &str = "
     version |
@@ -41,15 +48,21 @@ const OPEN_WORK: &str = "
     search runbook |
     tree |
     status |
-    coordinator plan |
+    status PROBE |
+    status --json |
+    ready --json |
+    list --json --status open |
+    list --ready --role | backend
+    list --tag | auth --status open
+    search --status open | runbook
     coordinator status |
     coordinator preflight |
     coordinator tick |
     coordinator report |
     review-waits list |
     review-waits wake |
-    wait list |
     wait tick |
+    wait wake |
     wakes list |
     reconcile active | --dry-run
     session status |
@@ -66,6 +79,8 @@ const OPEN_WORK: &str = "
     budget |
     share list |
     notify notifiers |
+    notify dry-run | --notifier wakes --task {task} --domain ops
+    project list |
     advisory adapters |
     advisory ask | {task}
     doctor | !1
@@ -77,6 +92,7 @@ const OPEN_WORK: &str = "
 const WEEK_REPORTS: &str = "
     digest | --since 12h
     delivery report | --since 7d
+    delivery report --json | --since 7d
     usage report | --since 7d
     automation candidates | --since 7d";
 
@@ -103,6 +119,8 @@ const TASK_WRITES: &str = "
     session upsert | --id new-{n} --role backend --task-id NEW-{n}
     checkpoint record | NEW-{n} --summary 'The limiter is done'
     record evidence | NEW-{n} --command-text 'cargo test' --result pass
+    | record evidence NEW-{n} --command-text 'make docs' --result fail > id
+    record withdrawal | NEW-{n} {last} --reason 'The runner had no network'
     record usage | NEW-{n} --provider codex --model large --input-tokens 12000 --output-tokens 2200
     budget renew --task | NEW-{n}
     monitor start | new-ci-{n} --task NEW-{n} --kind ci
@@ -120,6 +138,8 @@ const TASK_WRITES: &str = "
     | live-window record NEW-{n} --phase blocked
     record completion-handback | NEW-{n} --to coordinator --next-action 'Schedule the deploy'
     | wait ack --task NEW-{n}
+    | record completion-handback NEW-{n} --to coordinator --next-action Deploy > handoff_id
+    record completion-handback-supersede | NEW-{n} --handoff-id {last} --reason 'Sent twice'
     set-status | NEW-{n} done
     session end | new-{n}";
 
@@ -132,6 +152,15 @@ const OTHER_WRITES: &str = "
     check | NEXT-{n} -- true
     wait add --on answer | --task NEXT-{n} --reason 'Which key?'
     wait cancel | --task NEXT-{n}
+    | wait add --on answer --task NEXT-{n} --reason 'Which vault?' > wait_id
+    wait answer | {last} 'The old one'
+    | wait ack --task NEXT-{n}
+    | add ASK-{n} --title 'Rotate the keys' --role security --review-domains coordinator
+    | claim ASK-{n} --as security
+    | route review ASK-{n} --as security
+    nudge | ASK-{n}
+    notify send | --notifier wakes --task ASK-{n} --domain coordinator
+    cancel | ASK-{n} --reason 'Out of scope'
     packet retry | NEXT-{n} --source-sha 4f2a9c1 --operator-surface staging --artifact-dir out \
         --evidence-contract out.json --allowed-action Read --forbidden-action Write --expires-at 2h \
         --prior-failure-closure Mended
@@ -140,6 +169,10 @@ const OTHER_WRITES: &str = "
     mute | --task {task} --for 1h
     unmute | --task {task}
     share create | --task {task}
+    | share create --task {task} > id
+    share revoke | {last}
+    project add | --name bench
+    project remove | bench
     notify test | wakes";
 
 /// What an agent asks about itself, turn by turn. The first session has no role, and the second is one of many in its.
@@ -147,6 +180,10 @@ const ONE_AGENT: &str = "
     hook start | claude < event.json
     hook turn | claude < event.json
     hook tool | claude < event.json
+    hook prompt | claude < event.json
+    hook interrupt | claude < event.json
+    hook fail | claude < event.json
+    | hook turn claude < event.json
     hook stop | claude < event.json
     hook end | claude < event.json
     hook start --as | backend codex < worker.json
@@ -169,25 +206,40 @@ const CAPTURE: &str = "add --title | 'Idea {n}'";
 
 enum Line {
     Fairway(String, i32),
+    Noting(String, String),
     Shell([&'static str; 2]),
 }
 
 fn steps(kind: Kind, lines: &str) -> impl Iterator<Item = Step<Line>> {
     lines.lines().filter_map(|line| line.split_once('|')).map(move |(name, rest)| {
         let (name, (rest, code)) = (name.trim(), rest.rsplit_once('!').unwrap_or((rest, "0")));
-        let work = Line::Fairway(format!("{name} {rest}"), code.parse().unwrap_or_default());
+        let work = match rest.split_once(" > ") {
+            Some((line, field)) => Line::Noting(line.into(), field.into()),
+            None => Line::Fairway(format!("{name} {rest}"), code.parse().unwrap_or_default()),
+        };
         Step { name: if name.is_empty() { String::new() } else { format!("`{name}`") }, kind, work }
     })
 }
 
 impl Session<'_> {
     fn commands(&mut self, steps: impl Iterator<Item = Step<Line>>, linked: bool) {
-        let (sandbox, fill) = (&self.site.sandbox, self.filler());
+        let (sandbox, fill, mut last) = (&self.site.sandbox, self.filler(), String::new());
         self.rounds(&steps.collect::<Vec<_>>(), linked, |line, number| match line {
-            Line::Fairway(line, code) => match fill(line, number).split_once(" < ") {
-                Some((line, input)) => time(sandbox.command(line).stdin(File::open(sandbox.root.join(input))?), *code),
-                None => time(&mut sandbox.command(&fill(line, number)), *code),
-            },
+            Line::Fairway(line, code) => {
+                let line = fill(line, number).replace("{last}", &last);
+                match line.split_once(" < ") {
+                    Some((line, input)) => {
+                        time(sandbox.command(line).stdin(File::open(sandbox.root.join(input))?), *code)
+                    }
+                    None => time(&mut sandbox.command(&line), *code),
+                }
+            }
+            Line::Noting(line, field) => {
+                let output = sandbox.command(&fill(line, number)).arg("--json").output()?;
+                let answer: serde_json::Value = serde_json::from_slice(&output.stdout)?;
+                last = answer.get(field).ok_or_else(|| format!("{line}: {answer}"))?.to_string();
+                Ok(0.0)
+            }
             Line::Shell([file, sql]) => time(sandbox.program(peer("sqlite3")?).arg(file).arg(fill(sql, number)), 0),
         });
     }
@@ -201,8 +253,8 @@ impl Session<'_> {
         let read = ["file:.fairway/state.db?mode=ro", "SELECT task FROM subjects WHERE subject = 'task:{task}'"];
         self.commands(self.shell(SHELL_READ, read).into_iter().chain(steps(Kind::TaskRead, TASK_READS)), false);
         let bare = Step { name: "`fairway`, bare".into(), kind: Kind::OpenWork, work: Line::Fairway(String::new(), 0) };
-        let open_work = [bare].into_iter().chain(steps(Kind::OpenWork, OPEN_WORK));
-
+        let open_work =
+            [bare].into_iter().chain(steps(Kind::Overview, OVERVIEWS)).chain(steps(Kind::OpenWork, OPEN_WORK));
         self.commands(open_work.chain(steps(Kind::WeekReport, WEEK_REPORTS)), false);
     }
 

@@ -52,7 +52,7 @@ pub fn of_sizes(figures: &Figures) -> Vec<Goal> {
         )
     };
     let own = [of(&[Kind::OneAgent]), vec!["MCP `remember`", "`search probe`"]].concat();
-    let open_work = [vec!["`coordinator plan`", "`wait list`", "`memory packet`"], of(&[Kind::Page, Kind::StartUp])];
+    let open_work = [vec!["`memory packet`"], of(&[Kind::Overview, Kind::Page, Kind::StartUp])];
     let known = Column { engine: Engine::Sqlite, shape: Shape::Scaled(1) };
     let page = |row: &str| Some(Goal::new(row, figures.get(row, known)?, "ms").at_most(PAGE_MILLIS));
     let goals = [

@@ -13,13 +13,20 @@ use fairway_bench::stores::{self, Awkward};
 
 use crate::figures::{Column, Figures, Kind, Shape};
 use crate::goals::Goal;
-use crate::process::median;
+use crate::process::{PATIENCE, median};
 use crate::site::Site;
 use crate::{Result, Selection};
 
 const MOST_ROUNDS: usize = 31;
-/// How long a row is repeated for.
-const PER_ROW: Duration = Duration::from_millis(100);
+
+/// How long a row is repeated for. One that no goal judges can be rougher.
+fn allowance(kind: Kind) -> Duration {
+    Duration::from_millis(match kind {
+        Kind::OpenWork | Kind::WholeStore | Kind::Tool | Kind::Route | Kind::Size => 30,
+        Kind::Peer | Kind::TaskRead | Kind::TaskWrite | Kind::OneAgent | Kind::Page => 100,
+        Kind::Overview | Kind::WeekReport | Kind::StartUp => 150,
+    })
+}
 
 /// Every row, at each size.
 pub fn sizes(selection: &Selection) -> Result<Vec<Goal>> {
@@ -103,16 +110,19 @@ impl Session<'_> {
         for _ in 0..MOST_ROUNDS {
             let number = self.site.serial();
             for (step, (samples, spent)) in steps.iter().zip(&mut tallies) {
-                if !linked && (*spent >= PER_ROW || !wanted(step) && step.kind != Kind::Peer) {
+                if !linked && (*spent >= allowance(step.kind) || !wanted(step) && step.kind != Kind::Peer) {
                     continue;
                 }
                 let started = Instant::now();
                 match run(&step.work, number) {
                     Ok(millis) => (samples.push(millis), *spent += started.elapsed()),
-                    Err(error) => (self.fail(error), *spent = PER_ROW * 1000),
+                    Err(error) => (self.fail(error), *spent = PATIENCE),
                 };
             }
-            if linked && tallies.iter().map(|(_, spent)| *spent).sum::<Duration>() >= PER_ROW * steps.len() as u32 {
+            if linked
+                && tallies.iter().map(|(_, spent)| *spent).sum::<Duration>()
+                    >= steps.iter().map(|step| allowance(step.kind)).sum()
+            {
                 break;
             }
         }

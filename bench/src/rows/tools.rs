@@ -19,16 +19,19 @@ const READS: &str = r#"
     review_packet | {"id": "{task}"}
     plan | {}
     list_waits | {}
+    reconcile_sessions | {"dry_run": true}
     read_memory | {"track": "{track}"}"#;
 
 const WRITES: &str = r#"
-    add_task | {"id": "TOOL-{n}", "title": "Rate-limit logins", "role": "backend", "review_domains": ["ops"]}
+    add_task | {"id": "TOOL-{n}", "title": "Rate-limit logins", "role": "backend", "review_domains": ["coordinator"]}
     update_task | {"id": "TOOL-{n}", "add_tags": ["auth"]}
     claim | {"id": "TOOL-{n}"}
     record | {"id": "TOOL-{n}", "kind": "evidence", "text": "cargo test", "state": "pass"}
+    monitor | {"id": "tool-ci-{n}", "task": "TOOL-{n}", "result": "pass"}
     route_review | {"id": "TOOL-{n}"}
+    nudge | {"id": "TOOL-{n}"}
     comment | {"id": "TOOL-{n}", "text": "Start at the login handler"}
-    record_review | {"id": "TOOL-{n}", "verdict": "approve", "reviewer": "ops"}
+    record_review | {"id": "TOOL-{n}", "verdict": "approve", "reviewer": "coordinator"}
     wait | {"task": "TOOL-{n}", "timeout": "10s"}
     ack_wait | {"wait_id": "approved:TOOL-{n}"}
     merge_ready | {"id": "TOOL-{n}"}
