@@ -60,7 +60,7 @@ fn a_missing_token_or_permission_is_named_and_other_tasks_go_on() {
         github.repository().open(id, &commit);
     }
     let without = shop.spawn("FAIRWAY_FORGE_TOKEN= watch --send");
-    shop.until("doctor", "FAIRWAY_FORGE_TOKEN is not set in the watcher's environment");
+    shop.until("doctor", "FAIRWAY_FORGE_TOKEN is not set; export it");
     without.signal(fairway_tests::Signal::TERM);
     without.finish();
     assert!(github.repository().asked.is_empty());

@@ -9,6 +9,7 @@ mod mcp;
 mod mcp_client;
 mod obedience;
 mod planning;
+mod projects;
 mod references;
 mod reviewing;
 mod service;

@@ -5,6 +5,7 @@ mod background;
 mod distance;
 mod endpoints;
 mod github;
+mod listed;
 mod pooler;
 mod run;
 mod sandbox;

@@ -17,6 +17,7 @@ mod panes;
 mod people;
 mod phones;
 mod programs;
+mod projects;
 mod prompts;
 mod pulls;
 mod receiver;

@@ -7,6 +7,7 @@ mod dispatch;
 mod exits;
 
 mod forge;
+mod host;
 mod meters;
 mod monitors;
 pub mod permits;

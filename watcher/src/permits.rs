@@ -6,56 +6,44 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use fairway_model::Role;
 use fairway_model::config::{Config, Forge, MonitorProgram, Notifier, NotifierMode, Start};
 use fairway_model::sessions::Agent;
-use fairway_model::{Role, text};
 use fairway_rules::reach::{Address, Via};
 use fairway_store::Project;
+use fairway_watching::secret_variables;
 
 use crate::transport::program::Launcher;
-use crate::transport::{Outcome, Step, Transport};
+use crate::transport::{Outcome, Step, Transport, Variables};
 
 /// Addresses that nothing can be sent to, each with the cause.
 pub type Faults = BTreeMap<String, String>;
 
 pub struct Permits {
     at_start: Arc<Config>,
+    /// What makes the watcher trust an edit.
+    renewal: &'static str,
 }
 
 fn unmapped(problem: impl std::fmt::Display) -> Outcome {
     Outcome::Refused(format!("mapping_required: {problem}"))
 }
 
-fn is_new(what: &str, name: &str) -> String {
-    format!("the config's {what} {name} names a new program or destination, which waits for a restart of the watcher")
-}
-
-fn start_is_new(role: &Role) -> String {
-    format!("the config's start for {role} has changed, which waits for a restart of the watcher")
-}
-
-fn describe_start(role: &Role, start: &Start) -> String {
-    let runs = start.agent.map_or_else(|| format!("{:?}", start.command), |agent| agent.to_string());
-    let lists = [
-        ("model", start.model.as_slice()),
-        ("args", &start.args),
-        ("writable", &start.writable),
-        ("hosts", &start.hosts),
-    ];
-    let given =
-        lists.iter().filter(|(_, values)| !values.is_empty()).map(|(name, values)| format!(", {name} {values:?}"));
-    format!("role {role} starts {runs}, {} at a time{}", start.max, given.collect::<String>())
-}
-
 impl Permits {
     pub fn new(at_start: Arc<Config>) -> Self {
-        Self { at_start }
+        Self { at_start, renewal: "a restart of the watcher" }
+    }
+
+    /// Under `--all` the watch starts on the config that was added, so a restart trusts nothing new.
+    pub fn of(project: &Project) -> Self {
+        let permits = Self::new(project.config.clone());
+        let listed = |_| "a person to run `fairway project add` again";
+        Self { renewal: project.mount.as_ref().map_or(permits.renewal, listed), ..permits }
     }
 
     pub fn launcher(&self, project: &Project) -> Launcher {
-        let Config { external_notifiers, advisory_provider_adapters: adapters, .. } = &*self.at_start;
+        let adapters = &self.at_start.advisory_provider_adapters;
         let of_models = || adapters.iter().flat_map(|entry| entry.variables().map(move |name| (entry.kind, name)));
-        let secrets = external_notifiers.iter().flat_map(Notifier::variables).chain(of_models().map(|(_, name)| name));
         let logins = Agent::ALL.iter().flat_map(|&agent| {
             let its_own = of_models().filter(move |(kind, name)| kind.as_str() == agent.as_str() || agent.reads(name));
             its_own.map(move |(_, name)| (agent, name.clone()))
@@ -63,7 +51,8 @@ impl Permits {
         Launcher {
             root: project.root.clone(),
             config: project.config_path.clone(),
-            secrets: secrets.chain(self.forge().map(|forge| &forge.token_env)).cloned().collect(),
+            secrets: secret_variables(&self.at_start).cloned().collect(),
+            variables: Variables::default(),
             logins: logins.collect(),
         }
     }
@@ -114,7 +103,9 @@ impl Permits {
                 "{address} has no transport; give its [[provider_targets]] entry a type that delivers"
             ))),
             Via::Thread(thread, pane) => Ok(Transport::Thread(thread.clone(), pane.clone())),
-            Via::Start(role) if self.at_start.start_of(role).is_none() => Err(Outcome::Held(start_is_new(role))),
+            Via::Start(role) if self.at_start.start_of(role).is_none() => {
+                Err(Outcome::Held(self.has_changed(format_args!("start for {role}"))))
+            }
             Via::Start(_) => Err(Outcome::Held("only `fairway watch --send` starts agents".into())),
             Via::Output => Ok(Transport::Output),
             Via::Pane(pane) => Ok(Transport::Pane(pane.clone())),
@@ -122,7 +113,7 @@ impl Permits {
             Via::Cli(_) => {
                 let mut before = self.at_start.provider_targets.iter().filter(|entry| !entry.command.is_empty());
                 let before = before.find(|entry| entry.target == *name).map(|entry| entry.command.clone());
-                before.map(Transport::Program).ok_or_else(|| Outcome::Held(is_new("target", name)))
+                before.map(Transport::Program).ok_or_else(|| Outcome::Held(self.is_new("target", name)))
             }
             Via::Notifier => {
                 let missing =
@@ -132,46 +123,33 @@ impl Permits {
                     return Err(unmapped(format_args!("notifier {name} has mode {}; set it to send", edited.mode)));
                 }
                 let notifier = if self.allows_notifier(edited) { Some(edited) } else { self.at_start.notifier(name) };
-                let notifier = notifier.ok_or_else(|| Outcome::Held(is_new("notifier", name)))?;
+                let notifier = notifier.ok_or_else(|| Outcome::Held(self.is_new("notifier", name)))?;
                 Ok(Transport::Notifier(notifier.clone().into()))
             }
         }
     }
 
-    /// Everything that is permitted, one line each.
-    pub fn listing(&self) -> Vec<String> {
-        let Config { external_notifiers, provider_targets, monitors, .. } = &*self.at_start;
-        let notifiers = external_notifiers.iter().filter_map(|entry| {
-            entry.variables().next()?;
-            Some(format!("notifier {} reads {}", entry.name, text::listed(entry.variables())))
-        });
-        let targets = provider_targets.iter().filter(|entry| !entry.command.is_empty());
-        let targets = targets.map(|entry| format!("the target for {} runs {:?}", entry.domain, entry.command));
-        let monitors = monitors.iter().map(|entry| format!("monitor {} runs {:?}", entry.name, entry.command));
-        let starts = self.at_start.starts().map(|(role, start)| describe_start(role, start));
-        let forge = self.forge().into_iter().flat_map(|forge| {
-            let token = forge.api().map(|api| format!("the forge at {api} gets {}", forge.token_env));
-            let reviewers = forge.reviewers.iter();
-            token
-                .into_iter()
-                .chain(reviewers.map(|(name, it)| format!("{name} reviews there for {}", text::listed(&it.0))))
-        });
-        notifiers.chain(forge).chain(targets).chain(monitors).chain(starts).collect()
+    fn is_new(&self, what: &str, name: &str) -> String {
+        format!("the config's {what} {name} names a new program or destination, which waits for {}", self.renewal)
+    }
+
+    fn has_changed(&self, what: impl std::fmt::Display) -> String {
+        format!("the config's {what} has changed, which waits for {}", self.renewal)
     }
 
     /// The edits that wait for a restart, and what would make a wake or a monitor fail.
     pub fn problems(&self, config: &Config, launcher: &Launcher) -> (Vec<String>, Faults) {
         let (mut problems, mut faults) = (Vec::new(), Faults::new());
         if config.forge.is_some() && config.forge.as_ref() != self.forge() {
-            problems.push("the config's [forge] has changed, which waits for a restart of the watcher".into());
+            problems.push(self.has_changed("[forge]"));
         }
         for notifier in config.external_notifiers.iter().filter(|notifier| !self.allows_notifier(notifier)) {
-            problems.push(is_new("notifier", &notifier.name));
+            problems.push(self.is_new("notifier", &notifier.name));
         }
         for entry in &config.provider_targets {
             problems.extend(
                 (!entry.command.is_empty() && !self.allows_target(&entry.command))
-                    .then(|| is_new("target", &entry.target)),
+                    .then(|| self.is_new("target", &entry.target)),
             );
         }
         for monitor in &config.monitors {
@@ -180,12 +158,12 @@ impl Permits {
             problems.extend(if self.allows_monitor(monitor) {
                 missing()
             } else {
-                Some(is_new("monitor", &monitor.name))
+                Some(self.is_new("monitor", &monitor.name))
             });
         }
         for (role, start) in config.starts() {
             if self.start(config, role).as_ref() != Some(start) {
-                problems.push(start_is_new(role));
+                problems.push(self.has_changed(format_args!("start for {role}")));
                 continue;
             }
             for why in start.programs().into_iter().filter_map(|program| launcher.find(program).err()) {

@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 
 use fairway_model::config::Config;
 use fairway_model::{Error, Result, text};
-use fairway_store::Hints;
+use fairway_store::{Hints, Rest};
 use fairway_watching::{Landings, Transaction, Writer, write_followed};
-use tokio::runtime::Runtime;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
 
-use crate::courier::{Courier, Mode, Receipt, Report, Selection};
+use crate::courier::{Courier, LONGEST_REST, Mode, Receipt, Report, Selection};
 use crate::dispatch::{Carrier, Connections};
 use crate::exits::Exits;
 use crate::forge::{ForgeWatch, Returned};
+use crate::host::Host;
 use crate::meters::Meters;
 use crate::monitors::{Finding, Monitors};
 use crate::starter::{Departure, Starter};
@@ -24,7 +24,7 @@ use crate::transport::{Console, Transport};
 use crate::turns::Turns;
 
 /// How long what is in flight has to finish once the watcher is told to stop.
-const GRACE: Duration = Duration::from_secs(5);
+pub const GRACE: Duration = Duration::from_secs(5);
 
 enum Signal {
     Hint,
@@ -38,10 +38,13 @@ enum Signal {
 pub struct Service {
     pub courier: Courier,
     pub stopping: bool,
-    runtime: Runtime,
+    host: Host,
     launcher: Arc<Launcher>,
     console: Console,
     connections: Connections,
+    sends: JoinSet<()>,
+    /// For one project among many.
+    rest: Option<Rest>,
     monitors: Option<Monitors>,
     forge: Option<ForgeWatch>,
     exits: Option<Exits>,
@@ -54,16 +57,7 @@ pub struct Service {
     checked: Option<(Arc<Config>, Option<Error>)>,
     problems: Vec<String>,
     signals: (Sender<Signal>, Receiver<Signal>),
-    _hints: Option<Hints>,
-}
-
-pub fn runtime() -> Result<Runtime> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
-    runtime.map_err(cannot_start)
-}
-
-fn cannot_start(error: std::io::Error) -> Error {
-    Error::try_again(format!("the watcher cannot start: {error}"))
+    hints: Option<Hints>,
 }
 
 /// Sending fails only once the loop is over, when nothing more matters.
@@ -72,50 +66,60 @@ fn tell(sender: &Sender<Signal>, signal: Signal) {
 }
 
 impl Service {
-    pub fn start(writer: Writer, mode: Mode, selection: Selection, console: Console) -> Result<Self> {
-        let (runtime, signals) = (runtime()?, channel());
-        for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
-            let (_inside, sender) = (runtime.enter(), signals.0.clone());
-            let mut stream = signal(kind).map_err(cannot_start)?;
-            runtime.spawn(async move { stream.recv().await.map(|()| tell(&sender, Signal::Stop)) });
-        }
+    pub fn start(host: Host, writer: Writer, mode: Mode, selection: Selection, console: Console) -> Self {
+        let (runtime, signals) = (host.runtime.handle(), channel());
         let sender = signals.0.clone();
-        let hints = mode.stays().then(|| Hints::start(&writer.project.database, move || tell(&sender, Signal::Hint)));
+        host.on_stop(move || tell(&sender, Signal::Stop));
         let holder = format!("{}:{}:{:08x}", writer.caller.host, std::process::id(), fastrand::u32(..));
         let courier = Courier::new(writer, holder, mode, selection);
-        let launcher = Arc::new(courier.permits().launcher(&courier.follower.store.project));
-        let sender = signals.0.clone();
+        let mut launcher = courier.permits().launcher(&courier.follower.store.project).with(host.variables.clone());
+        launcher.secrets.extend(host.withheld.iter().cloned());
+        let (launcher, sender) = (Arc::new(launcher), signals.0.clone());
         let found = move |finding| tell(&sender, Signal::Found(finding));
         let sender = signals.0.clone();
         let polled = move |returned| tell(&sender, Signal::Polled(returned));
         let forge = courier.permits().forge().filter(|_| mode == Mode::Watch).cloned();
-        Ok(Self {
-            forge: forge.map(|forge| ForgeWatch::new(forge, runtime.handle().clone(), polled)),
-            monitors: (mode == Mode::Watch).then(|| Monitors::new(runtime.handle().clone(), launcher.clone(), found)),
+        let mut service = Self {
+            forge: forge.map(|forge| ForgeWatch::new(forge, &host.variables, runtime.clone(), polled)),
+            monitors: (mode == Mode::Watch).then(|| Monitors::new(runtime.clone(), launcher.clone(), found)),
             exits: mode.sends().then(Exits::new),
             turns: (mode == Mode::Watch).then(Turns::default),
             meters: mode.sends().then(Meters::default),
             landings: mode.sends().then(Landings::default),
+            rest: host.project.as_ref().map(|_| Rest::new(LONGEST_REST.duration())),
             starter: None,
             courier,
             stopping: false,
-            runtime,
+            host,
             launcher,
             console,
             connections: Connections::default(),
+            sends: JoinSet::new(),
             findings: Vec::new(),
             checked: None,
             problems: Vec::new(),
             signals,
-            _hints: hints,
-        })
+            hints: None,
+        };
+        if mode.stays() {
+            service.listen();
+        }
+        service
+    }
+
+    /// Also for after an outage: a folder that was put back is not the one that was being watched.
+    pub fn listen(&mut self) {
+        let (sender, database) = (self.signals.0.clone(), &self.courier.follower.store.project.database);
+        if self.hints.replace(Hints::start(database, move || tell(&sender, Signal::Hint))).is_some() {
+            tell(&self.signals.0, Signal::Hint);
+        }
     }
 
     /// From now on it starts agents, which get `project_variables` to find the project by.
     pub fn start_agents(&mut self, project_variables: Vec<(&'static str, OsString)>) -> Result<()> {
         let (sender, project) = (self.signals.0.clone(), &self.courier.follower.store.project);
         let report = move |departure| tell(&sender, Signal::Departed(departure));
-        let (launcher, runtime) = (self.launcher.clone(), self.runtime.handle().clone());
+        let (launcher, runtime) = (self.launcher.clone(), self.host.runtime.handle().clone());
         self.starter = Some(Starter::new(project, project_variables, launcher, runtime, report)?);
         Ok(())
     }
@@ -134,6 +138,10 @@ impl Service {
         self.turns.as_mut().map(|turns| turns.look(&mut self.courier.follower)).transpose()?;
         self.meters.as_mut().map(|meters| meters.look(&mut self.courier.follower)).transpose()?;
         let mut tick = self.courier.tick()?;
+        self.rest.iter_mut().for_each(|rest| rest.note(&tick.changes));
+        if tick.changes.restarted && self.hints.is_some() {
+            self.listen();
+        }
         // A parked agent's exit is normal only until it is woken, so it is noted before then.
         let resuming = tick.claimed.iter().any(|outgoing| matches!(outgoing.transport, Transport::Thread(..)));
         // An error must not lose the claimed messages. The next step meets it again.
@@ -141,12 +149,15 @@ impl Service {
             self.exits.as_mut().is_some_and(|exits| exits.look(&mut self.courier.follower, resuming) == Ok(true));
         let view = self.courier.follower.view();
         let carrier = Carrier::new(self.launcher.clone(), self.console, &view.config.watcher);
-        for outgoing in tick.claimed {
+        while self.sends.try_join_next().is_some() {}
+        for mut outgoing in tick.claimed {
+            self.host.project.iter().for_each(|name| outgoing.message.name_project(name));
             let (delivery, sender) = (
                 self.connections.deliver(carrier.towards(view, &outgoing.transport), outgoing),
                 self.signals.0.clone(),
             );
-            self.runtime.spawn(async move { tell(&sender, Signal::Landed(delivery.await)) });
+            let send = async move { tell(&sender, Signal::Landed(delivery.await)) };
+            self.sends.spawn_on(send, self.host.runtime.handle());
         }
         if let Some(monitors) = &mut self.monitors {
             monitors.follow(view, self.courier.permits(), &tick.changes);
@@ -196,6 +207,14 @@ impl Service {
         self.problems = problems;
     }
 
+    /// How long the next step can wait. At rest, only a deadline, a hint or the heartbeat calls for one.
+    pub fn pause(&mut self) -> Duration {
+        let is_quiet =
+            self.hints.as_ref().is_some_and(Hints::is_listening) && !self.turns.iter().any(Turns::is_following);
+        let longest = self.rest.as_ref().and_then(Rest::pause).filter(|_| is_quiet);
+        longest.and_then(|longest| self.courier.rest(longest)).unwrap_or_else(|| self.courier.pause())
+    }
+
     /// Sleeps until something happens, for `pause` at most.
     pub fn wait(&mut self, pause: Duration) {
         let pause = self.forge.as_ref().and_then(ForgeWatch::pause).map_or(pause, |next| next.min(pause));
@@ -224,7 +243,9 @@ impl Service {
             self.wait(Duration::from_millis(20));
         }
         // No send may outlive its claim.
-        self.runtime.shutdown_timeout(Duration::from_secs(1));
+        let ended = async { tokio::time::timeout(Duration::from_secs(1), self.sends.shutdown()).await };
+        self.host.runtime.block_on(ended).unwrap_or_default();
+        self.host.shut_down();
         for signal in self.signals.1.try_iter() {
             if let Signal::Landed(receipt) = signal {
                 self.courier.receive(receipt);

@@ -28,6 +28,11 @@ pub struct Turns {
 }
 
 impl Turns {
+    /// Whether some agent is in a turn whose end it may have to notice.
+    pub fn is_following(&self) -> bool {
+        !self.sights.is_empty()
+    }
+
     pub fn look(&mut self, follower: &mut Follower<Writer>) -> Result<()> {
         if self.looked.is_some_and(|looked| looked.elapsed() < LOOK_EVERY) {
             return Ok(());

@@ -87,7 +87,7 @@ pub fn ask(writer: &mut Writer, launcher: Launcher, request: &Request) -> Result
         request,
         redactor,
         launcher,
-        runtime: crate::service::runtime()?,
+        runtime: crate::host::runtime()?,
         escalate_below: if adapters.len() > 1 { min_confidence } else { 0.0 },
         result: Consultation { verdict: Verdict::default(), needs_person: true, attempts: Vec::new(), packet: None },
     };

@@ -17,8 +17,8 @@ use crate::courier::Allowance;
 use crate::dispatch::Carrier;
 use crate::permits::Permits;
 use crate::transport::notifier::Channel;
-use crate::transport::{Message, Outcome, Transport};
-use crate::{render, service};
+use crate::transport::{Message, Outcome, Transport, Variables};
+use crate::{host, render};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -99,7 +99,7 @@ pub struct NotifierRow<'a> {
 fn list(context: &Context, include_disabled: bool) -> Exit {
     let project = context.project()?;
     let shown = |notifier: &&Notifier| include_disabled || notifier.mode != NotifierMode::Disabled;
-    let launcher = Permits::new(project.config.clone()).launcher(&project);
+    let launcher = Permits::new(project.config.clone()).launcher(&project).with(Variables::for_a_trial(&project));
     let row = |notifier| NotifierRow { notifier, problem: Channel::open(notifier, &launcher).err() };
     let rows: Vec<_> = project.config.external_notifiers.iter().filter(shown).map(row).collect();
     let line = |NotifierRow { notifier, problem }: &NotifierRow| {
@@ -135,9 +135,9 @@ fn carry(context: &Context, writer: &mut Writer, transport: &Transport, message:
         })?;
     }
     let config = writer.config();
-    let launcher = Permits::new(config.clone()).launcher(&writer.project);
+    let launcher = Permits::new(config.clone()).launcher(&writer.project).with(Variables::for_a_trial(&writer.project));
     let carrier = Carrier::new(Arc::new(launcher), context.console(), &config.watcher);
-    Ok(service::runtime()?.block_on(carrier.carry(transport, message)))
+    Ok(host::runtime()?.block_on(carrier.carry(transport, message)))
 }
 
 fn address_of(view: View<'_>, name: &str) -> Result<Address> {

@@ -14,7 +14,7 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item};
 use super::{Context, Exit, notify};
 use crate::transport::http;
 use crate::transport::ntfy::Phone;
-use crate::{render, service};
+use crate::{host, render};
 
 const NAME: &str = "phone";
 
@@ -52,7 +52,7 @@ impl Args {
         let snapshot = writer.snapshot(Scope::Subjects(Vec::new()), None)?;
         let (test, timeout) = (render::test(snapshot.view(), notify::fresh_id()), project.config.watcher.send_timeout);
         let outcome =
-            service::runtime()?.block_on(topic.publish(&test, timeout.duration())).unwrap_or_else(|outcome| outcome);
+            host::runtime()?.block_on(topic.publish(&test, timeout.duration())).unwrap_or_else(|outcome| outcome);
         if !outcome.went_out() {
             return Err(Error::refused(format!("the server did not take a test message: {}", outcome.detail()))
                 .hint("check its address; for a server that needs a login, pass --token-env"));

@@ -14,6 +14,7 @@ use super::context::warn;
 use super::report::Row;
 use super::{Context, Exit};
 use crate::courier::{Mode, Report, Selection};
+use crate::host::Host;
 use crate::service::Service;
 
 #[derive(clap::Subcommand)]
@@ -136,11 +137,12 @@ impl Wakes {
         let (task, target, provider) = (self.task.clone(), self.target.clone(), self.provider.clone());
         let mode = if self.send { Mode::Once } else { Mode::Preview };
         let mut service = Service::start(
+            Host::new(1)?,
             writer,
             mode,
             Selection { task, kinds, target, provider, started: Vec::new() },
             context.console(),
-        )?;
+        );
         let mut reports = service.step()?;
         while self.send && !service.stopping && service.courier.is_busy() {
             let pause = service.courier.pause();

@@ -12,7 +12,7 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, DATE, ETAG, HeaderMap, HeaderValue,
 use reqwest::{Method, RequestBuilder, StatusCode, Url};
 use serde::de::DeserializeOwned;
 
-use crate::transport::http;
+use crate::transport::{Variables, http};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// A page of a hundred pull requests from GitHub is several megabytes.
@@ -110,10 +110,11 @@ fn unreachable(error: reqwest::Error) -> Failure {
 }
 
 impl Api {
-    pub fn new(forge: &Forge) -> Self {
+    pub fn new(forge: &Forge, variables: &Variables) -> Self {
         let name = &forge.token_env;
-        let token = fairway_host::variable(name).ok_or(format!("{name} is not set in the watcher's environment"));
-        let token = token.and_then(|it| http::parse_token(it.trim()).map_err(|want| format!("{name} must be {want}")));
+        let token = variables
+            .secret(name)
+            .and_then(|it| http::parse_token(&it).map_err(|want| format!("{name} must be {want}")));
         Self {
             kind: forge.kind,
             repository: forge.api().expect("the config was checked"),

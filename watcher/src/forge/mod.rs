@@ -23,6 +23,7 @@ use self::api::{Answer, Failure};
 use self::finding::Sought;
 use self::poll::{Poll, Poller, Seen};
 use self::status::{Post, Statuses};
+use crate::transport::Variables;
 
 /// Wakes wait while git is asked and facts are written, so a large poll is recorded in parts.
 const RECORD_FOR: Duration = Duration::from_millis(100);
@@ -56,9 +57,14 @@ pub struct ForgeWatch {
 }
 
 impl ForgeWatch {
-    pub fn new(forge: Forge, runtime: Handle, report: impl Fn(Returned) + Send + Sync + 'static) -> Self {
+    pub fn new(
+        forge: Forge,
+        variables: &Variables,
+        runtime: Handle,
+        report: impl Fn(Returned) + Send + Sync + 'static,
+    ) -> Self {
         Self {
-            resting: Some((Poller::new(forge.clone()), Instant::now())),
+            resting: Some((Poller::new(forge.clone(), variables), Instant::now())),
             forge,
             runtime,
             report: Arc::new(report),

@@ -13,6 +13,7 @@ use super::api::{Answer, Api, Failure};
 use super::finding::{Found, Listing, Searches, Sought};
 use super::wire::{CommitStatus, Pull, Review};
 use super::{gitea, github};
+use crate::transport::Variables;
 
 /// Gitea calls a pull request unmergeable while it is checking it too, so that must hold for this long.
 const TIME_TO_CHECK: Duration = Duration::from_secs(5);
@@ -57,8 +58,8 @@ pub struct Poller {
 }
 
 impl Poller {
-    pub fn new(forge: Forge) -> Self {
-        let (api, searches) = (Api::new(&forge), Searches::default());
+    pub fn new(forge: Forge, variables: &Variables) -> Self {
+        let (api, searches) = (Api::new(&forge, variables), Searches::default());
         Self { api, forge, searches, memos: HashMap::new(), tips: HashMap::new(), broke_at: None }
     }
 

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fairway_host::{Remote, interface_of, mended_path};
+use fairway_host::{Remote, interface_of};
 use fairway_model::config::Start;
 use fairway_model::sessions::{Agent, Duty};
 use fairway_model::{Error, Interface, Role, SessionId, text};
@@ -145,7 +145,9 @@ impl Outfitter {
 
     /// The watcher's own, and then the folder that it is in, where `fairway` is too. Hooks run by it, outside the sandbox.
     fn path(&self) -> OsString {
-        let own = mended_path().or_else(|| std::env::var_os("PATH")).unwrap_or_else(|| "/usr/bin:/bin".into());
-        std::env::join_paths(std::env::split_paths(&own).chain(self.watcher.parent().map(Into::into))).unwrap_or(own)
+        let own = self.launcher.variables.inherited("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+        // In a worktree, a relative entry would find programs that an agent wrote.
+        let whole = std::env::split_paths(&own).filter(|folder| folder.is_absolute());
+        std::env::join_paths(whole.chain(self.watcher.parent().map(Into::into))).unwrap_or_default()
     }
 }

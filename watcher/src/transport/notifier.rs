@@ -1,6 +1,5 @@
 //! An `[[external_notifiers]]` entry, joined with the variables that it names. Their values go no further than here.
 
-use std::env::{self, VarError};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,7 +11,7 @@ use super::email::{self, Email};
 use super::ntfy::{self, Phone, Topic};
 use super::program::Launcher;
 use super::webhook::{self, Webhook};
-use super::{Console, Message, Outcome, Step, chat, http, log};
+use super::{Console, Message, Outcome, Step, Variables, chat, http, log};
 
 pub struct Channel(Kind);
 
@@ -31,28 +30,29 @@ impl Channel {
     /// The error says what to fix, and quotes no value.
     pub fn open(notifier: &Notifier, launcher: &Launcher) -> Result<Self, String> {
         let Notifier { name, target_env, token_env, secret_env, .. } = notifier;
-        let url = || required(target_env, http::parse_url);
+        let variables = &launcher.variables;
+        let url = || required(variables, target_env, http::parse_url);
         let kind = || {
             Ok(match notifier.kind {
                 NotifierType::Noop => return Err("its type is noop; give it one that delivers".to_owned()),
                 NotifierType::Log => {
-                    read(target_env, |path| Ok(launcher.root.join(path)))?.map_or(Kind::Console, Kind::File)
+                    read(variables, target_env, |path| Ok(launcher.root.join(path)))?.map_or(Kind::Console, Kind::File)
                 }
                 NotifierType::Webhook => Kind::Webhook(Webhook {
                     url: url()?,
-                    bearer: read(token_env, http::parse_token)?,
-                    keys: read(secret_env, webhook::parse_secrets)?.unwrap_or_default(),
+                    bearer: read(variables, token_env, http::parse_token)?,
+                    keys: read(variables, secret_env, webhook::parse_secrets)?.unwrap_or_default(),
                 }),
                 NotifierType::Slack => Kind::Slack(url()?),
                 NotifierType::Teams => Kind::Teams(url()?),
                 NotifierType::Desktop => Desktop::HERE.check(launcher).map(|()| Kind::Desktop(Desktop::HERE))?,
                 NotifierType::Ntfy if target_env.is_none() => Kind::Ntfy(saved_phone()?),
                 NotifierType::Ntfy => Kind::Ntfy(Topic {
-                    url: required(target_env, ntfy::parse_topic)?,
-                    bearer: read(token_env, http::parse_token)?,
+                    url: required(variables, target_env, ntfy::parse_topic)?,
+                    bearer: read(variables, token_env, http::parse_token)?,
                 }),
                 NotifierType::Email => {
-                    let server = required(target_env, email::parse_server)?;
+                    let server = required(variables, target_env, email::parse_server)?;
                     Kind::Email(Email::new(server, notifier.from.as_deref(), &notifier.to)?.into())
                 }
             })
@@ -93,15 +93,15 @@ fn saved_phone() -> Result<Topic, String> {
 /// A parser's error says what the value should be.
 type Parsed<T> = Result<T, &'static str>;
 
-fn read<T>(variable: &Option<String>, parse: impl Fn(&str) -> Parsed<T>) -> Result<Option<T>, String> {
-    let Some(name) = variable else { return Ok(None) };
-    match env::var(name).as_deref().map(str::trim) {
-        Ok("") | Err(VarError::NotPresent) => Err(format!("{name} is not set; export it, then restart the watcher")),
-        Err(VarError::NotUnicode(_)) => Err(format!("{name} must be UTF-8 text")),
-        Ok(value) => parse(value).map(Some).map_err(|form| format!("{name} must be {form}")),
-    }
+fn read<T>(
+    variables: &Variables,
+    name: &Option<String>,
+    parse: impl Fn(&str) -> Parsed<T>,
+) -> Result<Option<T>, String> {
+    let Some(name) = name else { return Ok(None) };
+    parse(&variables.secret(name)?).map(Some).map_err(|form| format!("{name} must be {form}"))
 }
 
-fn required<T>(variable: &Option<String>, parse: impl Fn(&str) -> Parsed<T>) -> Result<T, String> {
-    read(variable, parse)?.ok_or_else(|| "it has no target_env; name the variable that holds its URL".into())
+fn required<T>(variables: &Variables, name: &Option<String>, parse: impl Fn(&str) -> Parsed<T>) -> Result<T, String> {
+    read(variables, name, parse)?.ok_or_else(|| "it has no target_env; name the variable that holds its URL".into())
 }

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
-use super::{Message, Outcome, Step};
+use super::{Message, Outcome, Step, Variables};
 
 const OUTPUT_LIMIT: u64 = 1 << 20;
 
@@ -33,16 +33,23 @@ pub struct Launcher {
     pub secrets: Vec<String>,
     /// Those among them that an agent may log in with.
     pub logins: Vec<(Agent, String)>,
+    pub variables: Variables,
 }
 
 impl Launcher {
+    pub fn with(self, variables: Variables) -> Self {
+        Self { variables, ..self }
+    }
+
     pub fn find(&self, program: &str) -> Result<PathBuf, String> {
-        which::which_in(program, std::env::var_os("PATH"), &self.root)
+        which::which_in(program, self.variables.inherited("PATH"), &self.root)
             .map_err(|_| format!("cannot find the program {program:?}; install it, or put it on the watcher's PATH"))
     }
 
+    /// One of our own tools. It gets no variable of the project's: a tmux server would pass those on to every other.
     pub fn command(&self, program: &str) -> Step<Command> {
         let mut command = Command::new(self.find(program).map_err(Outcome::Refused)?);
+        self.variables.withhold_others_from(&mut command);
         for name in self.secrets.iter().map(String::as_str).chain(IDENTITY) {
             command.env_remove(name);
         }
@@ -51,17 +58,25 @@ impl Launcher {
         Ok(command)
     }
 
+    /// One that works for the project, and so gets those of its variables that are not the watcher's secrets.
+    fn projects_own(&self, program: &str) -> Step<Command> {
+        let mut command = self.command(program)?;
+        let is_kept = |name: &String| self.secrets.contains(name) || IDENTITY.contains(&name.as_str());
+        command.envs(self.variables.own().filter(|(name, _)| !is_kept(name)));
+        Ok(command)
+    }
+
     pub fn agent(&self, agent: Agent) -> Step<Command> {
-        let mut command = self.command(agent.as_str())?;
+        let mut command = self.projects_own(agent.as_str())?;
         let its_own = self.logins.iter().filter(|(owner, _)| *owner == agent);
-        command.envs(its_own.filter_map(|(_, name)| Some((name, std::env::var_os(name)?))));
+        command.envs(its_own.filter_map(|(_, name)| Some((name, self.variables.inherited(name)?))));
         Ok(command)
     }
 
     /// A configured `command` array.
     pub fn configured(&self, words: &[String]) -> Step<Command> {
         let (program, arguments) = words.split_first().ok_or(Outcome::Refused("its `command` is empty".into()))?;
-        let mut command = self.command(program)?;
+        let mut command = self.projects_own(program)?;
         command.args(arguments);
         Ok(command)
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use fairway_append::open_upgraded;
 use fairway_model::{Error, Result, text};
-use fairway_store::{CONFIG_PATH, Entry, Project, ProjectList, ProjectName, Site};
+use fairway_store::{CONFIG_PATH, Entry, Location, Project, ProjectList, ProjectName, Site};
 use fairway_watching::permitted_by;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,6 +13,8 @@ use toml_edit::{Item, Table, value};
 
 use super::ListedProject;
 use super::list_file::{ListFile, write_private};
+
+const HEADING: &str = "# NAME=value lines, which the watcher uses only for ";
 
 /// The project to add, as a command line gives it.
 pub struct Wanted {
@@ -69,14 +71,20 @@ pub fn add_project(wanted: Wanted) -> Result<AddedProject> {
     let earlier = before.as_ref().map_or_else(|| entry.shelved_variables_file(), Entry::variables_file);
     if !entry.variables_file().exists() && !moved(&earlier, &entry.variables_file())? {
         // Made here, it is private before any secret is typed into it.
-        write_private(
-            &entry.variables_file(),
-            &format!("# NAME=value lines that only {name} gets from the watcher\n"),
-        )?;
+        write_private(&entry.variables_file(), &heading_for(&entry.path))?;
     }
     file.save()?;
     let trusted = permitted_by(&project.config);
     Ok(AddedProject { project: ListedProject::of(&list, entry), is_new: before.is_none(), trusted })
+}
+
+fn heading_for(path: &Path) -> String {
+    format!("{HEADING}{}\n", text::one_line(&path.to_string_lossy()))
+}
+
+/// Beside a bare repo, this is the worktree that holds the config, and not the project's root.
+fn home_of(project: &Project) -> PathBuf {
+    Site::of_config(project.config_path.clone()).root
 }
 
 fn choose_name(
@@ -86,11 +94,20 @@ fn choose_name(
     project: &Project,
 ) -> Result<ProjectName> {
     let own = before.map(|before| &before.name);
-    let mut is_free = |name: &ProjectName| Some(name) == own || file.key_of(name.as_str()).is_none();
+    let (folder, heading) = (file.list.folder.clone(), heading_for(&home_of(project)));
+    // An entry that was deleted by hand leaves its credentials behind.
+    let has_anothers_variables = |name: &ProjectName| {
+        let left = fs::read_to_string(ProjectList::variables_file(&folder, name)).unwrap_or_default();
+        left.starts_with(HEADING) && left.lines().next() != heading.lines().next()
+    };
+    let mut is_free =
+        |name: &ProjectName| Some(name) == own || file.key_of(name.as_str()).is_none() && !has_anothers_variables(name);
     match asked.or(own.cloned()) {
         Some(name) if is_free(&name) => Ok(name),
-        Some(name) => Err(Error::conflict(format!("another project is called {name}"))
-            .hint("pass another --name; `fairway project list` shows those in use")),
+        Some(name) => {
+            Err(Error::conflict(format!("another project has the name {name}, or has left its variables under it"))
+                .hint("pass another --name; `fairway project list` shows those in use"))
+        }
         None => Ok(ProjectName::candidates(&project.name()).find(is_free).expect("they have no end")),
     }
 }
@@ -106,8 +123,7 @@ fn write_entry(
     let kept = key.and_then(|key| file.projects().remove(&key));
     let mut item = kept.unwrap_or_else(|| Item::Table(Table::new()));
     let table = item.as_table_like_mut().expect("an entry is a table");
-    // Beside a bare repo, this is the worktree that holds the config, and not the project's root.
-    let home = Site::of_config(project.config_path.clone()).root;
+    let home = home_of(project);
     let config = (project.config_path != home.join(CONFIG_PATH)).then(|| as_text(&project.config_path)).transpose()?;
     for (key, wanted) in [("path", Some(as_text(&home)?)), ("config", config), ("database", database.as_deref())] {
         match wanted {
@@ -128,7 +144,9 @@ fn as_text(path: &Path) -> Result<&str> {
 fn require_own_database(list: &ProjectList, entry: &Entry, project: &Project) -> Result<()> {
     let database = project.database.to_string();
     let shares_it = |other: &&Entry| {
-        other.name != entry.name && other.open().is_ok_and(|theirs| theirs.database.to_string() == database)
+        let given = other.database.iter().flat_map(|typed| Location::parse(typed, &other.path));
+        let is_within = project.database.file().is_some_and(|file| file.starts_with(other.path.join(".fairway")));
+        other.name != entry.name && (is_within || given.map(|theirs| theirs.to_string()).any(|it| it == database))
     };
     list.entries.iter().find(shares_it).map_or(Ok(()), |other| {
         Err(Error::conflict(format!("{database} is the database of {}", other.name))

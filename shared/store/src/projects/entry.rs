@@ -8,7 +8,7 @@ use fairway_model::config::Config;
 use fairway_model::{Error, Result, text};
 use serde::Deserialize;
 
-use super::{ProjectName, read_if_there, variables, without_values};
+use super::{ProjectList, ProjectName, read_if_there, variables, without_values};
 use crate::project::Mount;
 use crate::{CONFIG_PATH, Project, Site, in_main_checkout};
 
@@ -89,15 +89,18 @@ impl Entry {
     }
 
     /// A project that was never added, but written into the list, has the default config, which names no program.
-    ///
-    /// Started agents may write the database's folder, so a `db_path` that has changed since is refused.
+    pub fn trusted_config(&self) -> Result<Config> {
+        let parsed = self.trusted_source()?.map(|source| Config::parse(&source, &self.trusted_file()));
+        parsed.unwrap_or_else(|| Ok(Config::default())).map_err(|error| error.hint(self.how_to_trust()))
+    }
+
+    /// Started agents may write the database's folder, so a `db_path` that is not the trusted one is refused.
     pub fn trusted_config_of(&self, project: &Project) -> Result<Config> {
-        let Some(source) = self.trusted_source()? else { return Ok(Config::default()) };
-        let trusted = Config::parse(&source, &self.trusted_file()).and_then(|trusted| {
-            let is_same = trusted.fairway.db_path == project.config.fairway.db_path;
-            is_same.then_some(trusted).ok_or_else(|| Error::refused("db_path has changed since the project was added"))
-        });
-        trusted.map_err(|error| error.hint(self.how_to_trust()))
+        let trusted = self.trusted_config()?;
+        if self.database.is_none() && trusted.fairway.db_path != project.config.fairway.db_path {
+            return Err(Error::refused("the config's db_path is not trusted yet").hint(self.how_to_trust()));
+        }
+        Ok(trusted)
     }
 
     pub fn how_to_trust(&self) -> String {
@@ -105,7 +108,7 @@ impl Entry {
     }
 
     pub fn variables_file(&self) -> PathBuf {
-        self.folder.join(format!("env/{}.env", self.name))
+        ProjectList::variables_file(&self.folder, &self.name)
     }
 
     /// Where the variables wait while the project is off the list.
@@ -116,7 +119,13 @@ impl Entry {
     /// The project's credentials. The dashboard never asks for them.
     pub fn variables(&self) -> Result<BTreeMap<String, String>> {
         let file = self.variables_file();
-        variables::parse(&read_if_there(&file)?.unwrap_or_default(), &file)
+        let variables = variables::parse(&read_if_there(&file)?.unwrap_or_default(), &file)?;
+        // Agents would follow it to a record that the dashboard, which never reads this file, does not show.
+        match ["FAIRWAY_DB", "FAIRWAY_CONFIG"].into_iter().find(|name| variables.contains_key(*name)) {
+            Some(name) => Err(Error::refused(format!("{} cannot set {name}", file.display()))
+                .hint("delete that line, and give --db or --config to `fairway project add`")),
+            None => Ok(variables),
+        }
     }
 }
 

@@ -105,6 +105,10 @@ impl ProjectList {
         })
     }
 
+    pub fn variables_file(folder: &Path, name: &ProjectName) -> PathBuf {
+        folder.join(format!("env/{name}.env"))
+    }
+
     pub fn named(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name.as_str().eq_ignore_ascii_case(name))
     }
@@ -112,7 +116,13 @@ impl ProjectList {
     pub fn entry_of(&self, project: &Project) -> Option<&Entry> {
         let own = project.config_path.canonicalize().unwrap_or(project.config_path.clone());
         let is_own = |config: PathBuf| config.canonicalize().unwrap_or(config) == own;
-        self.entries.iter().find(|entry| is_own(entry.site().map_or_else(|_| entry.config_path(), |site| site.config)))
+        // The usual case looks at no other project's disk, which may hang.
+        let as_typed = self.entries.iter().find(|entry| entry.config_path() == own);
+        as_typed.or_else(|| {
+            self.entries
+                .iter()
+                .find(|entry| is_own(entry.site().map_or_else(|_| entry.config_path(), |site| site.config)))
+        })
     }
 
     /// Where `dashboard --all` serves the project, with no slash at the end.

@@ -100,6 +100,10 @@ impl Outbox {
         self.in_flight.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.queues.is_empty() && self.in_flight.is_empty() && self.landed.is_empty() && self.survey_order.is_empty()
+    }
+
     pub fn awaits_pull(&self, now: Time) -> bool {
         now < self.pauses.pulls_end
     }
