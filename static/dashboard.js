@@ -168,8 +168,10 @@
     fetching = false;
   }
 
-  /** @param {string} news The name of an event on the stream, or `lost`. */
-  function hear(news) {
+  /** @param {{ name: string, projects?: string[] }} event One of the stream's, or `lost`. It may name the projects that changed. */
+  function hear({ name, projects }) {
+    const own = html.dataset.project;
+    const news = own && projects && !projects.includes(own) ? "ping" : name;
     streaming = news === "refresh" || news === "ping";
     silentAt = Date.now() + (streaming ? 2 * keepAlive() + 1000 : POLL_MS);
     if (news === "ping" && current) confirmedAt = Date.now();
@@ -178,7 +180,8 @@
   }
 
   // Browsers allow six connections to a host, so one tab holds the stream for all: the last to claim it.
-  const root = new URL(html.dataset.root ?? ".", location.href);
+  // The tabs of all of a dashboard's projects share one too.
+  const root = new URL(html.dataset.streamRoot ?? html.dataset.root ?? ".", location.href);
   const tabs = new BroadcastChannel(`fairway ${root}`);
   let myClaim = 0;
 
@@ -194,9 +197,9 @@
     tabs.postMessage(myClaim);
     stream = new EventSource(new URL("events?refresh=true", root));
     for (const name of ["refresh", "ping", "closed", "error"]) {
-      stream.addEventListener(name, () => {
-        const news = name === "error" ? "lost" : name;
-        if (news === "lost" || news === "closed") release();
+      stream.addEventListener(name, ({ data }) => {
+        const news = { ...JSON.parse(data ?? "{}"), name: name === "error" ? "lost" : name };
+        if (news.name === "lost" || news.name === "closed") release();
         tabs.postMessage(news);
         hear(news);
       });
@@ -219,7 +222,7 @@
   function followChanges() {
     tabs.addEventListener("message", ({ data }) => {
       if (data === "vacant") claim();
-      else if (typeof data === "string") hear(data);
+      else if (typeof data === "object") hear(data);
       else if (data > myClaim) release();
     });
     addEventListener("pagehide", () => {
@@ -294,6 +297,7 @@
     k: () => moveBy(-1),
     c: () => copy(focusedRow()?.querySelector(".command")),
     t: switchTheme,
+    p: () => all("#switcher summary").forEach((menu) => (menu.focus(), menu.click())),
   };
   for (let place = 1; place <= 10; place++) keys[place % 10] = () => all("#sections a")[place - 1]?.click();
 
@@ -314,6 +318,7 @@
     if (!(target instanceof Element)) return;
     if (target.closest(".command button")) copy(target.closest(".command"));
     if (target.closest("#theme")) switchTheme();
+    if (!target.closest("#switcher")) all("#switcher")[0]?.removeAttribute("open");
   });
 
   document.addEventListener("change", ({ target }) => {

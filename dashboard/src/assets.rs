@@ -9,9 +9,10 @@ use fairway_model::text;
 
 use crate::reply::Failure;
 
-const FILES: [(&str, &str, &str); 4] = [
+const FILES: [(&str, &str, &str); 5] = [
     ("dashboard.css", "text/css; charset=utf-8", include_str!("../../static/dashboard.css")),
     ("picture.css", "text/css; charset=utf-8", include_str!("../../static/picture.css")),
+    ("projects.css", "text/css; charset=utf-8", include_str!("../../static/projects.css")),
     ("dashboard.js", "text/javascript; charset=utf-8", include_str!("../../static/dashboard.js")),
     ("icon.svg", "image/svg+xml", include_str!("../../static/icon.svg")),
 ];

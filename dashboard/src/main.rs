@@ -1,16 +1,18 @@
 //! Fairway's read-only live dashboard.
 //!
 //! One poller follows the log (`feed`). Each request passes one gate (`access`), and is answered from the poller's
-//! picture of open work by a page (`pages`) or by JSON and events (`api`).
+//! picture of open work by a page (`pages`) or by JSON and events (`api`). `projects` serves many, each so.
 
 mod access;
 mod api;
+mod app;
 mod archive;
 mod assets;
 mod catalog;
 mod export;
 mod feed;
 mod pages;
+mod projects;
 mod query;
 mod reply;
 mod routes;
@@ -21,22 +23,26 @@ mod tables;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use clap::Parser;
+use clap::parser::ValueSource;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use fairway_model::{Error, Result, Span, text};
-use fairway_store::{Project, Reader};
+use fairway_store::{ListFollower, Project, ProjectList, Reader};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::archive::Archive;
-use crate::feed::Feed;
+use crate::app::{App, Settings};
+use crate::feed::Seats;
+use crate::projects::{Dispatcher, Projects};
 use crate::server::Server;
 
 /// Serve the read-only live dashboard
 #[derive(Parser)]
 #[command(name = "fairway-dashboard", version, after_help = "Example:\n  fairway dashboard --listen 127.0.0.1:7878")]
 struct Arguments {
+    /// Serve every project of `fairway project list`, under one inbox
+    #[arg(long)]
+    all: bool,
     /// The address to serve on; port 0 takes a free one [default: `[dashboard] listen`, else 127.0.0.1:7878]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
@@ -72,20 +78,13 @@ struct Arguments {
     _read_only: bool,
 }
 
-/// What every request shares.
-pub struct App {
-    pub feed: Arc<Feed>,
-    pub archive: Arc<Archive>,
-    pub exports: export::Turns,
-    /// Whether visitors need a share link.
-    pub shared: bool,
-    pub keep_alive: Span,
-}
-
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let matches = Arguments::command().get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let names_a_project =
+        ["config", "db"].iter().any(|flag| matches.value_source(flag) == Some(ValueSource::CommandLine));
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
-    let Err(error) = run(&arguments) else { return ExitCode::SUCCESS };
+    let Err(error) = run(&arguments, names_a_project) else { return ExitCode::SUCCESS };
     if arguments.json {
         eprintln!("{}", json!({ "error": error }));
     } else {
@@ -95,14 +94,19 @@ fn main() -> ExitCode {
     ExitCode::from(error.kind.exit_code())
 }
 
-fn run(arguments: &Arguments) -> Result<()> {
+fn run(arguments: &Arguments, names_a_project: bool) -> Result<()> {
+    if arguments.all && names_a_project {
+        return Err(ProjectList::takes_no_project());
+    }
     if arguments.keep_alive.min(arguments.client_timeout) < Span::seconds(1) {
         return Err(Error::usage("--keep-alive and --client-timeout must be at least 1s"));
     }
     let workers = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
-    // Pages are rendered on the blocking threads, so their number also bounds the connections to the database.
+    // Pages are rendered on the blocking threads. A project whose database hangs keeps its share of them.
+    let renderers = if arguments.all { 512 } else { app::RENDERED_AT_ONCE };
     let mut builder = tokio::runtime::Builder::new_multi_thread();
-    let runtime = builder.worker_threads(workers).max_blocking_threads(8).enable_all().build().map_err(cannot_run)?;
+    let runtime =
+        builder.worker_threads(workers).max_blocking_threads(renderers).enable_all().build().map_err(cannot_run)?;
     let served = runtime.block_on(serve(arguments));
     // Nothing here is worth finishing: clients reconnect, and are caught up or told to resync.
     runtime.shutdown_background();
@@ -110,31 +114,62 @@ fn run(arguments: &Arguments) -> Result<()> {
 }
 
 async fn serve(arguments: &Arguments) -> Result<()> {
-    let project = Project::find(arguments.config.as_deref(), arguments.db.as_deref())?;
-    let address = arguments.listen.as_ref().unwrap_or(&project.config.dashboard.listen);
-    let server = Server::bind(address, arguments.client_timeout.duration())?;
-    let shared = arguments.shared || !server.address.ip().is_loopback();
-    let streams = arguments.max_streams.min(server.room_for_streams());
-    let feed = Feed::start(Reader::open(project)?, shared, arguments.keep_alive.duration(), streams)?;
-    let app = Arc::new(App {
-        archive: feed.picture().archive.clone(),
-        feed,
-        exports: Default::default(),
-        shared,
-        keep_alive: arguments.keep_alive,
-    });
-
     let mut interrupt = signal(SignalKind::interrupt()).map_err(cannot_run)?;
     let mut terminate = signal(SignalKind::terminate()).map_err(cannot_run)?;
-    announce(&server.url(), shared, arguments.json);
-    tokio::spawn(server.run(app.clone()));
-    loop {
-        tokio::select! {
-            _ = interrupt.recv() => return Ok(()),
-            _ = terminate.recv() => return Ok(()),
-            () = tokio::time::sleep(archive::PERIOD_KEPT_FOR) => app.archive.tidy(),
-        }
+    let served = async { if arguments.all { serve_all(arguments).await } else { serve_one(arguments).await } };
+    tokio::select! {
+        _ = interrupt.recv() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+        failed = served => failed,
     }
+}
+
+fn bind(arguments: &Arguments, configured: &str) -> Result<(Server, Settings)> {
+    let address = arguments.listen.as_deref().unwrap_or(configured);
+    let mut server = Server::bind(address, arguments.client_timeout.duration())?;
+    if arguments.all {
+        server.leave_files_for_a_list();
+    }
+    let settings = Settings {
+        shared: arguments.shared || !server.address.ip().is_loopback(),
+        keep_alive: arguments.keep_alive,
+        seats: Seats::new(arguments.max_streams.min(server.room_for_streams())),
+    };
+    Ok((server, settings))
+}
+
+async fn serve_one(arguments: &Arguments) -> Result<()> {
+    let project = Project::find(arguments.config.as_deref(), arguments.db.as_deref())?;
+    let (server, settings) = bind(arguments, &project.config.dashboard.listen)?;
+    // A listed project's links have its mount in them, whichever dashboard is running.
+    let listed = ProjectList::read().ok().and_then(|list| Some(list.entry_of(&project)?.mount.path.clone()));
+    let (app, mut poller) = App::open(Reader::open(project)?, &settings, None)?;
+    let (feed, archive, router) = (app.feed.clone(), app.archive.clone(), routes::router(app.clone()));
+    let poll = move || {
+        while !feed.is_closed() {
+            poller.step(&feed);
+        }
+    };
+    std::thread::Builder::new().name("poller".into()).spawn(poll).map_err(cannot_run)?;
+    announce(&server.url(), settings.shared, arguments.json);
+    tokio::spawn(server.run(move |mut request| {
+        routes::strip(&mut request, &app.feed.picture().prefix);
+        routes::strip(&mut request, listed.as_deref().unwrap_or_default());
+        routes::call(&router, request)
+    }));
+    loop {
+        tokio::time::sleep(archive::PERIOD_KEPT_FOR).await;
+        archive.tidy();
+    }
+}
+
+async fn serve_all(arguments: &Arguments) -> Result<()> {
+    let follower = ListFollower::start()?;
+    let (server, settings) = bind(arguments, &follower.list.dashboard.listen)?;
+    let dispatcher = Dispatcher::new(Projects::start(follower, settings.clone())?);
+    announce(&server.url(), settings.shared, arguments.json);
+    tokio::spawn(server.run(move |request| dispatcher.clone().answer(request)));
+    std::future::pending().await
 }
 
 fn cannot_run(error: std::io::Error) -> Error {

@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
+use axum::extract::Request;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
-use axum::http::{HeaderName, HeaderValue, Request};
+use axum::http::{HeaderName, HeaderValue};
 use axum::response::Response;
 use axum::routing::{MethodRouter, get};
 use axum::{Extension, Router, middleware};
+use futures_util::FutureExt;
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 
@@ -20,7 +24,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
                       form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub fn router(app: Arc<App>) -> Router {
-    Router::new()
+    let router = Router::new()
         .route("/", rendered(pages::attention))
         .route("/waits", rendered(pages::waits))
         .route("/board", rendered(pages::board))
@@ -43,16 +47,21 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/healthz", get(api::health))
         .route("/static/{file}", get(assets::serve))
         .fallback(async || Failure::no_such_page())
-        .layer(middleware::from_fn_with_state(app.clone(), access::guard))
-        .layer(middleware::map_response(protect))
-        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
-        .with_state(app)
+        .layer(middleware::from_fn_with_state(app.clone(), access::guard));
+    finished(router.with_state(app))
+}
+
+/// With the headers and the compression that every answer gets.
+pub fn finished(router: Router) -> Router {
+    router.layer(middleware::map_response(protect)).layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
 }
 
 /// Runs `handler` off the threads that serve streams, because it may read the database or project much.
 fn rendered(handler: fn(&Visit) -> Reply) -> MethodRouter<Arc<App>> {
     get(move |Extension(visit): Extension<Arc<Visit>>| async move {
-        tokio::task::spawn_blocking(move || answer(handler, &visit)).await.map_err(Failure::internal)?
+        let turn = visit.app.renderers.clone().acquire_owned().await;
+        let render = move || (answer(handler, &visit), turn).0;
+        tokio::task::spawn_blocking(render).await.map_err(Failure::internal)?
     })
 }
 
@@ -91,13 +100,21 @@ pub fn root_from(path: &str) -> String {
     }
 }
 
-/// Takes the path of `public_url` off a request, for proxies that leave it on.
-pub fn without_prefix<Body>(app: &App, mut request: Request<Body>) -> Request<Body> {
-    let picture = app.feed.picture();
+/// The path of a `public_url`, with no slash at its end.
+pub fn path_of(url: Option<&str>) -> String {
+    let url = url.and_then(|url| url::Url::parse(url).ok());
+    url.map_or_else(String::new, |url| url.path().trim_end_matches('/').to_owned())
+}
+
+/// Takes `prefix` off a request's path, if it is there. Some proxies leave it on.
+pub fn strip(request: &mut Request, prefix: &str) {
     let target = request.uri().path_and_query().map_or("", |target| target.as_str());
-    let rest = target.strip_prefix(&picture.prefix).filter(|rest| !picture.prefix.is_empty() && rest.starts_with('/'));
+    let rest = target.strip_prefix(prefix).filter(|rest| !prefix.is_empty() && rest.starts_with('/'));
     if let Some(uri) = rest.and_then(|rest| rest.parse().ok()) {
         *request.uri_mut() = uri;
     }
-    request
+}
+
+pub fn call(router: &Router, request: Request) -> impl Future<Output = Response> + use<> {
+    TowerToHyperService::new(router.clone()).call(request).map(|Ok(response)| response)
 }

@@ -1,26 +1,30 @@
 //! Accepts connections, and bounds what each may cost.
 
+use std::convert::Infallible;
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::Response;
 use fairway_model::{Error, Result};
+use futures_util::FutureExt;
 use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::Semaphore;
 use tokio_io_timeout::TimeoutWriter;
 
-use crate::{App, routes};
-
 /// The most that is buffered for one client, in either direction.
 const BUFFER_BYTES: usize = 128 * 1024;
 /// Descriptors kept for the database and the config.
 const OWN_FILES: usize = 64;
+/// The same for a list of projects, where the limit leaves room for that.
+const FILES_FOR_A_LIST: usize = 1024;
 /// Thousands of viewers reconnect at once after a restart.
 const BACKLOG: u32 = 4096;
 
@@ -52,6 +56,10 @@ impl Server {
         Ok(Self { address, listener, client_timeout, most_connections })
     }
 
+    pub fn leave_files_for_a_list(&mut self) {
+        self.most_connections -= FILES_FOR_A_LIST.min(self.most_connections / 2);
+    }
+
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
     }
@@ -61,8 +69,10 @@ impl Server {
         self.most_connections - (self.most_connections / 2).min(128)
     }
 
-    pub async fn run(self, app: Arc<App>) {
-        let router = TowerToHyperService::new(routes::router(app.clone()));
+    pub async fn run<Answer>(self, answer: impl Fn(Request) -> Answer + Clone + Send + 'static)
+    where
+        Answer: Future<Output = Response> + Send + 'static,
+    {
         let slots = Arc::new(Semaphore::new(self.most_connections));
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(self.client_timeout).max_buf_size(BUFFER_BYTES);
@@ -79,8 +89,9 @@ impl Server {
                 };
             let mut socket = TimeoutWriter::new(socket);
             socket.set_timeout(Some(self.client_timeout));
-            let (app, router) = (app.clone(), router.clone());
-            let service = service_fn(move |request| router.call(routes::without_prefix(&app, request)));
+            let answer = answer.clone();
+            let service =
+                service_fn(move |request: Request<_>| answer(request.map(Body::new)).map(Ok::<_, Infallible>));
             let connection = http.serve_connection(TokioIo::new(Box::pin(socket)), service);
             tokio::spawn(async move {
                 // An error here is the client's own: it left, stalled, or spoke something other than HTTP.

@@ -10,5 +10,6 @@ mod effort;
 mod events;
 mod limits;
 mod pages;
+mod projects;
 mod shares;
 mod wording;

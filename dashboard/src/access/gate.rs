@@ -16,7 +16,7 @@ use serde_json::json;
 
 use super::links::{self, Presented};
 use super::{Audience, Visit};
-use crate::reply::Failure;
+use crate::reply::{Content, Failure};
 use crate::{App, pages, routes};
 
 /// Routes that hold nothing of the project.
@@ -59,7 +59,7 @@ pub async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) ->
         Err(failure) => failure.into_response(),
     };
     match response.extensions_mut().remove::<Failure>() {
-        Some(failure) => explain(&app, &path, visit.as_deref(), &failure),
+        Some(failure) => explain(&path, &failure, || pages::failure(&app, &path, visit.as_deref(), &failure)),
         None => response,
     }
 }
@@ -71,14 +71,33 @@ enum Admission {
     Redirect(Response),
 }
 
-async fn admit(app: &Arc<App>, parts: &mut Parts) -> Result<Admission, Failure> {
-    if !app.shared {
+/// What any request must meet, whoever makes it.
+fn screen(shared: bool, parts: &Parts) -> Result<(), Failure> {
+    if !shared {
         require_local(parts)?;
     }
     if ![Method::GET, Method::HEAD].contains(&parts.method) {
         let error = Error::refused("the dashboard is read-only").hint("record changes with the `fairway` command");
         return Err(Failure::new(StatusCode::METHOD_NOT_ALLOWED, error));
     }
+    Ok(())
+}
+
+/// For the routes of `--all` that belong to no project. No link covers those, and a refusal tells of no project.
+pub fn admit_to_front(shared: bool, parts: &Parts) -> Result<(), Failure> {
+    screen(shared, parts)?;
+    if !shared || parts.extensions.get::<MatchedPath>().is_some_and(|route| PUBLIC.contains(&route.as_str())) {
+        return Ok(());
+    }
+    let error = Error::refused("this address needs a share link that is valid here");
+    Err(Failure::new(
+        StatusCode::UNAUTHORIZED,
+        error.hint("open the whole link that you were sent, or ask for a new one"),
+    ))
+}
+
+async fn admit(app: &Arc<App>, parts: &mut Parts) -> Result<Admission, Failure> {
+    screen(app.shared, parts)?;
     let route = parts.extensions.get::<MatchedPath>().cloned();
     let is_among = |routes: &[&str]| route.as_ref().is_some_and(|route| routes.contains(&route.as_str()));
     if is_among(&PUBLIC) {
@@ -134,10 +153,10 @@ fn require_local(parts: &Parts) -> Result<(), Failure> {
     Err(Failure::new(StatusCode::FORBIDDEN, error))
 }
 
-fn explain(app: &App, path: &str, visit: Option<&Visit>, failure: &Failure) -> Response {
+pub fn explain(path: &str, failure: &Failure, page: impl FnOnce() -> Content) -> Response {
     let mut response = match routes::is_for_scripts(path) {
         true => Json(json!({ "error": failure.error })).into_response(),
-        false => pages::failure(app, path, visit, failure).into_response(),
+        false => page().into_response(),
     };
     *response.status_mut() = failure.status;
     let advice = match failure.status {

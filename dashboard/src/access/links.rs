@@ -84,10 +84,20 @@ fn home(share: &Share) -> String {
     share.task_id.as_ref().map(|id| format!("tasks/{id}")).or_else(track).unwrap_or_default()
 }
 
+/// Mail and chat programs take the punctuation after a link for a part of it.
+fn token_in(path: &str) -> &str {
+    path.trim_start_matches("/s/").split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default()
+}
+
+/// Whether a request has a link that this project gave out, even one that has ended.
+pub fn knows_a_link(picture: &Picture, path: &str, headers: &HeaderMap) -> bool {
+    let presented = [Presented::by(headers, picture), Presented::of([token_in(path)], true, picture)];
+    presented.iter().any(|links| !links.valid.is_empty() || !links.ended.is_empty())
+}
+
 /// Moves the token at `path` from the address, where histories and screenshots would keep it, into a cookie.
 pub fn open(path: &str, headers: &HeaderMap, picture: &Picture) -> Result<Response, Failure> {
-    // Mail and chat programs take the punctuation after a link for a part of it.
-    let token = path.trim_start_matches("/s/").split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+    let token = token_in(path);
     let link = Presented::of([token], true, picture);
     link.audience()?;
     let (share, prefix) = (link.valid[0].1, &picture.prefix);

@@ -47,7 +47,7 @@ impl Stream {
     }
 
     async fn next(&mut self) -> Option<Bytes> {
-        while !self.ended {
+        while !self.ended && !self.feed.is_closed() {
             let beat = *self.beats.borrow_and_update();
             let unread = self.feed.hub.read(&self.audience, &mut self.cursor);
             let is_news = |(audience, cursor): &mut (_, _)| self.feed.hub.read(audience, cursor) != Unread::Nothing;
@@ -78,11 +78,7 @@ pub async fn open(Extension(visit): Extension<Arc<Visit>>, headers: HeaderMap) -
     let query = Query::parse(visit.uri.query(), PARAMETERS.map(|(name, ..)| name))?;
     let refresh_only = query.flag("refresh")?;
     let feed = visit.app.feed.clone();
-    let (seat, beats) = feed.hub.join().ok_or_else(|| {
-        let error =
-            Error::try_again("the most event streams allowed are open").hint("try again, or raise --max-streams");
-        Failure::new(StatusCode::SERVICE_UNAVAILABLE, error)
-    })?;
+    let (seat, beats) = feed.hub.join().ok_or_else(no_seat)?;
     let header = headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()));
     let last_seen = header.as_deref().unwrap_or(query.text("last_event_id"));
     let resumed = (!last_seen.is_empty()).then(|| feed.hub.cursor_of(last_seen));
@@ -103,10 +99,19 @@ pub async fn open(Extension(visit): Extension<Arc<Visit>>, headers: HeaderMap) -
     };
     let rest = stream::unfold(stream, async |mut stream| Some((stream.next().await?, stream)));
     let frames = tokio_stream::once(Bytes::from(format!("retry: 1000\n{greeting}"))).chain(rest);
+    Ok(event_stream(frames))
+}
+
+pub fn no_seat() -> Failure {
+    let error = Error::try_again("the most event streams allowed are open").hint("try again, or raise --max-streams");
+    Failure::new(StatusCode::SERVICE_UNAVAILABLE, error)
+}
+
+pub fn event_stream(frames: impl futures_util::Stream<Item = Bytes> + Send + 'static) -> Response {
     let headers = [
         (CONTENT_TYPE, "text/event-stream"),
         (CACHE_CONTROL, "no-store, no-transform"),
         (HeaderName::from_static("x-accel-buffering"), "no"),
     ];
-    Ok((headers, Body::from_stream(frames.map(Ok::<_, Infallible>))).into_response())
+    (headers, Body::from_stream(frames.map(Ok::<_, Infallible>))).into_response()
 }

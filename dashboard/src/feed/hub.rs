@@ -89,15 +89,28 @@ pub struct Hub {
     log: RwLock<Log>,
     /// Counts heartbeats, and is marked changed whenever streams should look again.
     beats: watch::Sender<u64>,
-    seats: Arc<Semaphore>,
-    most_streams: usize,
+    seats: Seats,
+}
+
+/// The streams that may be open at once, in the whole process.
+#[derive(Clone)]
+pub struct Seats(Arc<Semaphore>);
+
+impl Seats {
+    pub fn new(most: usize) -> Self {
+        Self(Semaphore::new(most).into())
+    }
+
+    pub fn take(&self) -> Option<OwnedSemaphorePermit> {
+        self.0.clone().try_acquire_owned().ok()
+    }
 }
 
 impl Hub {
-    pub fn new(most_streams: usize) -> Self {
+    pub fn new(seats: Seats) -> Self {
         let log = Log { started: Instant::now(), batches: VecDeque::new(), size: 0, horizon: 0, last: 0 };
-        let (run, seats) = (format!("{:x}", Time::system().millis()), Semaphore::new(most_streams).into());
-        Self { run, log: RwLock::new(log), beats: watch::Sender::new(0), seats, most_streams }
+        let run = format!("{:x}", Time::system().millis());
+        Self { run, log: RwLock::new(log), beats: watch::Sender::new(0), seats }
     }
 
     pub fn event_id(&self, cursor: Cursor) -> String {
@@ -117,11 +130,11 @@ impl Hub {
 
     /// `None` when the most streams allowed are open.
     pub fn join(&self) -> Option<(OwnedSemaphorePermit, watch::Receiver<u64>)> {
-        Some((self.seats.clone().try_acquire_owned().ok()?, self.beats.subscribe()))
+        Some((self.seats.take()?, self.beats.subscribe()))
     }
 
     pub fn viewers(&self) -> usize {
-        self.most_streams - self.seats.available_permits()
+        self.beats.receiver_count()
     }
 
     pub fn publish(&self, news: News) {
@@ -206,7 +219,7 @@ mod tests {
 
     #[test]
     fn a_stream_that_fell_behind_takes_everything_in_one_write() {
-        let hub = Hub::new(1);
+        let hub = Hub::new(Seats::new(1));
         let mut cursor = hub.now();
         publish(&hub, &["1", "2"]);
         publish(&hub, &["3"]);
@@ -216,7 +229,7 @@ mod tests {
 
     #[test]
     fn a_stream_resumes_in_the_middle_of_a_batch() {
-        let hub = Hub::new(1);
+        let hub = Hub::new(Seats::new(1));
         let mut cursor = hub.now();
         publish(&hub, &["1", "2", "3"]);
         let ids = read(&hub, &mut cursor, "id: ");
@@ -225,7 +238,7 @@ mod tests {
 
     #[test]
     fn a_stream_behind_what_is_kept_is_told_so_once() {
-        let hub = Hub::new(1);
+        let hub = Hub::new(Seats::new(1));
         let mut cursor = hub.now();
         let large = "x".repeat(KEPT_BYTES / 3);
         (0..4).for_each(|_| publish(&hub, &[&large]));
@@ -237,7 +250,7 @@ mod tests {
 
     #[test]
     fn one_audience_never_reads_the_events_of_another() {
-        let hub = Hub::new(1);
+        let hub = Hub::new(Seats::new(1));
         let mut cursor = hub.now();
         publish(&hub, &["1"]);
         assert_eq!(hub.read(&Audience::Project, &mut cursor), Unread::Nothing);

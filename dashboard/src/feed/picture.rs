@@ -21,7 +21,7 @@ pub const OVERDUE: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct Picture {
     pub project: Project,
-    /// The path of `public_url`, with no slash at its end.
+    /// The path of `public_url`, or else of the project's mount, with no slash at its end.
     pub prefix: String,
     /// Open work.
     pub world: Arc<World>,
@@ -33,6 +33,8 @@ pub struct Picture {
     pub answered_at: Instant,
     /// When the last poll began.
     pub polled_at: Instant,
+    /// How long the poller may sleep after it, beyond the usual.
+    pub rest: Duration,
     /// Goes up whenever connections made earlier may lead to another database.
     pub generation: u64,
     pub database_error: Option<Error>,
@@ -108,7 +110,7 @@ impl Picture {
     }
 
     pub fn is_overdue(&self) -> bool {
-        self.polled_at.elapsed() > OVERDUE
+        self.polled_at.elapsed() > OVERDUE + self.rest
     }
 
     pub fn is_current(&self) -> bool {

@@ -2,24 +2,27 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
 use fairway_model::{Result, Subject};
 use fairway_rules::coordinator::actions_on;
 use fairway_state::Changes;
-use fairway_store::{Follower, Project, Reader};
+use fairway_store::{Follower, Hints, Project, Reader, Rest};
 
 use super::Feed;
 use super::hub::{News, Notice};
 use super::picture::{Derived, Picture};
 use super::transitions::{States, Transition};
 use crate::access::Audience;
+use crate::{Settings, routes};
 
 /// A watcher's death is the one change that sends no hint. It is looked for less often than facts, to spare an idle laptop.
 const WATCHER_CHECK: Duration = Duration::from_secs(2);
 /// A page that is kept for other viewers holds ages and a clock.
 const DERIVED_FOR: Duration = Duration::from_secs(1);
+/// How long a quiet project of the list goes unpolled. It delays only what sends no hint: a config's edit, a watcher's end.
+const REST: Duration = Duration::from_secs(10);
 /// After a larger change, such as an import, clients do better to read the lists again.
 const MOST_EVENTS: usize = 5000;
 
@@ -29,15 +32,30 @@ pub struct Poller {
     shared: bool,
     picture: Arc<Picture>,
     watcher_checked: Instant,
+    asked: (SyncSender<()>, Receiver<()>),
+    hints: Hints,
+    /// For one project among many.
+    rest: Option<Rest>,
+    keep_alive: Duration,
+    last_beat: Instant,
 }
 
 fn prefix_of(project: &Project) -> String {
-    let url = project.config.dashboard.public_url.as_deref().and_then(|url| url::Url::parse(url).ok());
-    url.map_or_else(String::new, |url| url.path().trim_end_matches('/').to_owned())
+    match (&project.config.dashboard.public_url, &project.mount) {
+        (None, Some(mount)) => mount.path.clone(),
+        (url, _) => routes::path_of(url.as_deref()),
+    }
+}
+
+fn hints_for(project: &Project, poll_now: &SyncSender<()>) -> Hints {
+    let poll_now = poll_now.clone();
+    Hints::start(&project.database, move || poll_now.try_send(()).unwrap_or_default())
 }
 
 impl Poller {
-    pub fn start(reader: Reader, shared: bool) -> Result<Self> {
+    pub(super) fn start(reader: Reader, settings: &Settings, asked: (SyncSender<()>, Receiver<()>)) -> Result<Self> {
+        let (hints, keep_alive) = (hints_for(&reader.project, &asked.0), settings.keep_alive.duration());
+        let rest = reader.project.mount.as_ref().map(|_| REST.min(keep_alive));
         let mut picture = Picture {
             project: reader.project.clone(),
             prefix: String::new(),
@@ -46,6 +64,7 @@ impl Poller {
             derived: Derived::new(),
             now: reader.now(),
             polled_at: Instant::now(),
+            rest: rest.unwrap_or_default(),
             answered_at: Instant::now(),
             generation: 0,
             database_error: None,
@@ -59,9 +78,18 @@ impl Poller {
             projections: 0,
             wakes: HashMap::new(),
         };
-        let (follower, watcher_checked) = (Follower::new(reader), Instant::now());
-        let mut poller =
-            Self { follower, states: States::default(), shared, picture: picture.clone().into(), watcher_checked };
+        let mut poller = Self {
+            follower: Follower::new(reader),
+            states: States::default(),
+            shared: settings.shared,
+            picture: picture.clone().into(),
+            watcher_checked: Instant::now(),
+            asked,
+            hints,
+            rest: rest.map(Rest::new),
+            keep_alive,
+            last_beat: Instant::now(),
+        };
         poller.read(&mut picture, true)?;
         poller.read_links(&mut picture)?;
         poller.picture = picture.into();
@@ -72,22 +100,32 @@ impl Poller {
         self.picture.clone()
     }
 
-    pub fn run(mut self, feed: &Feed, asked: &Receiver<()>, keep_alive: Duration) {
-        let mut last_beat = Instant::now();
-        loop {
+    /// Waits for a reason to poll, and polls. Says whether a page could have changed.
+    pub fn step(&mut self, feed: &Feed) -> bool {
+        let rest = self.rest.as_ref().and_then(Rest::pause).filter(|_| self.hints.is_listening());
+        let pause = match (&self.picture.database_error, rest) {
             // A deadline that is due stays due while the database is away, and must not make this spin.
-            let pause = if self.picture.database_error.is_some() { WATCHER_CHECK / 2 } else { self.follower.pause() };
-            let was_asked = asked.recv_timeout(pause).is_ok();
-            self.tick(feed, was_asked);
-            // Beats come from here, so that streams fall silent if polls hang.
-            if last_beat.elapsed() >= keep_alive {
-                last_beat = Instant::now();
-                feed.hub.beat();
-            }
+            (Some(_), _) => WATCHER_CHECK / 2,
+            (None, Some(rest)) => self.follower.pause_within(self.first_expiry().map_or(rest, |left| left.min(rest))),
+            (None, None) => self.follower.pause(),
+        };
+        let was_asked = self.asked.1.recv_timeout(pause).is_ok();
+        let changed = self.tick(feed, was_asked);
+        // Beats come from here, so that streams fall silent if polls hang.
+        if self.last_beat.elapsed() >= self.keep_alive || rest.is_some() && !was_asked {
+            self.last_beat = Instant::now();
+            feed.hub.beat();
         }
+        changed
     }
 
-    fn tick(&mut self, feed: &Feed, was_asked: bool) {
+    /// How long until a link that is valid now is not.
+    fn first_expiry(&self) -> Option<Duration> {
+        let first = self.picture.links.values().map(|share| share.expires_at).min()?;
+        Some(first.since(self.picture.clock()).duration())
+    }
+
+    fn tick(&mut self, feed: &Feed, was_asked: bool) -> bool {
         let before = self.picture.clone();
         let mut picture = Picture { polled_at: Instant::now(), ..Picture::clone(&before) };
         let read = self.read(&mut picture, was_asked || self.watcher_checked.elapsed() >= WATCHER_CHECK);
@@ -95,6 +133,12 @@ impl Poller {
         let (changes, transitions) = read.unwrap_or_default();
         picture.generation += u64::from(changes.restarted || picture.database_error.is_some());
         log_troubles(&before, &picture);
+        self.rest.iter_mut().for_each(|rest| rest.note(&changes));
+        // A folder that was put back is not the one that was being watched.
+        if picture.database_error.is_none() && (changes.restarted || before.database_error.is_some()) {
+            self.hints = hints_for(&picture.project, &self.asked.0);
+            self.asked.0.try_send(()).unwrap_or_default();
+        }
         let everyone = !picture.is_as_healthy_as(&before);
         if everyone || picture.derived.since.elapsed() >= DERIVED_FOR {
             picture.derived = Derived::new();
@@ -105,13 +149,15 @@ impl Poller {
 
         let picture = &self.picture;
         let links_unchecked = picture.database_error.is_some() && !transitions.is_empty();
+        let has_news = everyone || changes.everything || !changes.subjects.is_empty();
         if changes.restarted || transitions.len() > MOST_EVENTS || links_unchecked {
             feed.hub.reset();
-        } else if everyone || changes.everything || !changes.subjects.is_empty() {
+        } else if has_news {
             feed.hub.publish(self.news(&before, &changes, &transitions, everyone));
         } else if before.links != picture.links {
             feed.hub.rouse();
         }
+        has_news
     }
 
     /// After the log, so that a link never gets what was written after its revocation.

@@ -17,7 +17,7 @@ use crate::reply::Reply;
 use crate::tables::Table;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Need {
+pub(super) enum Need {
     Person,
     Stuck,
     Move,
@@ -27,7 +27,7 @@ enum Need {
 }
 
 /// In the order shown: the name in a URL, the heading, and how many rows fit before the rest are a link.
-const NEEDS: [(Need, &str, &str, Look, usize); 6] = [
+pub(super) const NEEDS: [(Need, &str, &str, Look, usize); 6] = [
     (Need::Person, "person", "Needs a person", PERSON, 20),
     (Need::Stuck, "stuck", "Overdue or failed", STALE, 12),
     (Need::Move, "move", "Someone's move", ACT, 10),
@@ -38,7 +38,7 @@ const NEEDS: [(Need, &str, &str, Look, usize); 6] = [
 
 impl Need {
     /// Work that is going on or yet to be claimed needs nothing. It is on the board.
-    fn of(action: &PlanAction) -> Option<Self> {
+    pub(super) fn of(action: &PlanAction) -> Option<Self> {
         match action.classification {
             Class::NeedsPerson => Some(Self::Person),
             Class::NotificationFailed | Class::Stale => Some(Self::Stuck),
@@ -52,7 +52,7 @@ impl Need {
     }
 }
 
-fn actions(visit: &Visit, wanted: impl Fn(&PlanAction) -> bool) -> Vec<&PlanAction> {
+pub(super) fn actions(visit: &Visit, wanted: impl Fn(&PlanAction) -> bool) -> Vec<&PlanAction> {
     let lens = visit.lens();
     visit
         .picture

@@ -4,14 +4,16 @@ use askama::Template;
 use axum::http::StatusCode;
 use fairway_model::{Error, Span, Time, text};
 use fairway_rules::wakes::muted_until;
+use fairway_store::ProjectName;
 
 use super::attention;
 use super::badges::{Badge, FAILED, STALE};
 use super::first_step::FirstStep;
 use super::widgets::{Command, Icon, Moment};
 use crate::access::{Audience, Visit};
+use crate::projects::Served;
 use crate::reply::{Content, Failure, Reply};
-use crate::{App, assets, routes};
+use crate::{App, Settings, assets, routes};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
@@ -40,12 +42,22 @@ const SECTIONS: [(Section, &str, &str); 10] = [
     (Section::Diagnostics, "diagnostics", "Diagnostics"),
 ];
 
-struct Banner {
-    id: &'static str,
-    headline: Badge,
-    since: Option<Moment>,
-    detail: String,
-    command: Command,
+pub(super) const WATCH_ALL: &str = "fairway watch --send --all";
+
+pub(super) struct Banner {
+    pub id: &'static str,
+    pub headline: Badge,
+    pub since: Option<Moment>,
+    pub detail: String,
+    pub command: Command,
+}
+
+/// The menu of the owner's projects.
+struct Switcher {
+    /// The way to the inbox.
+    top: String,
+    own: Option<ProjectName>,
+    names: Vec<ProjectName>,
 }
 
 /// What only an admitted visitor sees of the frame.
@@ -57,6 +69,7 @@ struct Inside {
     urgent: usize,
     banners: Vec<Banner>,
     first_step: Option<FirstStep>,
+    switcher: Option<Switcher>,
 }
 
 #[derive(Template)]
@@ -72,13 +85,17 @@ struct Frame<'a> {
 }
 
 impl Frame<'_> {
+    fn switcher(&self) -> Option<&Switcher> {
+        self.inside.as_ref()?.switcher.as_ref()
+    }
+
     /// Milliseconds between refreshes at least. A report reads a whole period, and does not change by the second.
     fn pace(&self) -> u32 {
         if matches!(self.section, Some(Section::Reports | Section::Digest)) { 10_000 } else { 200 }
     }
 }
 
-fn banners(visit: &Visit) -> Vec<Banner> {
+pub(super) fn banners(visit: &Visit) -> Vec<Banner> {
     let (picture, lens, mut banners) = (&visit.picture, visit.lens(), Vec::new());
     // They are for whoever runs the project.
     if !lens.is_local() {
@@ -107,7 +124,8 @@ fn banners(visit: &Visit) -> Vec<Banner> {
         let detail = format!("The last good one is still in use. {}", cause(picture.config_error.as_ref()));
         add("config", FAILED, "The config is broken", None, detail, "fairway config validate");
     }
-    let (watcher, watch) = (&picture.watcher, "fairway watch --send");
+    let (watcher, watch) =
+        (&picture.watcher, if visit.app.listing.is_some() { WATCH_ALL } else { "fairway watch --send" });
     match picture.heartbeat() {
         _ if watcher.sending => {}
         _ if watcher.alive => {
@@ -152,7 +170,18 @@ impl Inside {
             urgent: attention::urgent_count(visit),
             banners: banners(visit),
             first_step: FirstStep::of(visit),
+            switcher: visit.app.listing.as_ref().map(|listing| Switcher {
+                top: routes::root_from(visit.uri.path()) + "../../",
+                own: Some(listing.name.clone()),
+                names: listing.all.borrow().clone(),
+            }),
         }
+    }
+
+    fn of_all(served: &Served, root: &str) -> Self {
+        let switcher = Switcher { top: root.into(), own: None, names: served.slots.keys().cloned().collect() };
+        let (links, sections, urgent, banners, first_step) = Default::default();
+        Self { project: "All projects".into(), links, sections, urgent, banners, first_step, switcher: Some(switcher) }
     }
 }
 
@@ -180,17 +209,43 @@ struct FailurePage<'a> {
     admitted: bool,
 }
 
-pub fn failure(app: &App, path: &str, visit: Option<&Visit>, failure: &Failure) -> Content {
-    let title = match failure.status {
+fn title_of(failure: &Failure) -> &'static str {
+    match failure.status {
         StatusCode::BAD_REQUEST => "This address has a mistake",
         StatusCode::UNAUTHORIZED => "A share link is needed",
         StatusCode::FORBIDDEN | StatusCode::METHOD_NOT_ALLOWED => "Not allowed",
         StatusCode::NOT_FOUND => "Not found",
         StatusCode::SERVICE_UNAVAILABLE => "The database is away",
         _ => "Something went wrong",
-    };
-    let root = routes::root_from(path);
-    let body = FailurePage { root: &root, title, failure, admitted: visit.is_some() }.to_string();
-    let (inside, now) = (visit.map(Inside::of), app.feed.picture().clock());
-    Content::html(Frame { root, title, section: None, inside, now, keep_alive: app.keep_alive, body }.to_string())
+    }
+}
+
+fn failure_page(root: String, title: &str, failure: &Failure, inside: Option<Inside>, times: (Time, Span)) -> Content {
+    let body = FailurePage { root: &root, title, failure, admitted: inside.is_some() }.to_string();
+    Content::html(Frame { root, title, section: None, inside, now: times.0, keep_alive: times.1, body }.to_string())
+}
+
+pub fn failure(app: &App, path: &str, visit: Option<&Visit>, failure: &Failure) -> Content {
+    let times = (app.feed.picture().clock(), app.keep_alive);
+    failure_page(routes::root_from(path), title_of(failure), failure, visit.map(Inside::of), times)
+}
+
+/// For a request that reached no project. Only the owner is given `served`.
+pub fn front_failure(settings: &Settings, path: &str, served: Option<&Served>, failure: &Failure) -> Content {
+    let (root, is_away) = (routes::root_from(path), failure.status == StatusCode::SERVICE_UNAVAILABLE);
+    let title = if is_away { "This project is unavailable" } else { title_of(failure) };
+    let inside = served.map(|served| Inside::of_all(served, &root));
+    failure_page(root, title, failure, inside, (Time::system(), settings.keep_alive))
+}
+
+pub(super) fn inbox(
+    settings: &Settings,
+    served: &Served,
+    urgent: usize,
+    banners: Vec<Banner>,
+    body: String,
+) -> Content {
+    let (root, now, keep_alive) = (routes::root_from("/"), Time::system(), settings.keep_alive);
+    let inside = Some(Inside { urgent, banners, ..Inside::of_all(served, &root) });
+    Content::html(Frame { root, title: "Inbox", section: None, inside, now, keep_alive, body }.to_string())
 }

@@ -1,11 +1,14 @@
 //! The row that a wait or an action of the plan is shown as: what is stuck, whose turn, since when, and what to type.
 
+use std::path::Path;
+
 use askama::Template;
 use askama::filters::HtmlSafe;
 use fairway_model::{Time, text};
 use fairway_rules::coordinator::PlanAction;
 use fairway_rules::review::route_for;
 use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
+use fairway_store::ProjectName;
 
 use super::badges::Badge;
 use super::situation::Situation;
@@ -44,6 +47,11 @@ impl Row {
         let badges = [Some(&self.state), self.contact.as_ref(), self.last_wake.as_ref().map(|(_, outcome)| outcome)];
         let names = [&self.kind, &self.actor, &self.waiting_on, &self.target, &self.wake_target];
         text::joined(names.into_iter().chain(badges.into_iter().flatten().map(|badge| &badge.label)), " ")
+    }
+
+    /// For a page of several projects, any of which can have a task of this id.
+    pub fn of_project(self, name: &ProjectName, folder: &Path) -> Self {
+        Self { id: element_id((name, self.id)), command: self.command.within(folder), ..self }
     }
 }
 

@@ -234,6 +234,12 @@ impl Command {
     pub fn new(line: impl Into<String>) -> Self {
         Self { before: String::new(), line: line.into() }
     }
+
+    /// Pasted into any shell, it acts on the project in `folder`.
+    pub fn within(self, folder: &std::path::Path) -> Self {
+        let folder = fairway_model::text::printable(&shlex::try_quote(&folder.to_string_lossy()).unwrap_or_default());
+        if self.line.is_empty() { self } else { Self { line: format!("cd {folder} && {}", self.line), ..self } }
+    }
 }
 
 #[derive(Template)]
