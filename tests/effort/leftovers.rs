@@ -40,7 +40,7 @@ fn wait_in_vain(story: &mut Story, task: &str) {
 
 fn park(writer: &mut Writer, session: &SessionId, focus: Focus) {
     let park = Park { role: writer.caller.role.clone(), listening_until: writer.now(), ..Park::asked(focus, false) };
-    writer.write(|tx| tx.record(session, Event::Parked(park.into()))).unwrap();
+    writer.write(|tx| tx.record(session, Event::Parked(park.clone().into()))).unwrap();
 }
 
 #[test]

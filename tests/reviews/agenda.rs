@@ -85,7 +85,7 @@ fn note(story: &mut Story, random: &mut fastrand::Rng) -> Result<()> {
             let park =
                 Park { listening_until: writer.now() + Span::seconds(700), ..Park::asked(Focus::Task(id), false) };
             let party = Subject::Party(writer.caller.party());
-            writer.write(|tx| tx.record(party, Event::Parked(park.into()))).map(drop)
+            writer.write(|tx| tx.record(party.clone(), Event::Parked(park.clone().into()))).map(drop)
         }
         _ => {
             let result = random.choice([EvidenceResult::Pass, EvidenceResult::Fail]).unwrap();

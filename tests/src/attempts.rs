@@ -163,7 +163,7 @@ fn park(writer: &mut Writer, focus: Focus, dice: u8) -> Result<()> {
         if focus == Focus::Mine { pick(&[ParkReason::Asked, ParkReason::Idle], dice) } else { ParkReason::Asked };
     let (role, listening_until) = (writer.caller.role.clone(), writer.now() + Span::seconds(600));
     let park = Park { role, listening_until, reason, takes_work: reason == ParkReason::Idle, focus };
-    writer.write(|tx| tx.record(Subject::Party(tx.caller.party()), Event::Parked(park.into()))).map(drop)
+    writer.write(|tx| tx.record(Subject::Party(tx.caller.party()), Event::Parked(park.clone().into()))).map(drop)
 }
 
 fn wait_on_a_track(writer: &mut Writer, cancel: bool) -> Result<()> {

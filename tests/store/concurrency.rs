@@ -60,7 +60,7 @@ fn under_a_held_lock_reads_answer_and_writes_wait_until_their_limit() {
     let ((locked, is_locked), (release, released)) = (channel(), channel::<()>());
     let mut holder = Writer::open(sandbox.project(), Caller::default()).unwrap();
     let holding = std::thread::spawn(move || {
-        holder.write(|_| {
+        holder.write_alone(|_| {
             locked.send(()).unwrap();
             released.recv().unwrap_or_default();
             Ok(())

@@ -3,6 +3,7 @@
 mod adoption;
 mod concurrency;
 mod crashes;
+mod distance;
 mod files;
 mod fuzz;
 mod keeping;
@@ -11,6 +12,7 @@ mod limits;
 mod listeners;
 mod postgres;
 mod projects;
+mod racing;
 mod rig;
 mod running;
 mod search;

@@ -13,9 +13,9 @@ use fairway_rules::tasks::Edit;
 use fairway_store::{Follower, Heartbeat, Lease, Reader, Scope, WATCHER_TERM};
 use fairway_tests::{column, eventually};
 
-use crate::rig::{Rig, add, on_postgres};
+use crate::rig::{Rig, add, backlog, on_postgres};
 
-/// What happens to a connection when its client says `COMMIT`.
+/// What happens to a connection when its client sends what would commit.
 #[derive(Clone, Copy, PartialEq)]
 enum Cut {
     BeforeTheServerHears,
@@ -26,7 +26,7 @@ enum Cut {
 
 /// A URL that leads to the same database through a relay, which cuts connections at their commit.
 fn through_relay(url: &str, cut: Cut) -> String {
-    let address = url.rsplit_once('@').unwrap().1.split_once('/').unwrap().0.to_owned();
+    let address = fairway_tests::server_address(url).to_owned();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let relayed = url.replace(&address, &listener.local_addr().unwrap().to_string());
     std::thread::spawn(move || {
@@ -45,7 +45,10 @@ fn through_relay(url: &str, cut: Cut) -> String {
         });
         let mut bytes = [0; 65536];
         while let Ok(count @ 1..) = client.read(&mut bytes) {
-            if bytes[..count].ends_with(b"COMMIT\0") {
+            if [&b"COMMIT\0"[..], b"txid_current_if_assigned() IS NOT NULL\0"]
+                .iter()
+                .any(|end| bytes[..count].ends_with(end))
+            {
                 committing.store(true, Ordering::SeqCst);
                 match cut {
                     Cut::BeforeTheServerHears => break,
@@ -77,7 +80,13 @@ fn a_connection_cut_at_commit_is_an_unknown_outcome_and_a_retry_records_it_once(
 fn a_network_that_falls_silent_at_commit_hangs_neither_the_client_nor_the_other_writers() {
     let Some(sandbox) = on_postgres(&[]) else { return };
     let url = through_relay(sandbox.postgres_url().unwrap(), Cut::Silently);
-    sandbox.run(&format!("FAIRWAY_DB={url} {}", add("LOST"))).exits(5).says("did not answer").says("may or may not");
+    // An import holds the lock while it talks to the server.
+    sandbox.write("backlog.yaml", backlog("LOST", 1));
+    sandbox
+        .run(&format!("FAIRWAY_DB={url} import backlog.yaml"))
+        .exits(5)
+        .says("did not answer")
+        .says("may or may not");
     // The relay still holds the server's end open, so only the server can have freed the lock.
     sandbox.add("T-1");
     assert_eq!(sandbox.ids(), ["T-1"]);

@@ -81,7 +81,7 @@ fn a_newer_store_is_refused_also_by_a_process_that_was_connected_before() {
     for line in ["list", "init", &add("T-2"), "db check --rebuild"] {
         sandbox.run(line).exits(1).says("has format 999").says("upgrade Fairway");
     }
-    assert!(connected.write(|_| Ok(())).unwrap_err().message.contains("has format 999"));
+    assert!(connected.write_alone(|_| Ok(())).unwrap_err().message.contains("has format 999"));
     assert_eq!(sandbox.sql("SELECT count(*) FROM facts"), "1");
 }
 

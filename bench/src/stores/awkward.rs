@@ -75,7 +75,7 @@ fn park(writer: &mut Writer, mut script: Script, count: u32) -> Result<()> {
         script.claim(&mut task, true);
     }
     script.write(writer)?;
-    writer.write(|tx| {
+    writer.write_alone(|tx| {
         (0..count).try_for_each(|number| {
             let task = Subject::Task(id(number).parse()?);
             let waiter = Party::Session(format!("agent-{}", id(number)).parse()?);

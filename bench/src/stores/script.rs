@@ -65,7 +65,7 @@ impl Script {
 
     pub fn write(mut self, writer: &mut Writer) -> Result<()> {
         self.facts.sort_by_key(|fact| fact.at);
-        writer.write(|tx| {
+        writer.write_alone(|tx| {
             let subjects: Vec<Subject> = self.facts.iter().map(|fact| fact.subject.clone()).collect();
             tx.load_subjects(&subjects)?;
             self.facts.into_iter().try_for_each(|fact| tx.append(fact).map(drop))

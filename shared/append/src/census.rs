@@ -1,5 +1,6 @@
 //! Keeps a store within its limits on tasks, without counting them at each write.
 
+use fairway_database::Connected;
 use fairway_model::{Result, Seq, Time, limits};
 use fairway_store::{Lease, Leased};
 use serde::{Deserialize, Serialize};
@@ -38,7 +39,9 @@ impl Census {
 impl Transaction<'_> {
     /// `opened` of the `added` tasks are unfinished.
     pub fn refuse_too_many_tasks(&mut self, added: usize, opened: usize) -> Result<()> {
-        let head = self.world.head;
+        // A draft's numbers are not final. Writers that race may pass a limit by the few tasks that they add.
+        let connection = self.reader.connection();
+        let head = if connection.is_drafting() { connection.head_seen() } else { self.world.head };
         let fits = |census: Census| census.check(head, added, opened).is_ok();
         if fits(Census::default()) || self.reader.leased(Census::HOLDER)?.is_some_and(fits) {
             return Ok(());

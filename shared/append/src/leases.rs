@@ -7,7 +7,7 @@ use fairway_store::{Lease, Leased};
 use crate::Transaction;
 
 impl Transaction<'_> {
-    /// Sets a lease outright. The write lock is held, so reading it first is a safe way to claim.
+    /// Sets a lease outright. A write holds only if its reads do, so reading it first is a safe way to claim.
     pub fn put_lease<T: Leased>(&mut self, lease: &Lease<T>) -> Result<()> {
         let on_conflict = "ON CONFLICT (name) \
                    DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at, note = excluded.note";

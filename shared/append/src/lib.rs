@@ -15,6 +15,7 @@ mod restore;
 mod schema;
 mod search_rows;
 mod shelter;
+mod unlocked;
 mod upgrade;
 mod write;
 mod writer;

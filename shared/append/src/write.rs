@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use fairway_database::{Connected, Value, refuse_newer, text};
+use fairway_database::{Ahead, Connected, Value, expect_version, refuse_newer, text};
 use fairway_model::config::Config;
 use fairway_model::tasks::Definition;
 use fairway_model::{Caller, Error, ErrorKind, Event, Fact, Recorded, Result, Seq, Subject, TaskId, Time};
@@ -11,12 +11,13 @@ use fairway_state::{Task, View, World, rewords};
 use fairway_store::{Derived, Reader, Scope};
 
 use crate::fact_rows::{checked_body, fact_row};
+use crate::unlocked::Attempt;
 use crate::{Writer, search_rows};
 
 /// How many facts are held before they are sent to the database.
 const PENDING: usize = 1024;
 
-/// The write lock, and the world as it stands under it. Recorded facts show in that world at once.
+/// One write, and the world as it stands just before it. Recorded facts show in that world at once.
 pub struct Transaction<'a> {
     pub reader: &'a mut Reader,
     pub caller: &'a Caller,
@@ -24,7 +25,7 @@ pub struct Transaction<'a> {
     pub now: Time,
     pub world: &'a mut World,
     command_digest: &'a str,
-    spent_request: bool,
+    pub(crate) spent_request: bool,
     pending: Vec<[Value; 5]>,
     /// Each subject written to, with what was derived from it before.
     pub touched: BTreeMap<Subject, Option<Derived>>,
@@ -34,9 +35,26 @@ pub struct Transaction<'a> {
 }
 
 impl Writer {
-    /// Runs `command` under the write lock. Its facts are committed durably if it succeeds, and not at all if it fails.
-    pub fn write<T>(&mut self, command: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
-        self.write_on(&mut World::default(), |tx| {
+    /// Runs `command` as if no other writer were there. Its facts are committed durably if it succeeds, and not at all
+    /// if it fails. It may be run several times, so it must change nothing but the transaction.
+    pub fn write<T>(&mut self, command: impl Fn(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        match self.write_without_lock(&command)? {
+            Attempt::Done(value) => Ok(value),
+            Attempt::NeedsLock(ahead) => self.write_afresh(ahead, command),
+        }
+    }
+
+    /// For a command that can run only once, or is long. Every other writer waits for it.
+    pub fn write_alone<T>(&mut self, command: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.write_afresh(None, command)
+    }
+
+    fn write_afresh<T>(
+        &mut self,
+        ahead: Option<Ahead>,
+        command: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.write_on(&mut World::default(), ahead, |tx| {
             tx.world.head = tx.reader.head()?;
             tx.refuse_repeated_request()?;
             command(tx)
@@ -51,21 +69,34 @@ impl Writer {
     ) -> Result<()> {
         self.connection().be_patient();
         let undo = Error::refused("this was a dry run");
-        let written = self.write(|tx| command(tx).and_then(|()| if keep { Ok(()) } else { Err(undo.clone()) }));
+        let written = self.write_alone(|tx| command(tx).and_then(|()| if keep { Ok(()) } else { Err(undo.clone()) }));
         written.or_else(|error| if error == undo { Ok(()) } else { Err(error) })
     }
 
+    /// Runs `command` under the write lock. `ahead` is what it is likely to read.
     pub(crate) fn write_on<T>(
         &mut self,
         world: &mut World,
+        mut ahead: Option<Ahead>,
         command: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.reader.connection().begin_write()?;
-        let (config, now) = (self.reader.config(), self.reader.now());
-        let mut tx = Transaction {
+        ahead.as_mut().map(expect_version).transpose()?;
+        self.reader.connection().begin_write(ahead.as_ref())?;
+        let mut tx = self.transaction(world, self.now());
+        let result = refuse_newer(tx.reader.connection())
+            .and_then(|()| command(&mut tx))
+            .and_then(|value| tx.commit().map(|()| value));
+        let spent_request = tx.spent_request;
+        let value = result.inspect_err(|_| self.reader.connection().roll_back())?;
+        self.follow_commit(spent_request);
+        Ok(value)
+    }
+
+    pub(crate) fn transaction<'a>(&'a mut self, world: &'a mut World, now: Time) -> Transaction<'a> {
+        Transaction {
+            config: self.reader.config(),
             reader: &mut self.reader,
             caller: &self.caller,
-            config,
             now,
             world,
             command_digest: &self.command_digest,
@@ -74,17 +105,14 @@ impl Writer {
             touched: BTreeMap::new(),
             reworded: BTreeMap::new(),
             last: None,
-        };
-        let result = refuse_newer(tx.reader.connection())
-            .and_then(|()| command(&mut tx))
-            .and_then(|value| tx.commit().map(|()| value));
-        let spent_request = tx.spent_request;
-        let value = result.inspect_err(|_| self.reader.connection().roll_back())?;
+        }
+    }
+
+    pub(crate) fn follow_commit(&mut self, spent_request: bool) {
         // The command's later writes are part of the same request, and no repeat of it.
         self.caller.request_id.take_if(|_| spent_request);
         // A sandbox may forbid it. The next write from outside one makes up for that, and `doctor` tells.
         drop(self.update_backup());
-        Ok(value)
     }
 }
 
@@ -93,7 +121,7 @@ impl Transaction<'_> {
         View::new(self.world, &self.config, self.now)
     }
 
-    /// For look-ups under the lock. They do not see this transaction's own facts.
+    /// For look-ups that the write rests on. They do not see this transaction's own facts.
     pub fn reader(&mut self) -> &mut Reader {
         self.reader
     }
@@ -166,10 +194,19 @@ impl Transaction<'_> {
         connection.insert("links", links)
     }
 
-    fn commit(&mut self) -> Result<()> {
+    /// Everything but the commit. Postgres holds a hint back until then.
+    pub(crate) fn finish(&mut self) -> Result<()> {
         self.flush()?;
+        if self.last.is_some() && !self.reader.connection().is_sqlite() {
+            self.reader.connection().hint_followers();
+        }
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.finish()?;
         self.reader.connection().commit()?;
-        if self.last.is_some() {
+        if self.last.is_some() && self.reader.connection().is_sqlite() {
             self.reader.connection().hint_followers();
         }
         Ok(())
@@ -185,7 +222,7 @@ impl Transaction<'_> {
         self.reader.connection().execute("INSERT INTO requests VALUES ($1, $2, $3)", &row)
     }
 
-    fn refuse_repeated_request(&mut self) -> Result<()> {
+    pub(crate) fn refuse_repeated_request(&mut self) -> Result<()> {
         let Some(id) = &self.caller.request_id else { return Ok(()) };
         let sql =
             "SELECT r.seq, r.command, f.subject FROM requests r LEFT JOIN facts f ON f.seq = r.seq WHERE r.id = $1";

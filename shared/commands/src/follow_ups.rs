@@ -34,8 +34,10 @@ pub fn apply_finding(writer: &mut Writer, finding_id: &FindingId, id: Option<Tas
         let task = tx.task(source)?;
         tx.load_subjects(task.conventional_follow_up(finding_id.class).map(Subject::Task).as_ref())?;
         let finding = open_finding(tx.view(), &task, finding_id)?;
-        let id =
-            id.or(template_of(&finding, finding_id)?.task_id.clone()).map_or_else(|| next_in_series(tx, source), Ok)?;
+        let id = id
+            .clone()
+            .or(template_of(&finding, finding_id)?.task_id.clone())
+            .map_or_else(|| next_in_series(tx, source), Ok)?;
         let definition = follow_up_task(&tx.config, &task, &finding, finding_id, id.clone())?;
         let created = add_new(tx, definition);
         let created = created.map_err(|error| error.hint("name the new task with --id"))?;

@@ -21,6 +21,6 @@ fn hold_wakes(writer: &mut Writer, task_id: Option<TaskId>, length: Span) -> Res
     writer.write(|tx| {
         task_id.as_ref().map(|id| tx.task(id)).transpose()?;
         tx.record(Subject::Project, Event::Muted { task_id: task_id.clone(), until: tx.now + length })?;
-        Ok(Mute { until: muted_until(tx.view(), task_id.as_ref()), task_id })
+        Ok(Mute { until: muted_until(tx.view(), task_id.as_ref()), task_id: task_id.clone() })
     })
 }

@@ -44,6 +44,7 @@ pub fn create_share(
     let token = hex::encode(secret);
     let (hash, config) = (Share::hash(&token), writer.config());
     let share = writer.write(|tx| {
+        let (label, task_id, track_id) = (label.clone(), task_id.clone(), track_id.clone());
         if let Some(id) = &task_id {
             tx.task(id)?;
         }

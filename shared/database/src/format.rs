@@ -4,7 +4,7 @@ use std::path::Path;
 
 use fairway_model::{Error, ErrorKind, Result};
 
-use crate::{Access, Connection, Location, UPGRADE};
+use crate::{Access, Ahead, Connection, Location, UPGRADE};
 
 /// In order. A store's format is the number of these that it has had.
 pub const MIGRATIONS: &[&str] = &[
@@ -87,4 +87,9 @@ pub fn require_current(connection: &mut Connection) -> Result<()> {
 /// Under the write lock: a newer Fairway may have upgraded the store since this process connected.
 pub fn refuse_newer(connection: &mut Connection) -> Result<()> {
     readable(connection.number(VERSION, &[])?, &connection.location).map(drop)
+}
+
+/// For [`refuse_newer`].
+pub fn expect_version(ahead: &mut Ahead) -> Result<()> {
+    ahead.ask(VERSION, &[])
 }

@@ -9,9 +9,14 @@ mod format;
 mod hint;
 mod location;
 
-pub use connection::{Access, BATCH, Connected, Connection, Row, Value, Visitor, decode, encode, slots, text};
+pub use connection::{
+    Access, Ahead, BATCH, ByKey, Changes, Column, Connected, Connection, Row, StandIn, Value, Visitor, decode, encode,
+    slots, text,
+};
 pub use explain::{LOCK_WAIT, UPGRADE, refuse_unknown_word};
 pub use files::{create_private, has_log, with_suffix};
-pub use format::{CURRENT, MIGRATIONS, is_go, not_current, refuse_newer, require_current, tables, version};
+pub use format::{
+    CURRENT, MIGRATIONS, expect_version, is_go, not_current, refuse_newer, require_current, tables, version,
+};
 pub use hint::Hints;
 pub use location::{Location, Server};

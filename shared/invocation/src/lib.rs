@@ -80,7 +80,9 @@ impl Invocation {
     }
 
     pub fn reader_on(&self, project: Project) -> Result<Reader> {
-        open_upgraded(project)
+        let mut reader = open_upgraded(project)?;
+        reader.be_brief();
+        Ok(reader)
     }
 
     pub fn writer_on(&self, project: Project) -> Result<Writer> {
@@ -107,6 +109,8 @@ impl Invocation {
     pub fn unrecognised_writer(&self, project: Project) -> Result<Writer> {
         let caller = self.caller()?;
         let caller = Caller { role: caller.role.map(|role| project.config.spelled(role)), ..caller };
-        Ok(Writer::open(project, caller)?.for_command(std::env::args_os().skip(1)))
+        let mut writer = Writer::open(project, caller)?.for_command(std::env::args_os().skip(1));
+        writer.be_brief();
+        Ok(writer)
     }
 }

@@ -10,7 +10,7 @@ const TRACKS_IN_A_BRIEFING: usize = 3;
 
 /// Tracks, with their unfinished tasks.
 fn with_members(reader: &mut Reader, ids: &[TrackId], at: Option<Time>) -> Result<Snapshot> {
-    reader.consistently(|reader| {
+    reader.briefly(|reader| {
         let mut subjects: Vec<_> = ids.iter().map(Subject::from).collect();
         // The index knows only who is a member now.
         if at.is_some() {

@@ -9,7 +9,7 @@ use fairway_store::{Reader, Scope};
 const LINKS_READ_SINGLY: usize = 6;
 
 pub fn snapshot_for_why(reader: &mut Reader, id: &TaskId, at: Option<Time>) -> Result<Snapshot> {
-    reader.consistently(|reader| {
+    reader.briefly(|reader| {
         let (mut snapshot, mut chain) = (reader.snapshot(Scope::Task(id.clone()), at)?, vec![id.clone()]);
         while let Some(next) = first_unmet(snapshot.view(), &chain[chain.len() - 1]) {
             chain.push(next);

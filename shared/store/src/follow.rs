@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use fairway_database::Hints;
+use fairway_database::{Ahead, Hints};
 use fairway_model::config::Config;
 use fairway_model::{Error, Fact, Result, Seq, Span, Subject, Time};
 use fairway_state::{Changes, Reads, View, World};
 
+use crate::load::nearby::{MOST_NEARBY, Reach, nearby};
+use crate::load::statements;
 use crate::readers::Readers;
 use crate::{Reader, Scope};
 
@@ -52,6 +54,7 @@ impl<Store: AsMut<Reader>> Follower<Store> {
 
     /// Follows `scope`, and whatever gets a new fact.
     pub fn of(mut store: Store, scope: Scope) -> Self {
+        store.as_mut().connection.brief = false;
         let (config, now) = (store.as_mut().config(), store.as_mut().now());
         let log = FollowedLog { world: World::default(), position: Position { scope, ..Position::default() } };
         Self { store, config_error: None, log, config, now, readers: Readers::default(), disconnected: false }
@@ -188,6 +191,17 @@ impl Position {
         Ok(reader.facts_after(None, world.head - 1, 2)? != self.anchor.as_slice())
     }
 
+    /// What catching up is likely to read.
+    pub fn ahead(&self) -> Result<Ahead> {
+        if !self.started {
+            return Ok(Ahead::default());
+        }
+        let fresh = format!("SELECT subject FROM facts WHERE seq > $1 ORDER BY seq LIMIT {}", 2 * MOST_NEARBY);
+        let mut ahead = nearby(&fresh, &[self.anchor_seq().into()], Reach::Referring)?;
+        let (sql, values) = statements::facts_after(None, self.anchor_seq() - 1, PAGE);
+        ahead.ask(&sql, &values).map(|()| ahead)
+    }
+
     pub fn catch_up(&mut self, reader: &mut Reader, world: &mut World) -> Result<()> {
         let mut facts = match self.started {
             true => reader.facts_after(None, self.anchor_seq() - 1, PAGE)?,
@@ -199,7 +213,7 @@ impl Position {
             (self.started, self.changes.restarted, self.changes.since) = (true, true, world.head);
             return Ok(());
         }
-        let mut fresh = BTreeSet::new();
+        let (mut fresh, mut is_full) = (BTreeSet::new(), facts.len() as i64 == PAGE);
         facts.drain(..usize::from(self.anchor.is_some()));
         while let Some(last) = facts.last().cloned() {
             for fact in facts {
@@ -211,7 +225,8 @@ impl Position {
                     world.apply(fact);
                 }
             }
-            facts = reader.facts_after(None, last.seq, PAGE)?;
+            facts = if is_full { reader.facts_after(None, last.seq, PAGE)? } else { Vec::new() };
+            is_full = facts.len() as i64 == PAGE;
             self.anchor = Some(last);
         }
         self.touched.extend(fresh.iter().cloned());

@@ -9,6 +9,7 @@ use fairway_state::World;
 
 use crate::Reader;
 use crate::index::below;
+use crate::load::statements;
 
 impl Reader {
     /// Loads what `View::holds` needs for these tasks.
@@ -38,16 +39,8 @@ impl Reader {
         ids: impl IntoIterator<Item = &'i TaskId>,
     ) -> Result<()> {
         let keys = ids.into_iter().map(below);
-        self.connection.each_of(select_open_children, keys, &mut |row| note_open_child(world, row))
+        self.connection.each_of(statements::open_children, keys, &mut |row| note_open_child(world, row))
     }
-}
-
-/// Selects a child, its parent and its status.
-pub(crate) fn select_open_children(among: &str) -> String {
-    format!(
-        "SELECT source, substr(target, 7), (SELECT status FROM subjects WHERE subject = source) \
-         FROM links WHERE kind = 'holds' AND target {among}"
-    )
 }
 
 pub(crate) fn note_open_child(world: &mut World, row: &dyn Row) -> Result<()> {

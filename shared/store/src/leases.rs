@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fairway_database::{Row, encode, text};
+use fairway_database::{Ahead, Row, Value, encode, text};
 use fairway_model::forge::ForgeHealth;
 use fairway_model::wakes::{WakeAttempt, WatcherHealth};
 use fairway_model::{Result, Span, Subject, Time};
@@ -102,16 +102,29 @@ impl<T: std::borrow::Borrow<WakeClaims>> FromIterator<T> for WakeClaims {
     }
 }
 
+const NOT_OF_HOLDER: &str = "name <> $2";
+
+fn selecting<T: Leased>(condition: &str, holder: &str) -> (String, [Value; 2]) {
+    let sql =
+        format!("SELECT name, expires_at, note FROM leases WHERE substr(name, 1, length($1)) = $1 AND {condition}");
+    (sql, [text(T::name_for("")), text(T::name_for(holder))])
+}
+
+/// For [`Reader::leases`].
+pub(crate) fn ask_ahead<T: Leased>(ahead: &mut Ahead) -> Result<()> {
+    let (sql, values) = selecting::<T>(NOT_OF_HOLDER, "");
+    ahead.ask(&sql, &values)
+}
+
 impl Reader {
     fn leases_where<T: Leased>(&mut self, condition: &str, holder: &str) -> Result<Vec<Lease<T>>> {
-        let sql =
-            format!("SELECT name, expires_at, note FROM leases WHERE substr(name, 1, length($1)) = $1 AND {condition}");
+        let (sql, values) = selecting::<T>(condition, holder);
         let prefix = T::name_for("");
         let lease = |row: &dyn Row| {
             let (holder, expires_at) = (row.text(0)?[prefix.len()..].to_owned(), Time::from_millis(row.int(1)?));
             Ok(T::from_note(row.text(2)?).map(|value| Lease { holder, expires_at, value }))
         };
-        let leases = self.connection.rows(&sql, &[text(&prefix), text(T::name_for(holder))], lease)?;
+        let leases = self.connection.rows(&sql, &values, lease)?;
         Ok(leases.into_iter().flatten().collect())
     }
 
@@ -122,7 +135,7 @@ impl Reader {
 
     /// Like [`Reader::leases`], less the one that `holder` has.
     pub fn leases_but<T: Leased>(&mut self, holder: &str) -> Result<Vec<Lease<T>>> {
-        self.leases_where("name <> $2", holder)
+        self.leases_where(NOT_OF_HOLDER, holder)
     }
 
     /// What `holder` has, even if it has expired.

@@ -12,6 +12,7 @@ use fairway_state::{Presence, World};
 
 use crate::Reader;
 use crate::index::{decode_task, process_name};
+use crate::load::statements;
 
 /// Which stored tasks to visit.
 #[derive(Debug, Clone, Default)]
@@ -69,10 +70,10 @@ impl Reader {
     /// Those of `ids` that exist.
     pub fn records_of<'i>(&mut self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<Vec<TaskRecord>> {
         let mut records = Vec::new();
-        let sql = |among: &str| format!("SELECT task FROM subjects WHERE subject {among}");
         let subjects = ids.into_iter().map(Subject::from);
-        self.connection
-            .each_of(sql, subjects, &mut |row| decode_task(row.text(0)?).map(|record| records.push(record)))?;
+        self.connection.each_of(statements::records, subjects, &mut |row| {
+            decode_task(row.text(0)?).map(|record| records.push(record))
+        })?;
         Ok(records)
     }
 
@@ -122,7 +123,12 @@ impl Reader {
     }
 
     pub fn children(&mut self, id: &TaskId) -> Result<Vec<TaskId>> {
-        self.referring("parent", Subject::from(id).to_string())
+        let mut children = Vec::new();
+        self.connection.each_of(statements::children, [Subject::from(id)], &mut |row| {
+            row.parsed::<Subject>(0).map(|child| children.extend(child.task_id().cloned()))
+        })?;
+        children.sort_by(|one, other| one.as_str().cmp(other.as_str()));
+        Ok(children)
     }
 
     pub fn dependents(&mut self, id: &TaskId) -> Result<Vec<TaskId>> {
@@ -284,9 +290,7 @@ impl Reader {
 
     /// Up to `limit` facts after `seq`, of one subject or of all.
     pub fn facts_after(&mut self, subject: Option<&Subject>, seq: Seq, limit: i64) -> Result<Vec<Fact>> {
-        let about = if subject.is_some() { "AND subject = $3" } else { "" };
-        let values: Vec<Value> = [seq.into(), limit.into()].into_iter().chain(subject.map(text)).collect();
-        let sql = format!("SELECT body FROM facts WHERE seq > $1 {about} ORDER BY seq LIMIT $2");
+        let (sql, values) = statements::facts_after(subject, seq, limit);
         self.connection.rows(&sql, &values, |row| row.json(0))
     }
 

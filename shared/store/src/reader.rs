@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fairway_database::{Access, Connected, Connection, require_current};
 use fairway_model::config::Config;
-use fairway_model::{ManualClock, Result, Time};
+use fairway_model::{ManualClock, Result, Subject, Time};
 
 use crate::Project;
 
@@ -12,6 +12,8 @@ use crate::Project;
 pub struct Reader {
     pub project: Project,
     pub(crate) connection: Connection,
+    /// Whose own facts are read along with any others, since most writes need them.
+    pub caller: Option<Subject>,
     clock: Option<ManualClock>,
 }
 
@@ -24,7 +26,7 @@ impl Reader {
     }
 
     pub fn on(connection: Connection, project: Project) -> Self {
-        Self { project, connection, clock: None }
+        Self { project, connection, caller: None, clock: None }
     }
 
     pub fn parts(&mut self) -> (&mut Connection, &Project) {
@@ -57,13 +59,34 @@ impl Reader {
 
     /// Runs several reads against one state of the database.
     pub fn consistently<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.connection.in_transaction {
+        if self.connection.in_transaction || self.connection.is_drafting() {
             return read(self);
         }
         self.connection.begin_read()?;
         let result = read(self);
         self.connection.roll_back();
         result
+    }
+
+    /// Like [`Self::consistently`], for a few small reads. On Postgres it does without a transaction if it can, since
+    /// ending one is a round trip.
+    pub fn briefly<T>(&mut self, read: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
+        if self.connection.can_draft() {
+            self.connection.begin_draft(None)?;
+            let result = read(self);
+            let was_possible = self.connection.take_changes().map(|changes| changes.is_some());
+            let holds = was_possible.and_then(|possible| Ok(possible && self.connection.draft_is_consistent()?));
+            self.connection.end_draft();
+            if holds? {
+                return result;
+            }
+        }
+        self.consistently(read)
+    }
+
+    /// For a command that ends soon. Until it writes, it may see a subject as it was when it first read it.
+    pub fn be_brief(&mut self) {
+        self.connection.brief = true;
     }
 }
 

@@ -3,6 +3,8 @@
 use fairway_model::sessions::{Focus, Park};
 use fairway_model::{Party, Role, Subject, TaskId, Time};
 
+const FEW: usize = 16;
+
 /// What a question is about. What those subjects refer to, and the parties that bear on them, are read too.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Scope {
@@ -26,6 +28,15 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// Whether it is about a few subjects, as a rule.
+    pub(crate) fn is_narrow(&self) -> bool {
+        match self {
+            Self::Task(_) | Self::TaskAlone(_) | Self::Involving(_) => true,
+            Self::Subjects(subjects) => subjects.len() <= FEW,
+            Self::Open | Self::OpenAnd(_) | Self::Present | Self::Since(_) | Self::All => false,
+        }
+    }
+
     /// The scope of a list command with `--task` and `--all`.
     pub fn of_listing(task: Option<&TaskId>, all: bool) -> Self {
         match task {

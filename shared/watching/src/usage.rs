@@ -11,6 +11,7 @@ use crate::activity::record_about;
 pub fn record_usage(writer: &mut Writer, id: &TaskId, usage: Usage) -> Result<Recorded<Usage>> {
     check_usage(&usage)?;
     writer.write(|tx| {
+        let usage = usage.clone();
         let owner = tx.task(id)?.owner.clone();
         let usage = Usage {
             provider: usage.provider.trim().into(),

@@ -92,7 +92,7 @@ pub fn adopt(
         let (report, kept) = swap_database(project, "go", fill)?;
         // Opening it shelters it, and has git ignore the original, which the Go Fairway's own list does not cover.
         let mut adopted = Writer::open(project.clone(), caller.clone())?;
-        adopted.write(|_| Ok(AdoptReport { original: Some(kept), ..report }))
+        adopted.write_alone(|_| Ok(AdoptReport { original: Some(kept), ..report }))
     } else {
         fill(project)
     };

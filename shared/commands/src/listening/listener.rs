@@ -87,7 +87,7 @@ fn record_park(writer: &mut Writer, like: &Park, timeout: Span) -> Result<(Park,
     let party = writer.caller.party();
     writer.write(|tx| {
         focus.task_id().map(|id| tx.task(id)).transpose()?;
-        keep_session_reachable(tx, address.unwrap_or_default(), focus.task_id())?;
+        keep_session_reachable(tx, address.clone().unwrap_or_default(), focus.task_id())?;
         leave_finished_tasks(tx)?;
         let role = tx.caller.role.clone().or_else(|| role_of(tx.view(), &party, None));
         let park = Park { role, listening_until: tx.now + timeout, ..like.clone() };

@@ -14,7 +14,7 @@ pub fn record_retry_budget(writer: &mut Writer, id: &TaskId, request: BudgetRequ
             .as_ref()
             .map(|reset| tx.task(reset).map_err(|error| error.at("--reset-task")))
             .transpose()?;
-        tx.record(id, change_budget(tx.view(), tx.view().task(id)?, request)?)?;
+        tx.record(id, change_budget(tx.view(), tx.view().task(id)?, request.clone())?)?;
         Ok(retry_budget(tx.view(), tx.view().task(id)?).expect("a budget was just recorded"))
     })
 }

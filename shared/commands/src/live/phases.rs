@@ -29,7 +29,7 @@ pub fn record_phase(writer: &mut Writer, id: &TaskId, step: WindowPhase) -> Resu
         if let Some(seen) = &seen {
             record_sighting(tx, id, &seen.sighting)?;
         }
-        let decision = decide_phase(tx.view(), tx.view().task(id)?, step)?;
+        let decision = decide_phase(tx.view(), tx.view().task(id)?, step.clone())?;
         let mut warnings = carry_out(tx, id, decision)?;
         let view = tx.view();
         let window = live_window(view, view.task(id)?).expect("a phase was just recorded");

@@ -26,7 +26,7 @@ pub fn change_memory(writer: &mut Writer, id: &TrackId, request: MemoryRequest) 
         check_sources(tx, &request.sources)?;
         tx.load_statuses(&request.entries.iter().flat_map(|(_, text)| possible_ids(text)).collect::<Vec<_>>())?;
         let members = if request.from_checkpoints { load_members(tx, &track, &request)? } else { BTreeSet::new() };
-        tx.record(id, change(tx.view(), &track, &members, request)?)
+        tx.record(id, change(tx.view(), &track, &members, request.clone())?)
     })?;
     Ok(track_report(track_snapshot(writer, id, None)?.view(), id))
 }

@@ -45,7 +45,7 @@ pub fn record_comment(writer: &mut Writer, id: &TaskId, request: CommentRequest)
     }
     let draft = text.map(|text| Draft { text, path, line, reply_to: reply.or(resolve), source: None });
     let added = writer.write(|tx| {
-        let events = decide_comments(tx.caller, &*tx.task(id)?, draft.into_iter().collect())?;
+        let events = decide_comments(tx.caller, &*tx.task(id)?, draft.iter().cloned().collect())?;
         let added = events.iter().find_map(|it| if let Event::Commented(it) = it { Some(it.number) } else { None });
         tx.record_all(id, events)?;
         if let Some(number) = resolve {

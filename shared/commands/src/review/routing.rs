@@ -42,7 +42,7 @@ pub fn route_review(writer: &mut Writer, id: &TaskId, request: &RouteRequest) ->
     writer.write(|tx| {
         tx.load(Scope::Task(id.clone()))?;
         record_sighting(tx, id, &seen.sighting)?;
-        let decision = decide_routing(tx.view(), tx.caller, tx.view().task(id)?, request, seen.content)?;
+        let decision = decide_routing(tx.view(), tx.caller, tx.view().task(id)?, request, seen.content.clone())?;
         let mut warnings = carry_out(tx, id, decision)?;
         let watcher_sends = tx.reader.watcher_health()?.sending;
         let view = tx.view();

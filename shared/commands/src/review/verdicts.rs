@@ -60,6 +60,7 @@ pub fn record_review_with_comments(
     let may_complete = request.verdict == Verdict::Approve && unmerged_work(task).is_some();
     let conflicts = if may_complete { find_conflicts(writer, id)? } else { None };
     writer.write(|tx| {
+        let (request, content, drafts) = (request.clone(), content.clone(), drafts.clone());
         if let Some(sighting) = &sighting {
             record_sighting_if_open(tx, id, sighting)?;
         }
@@ -68,7 +69,7 @@ pub fn record_review_with_comments(
         let review = tx.note(id, review, Event::Reviewed)?;
         warnings.retain(|warning| drafts.is_empty() || warning != NO_REASON);
         tx.record_all(id, decide_verdict_comments(&task, &review, drafts)?)?;
-        record_merge_order(tx, id, conflicts)?;
+        record_merge_order(tx, id, conflicts.clone())?;
         let (view, task) = (tx.view(), tx.view().task(id)?);
         let comments = task.comments().filter(|it| it.id > review.id).map(|it| it.number).collect();
         let missing_review_domains = merge_readiness(view, task).missing_review_domains;
@@ -83,6 +84,7 @@ pub fn record_notification(
 ) -> Result<Recorded<Notification>> {
     notification.check()?;
     writer.write(|tx| {
+        let notification = notification.clone();
         let task = tx.task(id)?;
         let is_handoff = |seq| {
             task.facts

@@ -21,6 +21,7 @@ fn holder(writer: &Writer, pid: u32) -> String {
 pub fn note_cleared(writer: &mut Writer, pid: u32, session: &SessionId) -> Result<()> {
     let holder = holder(writer, pid);
     writer.write(|tx| {
+        let holder = holder.clone();
         tx.put_lease(&Lease { holder, expires_at: tx.now + Span::hours(24), value: Cleared(session.clone()) })
     })
 }

@@ -10,7 +10,7 @@ use fairway_state::Task;
 
 pub fn upsert_session(writer: &mut Writer, edit: SessionEdit) -> Result<SessionRow> {
     writer.write(|tx| {
-        let id = register(tx, edit)?;
+        let id = register(tx, edit.clone())?;
         Ok(session_row(tx.view(), &id).expect("it was just registered"))
     })
 }
@@ -21,7 +21,7 @@ pub fn end_session(writer: &mut Writer, id: &SessionId, end: SessionEnd) -> Resu
     }
     writer.write(|tx| {
         if find_session(tx, id)?.ended_at.is_none() {
-            tx.record(id, Event::SessionEnded(end))?;
+            tx.record(id, Event::SessionEnded(end.clone()))?;
         }
         find_session(tx, id)
     })

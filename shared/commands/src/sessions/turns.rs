@@ -54,6 +54,6 @@ pub fn leave(writer: &mut Writer, session: &SessionId, cleared: bool) -> Result<
     let events = sessions::leave(snapshot.view(), session, cleared);
     writer.write(|tx| {
         tx.drop_leases::<IdleWakes>([session.as_str()])?;
-        events.into_iter().try_for_each(|event| tx.record(session, event).map(drop))
+        tx.record_all(session, events.clone())
     })
 }

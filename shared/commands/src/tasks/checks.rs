@@ -102,8 +102,9 @@ impl Workplace {
         let seen =
             look_in(&now, writer, &caller, snapshot.view().task(id)?, &Revision::default(), Purpose::Judging)?.sighting;
         writer.write(|tx| {
+            let mut warnings = warnings.clone();
             record_sighting_if_open(tx, id, &seen)?;
-            let evidence = tx.note(id, evidence, Event::Evidence)?;
+            let evidence = tx.note(id, evidence.clone(), Event::Evidence)?;
             let task = tx.task(id)?;
             if matches!(evidence.ran_on, Some(RanOn::Files(_)))
                 && !tx.view().is_finished(&task)
@@ -126,7 +127,7 @@ pub fn record_evidence(writer: &mut Writer, id: &TaskId, mut evidence: Evidence)
         return Err(Error::usage("--duration-seconds must be zero or more"));
     }
     if fairway_host::refs_stamp(&writer.project).is_none() {
-        return writer.write(|tx| tx.note(id, evidence, Event::Evidence));
+        return writer.write(|tx| tx.note(id, evidence.clone(), Event::Evidence));
     }
     let place = Workplace::of(writer, id)?;
     let artifact = evidence.artifact_path.as_deref();
@@ -138,7 +139,7 @@ pub fn record_evidence(writer: &mut Writer, id: &TaskId, mut evidence: Evidence)
     };
     writer.write(|tx| {
         record_sighting_if_open(tx, id, &place.seen)?;
-        tx.note(id, evidence, Event::Evidence)
+        tx.note(id, evidence.clone(), Event::Evidence)
     })
 }
 

@@ -1,4 +1,4 @@
-//! Claiming a task. The write lock makes it atomic, so a claim has one winner.
+//! Claiming a task. A write holds only if what it read does, so a claim has one winner.
 
 use fairway_append::{Record, Transaction, Writer};
 use fairway_host::ProjectRepo;
@@ -35,6 +35,7 @@ pub fn claim_task(writer: &mut Writer, request: ClaimRequest) -> Result<(TaskRec
     let claiming =
         Claiming { take_over: request.take_over, reason, branch, outset: repo.and_then(|repo| repo.outset()) };
     writer.write(|tx| {
+        let claiming = claiming.clone();
         if let Some(role) = &tx.caller.role {
             tx.config.check_role(role)?;
         }
@@ -46,9 +47,9 @@ pub fn claim_task(writer: &mut Writer, request: ClaimRequest) -> Result<(TaskRec
             tx.record_all(&own, claimed)?;
             return held(tx, &own);
         }
-        let id = match request.id {
+        let id = match request.id.clone() {
             Some(id) => id,
-            None => best_ready_task(tx, request.within)?,
+            None => best_ready_task(tx, request.within.clone())?,
         };
         if request.take_over && request.only_if_abandoned {
             tx.load(Scope::Task(id.clone()))?;

@@ -32,8 +32,9 @@ pub fn add_task_before(
 ) -> Result<TaskRecord> {
     writer.write(|tx| {
         let (numbered, has_priority) = (id.is_none(), edit.priority.is_some());
-        let id = id.map_or_else(|| free_id(tx), Ok)?;
-        let mut task = Definition { numbered, ..edit.create(id.clone(), &tx.config)? };
+        let id = id.clone().map_or_else(|| free_id(tx), Ok)?;
+        let mut task = Definition { numbered, ..edit.clone().create(id.clone(), &tx.config)? };
+        tx.reader.expect(&task.references().chain([&id]).map(Subject::from).collect::<Vec<_>>())?;
         refuse_cancelled_parent(tx, &task)?;
         let parent = tx.reader.records_of(task.parent_id.iter().filter(|_| !has_priority))?.pop();
         task.priority = parent.and_then(|parent| parent.priority).or(task.priority);
@@ -57,7 +58,7 @@ pub fn update_tasks(writer: &mut Writer, ids: &[TaskId], edit: &Edit, reason: Op
     if *edit == Edit::default() {
         return Err(Error::usage("nothing to update").hint("name a field to change, such as --title"));
     }
-    writer.write(|tx| update_all(tx, ids, edit, reason))
+    writer.write(|tx| update_all(tx, ids, edit, reason.clone()))
 }
 
 fn update_all(tx: &mut Transaction<'_>, ids: &[TaskId], edit: &Edit, reason: Option<String>) -> Result<Vec<Updated>> {

@@ -27,7 +27,7 @@ pub fn merge_ready(writer: &mut Writer, id: &TaskId, revision: &Revision) -> Res
     let conflicts = find_conflicts(writer, id)?;
     writer.write(|tx| {
         tx.load(Scope::Task(id.clone()))?;
-        record_merge_order(tx, id, conflicts)?;
+        record_merge_order(tx, id, conflicts.clone())?;
         Ok(merge_readiness(tx.view(), tx.view().task(id)?))
     })
 }

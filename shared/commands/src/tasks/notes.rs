@@ -8,12 +8,12 @@ pub fn record_handoff(writer: &mut Writer, id: &TaskId, to_role: Role, payload: 
     text::required(&payload, "--payload")?;
     writer.write(|tx| {
         let from_role = tx.caller.role.clone().unwrap_or(tx.task(id)?.owner.clone());
-        let to_role = tx.config.spelled(to_role);
-        tx.note(id, Handoff { from_role, to_role, payload }, Event::Handoff)
+        let to_role = tx.config.spelled(to_role.clone());
+        tx.note(id, Handoff { from_role, to_role, payload: payload.clone() }, Event::Handoff)
     })
 }
 
 pub fn record_checkpoint(writer: &mut Writer, id: &TaskId, checkpoint: Checkpoint) -> Result<Recorded<Checkpoint>> {
     text::required(&checkpoint.summary, "--summary")?;
-    writer.write(|tx| tx.note(id, checkpoint, Event::Checkpoint))
+    writer.write(|tx| tx.note(id, checkpoint.clone(), Event::Checkpoint))
 }

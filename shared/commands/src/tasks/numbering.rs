@@ -1,4 +1,4 @@
-//! Finds a free id. The write lock keeps it free until the task is recorded.
+//! Finds a free id. If another writer takes it first, the write is decided again.
 
 use fairway_append::Transaction;
 use fairway_model::{Result, TaskId};

@@ -43,12 +43,12 @@ pub fn set_statuses(writer: &mut Writer, ids: &[TaskId], request: &StatusRequest
     let purpose = if routes { Purpose::Routing } else { Purpose::Judging };
     let looks = config.states.closes(&to) || routes || revision.commit.is_some();
     let look = |id| Ok((id, looks.then(|| look_at_git(writer, id, revision, purpose)).transpose()?));
-    let mut left = ids.iter().map(look).collect::<Result<Vec<_>>>()?;
+    let looked_at = ids.iter().map(look).collect::<Result<Vec<_>>>()?;
     let outset = to.is(Status::IN_PROGRESS).then(|| ProjectRepo::open(&writer.project)?.ok()?.outset()).flatten();
     writer.write(|tx| {
         let tasks = ids.iter().map(|id| tx.task(id)).collect::<Result<Vec<_>>>()?;
         tx.reader.load_holds(tx.world, tasks.iter().map(|task| &*task.definition))?;
-        let mut changes = Vec::new();
+        let (mut left, mut changes) = (looked_at.clone(), Vec::new());
         while !left.is_empty() {
             let view = tx.view();
             let is_left = |held: &TaskId| left.iter().any(|(id, _)| *id == held);

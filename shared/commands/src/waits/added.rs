@@ -26,8 +26,9 @@ pub enum Selection {
 
 /// Adding a wait that is open already gives that one.
 pub fn add_wait(writer: &mut Writer, request: WaitRequest) -> Result<Wait> {
-    let WaitRequest { mut task_id, deadline, mut wait } = request;
+    let WaitRequest { task_id, deadline, wait } = request;
     writer.write(|tx| {
+        let (mut wait, mut task_id) = (wait.clone(), task_id.clone());
         if let Some(id) = &wait.session_id {
             task_id = task_id.or(find_session(tx, id)?.registration.task_id);
         }
@@ -57,7 +58,7 @@ pub fn settle_waits(
 ) -> Result<Vec<Wait>> {
     let caller = writer.caller.party();
     writer.write(|tx| {
-        let rows = match selection {
+        let rows = match &selection {
             Selection::Ids(ids) => {
                 let find = |id: &String| {
                     let row = find_wait(tx, id)?;
@@ -74,10 +75,10 @@ pub fn settle_waits(
                         row.keys_to_acknowledge().next().is_some() && waits::may_settle(&caller, row).is_ok()
                     }
                 };
-                list_waits(tx.view(), &filter).into_iter().filter(fits).collect::<Vec<_>>()
+                list_waits(tx.view(), filter).into_iter().filter(fits).collect::<Vec<_>>()
             }
         };
-        let text = text::given(text);
+        let text = text::given(text.clone());
         rows.iter()
             .map(|row| record_on(tx, &row.subject, &row.wait_id, waits::settle(row, how, text.clone())?))
             .collect()
@@ -87,7 +88,7 @@ pub fn settle_waits(
 pub fn answer_wait(writer: &mut Writer, id: &str, answer: String) -> Result<Wait> {
     writer.write(|tx| {
         let row = find_wait(tx, id)?;
-        record_on(tx, &row.subject, &row.wait_id, waits::answer(&row, answer)?)
+        record_on(tx, &row.subject, &row.wait_id, waits::answer(&row, answer.clone())?)
     })
 }
 

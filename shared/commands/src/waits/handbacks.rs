@@ -27,7 +27,7 @@ pub fn record_handback(writer: &mut Writer, id: &TaskId, request: HandbackReques
     let is_untold = request.delivery.state == NotificationState::HandoffRecorded;
     writer.write(|tx| {
         let task = tx.task(id)?;
-        tx.record_all(id, hand_back(tx.view(), tx.caller, &task, request)?)?;
+        tx.record_all(id, hand_back(tx.view(), tx.caller, &task, request.clone())?)?;
         let task = tx.task(id)?;
         let handback = facts_of!(task, Handback).next_back().expect("it was just recorded").cloned();
         let to = &handback.to_role;
@@ -53,7 +53,7 @@ pub fn supersede_handback(
 ) -> Result<Wait> {
     writer.write(|tx| {
         let task = tx.task(id)?;
-        tx.record_all(id, supersede(&task, handoff_id, replacement, reason)?)?;
+        tx.record_all(id, supersede(&task, handoff_id, replacement, reason.clone())?)?;
         wait_on(tx, &id.into(), &WaitId::Handback(handoff_id))
     })
 }

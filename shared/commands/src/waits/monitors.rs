@@ -55,7 +55,7 @@ pub fn start_monitor(writer: &mut Writer, task_id: &TaskId, mut monitor: Monitor
                 .advise("use another id, or finish it with {}", [NextStep::FinishMonitor(id.clone())])),
             None => Ok(run_row(
                 &MonitorRun {
-                    monitor: tx.note(task_id, monitor, Event::MonitorStarted)?,
+                    monitor: tx.note(task_id, monitor.clone(), Event::MonitorStarted)?,
                     starter: tx.caller.party(),
                     result: None,
                 },
@@ -66,5 +66,5 @@ pub fn start_monitor(writer: &mut Writer, task_id: &TaskId, mut monitor: Monitor
 }
 
 pub fn record_monitor_result(writer: &mut Writer, result: MonitorResult) -> Result<MonitorRow> {
-    writer.write(|tx| finish_monitor(tx, result))
+    writer.write(|tx| finish_monitor(tx, result.clone()))
 }

@@ -22,7 +22,7 @@ pub fn nudge(writer: &mut Writer, id: &TaskId, domain: Option<Domain>) -> Result
     writer.write(|tx| {
         tx.load(Scope::Task(id.clone()))?;
         let task = tx.task(id)?;
-        let Nudges { events, nudged, warnings } = nudges_for(tx.view(), &task, domain)?;
+        let Nudges { events, nudged, warnings } = nudges_for(tx.view(), &task, domain.clone())?;
         tx.record_all(id, events)?;
         let (watcher_sends, view) = (tx.reader.watcher_health()?.sending, tx.view());
         let rows = review_waits(view, view.task(id)?).into_iter().filter(|row| nudged.contains(&row.domain));

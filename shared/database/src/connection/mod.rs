@@ -1,11 +1,23 @@
 //! Connecting and beginning a transaction, which is where the two engines differ.
 
+mod ahead;
+mod answers;
+mod draft;
+mod exchange;
+mod literals;
+mod numbering;
 mod postgres;
 mod row;
 mod sql;
 mod sqlite;
 mod value;
 
+use ahead::Foreseen;
+pub use ahead::{Ahead, ByKey, Column};
+pub use draft::Changes;
+use draft::Draft;
+use exchange::{Queued, TAKE_LOCK, opening};
+pub use numbering::StandIn;
 pub use postgres::Postgres;
 pub(crate) use postgres::network;
 use row::Cell;
@@ -20,7 +32,7 @@ use std::time::{Duration, Instant};
 
 use fairway_model::{Error, Result, Seq, Span, Time};
 
-use crate::explain::{LOCK_WAIT, UNKNOWN_OUTCOME, allow_access, cut_off};
+use crate::explain::{UNKNOWN_OUTCOME, allow_access, cut_off};
 use crate::{Location, create_private};
 
 /// A server that says nothing for this long is taken for gone: a cut cable closes no socket.
@@ -28,8 +40,6 @@ const ANSWER_WAIT: Duration = Duration::from_secs(30);
 
 /// How long the server's clock is carried forward on ours, before it is read again.
 const CLOCK_TRUSTED: Duration = Duration::from_secs(5);
-
-const SERVER_CLOCK: &str = "SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -62,6 +72,16 @@ pub struct Connection {
     patient: bool,
     /// A reading of the server's clock, and when it was taken.
     server_clock: Option<(Time, Instant)>,
+    /// This and the rest are for Postgres alone.
+    pub round_trips: u64,
+    queued: Queued,
+    has_lock: bool,
+    read_under_lock: Vec<String>,
+    /// What is read ahead is kept between transactions, for a command that ends soon.
+    pub brief: bool,
+    foreseen: Foreseen,
+    head_seen: Seq,
+    draft: Option<Draft>,
 }
 
 impl Connection {
@@ -76,12 +96,20 @@ impl Connection {
             identity: None,
             patient: false,
             server_clock: None,
+            round_trips: 0,
+            queued: Queued::default(),
+            has_lock: false,
+            read_under_lock: Vec::new(),
+            brief: false,
+            foreseen: Foreseen::default(),
+            head_seen: 0,
+            draft: None,
         };
         connection.connect().map(|()| connection)
     }
 
     fn connect(&mut self) -> Result<()> {
-        let (identity, reads) = (self.location.identity(), self.access.only_reads());
+        let identity = self.location.identity();
         let engine = match &self.location {
             Location::File(path) => {
                 let whole = std::path::absolute(path).map_err(|error| Error::file("open", path, &error))?;
@@ -92,16 +120,7 @@ impl Connection {
             }
         };
         (self.engine, self.identity) = (Some(engine), identity);
-        if self.is_sqlite() {
-            return Ok(());
-        }
-        // Every query has an index. Statistics lag behind an import, and would have Postgres pass it over.
-        let settings = format!(
-            "SET lock_timeout = {}; SET default_transaction_read_only = {reads}; SET tcp_keepalives_idle = 30; \
-             SET enable_seqscan = off; SET jit = off;",
-            LOCK_WAIT.as_millis()
-        );
-        self.run_and_read_clock(&settings).inspect_err(|_| self.engine = None)
+        Ok(())
     }
 
     pub fn is_sqlite(&self) -> bool {
@@ -109,7 +128,7 @@ impl Connection {
     }
 
     pub fn reopen(&mut self) -> Result<()> {
-        self.engine = None;
+        (self.engine, self.foreseen) = (None, Foreseen::default());
         self.location.file().map_or(Ok(()), |path| prepare_file(path, Access::Write))?;
         self.connect()
     }
@@ -145,55 +164,62 @@ impl Connection {
     /// Follows the server's clock when it steps, or when this machine has slept.
     pub fn refresh_clock(&mut self) -> Result<()> {
         let stale = self.server_clock.is_some_and(|(_, read_at)| read_at.elapsed() > CLOCK_TRUSTED);
-        if stale { self.run_and_read_clock("") } else { Ok(()) }
+        if stale { self.exchange(&[], &mut |_, _| Ok(())) } else { Ok(()) }
     }
 
-    /// One round trip for both.
-    fn run_and_read_clock(&mut self, statements: &str) -> Result<()> {
-        let millis = self.script_row(&format!("{statements} {SERVER_CLOCK}"))?.map(|row| row.int(0)).transpose()?;
-        self.server_clock = millis.map(|millis| (Time::from_millis(millis), Instant::now()));
-        Ok(())
-    }
-
-    /// The newest fact's sequence number.
+    /// The newest fact's sequence number. In a draft, the newest when the draft last read.
     pub fn head(&mut self) -> Result<Seq> {
-        Ok(self.number("SELECT max(seq) FROM facts", &[])?.unwrap_or(0))
+        match self.draft.as_ref().and_then(Draft::head).or(self.foreseen.head) {
+            Some(head) => Ok(head),
+            None => Ok(self.number("SELECT max(seq) FROM facts", &[])?.unwrap_or(0)),
+        }
     }
 
     pub fn begin_read(&mut self) -> Result<()> {
-        self.begin("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;")
+        self.begin("BEGIN", || opening("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", &[]))
     }
 
-    /// Takes the one write lock. Without it, Postgres would commit sequence numbers out of order, and a follower
-    /// would skip facts. The server takes it back from a holder that freezes, such as a laptop whose lid was shut.
-    pub fn begin_write(&mut self) -> Result<()> {
-        let postgres = format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'; \
-             SELECT pg_advisory_xact_lock(28818017214161273);",
-            self.answer_wait().unwrap_or_default().as_secs()
-        );
-        self.begin("BEGIN IMMEDIATE", &postgres)
+    /// Takes the one write lock, until the transaction ends. On Postgres, `ahead` is read in the same round trip.
+    ///
+    /// The server takes the lock back from a holder that freezes, such as a laptop whose lid was shut.
+    pub fn begin_write(&mut self, ahead: Option<&Ahead>) -> Result<()> {
+        let idle = self.answer_wait().unwrap_or_default().as_secs();
+        self.begin("BEGIN IMMEDIATE", || {
+            let freeze = format!("SET LOCAL idle_in_transaction_session_timeout = '{idle}s'");
+            let then = [freeze, "SET LOCAL tcp_keepalives_idle = 30".into(), format!("SELECT {TAKE_LOCK}")];
+            opening("BEGIN ISOLATION LEVEL READ COMMITTED", &then)
+        })?;
+        if self.is_sqlite() {
+            return Ok(());
+        }
+        (self.has_lock, self.read_under_lock) = (true, Vec::new());
+        let locked = match ahead {
+            Some(ahead) => self.read_ahead(ahead),
+            None => self.exchange(&[], &mut |_, _| Ok(())),
+        };
+        locked.inspect_err(|_| self.roll_back())
     }
 
-    fn begin(&mut self, sqlite: &str, postgres: &str) -> Result<()> {
+    fn begin(&mut self, sqlite: &str, postgres: impl FnOnce() -> Vec<String>) -> Result<()> {
         if self.was_replaced() {
             self.reopen()?;
         }
-        let attempt =
-            |this: &mut Self| if this.is_sqlite() { this.script(sqlite) } else { this.run_and_read_clock(postgres) };
-        let was_connected = self.engine.is_some();
-        let mut begun = attempt(self);
-        // That an idle connection was cut shows only now, when nothing is lost by starting over.
-        if was_connected && self.engine.is_none() {
-            begun = attempt(self);
+        if self.is_sqlite() {
+            self.script(sqlite)?;
+        } else {
+            (self.queued.opening, self.foreseen) = (Some(postgres()), Foreseen::default());
         }
         self.in_transaction = true;
-        begun.inspect_err(|_| self.roll_back())
+        Ok(())
+    }
+
+    fn end(&mut self) {
+        (self.in_transaction, self.has_lock, self.foreseen) = (false, false, Foreseen::default());
     }
 
     /// Runs `work` under the write lock. It is committed if it succeeds.
     pub fn writing<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.begin_write()?;
+        self.begin_write(None)?;
         work(self).and_then(|value| self.commit().map(|()| value)).inspect_err(|_| self.roll_back())
     }
 
@@ -201,14 +227,17 @@ impl Connection {
         self.stay_connected()?;
         let committed = self.script("COMMIT");
         committed.map_err(|error| if self.engine.is_none() { error.hint(UNKNOWN_OUTCOME) } else { error })?;
-        self.in_transaction = false;
+        self.end();
         Ok(())
     }
 
     /// A rollback fails only when the transaction is already gone, which is what was wanted.
     pub fn roll_back(&mut self) {
-        let _ = self.script("ROLLBACK");
-        self.in_transaction = false;
+        let has_begun = std::mem::take(&mut self.queued).opening.is_none();
+        if self.in_transaction && has_begun {
+            let _ = self.script("ROLLBACK");
+        }
+        self.end();
     }
 
     /// For a file that is not ours to alter. The last writer to close folds SQLite's write-ahead log into the file,

@@ -10,7 +10,8 @@ use futures_util::TryStreamExt;
 use sqlx::postgres::{PgDatabaseError, PgRow, PgSeverity};
 use sqlx::{AssertSqlSafe, PgConnection, Row as _, Type, ValueRef};
 
-use super::{Cell, Row, Value, Visitor};
+use super::exchange::Rows;
+use super::{Cell, Row};
 use crate::explain::NO_ROOM;
 use crate::{Location, explain};
 
@@ -44,28 +45,15 @@ impl Postgres {
         wait(within(Some(CONNECT_WAIT), server.connect())).map(|connection| Self(connection.into()))
     }
 
-    /// Gives the last row that any statement selects.
-    pub fn script(&mut self, sql: &str, limit: Option<Duration>) -> sqlx::Result<Option<PgRow>> {
-        Ok(wait(within(limit, sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(&mut *self.0)))?.pop())
-    }
-
-    /// `limit` is for each row.
-    pub fn each(
-        &mut self,
-        sql: &str,
-        values: &[Value],
-        limit: Option<Duration>,
-        visit: Visitor<'_>,
-    ) -> sqlx::Result<Result<()>> {
-        let query = values.iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| match value {
-            Value::Int(number) => query.bind(*number),
-            Value::Text(text) => query.bind(text.as_deref()),
-        });
+    /// Sends several statements in one message, which prepares nothing. `limit` is for each row.
+    pub(super) fn each(&mut self, sql: String, limit: Option<Duration>, visit: Rows<'_>) -> sqlx::Result<Result<()>> {
         wait(async {
-            let mut rows = query.fetch(&mut *self.0);
-            while let Some(row) = within(limit, rows.try_next()).await? {
-                if let Err(error) = visit(&row) {
-                    return Ok(Err(error));
+            let (mut answers, mut place) = (sqlx::raw_sql(AssertSqlSafe(sql)).fetch_many(&mut *self.0), 0);
+            while let Some(answer) = within(limit, answers.try_next()).await? {
+                match answer.right().map(|row| visit(place, &row)) {
+                    Some(Ok(())) => {}
+                    Some(Err(error)) => return Ok(Err(error)),
+                    None => place += 1,
                 }
             }
             Ok(Ok(()))

@@ -2,8 +2,10 @@
 
 use fairway_model::Result;
 
-use super::postgres::{self, is_fatal};
-use super::{Engine, Postgres, Row, Sqlite, Value, Visitor, encode, sqlite, text};
+use super::ahead::Foreseen;
+use super::answers::{Answer, is_change};
+use super::literals::{inlined, literal};
+use super::{Engine, Row, Sqlite, Value, Visitor, encode, sqlite, text};
 use crate::Connection;
 
 /// How many rows one statement inserts, which keeps it under the limit on parameters.
@@ -11,51 +13,82 @@ pub const BATCH: usize = 256;
 
 const KEYS_AT_ONCE: usize = 16_384;
 
+/// How many of the statements under the lock are remembered.
+const REMEMBERED: usize = 32;
+
+/// For Postgres, the test for being one of a JSON list.
+pub(super) const AMONG_KEYS: &str = "= ANY (ARRAY(SELECT json_array_elements_text(CAST($1 AS JSON))))";
+
+/// The same keys must make the same statement, for a kept answer to be found.
+pub(super) fn put_in_order(keys: &mut Vec<String>) {
+    keys.sort_unstable();
+    keys.dedup();
+}
+
 impl Connection {
-    /// Gives `input` to the call for whichever engine this is.
-    fn run<I, T>(
-        &mut self,
-        input: I,
-        on_sqlite: impl FnOnce(&Sqlite, I) -> rusqlite::Result<T>,
-        on_postgres: impl FnOnce(&mut Postgres, I) -> sqlx::Result<T>,
-    ) -> Result<T> {
+    fn on_sqlite<T>(&mut self, run: impl FnOnce(&Sqlite) -> rusqlite::Result<T>) -> Result<T> {
         self.stay_connected()?;
-        self.effort.0 += 1;
-        match self.engine.as_mut().expect("just connected") {
-            Engine::Sqlite(engine) => on_sqlite(engine, input)
-                .map_err(|error| sqlite::explain(&error, self.location.file().expect("SQLite has a file"))),
-            Engine::Postgres(engine) => on_postgres(engine, input).map_err(|error| {
-                self.engine.take_if(|_| is_fatal(&error));
-                postgres::explain(&error, &self.location)
-            }),
+        let (Some(Engine::Sqlite(engine)), Some(path)) = (&self.engine, self.location.file()) else {
+            unreachable!("it was just connected to a file")
+        };
+        run(engine).map_err(|error| sqlite::explain(&error, path))
+    }
+
+    /// `foreseen` is the answer, if it was read ahead by key.
+    fn on_postgres(&mut self, sql: &str, values: &[Value], foreseen: Option<Answer>, visit: Visitor<'_>) -> Result<()> {
+        if let Some(draft) = self.draft.as_mut().filter(|_| is_change(sql)) {
+            draft.hold(sql, values);
+            return Ok(());
+        }
+        let statement = inlined(sql, values, literal)?;
+        if is_change(sql) {
+            self.foreseen.forget_affected(sql);
+            return if self.has_lock { self.queue(statement) } else { self.exchange(&[statement], &mut |_, _| Ok(())) };
+        }
+        if self.has_lock && self.read_under_lock.len() < REMEMBERED {
+            self.read_under_lock.push(statement.clone());
+        }
+        self.foreseen.forget_if_old();
+        match foreseen.or_else(|| self.foreseen.answer(&statement)) {
+            foreseen if self.draft.is_some() => self.answer_in_draft(statement, foreseen)?.visit(visit),
+            Some(answer) => answer.visit(visit),
+            None => self.exchange(&[statement], &mut |_, row| visit(row)),
         }
     }
 
     /// Statements without parameters.
     pub fn script(&mut self, sql: &str) -> Result<()> {
-        self.script_row(sql).map(drop)
-    }
-
-    /// Like [`Self::script`]. Postgres answers with the last row that it selects.
-    pub(super) fn script_row(&mut self, sql: &str) -> Result<Option<sqlx::postgres::PgRow>> {
-        let limit = self.answer_wait();
-        self.run(sql, |engine, sql| engine.script(sql).map(|()| None), |engine, sql| engine.script(sql, limit))
+        if !self.is_sqlite() && sql.starts_with("NOTIFY ") {
+            return self.execute(sql, &[]);
+        }
+        self.effort.0 += 1;
+        if self.is_sqlite() {
+            return self.on_sqlite(|engine| engine.script(sql));
+        }
+        if let Some(draft) = &mut self.draft {
+            return Err(draft.give_up());
+        }
+        self.foreseen = Foreseen::default();
+        self.exchange(&[sql.into()], &mut |_, _| Ok(()))
     }
 
     /// Hands over each row as it arrives, so that a long result is never held whole.
     pub fn each(&mut self, sql: &str, values: &[Value], visit: Visitor<'_>) -> Result<()> {
-        let (limit, mut rows_read) = (self.answer_wait(), 0);
+        self.each_or(None, sql, values, visit)
+    }
+
+    fn each_or(&mut self, foreseen: Option<Answer>, sql: &str, values: &[Value], visit: Visitor<'_>) -> Result<()> {
+        let mut rows_read = 0;
         let counting: Visitor<'_> = &mut |row| {
             rows_read += 1;
             visit(row)
         };
-        let visited = self.run(
-            counting,
-            |engine, visit| engine.each(sql, values, visit),
-            |engine, visit| engine.each(sql, values, limit, visit),
-        );
-        self.effort.1 += rows_read;
-        visited?
+        let visited = match self.is_sqlite() {
+            true => self.on_sqlite(|engine| engine.each(sql, values, counting)).flatten(),
+            false => self.on_postgres(sql, values, foreseen, counting),
+        };
+        self.effort = (self.effort.0 + 1, self.effort.1 + rows_read);
+        visited
     }
 
     pub fn execute(&mut self, sql: &str, values: &[Value]) -> Result<()> {
@@ -79,14 +112,21 @@ impl Connection {
         keys: impl IntoIterator<Item: ToString>,
         visit: Visitor<'_>,
     ) -> Result<()> {
-        let keys: Vec<_> = keys.into_iter().map(|key| key.to_string()).collect();
-        // One text for any number of keys, so that the statement is prepared once.
+        let mut keys: Vec<_> = keys.into_iter().map(|key| key.to_string()).collect();
+        // One text for any number of keys, so that SQLite prepares the statement once.
         let sql = match (self.is_sqlite(), keys.as_slice()) {
             (true, [key]) => return self.each(&sql("= $1"), &[text(key)], visit),
             (true, _) => sql("IN (SELECT value FROM json_each($1))"),
-            (false, _) => sql("= ANY (ARRAY(SELECT json_array_elements_text(CAST($1 AS JSON))))"),
+            (false, _) => {
+                put_in_order(&mut keys);
+                self.foreseen.forget_if_old();
+                sql(AMONG_KEYS)
+            }
         };
-        keys.chunks(KEYS_AT_ONCE).try_for_each(|batch| self.each(&sql, &[encode(&batch).into()], visit))
+        keys.chunks(KEYS_AT_ONCE).try_for_each(|batch| {
+            let foreseen = self.foreseen.answer_by_key(&sql, batch);
+            self.each_or(foreseen, &sql, &[encode(&batch).into()], visit)
+        })
     }
 
     pub fn delete(&mut self, table: &str, column: &str, keys: impl IntoIterator<Item: ToString>) -> Result<()> {

@@ -101,7 +101,7 @@ fn carry_out(
     let (stored, changed, changes) = (HashSet::new(), HashSet::new(), changes::Changes::default());
     let mut import = Import { options, format, remarks, stored, states, changed, changes };
     let write = |tx: &mut Transaction<'_>| import.write(tx, entries, progress);
-    if options.dry_run { writer.write_at_length(false, write) } else { writer.write(write) }?;
+    if options.dry_run { writer.write_at_length(false, write) } else { writer.write_alone(write) }?;
 
     let added = total - import.stored.len();
     let updated = import.changed.len() - added;

@@ -1,24 +1,29 @@
 //! Reads as much of the log as a question needs, and folds it into a world.
 
+pub(crate) mod nearby;
+pub(crate) mod statements;
+
 use std::collections::BTreeSet;
 
 use fairway_database::Value;
 use fairway_model::{Party, Result, Seq, Stamp, Subject, TaskId, Time};
-use fairway_state::{ENDED_SESSIONS_KEPT, Snapshot, World};
+use fairway_state::{Snapshot, World};
 
 use crate::folding::fold;
-use crate::holds::{note_open_child, select_open_children};
-use crate::index::{LIVE_EVERYWHERE, LIVE_WORK, below};
+use crate::holds::note_open_child;
+use crate::index::{LIVE_WORK, below};
 use crate::{Reader, Scope};
 
 impl Reader {
     /// The world now, or with `at` the log replayed up to then, with the clock at then.
     pub fn snapshot(&mut self, scope: Scope, at: Option<Time>) -> Result<Snapshot> {
-        self.consistently(|reader| {
-            let mut world = World::at(reader.head()?);
+        let read = |reader: &mut Self| {
+            let mut world = World::default();
             reader.load_scope(&mut world, &scope, at)?;
+            world.head = reader.head()?;
             Ok(Snapshot { world, config: reader.config(), now: at.unwrap_or_else(|| reader.now()) })
-        })
+        };
+        if at.is_none() && scope.is_narrow() { self.briefly(read) } else { self.consistently(read) }
     }
 
     /// The newest fact's sequence number.
@@ -32,18 +37,6 @@ impl Reader {
 
     fn present(&mut self) -> Result<Vec<Subject>> {
         self.subjects(&format!("SELECT subject FROM subjects WHERE live > 0 AND live > {LIVE_WORK}"), &[])
-    }
-
-    /// Whoever listens to everything, and the session that answers for each role. It hops from role to role.
-    fn present_everywhere(&mut self) -> Result<Vec<Subject>> {
-        let sql = format!(
-            "WITH RECURSIVE newest(answers) AS (SELECT max(target) FROM links WHERE target < 'A' UNION ALL \
-             SELECT (SELECT max(target) FROM links WHERE target < substr(answers, 1, length(answers) - 19)) \
-             FROM newest WHERE answers > '@') \
-             SELECT source FROM newest JOIN links ON target = answers AND kind = 'answers' \
-             UNION ALL SELECT subject FROM subjects WHERE live > 0 AND live = {LIVE_EVERYWHERE}"
-        );
-        self.subjects(&sql, &[])
     }
 
     fn changed_since(&mut self, time: Time) -> Result<Vec<Subject>> {
@@ -77,6 +70,9 @@ impl Reader {
             Scope::All => self.subjects("SELECT subject FROM subjects", &[])?,
         };
         let whole_project = matches!(scope, Scope::Open | Scope::OpenAnd(_) | Scope::Since(_) | Scope::All);
+        if at.is_none() && scope.is_narrow() && !matches!(scope, Scope::TaskAlone(_)) {
+            self.expect_projecting(&focus)?;
+        }
         // What was open then is open now, or has changed since.
         let mut changed = at.map(|then| self.changed_since(then)).transpose()?.unwrap_or_default();
         if whole_project {
@@ -105,7 +101,7 @@ impl Reader {
             false if at.is_some() || *scope == Scope::Present || waits.any(|added| added.wait.target.is_some()) => {
                 self.present()?
             }
-            false => self.present_everywhere()?,
+            false => self.subjects(&statements::present_everywhere(), &[])?,
         };
         parties.extend(changed.into_iter().filter(|subject| subject.task_id().is_none()));
         let tasks: Vec<_> =
@@ -129,29 +125,16 @@ impl Reader {
         if missing.is_empty() {
             return Ok(());
         }
-        let until = at.map_or(i64::MAX, Time::millis);
+        if at.is_none() {
+            self.expect(missing.iter().copied())?;
+        }
         let (whole, brief): (Vec<_>, Vec<_>) =
             missing.iter().partition(|subject| at.is_some() || subject.task_id().is_some());
-        let by_then = at.map(|_| format!("AND at <= {until}")).unwrap_or_default();
-        self.fold_wanted(world, &whole, |among| {
-            format!("SELECT subject, seq + 0 AS wanted FROM facts WHERE subject {among} {by_then}")
-        })?;
-        self.fold_wanted(world, &brief, |among| {
-            format!(
-                "SELECT s.subject, f.seq + 0 AS wanted FROM subjects s JOIN facts f ON f.subject = s.subject \
-                 AND f.seq >= s.replay_from WHERE s.subject {among} \
-                 UNION ALL SELECT source, CAST(target AS BIGINT) FROM links WHERE kind = 'fact' AND source {among}"
-            )
-        })?;
+        self.fold_selected(world, &whole, |among| statements::whole_histories(among, at))?;
+        self.fold_selected(world, &brief, statements::facts_that_still_bear)?;
 
         let sessions = missing.iter().filter(|subject| matches!(subject, Subject::Party(Party::Session(_))));
-        let sql = |among: &str| {
-            format!(
-                "SELECT s.subject, f.seq, f.at FROM subjects s JOIN facts f ON f.seq = (SELECT seq FROM facts \
-             WHERE session = substr(s.subject, 9) AND at + 0 <= {until} ORDER BY seq DESC LIMIT 1) \
-             WHERE s.subject {among}"
-            )
-        };
+        let sql = |among: &str| statements::last_seen(among, at);
         self.connection.each_of(sql, sessions, &mut |row| {
             if let Some(presence) = world.parties.get_mut(&row.parsed(0)?) {
                 presence.last_seen =
@@ -161,17 +144,7 @@ impl Reader {
         })
     }
 
-    /// `wanted` selects the subject and number of each fact.
-    fn fold_wanted(&mut self, world: &mut World, subjects: &[&Subject], wanted: impl Fn(&str) -> String) -> Result<()> {
-        // Facts lie in the order of the log, so reading them in that order reads each page once.
-        let sql = |among: &str| {
-            format!(
-                "SELECT subject, (SELECT body FROM facts WHERE seq = wanted) \
-                 FROM ({} ORDER BY wanted LIMIT {}) AS in_order ORDER BY wanted",
-                wanted(among),
-                i64::MAX
-            )
-        };
+    fn fold_selected(&mut self, world: &mut World, subjects: &[&Subject], sql: impl Fn(&str) -> String) -> Result<()> {
         fold(world, subjects.len(), |visit| self.connection.each_of(sql, subjects, visit))
     }
 
@@ -229,18 +202,7 @@ impl Reader {
             .filter_map(|subject| if let Subject::Track(id) = subject { world.tracks.get(id) } else { None });
         dependencies.extend(tracks.flat_map(|track| track.mentioned_tasks()).cloned());
 
-        // Which sessions had ended last at an earlier time is not known until they are read.
-        let later = if at.is_some() { i64::from(i32::MAX) } else { ENDED_SESSIONS_KEPT as i64 - 1 };
-        // A range, because Postgres would test every link against `IN (... LIMIT n)`.
-        let sql = |among: &str| {
-            format!(
-                "{} UNION ALL SELECT source, NULL, NULL FROM links WHERE kind = 'about' AND target {among} UNION ALL \
-                 SELECT source, NULL, NULL FROM subjects JOIN links ON target < subject || '!' AND target >= coalesce((\
-                 SELECT target FROM links WHERE target > subject || ' ' AND target < subject || '!' \
-                 ORDER BY target DESC LIMIT 1 OFFSET {later}), subject || ' ') WHERE subject {among}",
-                select_open_children(among)
-            )
-        };
+        let sql = |among: &str| statements::referring(among, at);
         lineage.extend(focus.iter().filter(|subject| matches!(subject, Subject::Track(_))).cloned());
         let keys = lineage.iter().map(Subject::to_string).chain(tasks.iter().filter(|_| at.is_none()).map(below));
         self.connection.each_of(sql, keys, &mut |row| match row.optional_text(1)? {
@@ -249,9 +211,9 @@ impl Reader {
         })?;
         if at.is_some() {
             others.extend(dependencies.iter().map(Subject::from));
-            let children = |among: &str| format!("SELECT source FROM links WHERE kind = 'parent' AND target {among}");
             let parents = tasks.iter().map(Subject::from);
-            self.connection.each_of(children, parents, &mut |row| row.parsed(0).map(|child| others.extend([child])))?;
+            self.connection
+                .each_of(statements::children, parents, &mut |row| row.parsed(0).map(|child| others.extend([child])))?;
         }
         self.load_facts(world, &others, at)?;
         if at.is_none() { self.load_statuses(world, &dependencies) } else { Ok(()) }
@@ -260,15 +222,11 @@ impl Reader {
     pub fn load_statuses<'i>(&mut self, world: &mut World, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<()> {
         let unknown: BTreeSet<_> =
             ids.into_iter().filter(|id| world.status_of(id).is_none()).map(Subject::from).collect();
-        self.connection.each_of(
-            |among: &str| format!("SELECT subject, status FROM subjects WHERE subject {among}"),
-            unknown,
-            &mut |row| {
-                if let Subject::Task(id) = row.parsed(0)? {
-                    world.statuses.insert(id, row.parsed(1)?);
-                }
-                Ok(())
-            },
-        )
+        self.connection.each_of(statements::statuses, unknown, &mut |row| {
+            if let Subject::Task(id) = row.parsed(0)? {
+                world.statuses.insert(id, row.parsed(1)?);
+            }
+            Ok(())
+        })
     }
 }
