@@ -6,12 +6,12 @@ mod viewers;
 mod writers;
 
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::Parser;
 use fairway_bench::{Result, machine};
 use fairway_model::Span;
-use fairway_tests::Sandbox;
+use fairway_tests::{Distance, Pooler, Sandbox};
 use receiver::Receiver;
 use servers::Servers;
 use viewers::Viewers;
@@ -20,9 +20,11 @@ use writers::Writers;
 /// Soak SQLite, and Postgres too when run under tests/with-postgres. Prints a Markdown table.
 #[derive(Parser)]
 struct Options {
-    /// For each engine
-    #[arg(long, default_value = "10m")]
+    /// For each set-up
+    #[arg(long, default_value = "3m")]
     duration: Span,
+    #[arg(long, value_delimiter = ',', default_value = "sqlite,postgres,distant")]
+    setups: Vec<Setup>,
     #[arg(long, default_value_t = 32)]
     writers: usize,
     #[arg(long, default_value_t = 1000)]
@@ -38,6 +40,45 @@ struct Options {
     seed: u64,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Setup {
+    Sqlite,
+    Postgres,
+    /// Postgres behind PgBouncer in transaction mode, 20 ms away
+    Distant,
+}
+
+const ROUND_TRIP: Duration = Duration::from_millis(20);
+
+/// A busy agent writes once in ten seconds, and half of the rate is left for bursts.
+const AGENTS_PER_WRITE_A_SECOND: f64 = 5.0;
+
+impl Setup {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Sqlite => "SQLite",
+            Self::Postgres => "Postgres",
+            Self::Distant => "PgBouncer, 20 ms away",
+        }
+    }
+
+    fn soak(self, options: &Options) -> Result<Vec<Figure>> {
+        match self {
+            Self::Sqlite => soak(Sandbox::empty(), options),
+            Self::Postgres => soak(Sandbox::uninitialised(), options),
+            Self::Distant => {
+                let mut sandbox = Sandbox::uninitialised();
+                let server = sandbox.postgres_url().ok_or("there is no server")?;
+                let pooler =
+                    Pooler::before(server, "pool_mode = transaction").ok_or("run tests/setup for PgBouncer")?;
+                let distance = Distance::to(&pooler.url, ROUND_TRIP);
+                sandbox.set("FAIRWAY_DB", &distance.url);
+                soak(sandbox, options)
+            }
+        }
+    }
+}
+
 const CONFIG: &str = r#"
 provider_targets = [
     { domain = "reviewer", type = "generic", target = "reviewer" },
@@ -46,7 +87,7 @@ provider_targets = [
 external_notifiers = [{ name = "receiver", type = "webhook", mode = "send", target_env = "WAKES_URL" }]
 "#;
 
-/// One row of the table, for one engine.
+/// One row of the table, for one set-up.
 struct Figure {
     name: &'static str,
     value: String,
@@ -85,7 +126,10 @@ fn soak(mut sandbox: Sandbox, options: &Options) -> Result<Vec<Figure>> {
     // One more task from each writer, which every viewer must see, shows any gap at the end of a stream.
     viewers.wait_until_connected()?;
     let last_tasks = writers.finish();
-    let mut figures = vec![Figure::plain("Acknowledged writes a second", format!("{rate:.0}"))];
+    let mut figures = vec![
+        Figure::plain("Acknowledged writes a second", format!("{rate:.0}")),
+        Figure::plain("Busy agents served", format!("{:.0}", rate * AGENTS_PER_WRITE_A_SECOND)),
+    ];
     figures.extend(writers.figures()?);
     figures.extend(receiver.figures(&last_tasks));
     figures.extend(viewers.figures(&last_tasks));
@@ -98,18 +142,21 @@ fn soak(mut sandbox: Sandbox, options: &Options) -> Result<Vec<Figure>> {
 fn main() -> Result<ExitCode> {
     let options = Options::parse();
     machine::prepare()?;
-    let mut engines = vec![("SQLite", Sandbox::empty as fn() -> Sandbox)];
-    engines.extend(std::env::var_os("FAIRWAY_TEST_POSTGRES").map(|_| ("Postgres", Sandbox::uninitialised as _)));
+    let has_server = std::env::var_os("FAIRWAY_TEST_POSTGRES").is_some();
+    let setups: Vec<_> = options.setups.iter().filter(|&&setup| has_server || setup == Setup::Sqlite).collect();
+    if setups.is_empty() {
+        return Err("run it under tests/with-postgres".into());
+    }
     let mut columns = Vec::new();
-    for (name, sandbox) in &engines {
-        eprintln!("soaking {name} for {}", options.duration);
-        columns.push(soak(sandbox(), &options)?);
+    for setup in &setups {
+        eprintln!("soaking {} for {}", setup.name(), options.duration);
+        columns.push(setup.soak(&options)?);
     }
 
     let Options { writers, viewers, duration, .. } = options;
-    println!("{writers} writers, 2 watchers, 2 dashboards and {viewers} viewers, for {duration} on each engine.\n");
-    println!("| |{}", engines.iter().map(|(name, _)| format!(" {name} |")).collect::<String>());
-    println!("|---|{}", "--:|".repeat(engines.len()));
+    println!("{writers} writers, 2 watchers, 2 dashboards and {viewers} viewers, for {duration} on each set-up.\n");
+    println!("| |{}", setups.iter().map(|setup| format!(" {} |", setup.name())).collect::<String>());
+    println!("|---|{}", "--:|".repeat(setups.len()));
     for (row, figure) in columns[0].iter().enumerate() {
         let cell = |Figure { value, holds, .. }: &Figure| {
             if *holds { format!(" {value} |") } else { format!(" **{value}** |") }
