@@ -2,6 +2,7 @@
 
 mod adopt;
 mod alertmanager;
+mod distance;
 mod forge;
 mod git;
 mod idle;
@@ -32,6 +33,7 @@ pub const ALL: &[(&str, Contest)] = &[
     ("streams", streams::streams),
     ("idle", idle::idle),
     ("writers", writers::writers),
+    ("distance", distance::distance),
     ("adopt", adopt::adopt),
     ("import", import::import),
     ("forge", forge::forge),
