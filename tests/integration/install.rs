@@ -20,9 +20,9 @@ fn the_tarball_works_outside_the_checkout() {
     let Some(_) = require("bash").and(require("git")) else { return };
     let (sandbox, prefix) = installed();
     sandbox.shell("git init -q -b main && git commit -q --allow-empty -m Start").ok();
-    let readme = sandbox.read(repository().join("README.md"));
-    let quick_start = readme.split("```").find_map(|block| block.strip_prefix("sh\nfairway init")).unwrap();
-    sandbox.shell(&format!("fairway init{quick_start}")).ok().says("T-1 done");
+    let page = sandbox.read(repository().join("docs/gates.md"));
+    let first_task = page.split("```").find_map(|block| block.strip_prefix("sh\nfairway init")).unwrap();
+    sandbox.shell(&format!("fairway init{first_task}")).ok().says("T-1 done");
     sandbox.shell("fairway setup claude; fairway doctor").ok().says("all three are version");
     let demo = Background::start(sandbox.program(prefix.join("bin/fairway")).arg("demo"));
     demo.line_with("> fairway claim");

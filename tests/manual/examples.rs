@@ -10,34 +10,42 @@ use fairway_rules::liveness::SessionState;
 use fairway_rules::waits::WaitState;
 use fairway_tests::{Sandbox, repository};
 
+use crate::reader::Reader;
+
 fn pages() -> Vec<PathBuf> {
     let folders = [repository(), repository().join("docs")];
     let files = folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|entry| entry.unwrap().path());
     files.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
 }
 
-fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
+pub fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
     let text = std::fs::read_to_string(repository().join(page)).unwrap();
     let fenced = text.split("```").skip(1).step_by(2);
     fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).map(Into::into).collect()
 }
 
 #[test]
-fn the_quick_start_works_as_typed() {
-    let quick_start = blocks("README.md", "sh").into_iter().find(|block| block.starts_with("fairway init")).unwrap();
-    Sandbox::uninitialised().shell(&format!("git init -qb main\n{quick_start}")).ok().says("status T-1 done");
+fn a_task_goes_from_the_backlog_to_the_trunk_as_the_page_on_gates_has_it() {
+    let script = blocks("docs/gates.md", "sh").remove(0);
+    Sandbox::uninitialised().shell(&format!("git init -qb main\n{script}")).ok().says("status T-1 done");
 }
 
 #[test]
 fn the_pages_that_tell_a_story_run_from_top_to_bottom() {
-    for page in ["concepts", "planning", "gates", "review-waits", "reviewing", "waits", "memory"]
+    for page in ["concepts", "planning", "review-waits", "reviewing", "waits", "memory", "live-operations", "stuck"]
         .map(|name| format!("docs/{name}.md"))
     {
+        Reader::new(&Sandbox::new()).follow(&page);
+    }
+}
+
+#[test]
+fn every_backlog_in_the_manual_imports_without_a_warning() {
+    let backlogs: Vec<_> = pages().into_iter().flat_map(|page| blocks(page, "yaml")).collect();
+    assert!(!backlogs.is_empty());
+    for backlog in backlogs {
         let project = Sandbox::new();
-        project.shell(&blocks(&page, "sh").concat()).ok();
-        for backlog in blocks(&page, "yaml") {
-            project.ok(&format!("import {}", project.write("backlog.yaml", backlog).display())).never_says("warning");
-        }
+        project.ok(&format!("import {}", project.write("backlog.yaml", backlog).display())).never_says("warning");
     }
 }
 
@@ -69,17 +77,37 @@ fn every_config_in_the_manual_has_only_known_keys() {
     }
 }
 
+/// As a forge makes them of the headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let text = std::fs::read_to_string(page).unwrap();
+    let headings = text.lines().filter(|line| line.starts_with('#')).map(|line| line.trim_start_matches(['#', ' ']));
+    let is_kept = |letter: &char| letter.is_alphanumeric() || "-_".contains(*letter);
+    headings.map(|heading| heading.to_lowercase().replace(' ', "-").chars().filter(is_kept).collect()).collect()
+}
+
 #[test]
 fn every_link_between_pages_leads_somewhere() {
+    let mut broken = Vec::new();
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
-        for target in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(
-                target.is_empty() || target.contains("://") || page.with_file_name(target).exists(),
-                "{target} in {}",
-                page.display()
-            );
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            if !target.exists() || !anchor.is_empty() && !anchors(&target).iter().any(|it| it == anchor) {
+                broken.push(format!("{link} in {}", page.display()));
+            }
         }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+fn the_readme_leads_to_every_page() {
+    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    for page in pages().iter().filter(|page| page.parent().unwrap().ends_with("docs")) {
+        let link = format!("(docs/{}", page.file_name().unwrap().display());
+        assert!(readme.contains(&link), "README.md lacks {link})");
     }
 }
 

@@ -2,3 +2,5 @@
 
 mod demo;
 mod examples;
+mod reader;
+mod tutorial;
