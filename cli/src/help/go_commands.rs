@@ -31,12 +31,14 @@ const COUNTERPARTS: &[(&str, &str)] = &[
     ("packet rules", "use `fairway merge-ready ID`, which lists the task's gates"),
     ("packet watcher", "use `fairway monitor start`"),
     ("preflight", "use `fairway doctor`, or `fairway coordinator preflight`"),
+    ("projects", "use `fairway project list`"),
     ("prune-stale", "nothing is needed: a task's state cannot outlive its definition"),
     ("quality-record", "use `fairway task-detail ID`"),
     ("readiness", "use `fairway merge-ready ID` for a task, and `fairway doctor` for the set-up"),
     ("record commit", "use `fairway route review ID --commit COMMIT`"),
     ("record guard-report", "use `fairway record evidence ID`"),
     ("record push-intent", "nothing is needed: `fairway set-status ID done` looks for the work on the trunk"),
+    ("register", "use `fairway project add`"),
     ("review checkout", "use `fairway packet review ID`, which names the commit to review"),
     ("review-policy", "use `fairway delivery report`"),
     ("rough-edge", "use `fairway add TITLE --tag rough-edge`"),
@@ -49,6 +51,7 @@ const COUNTERPARTS: &[(&str, &str)] = &[
     ("timing-report", "use `fairway delivery report`"),
     ("tracker", "use `fairway import FILE` on the tracker's export; nothing is written back to it"),
     ("tui", "use `fairway`, or `fairway dashboard`"),
+    ("unregister", "use `fairway project remove NAME`"),
     ("wait resolve", "use `fairway wait ack`, or `fairway wait cancel`"),
     ("work start", "use `fairway claim ID`"),
     ("work status", "use `fairway why ID`"),
@@ -69,13 +72,13 @@ const HABITS: &[(&str, &str)] = &[
     ("reopen", "use `fairway set-status ID todo --reopen`"),
 ];
 
-const IN_THE_FOREGROUND: &str = "use `fairway dashboard`, which runs in the foreground until it is stopped";
+const IN_THE_FOREGROUND: &str = "use `fairway dashboard`, which runs in the foreground, or `fairway service`";
 const ON_POSTGRES: &str = "use `fairway db export`, then `fairway db import FILE --db postgres://…`";
 
 const WITHOUT_COUNTERPART: &str = "assurance, audit docs-backlog, audit verify, audit work-coverage, binary, control, \
     delivery resources, explain, harness, knowledge, packet architecture-map, packet boundary-guard, packet bugfix, \
-    packet release-run, packet template, packet vertical-slice, parity, projects, provenance, recipe, record friction, \
-    record outcome, register, regression-pack, release, security, unregister";
+    packet release-run, packet template, packet vertical-slice, parity, provenance, recipe, record friction, \
+    record outcome, regression-pack, release, security";
 
 /// The words of a command line, less its flags and the values of those that every command takes.
 fn command_words(words: &[String]) -> Vec<&str> {
