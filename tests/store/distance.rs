@@ -1,9 +1,11 @@
 //! Postgres across a network: what a command costs in round trips, and what it leaves on a pooler's connection.
 
 use std::fs::File;
+use std::io::Write;
 use std::time::Duration;
 
 use fairway_database::{Access, Connection, Location, StandIn, text};
+use fairway_model::Time;
 use fairway_tests::{Distance, Pooler, Run, Sandbox};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
@@ -17,12 +19,12 @@ const HOOK: usize = 8;
 
 /// An agent's day on a task with a parent and a finished dependency, with the most round trips for each step.
 const DAY: &[(&str, usize)] = &[
-    ("hook start codex", HOOK),
-    ("hook turn codex", HOOK),
+    ("hook start claude", HOOK),
+    ("hook turn claude", HOOK),
     ("add T-2 --title Next --role backend", WRITE),
     ("task-detail T-1", READ),
     ("claim T-1", WRITE),
-    ("hook tool codex", HOOK),
+    ("hook tool claude", HOOK),
     ("why T-1", READ),
     ("checkpoint record T-1 --summary Halfway", WRITE),
     ("record evidence T-1 --command-text test --result pass --request-id once", WRITE),
@@ -30,12 +32,14 @@ const DAY: &[(&str, usize)] = &[
     ("update T-1 --title Renamed", WRITE),
     ("route review T-1", WRITE),
     ("task-detail T-1", READ),
-    ("hook interrupt codex", HOOK),
-    ("hook turn codex", HOOK),
+    ("FAIRWAY_HOOK_TIMEOUT=0s hook stop claude", HOOK),
+    ("hook turn claude", HOOK),
+    ("hook interrupt claude", HOOK),
+    ("hook turn claude", HOOK),
     ("FAIRWAY_SESSION_ID= FAIRWAY_ROLE= record review T-1 --reviewer reviewer --verdict approve", WRITE),
     ("merge-ready T-1", WRITE),
     ("set-status T-1 done", WRITE),
-    ("hook end codex", HOOK),
+    ("hook end claude", HOOK),
     ("task-detail T-1", READ),
 ];
 
@@ -49,9 +53,15 @@ fn a_command_takes_few_round_trips_and_leaves_no_transaction_open_across_one() {
          add T-1 --title Work --role backend --parent EPIC --dependencies FIRST --review-domains reviewer",
     );
     let distance = Distance::to(sandbox.postgres_url().unwrap(), Duration::ZERO);
-    let event = sandbox.write("../event.json", json!({ "session_id": "agent" }).to_string());
+    let path = sandbox.write("../agent.jsonl", "");
+    let event = sandbox.write("../event.json", json!({ "session_id": "agent", "transcript_path": path }).to_string());
+    let mut transcript = File::options().append(true).open(path).unwrap();
     sandbox.set("FAIRWAY_DB", &distance.url).set("FAIRWAY_SESSION_ID", "agent").set("FAIRWAY_ROLE", "backend");
     let costs = DAY.iter().map(|&(line, most)| {
+        // So each hook has tokens to record too.
+        let (at, usage) = (Time::system(), json!({ "output_tokens": 9 }));
+        let message = json!({ "id": at, "model": "large", "usage": usage });
+        writeln!(transcript, "{}", json!({ "type": "assistant", "timestamp": at, "message": message })).unwrap();
         let output = sandbox.command(line).stdin(File::open(&event).unwrap()).output().unwrap();
         Run::new(line, &output).ok().never_says("systemMessage");
         (line, most, distance.take_traffic())
@@ -127,7 +137,7 @@ fn text_stays_text_however_the_server_reads_strings() {
                 )
                 .unwrap();
             let changes = connection.take_changes().unwrap().unwrap();
-            prop_assert!(connection.commit_draft(&changes, StandIn::new(1), connection.now()).unwrap().is_some());
+            prop_assert!(connection.commit_draft(&changes, StandIn::new(1), connection.now(), None).unwrap().is_some());
             connection.end_draft();
             prop_assert_eq!(read(connection, "SELECT body FROM shares", &[]).unwrap(), values);
             Ok(())

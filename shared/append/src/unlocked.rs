@@ -87,7 +87,8 @@ impl Writer {
         let Some(sent) = self.run_again(command, stand_in.head(), decided.now)?.filter(can_be_renumbered) else {
             return Ok(Try::Impossible);
         };
-        let Some(end) = self.connection().commit_draft(&sent.changes, stand_in, decided.now)? else {
+        let then = self.expected_after_a_write()?;
+        let Some(end) = self.connection().commit_draft(&sent.changes, stand_in, decided.now, then.as_ref())? else {
             return Ok(Try::Lost);
         };
         let (head, spent_request) = (end - decided.facts, decided.spent_request);
@@ -120,8 +121,12 @@ impl Writer {
     fn run<T>(&mut self, command: Command<'_, T>, head: Seq, now: Time) -> Result<Option<Run<T>>> {
         let mut world = World::at(head);
         let mut tx = self.transaction(&mut world, now);
-        let result = tx.refuse_repeated_request().and_then(|()| command(&mut tx));
-        let result = result.and_then(|value| tx.finish().map(|()| value));
+        let round_trips = tx.reader.connection().round_trips;
+        let mut result = tx.refuse_repeated_request().and_then(|()| command(&mut tx));
+        // A run that has asked the server is repeated, so its rows would go unused.
+        if tx.reader.connection().round_trips == round_trips {
+            result = result.and_then(|value| tx.finish().map(|()| value));
+        }
         let (facts, spent_request) = (tx.world.head - head, tx.spent_request);
         Ok(self.connection().take_changes()?.map(|changes| Run { result, changes, head, facts, now, spent_request }))
     }

@@ -14,6 +14,8 @@ pub struct Reader {
     pub(crate) connection: Connection,
     /// Whose own facts are read along with any others, since most writes need them.
     pub caller: Option<Subject>,
+    /// The caller's facts are read again with each write, for a command that goes on to make another.
+    pub writes_on: bool,
     clock: Option<ManualClock>,
 }
 
@@ -26,7 +28,7 @@ impl Reader {
     }
 
     pub fn on(connection: Connection, project: Project) -> Self {
-        Self { project, connection, caller: None, clock: None }
+        Self { project, connection, caller: None, writes_on: false, clock: None }
     }
 
     pub fn parts(&mut self) -> (&mut Connection, &Project) {

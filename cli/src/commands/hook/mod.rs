@@ -153,7 +153,9 @@ impl<'a> Hook<'a> {
     }
 
     fn open(&self) -> Result<Writer> {
-        self.context.unrecognised_writer(self.context.find_project()?)
+        let mut writer = self.context.unrecognised_writer(self.context.find_project()?)?;
+        writer.writes_on = true;
+        Ok(writer)
     }
 
     /// The session, if a hook has registered it and it has not ended.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use fairway_model::{Result, Seq, text::joined};
 
 use super::answers::{Answer, FINGERPRINT, MOST_ROWS, Moment, is_affected};
-use super::exchange::HEAD;
+use super::exchange::{HEAD, Rows};
 use super::literals::{inlined, literal};
 use super::sql::{AMONG_KEYS, put_in_order};
 use super::{Row, Value, encode};
@@ -19,6 +19,8 @@ const KEPT_FOR: Duration = Duration::from_secs(5);
 
 /// No query by key has more columns.
 const WIDTH: usize = 3;
+
+type Sender<'a> = &'a mut dyn FnMut(&mut Connection, &[String], Rows<'_>) -> Result<()>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Column {
@@ -95,7 +97,14 @@ impl Foreseen {
 
     pub fn answer_by_key(&self, sql: &str, keys: &[String]) -> Option<Answer> {
         let answers = self.by_key.get(sql)?;
-        keys.iter().try_fold(Answer::default(), |all, key| Some(all.joined(answers.get(key)?)))
+        let whole = keys.iter().try_fold(Answer::default(), |all, key| Some(all.joined(answers.get(key)?)))?;
+        Some(Answer { parts: Some((sql.into(), keys.into())), ..whole })
+    }
+
+    /// When `answer` was last seen to be true.
+    pub fn last_confirmed(&self, answer: &Answer) -> Vec<Moment> {
+        let latest = answer.parts.as_ref().and_then(|(sql, keys)| self.answer_by_key(sql, keys));
+        latest.filter(|latest| latest.fingerprint == answer.fingerprint).map_or(answer.moments.clone(), |it| it.moments)
     }
 
     pub fn forget_affected(&mut self, change: &str) {
@@ -130,11 +139,16 @@ impl Connection {
         if ahead.by_key.as_ref().is_some_and(|statement| self.foreseen.asked.contains(statement)) {
             return Ok(());
         }
+        self.read_ahead_through(ahead, &mut Self::exchange)
+    }
+
+    /// `send` makes the round trip.
+    pub(super) fn read_ahead_through(&mut self, ahead: &Ahead, send: Sender<'_>) -> Result<()> {
         let asked = ahead.statements.iter().map(|statement| Answer::asking(statement));
         let statements: Vec<_> = asked.chain(ahead.by_key.clone()).collect();
         let mut answers = vec![Answer::default(); ahead.statements.len()];
         let mut by_key = vec![HashMap::<String, Answer>::new(); ahead.queries.len()];
-        let moment = self.read_at_one_moment(statements, &mut |place, row| {
+        let moment = self.read_at_one_moment(statements, send, &mut |place, row| {
             if let Some(answer) = answers.get_mut(place) {
                 return answer.take_row(row);
             }
@@ -162,11 +176,12 @@ impl Connection {
     pub(super) fn read_at_one_moment(
         &mut self,
         mut statements: Vec<String>,
-        visit: super::exchange::Rows<'_>,
+        send: Sender<'_>,
+        visit: Rows<'_>,
     ) -> Result<Moment> {
         let (last, mut head) = (statements.len(), 0);
         statements.push(format!("SELECT {HEAD}"));
-        self.exchange(&statements, &mut |place, row| {
+        send(self, &statements, &mut |place, row| {
             if place < last { visit(place, row) } else { row.int(0).map(|seq| head = seq) }
         })?;
         self.head_seen = head;

@@ -23,9 +23,11 @@ pub(super) struct Moment {
 pub(super) struct Answer {
     pub rows: Vec<Arc<Vec<Value>>>,
     /// The sum of the rows' fingerprints.
-    fingerprint: i128,
+    pub fingerprint: i128,
     /// When its parts were read. With none, it is of no part yet.
     pub moments: Vec<Moment>,
+    /// The query and the keys, if it was put together from what was read ahead by key.
+    pub parts: Option<(String, Vec<String>)>,
 }
 
 impl Answer {

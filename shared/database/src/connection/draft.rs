@@ -10,7 +10,7 @@ use fairway_model::{Error, Result, Seq, Span, Time};
 
 use super::ahead::{Ahead, Foreseen};
 use super::answers::{Answer, MOST_ROWS, is_affected};
-use super::exchange::{CLOCK, HEAD, TAKE_LOCK, opening};
+use super::exchange::{CLOCK, HEAD, Rows, TAKE_LOCK, opening};
 use super::literals::{inlined, quoted};
 use super::numbering::TRUE_HEAD;
 use super::{StandIn, Value};
@@ -73,8 +73,8 @@ impl Draft {
         self.reads.values().flat_map(|answer| &answer.moments).max().map(|moment| moment.head)
     }
 
-    fn is_of_one_moment(&self) -> bool {
-        let mut moments = self.reads.values().flat_map(|answer| &answer.moments);
+    fn is_of_one_moment(&self, foreseen: &Foreseen) -> bool {
+        let mut moments = self.reads.values().flat_map(|answer| foreseen.last_confirmed(answer));
         moments.next().is_none_or(|first| moments.all(|moment| moment == first))
     }
 
@@ -136,8 +136,8 @@ impl Connection {
             (None, Some(answer)) => answer,
             (None, None) => {
                 let mut answer = Answer::default();
-                let read =
-                    self.read_at_one_moment(vec![Answer::asking(&statement)], &mut |_, row| answer.take_row(row));
+                let asked = vec![Answer::asking(&statement)];
+                let read = self.read_at_one_moment(asked, &mut Self::exchange, &mut |_, row| answer.take_row(row));
                 answer.moments.push(read.inspect_err(|error| self.draft().failure = Some(error.clone()))?);
                 if answer.rows.len() > MOST_ROWS {
                     return Err(self.draft().give_up());
@@ -151,7 +151,7 @@ impl Connection {
 
     /// Whether there was a moment at which every read had its answer. Until then, even an error may be untrue.
     pub fn draft_is_consistent(&mut self) -> Result<bool> {
-        if self.draft().is_of_one_moment() {
+        if self.draft.as_ref().is_none_or(|draft| draft.is_of_one_moment(&self.foreseen)) {
             return Ok(true);
         }
         let check = format!("SELECT 1::BIGINT WHERE {}", joined(self.draft().conditions(), " AND "));
@@ -166,8 +166,15 @@ impl Connection {
         Ok(holds)
     }
 
-    /// Commits `changes` if every read still holds, and gives the end of the log after them.
-    pub fn commit_draft(&mut self, changes: &Changes, stand_in: StandIn, decided_at: Time) -> Result<Option<Seq>> {
+    /// Commits `changes` if every read still holds, and gives the end of the log after them. `then` is read in the
+    /// same round trip.
+    pub fn commit_draft(
+        &mut self,
+        changes: &Changes,
+        stand_in: StandIn,
+        decided_at: Time,
+        then: Option<&Ahead>,
+    ) -> Result<Option<Seq>> {
         self.foreseen = Foreseen::default();
         let is_in_time = format!("{CLOCK} <= {}", (decided_at + DECISION_KEEPS).millis());
         let is_our_format = format!("(SELECT max(version) FROM fairway_schema) <= {CURRENT}");
@@ -183,9 +190,20 @@ impl Connection {
         let outcome = format!("SELECT {HEAD} WHERE txid_current_if_assigned() IS NOT NULL");
         let (opening, mut head) = (opening("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", &[]), None);
         self.stay_connected()?;
-        let sent = self.send(&opening, &[], &[format!("DO {}", quoted(&block)), outcome], &mut |_, row| {
-            row.int(0).map(|seq| head = Some(seq))
-        });
+        let commit = [format!("DO {}", quoted(&block)), outcome];
+        let mut send =
+            |this: &mut Self, reads: &[String], visit: Rows<'_>| {
+                this.send(&opening, &[], &[&commit, reads].concat(), &mut |place, row| match place
+                    .checked_sub(commit.len())
+                {
+                    Some(place) => visit(place, row),
+                    None => row.int(0).map(|seq| head = Some(seq)),
+                })
+            };
+        let sent = match then {
+            Some(ahead) => self.read_ahead_through(ahead, &mut send),
+            None => send(self, &[], &mut |_, _| Ok(())),
+        };
         sent.map(|()| head).map_err(|error| if self.engine.is_none() { error.hint(UNKNOWN_OUTCOME) } else { error })
     }
 }

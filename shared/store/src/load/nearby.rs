@@ -117,6 +117,12 @@ impl Reader {
         if is_known { Ok(()) } else { self.read_near(names, Reach::Everyone) }
     }
 
+    /// What is worth reading in the round trip that commits a write.
+    pub fn expected_after_a_write(&self) -> Result<Option<Ahead>> {
+        let caller = self.caller.as_ref().filter(|_| self.writes_on && self.connection.brief);
+        caller.map(|caller| nearby(LISTED, &[encode(&[caller]).into()], Reach::Own)).transpose()
+    }
+
     fn read_near(&mut self, mut names: Vec<String>, reach: Reach) -> Result<()> {
         if names.len() >= MOST_NEARBY {
             return Ok(());
