@@ -32,7 +32,7 @@ const STEPS: [(&str, f64); 11] = [
     ("route review FAR", WRITE),
     ("task-detail FAR", READ),
     ("why FAR", READ),
-    ("hook interrupt codex", HOOK),
+    ("hook stop codex", HOOK),
     ("hook end codex", HOOK),
 ];
 
@@ -56,7 +56,10 @@ fn writes_a_second(site: &Site, distance: &Distance) -> Result<f64> {
 fn round_trips(site: &Site, distance: &Distance) -> Result<Vec<Goal>> {
     let event = site.sandbox.write("../event.json", json!({ "session_id": "far" }).to_string());
     let count = |(step, most): (&str, f64)| {
-        let line = format!("FAIRWAY_DB={} FAIRWAY_SESSION_ID=far FAIRWAY_ROLE=backend {step}", distance.url);
+        let line = format!(
+            "FAIRWAY_DB={} FAIRWAY_SESSION_ID=far FAIRWAY_ROLE=backend FAIRWAY_HOOK_TIMEOUT=0s {step}",
+            distance.url
+        );
         distance.take_traffic();
         time(site.sandbox.command(&line).stdin(File::open(&event)?), 0)?;
         let name = step.split(" FAR").next().unwrap_or(step);

@@ -10,6 +10,8 @@ mod import;
 mod large_repo;
 mod latency;
 mod nchan;
+mod parked;
+mod projects;
 mod receiver;
 mod rivals;
 mod streams;
@@ -32,8 +34,10 @@ pub const ALL: &[(&str, Contest)] = &[
     ("latency", latency::latency),
     ("streams", streams::streams),
     ("idle", idle::idle),
+    ("projects", projects::projects),
     ("writers", writers::writers),
     ("distance", distance::distance),
+    ("parked", parked::parked),
     ("adopt", adopt::adopt),
     ("import", import::import),
     ("forge", forge::forge),
