@@ -15,7 +15,7 @@ use fairway_model::waits::{AddedWait, Condition};
 use fairway_model::{Caller, ErrorKind, Event, ManualClock, Result, Span, Subject, TaskId, Time};
 use fairway_rules::tasks::Edit;
 use fairway_store::{Heartbeat, Lease, Location, Project};
-use fairway_tests::{Distance, Sandbox, Story};
+use fairway_tests::{Distance, Sandbox, Story, Traffic};
 use fairway_watching::record_usage;
 use serde_json::{Value, json};
 
@@ -98,14 +98,15 @@ fn write(writer: &mut Writer, seed: u64) -> Result<Value> {
 }
 
 /// Has each writer do `work` at once, with its number.
-fn race<T: Send>(sandbox: &Sandbox, work: impl Fn(&mut Writer, u64) -> T + Sync) -> Vec<T> {
+fn race<T: Send>(sandbox: &Sandbox, work: impl Fn(&mut Writer, u64) -> T + Sync) -> (Vec<T>, Traffic) {
     let distance = Distance::to(sandbox.postgres_url().unwrap(), ROUND_TRIP);
     let mut writers: Vec<_> = (0..WRITERS).map(|_| open_through(sandbox, &distance)).collect();
-    std::thread::scope(|scope| {
+    let results = std::thread::scope(|scope| {
         let work = &work;
         let racing = writers.iter_mut().zip(0..).map(|(writer, number)| scope.spawn(move || work(writer, number)));
         racing.collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).collect()
-    })
+    });
+    (results, distance.take_traffic())
 }
 
 #[test]
@@ -115,7 +116,7 @@ fn racing_writers_leave_the_log_and_get_the_answers_that_they_would_one_at_a_tim
         let Some(sandbox) = on_postgres(&[]) else { return };
         let mut reader = prepare(&sandbox);
         let prepared = reader.head().unwrap();
-        let told = race(&sandbox, |writer, number| {
+        let (told, traffic) = race(&sandbox, |writer, number| {
             let seeds = (0..WRITES_EACH).map(|turn| first_seed + number * WRITES_EACH + turn);
             seeds.map(|seed| (seed, write(writer, seed))).collect::<Vec<_>>()
         });
@@ -127,6 +128,8 @@ fn racing_writers_leave_the_log_and_get_the_answers_that_they_would_one_at_a_tim
         let mut order: Vec<u64> = log.iter().map(|fact| seed_of(fact.actor.to_string())).collect();
         order.dedup();
         assert!(order.len() > told.len() / 3 && !order.is_sorted(), "too few writes met: {order:?}");
+        // Each write under the lock leaves a transaction open at least once.
+        assert!(traffic.left_open < order.len(), "the {} writes queued, and did not race: {traffic:?}", order.len());
 
         let alone = Sandbox::empty();
         alone.ok("init");
@@ -159,6 +162,30 @@ fn writers_that_all_change_one_lease_lose_no_update_and_none_starves() {
 
 fn mute(seconds: i64) -> Event {
     Event::Muted { task_id: None, until: Time::default() + Span::seconds(seconds) }
+}
+
+#[test]
+fn a_write_is_decided_again_without_the_lock_if_what_it_only_read_has_changed_or_has_appeared() {
+    let Some(sandbox) = on_postgres(&[]) else { return };
+    let distance = Distance::to(sandbox.postgres_url().unwrap(), Duration::ZERO);
+    let (rival, mut writer) = (std::cell::RefCell::new(prepare(&sandbox)), open_through(&sandbox, &distance));
+    for (id, facts_after) in [(task(0), 2), (task(TASKS), 1)] {
+        let has_raced = std::cell::Cell::new(false);
+        let recorded = writer.write(|tx| {
+            tx.load_subjects([&Subject::from(&id)])?;
+            let facts = tx.view().find_task(&id).map_or(0, |task| task.facts.len());
+            if !has_raced.replace(true) {
+                let rival = &mut *rival.borrow_mut();
+                match facts {
+                    0 => drop(add_task(rival, id.clone(), new_task())?),
+                    _ => drop(record_handoff(rival, &id, "ops".parse()?, "Meanwhile".into())?),
+                }
+            }
+            tx.record(Subject::Project, mute(facts as i64))
+        });
+        assert_eq!(rival.borrow_mut().fact(recorded.unwrap()).unwrap().unwrap().event, mute(facts_after));
+    }
+    assert_eq!(distance.take_traffic().left_open, 0);
 }
 
 #[test]

@@ -43,6 +43,8 @@ struct Run<T> {
     head: Seq,
     facts: i64,
     now: Time,
+    /// By the server's clock, whichever clock `now` is by.
+    began: Time,
     spent_request: bool,
 }
 
@@ -88,7 +90,7 @@ impl Writer {
             return Ok(Try::Impossible);
         };
         let then = self.expected_after_a_write()?;
-        let Some(end) = self.connection().commit_draft(&sent.changes, stand_in, decided.now, then.as_ref())? else {
+        let Some(end) = self.connection().commit_draft(&sent.changes, stand_in, decided.began, then.as_ref())? else {
             return Ok(Try::Lost);
         };
         let (head, spent_request) = (end - decided.facts, decided.spent_request);
@@ -119,7 +121,7 @@ impl Writer {
 
     /// With none, the command needs a transaction: it reads what it has written, or reads too much.
     fn run<T>(&mut self, command: Command<'_, T>, head: Seq, now: Time) -> Result<Option<Run<T>>> {
-        let mut world = World::at(head);
+        let (mut world, began) = (World::at(head), self.connection().now());
         let mut tx = self.transaction(&mut world, now);
         let round_trips = tx.reader.connection().round_trips;
         let mut result = tx.refuse_repeated_request().and_then(|()| command(&mut tx));
@@ -128,6 +130,14 @@ impl Writer {
             result = result.and_then(|value| tx.finish().map(|()| value));
         }
         let (facts, spent_request) = (tx.world.head - head, tx.spent_request);
-        Ok(self.connection().take_changes()?.map(|changes| Run { result, changes, head, facts, now, spent_request }))
+        Ok(self.connection().take_changes()?.map(|changes| Run {
+            result,
+            changes,
+            head,
+            facts,
+            now,
+            began,
+            spent_request,
+        }))
     }
 }
