@@ -97,6 +97,10 @@ fn commands_work_through_pgbouncer_and_leave_nothing_on_its_connection() {
             (1..=3).map(|number| add(&format!("T-{number}"))).chain(["list", "import backlog.yaml"].map(Into::into));
         sandbox.together(lines).into_iter().for_each(|run| drop(run.ok()));
         sandbox.all("claim T-1\nwhy T-1\ncoordinator plan\ndb check");
+        // A hook's write reads on in the same round trip.
+        let event = File::open(sandbox.write("../event.json", json!({ "session_id": "agent" }).to_string())).unwrap();
+        let hook = sandbox.command("hook turn claude --as backend").stdin(event).output().unwrap();
+        Run::new("hook", &hook).ok().never_says("systemMessage");
         sandbox.run("claim ABSENT").exits(3);
         assert_eq!(sandbox.ids(), ["B-1", "B-2", "T-1", "T-2", "T-3"]);
         assert_eq!(state_behind(&sandbox), before, "in {mode} mode");

@@ -20,6 +20,8 @@ use crate::rig::{Rig, add, backlog, on_postgres};
 enum Cut {
     BeforeTheServerHears,
     BeforeTheClientHears,
+    /// The server hears it, and a pooler then says that it has lost the server.
+    BehindAPooler,
     /// Nothing more gets through, and neither side is told.
     Silently,
 }
@@ -39,6 +41,10 @@ fn through_relay(url: &str, cut: Cut) -> String {
             while let (Ok(count @ 1..), false) = (from_server.read(&mut bytes), withhold.load(Ordering::SeqCst)) {
                 to_client.write_all(&bytes[..count]).unwrap();
             }
+            if cut == Cut::BehindAPooler {
+                let fields = b"SERROR\0C08P01\0Mserver conn crashed?\0\0";
+                to_client.write_all(&[&b"E"[..], &(fields.len() as u32 + 4).to_be_bytes(), fields].concat()).unwrap();
+            }
             if cut != Cut::Silently {
                 let _ = to_client.shutdown(Shutdown::Both);
             }
@@ -52,7 +58,7 @@ fn through_relay(url: &str, cut: Cut) -> String {
                 committing.store(true, Ordering::SeqCst);
                 match cut {
                     Cut::BeforeTheServerHears => break,
-                    Cut::BeforeTheClientHears => {}
+                    Cut::BeforeTheClientHears | Cut::BehindAPooler => {}
                     Cut::Silently => return std::mem::forget((client, server)),
                 }
             }
@@ -67,11 +73,11 @@ fn through_relay(url: &str, cut: Cut) -> String {
 fn a_connection_cut_at_commit_is_an_unknown_outcome_and_a_retry_records_it_once() {
     let Some(sandbox) = on_postgres(&[]) else { return };
     sandbox.add("T-1");
-    for (number, cut) in [(2, Cut::BeforeTheServerHears), (3, Cut::BeforeTheClientHears)] {
+    for (number, cut) in [(2, Cut::BeforeTheServerHears), (3, Cut::BeforeTheClientHears), (4, Cut::BehindAPooler)] {
         let line = format!("record evidence T-1 --command-text test --result pass --request-id try-{number}");
         let url = through_relay(sandbox.postgres_url().unwrap(), cut);
         sandbox.run(&format!("FAIRWAY_DB={url} {line}")).exits(5).says("may or may not have been recorded");
-        assert_eq!(sandbox.ok(&line).stdout.contains("recorded before"), cut == Cut::BeforeTheClientHears);
+        assert_eq!(sandbox.ok(&line).stdout.contains("recorded before"), cut != Cut::BeforeTheServerHears);
         assert_eq!(sandbox.facts(), number);
     }
 }

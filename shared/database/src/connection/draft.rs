@@ -188,22 +188,39 @@ impl Connection {
              IF {holds} THEN PERFORM txid_current(); {TRUE_HEAD} := {HEAD};\n{changes}; END IF; END"
         );
         let outcome = format!("SELECT {HEAD} WHERE txid_current_if_assigned() IS NOT NULL");
-        let (opening, mut head) = (opening("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", &[]), None);
         self.stay_connected()?;
-        let commit = [format!("DO {}", quoted(&block)), outcome];
-        let mut send =
-            |this: &mut Self, reads: &[String], visit: Rows<'_>| {
-                this.send(&opening, &[], &[&commit, reads].concat(), &mut |place, row| match place
-                    .checked_sub(commit.len())
-                {
-                    Some(place) => visit(place, row),
-                    None => row.int(0).map(|seq| head = Some(seq)),
-                })
-            };
+        self.send_commit(vec![format!("DO {}", quoted(&block)), outcome], then)
+    }
+
+    /// The second of `commit` gives the outcome.
+    fn send_commit(&mut self, mut commit: Vec<String>, then: Option<&Ahead>) -> Result<Option<Seq>> {
+        if then.is_some() {
+            // The lock goes before the rows do, since a client that has frozen would keep the server sending. A `BEGIN`
+            // any earlier would leave the transaction open after an error.
+            commit.extend(["BEGIN", "COMMIT"].map(String::from));
+            commit.extend(opening("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", &[]));
+        }
+        let opening = opening("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", &[]);
+        let (mut head, mut is_settled) = (None, false);
+        let mut send = |this: &mut Self, reads: &[String], visit: Rows<'_>| {
+            this.send(&opening, &[], &[&commit, reads].concat(), &mut |place, row| {
+                if place == 1 {
+                    return row.int(0).map(|seq| head = Some(seq));
+                }
+                is_settled = true;
+                place.checked_sub(commit.len()).map_or(Ok(()), |place| visit(place, row))
+            })
+        };
         let sent = match then {
             Some(ahead) => self.read_ahead_through(ahead, &mut send),
             None => send(self, &[], &mut |_, _| Ok(())),
         };
-        sent.map(|()| head).map_err(|error| if self.engine.is_none() { error.hint(UNKNOWN_OUTCOME) } else { error })
+        match sent {
+            Err(error) if !is_settled => {
+                Err(if self.engine.is_none() || head.is_some() { error.hint(UNKNOWN_OUTCOME) } else { error })
+            }
+            // A guess that could not be read takes nothing from the write.
+            _ => Ok(head),
+        }
     }
 }

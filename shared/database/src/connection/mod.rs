@@ -185,8 +185,10 @@ impl Connection {
     pub fn begin_write(&mut self, ahead: Option<&Ahead>) -> Result<()> {
         let idle = self.answer_wait().unwrap_or_default().as_secs();
         self.begin("BEGIN IMMEDIATE", || {
-            let freeze = format!("SET LOCAL idle_in_transaction_session_timeout = '{idle}s'");
-            let then = [freeze, "SET LOCAL tcp_keepalives_idle = 30".into(), format!("SELECT {TAKE_LOCK}")];
+            // A server that is stuck sending rows is not idle, and sends no keepalives.
+            let [freeze, stuck] = ["idle_in_transaction_session_timeout", "tcp_user_timeout"]
+                .map(|limit| format!("SET LOCAL {limit} = '{idle}s'"));
+            let then = [freeze, stuck, "SET LOCAL tcp_keepalives_idle = 30".into(), format!("SELECT {TAKE_LOCK}")];
             opening("BEGIN ISOLATION LEVEL READ COMMITTED", &then)
         })?;
         if self.is_sqlite() {

@@ -80,8 +80,9 @@ impl Row for PgRow {
 
 /// Whether the connection is of no further use after `error`.
 pub(super) fn is_fatal(error: &sqlx::Error) -> bool {
-    let severity = error.as_database_error().and_then(|cause| cause.try_downcast_ref().map(PgDatabaseError::severity));
-    severity != Some(PgSeverity::Error)
+    let cause = error.as_database_error().and_then(|cause| cause.try_downcast_ref::<PgDatabaseError>());
+    // A pooler that has lost its server may call that a plain error, although the server may have committed.
+    cause.is_none_or(|cause| cause.severity() != PgSeverity::Error || cause.code().starts_with("08"))
 }
 
 pub(super) fn explain(error: &sqlx::Error, location: &Location) -> Error {
