@@ -16,7 +16,7 @@ const CERTIFICATES: &str = r#"
     $signed -subj /CN=certified -keyout client.key -out client.crt
     cp client.key open.key; chmod 644 open.key
     openssl pkey -in client.key -aes128 -passout pass:word -out locked.key; chmod 600 locked.key
-    cat other.crt ca.crt > both.crt
+    cat other.crt ca.crt > both.crt; cp other.crt c++.crt
     for home in right wrong client; do mkdir -p $home/.postgresql; done
     cp ca.crt right/.postgresql/root.crt; cp other.crt wrong/.postgresql/root.crt
     for part in crt key; do cp -p client.$part client/.postgresql/postgresql.$part; done
@@ -41,6 +41,7 @@ const AS_PSQL: &str = "
     ?sslmode=require&sslrootcert=absent.crt                             |
     ?sslmode=require&sslrootcert=ca.crt&host=localhost                  |
     ?sslmode=require&sslrootcert=other.crt                              | UnknownIssuer
+    ?sslmode=require&sslrootcert=c++.crt                                | UnknownIssuer
     ?sslmode=verify-ca&sslrootcert=both.crt&host=localhost              |
     ?sslmode=verify-full&sslrootcert=ca.crt                             |
     ?sslmode=verify-full&sslrootcert=ca.crt&host=localhost              | not valid for name

@@ -71,7 +71,9 @@ fn a_projects_programs_and_agents_get_its_variables_and_no_secret_of_any_project
     let out = shop.root.display();
     user.set_variables("shop", &format!("OUT={out}\nOWN_HOOK=https://example.com/hunter2\nMODEL_KEY=of-shop"));
     user.set_variables("docs", "OTHER_HOOK=https://example.com/hunter2\nMODEL_KEY=hunter2\nDOCS_KEY=hunter2");
-    let watcher = user.spawn("OTHER_HOOK=hunter2 OWN_HOOK=hunter2 FAIRWAY_DB=hunter2 LANG=shared watch --send --all");
+    let watcher = user.spawn(
+        "OTHER_HOOK=hunter2 OWN_HOOK=hunter2 FAIRWAY_DB=hunter2 PGPASSWORD=hunter2 LANG=shared watch --send --all",
+    );
     shop.in_review("T-1", "writer");
     shop.approve("T-1");
     shop.ok("add T-2 --title Work --role worker");

@@ -9,7 +9,7 @@ use std::sync::{Arc, RwLock};
 use fairway_model::config::{Adapter, Config};
 use fairway_model::sessions::Agent;
 use fairway_model::text;
-use fairway_store::{Entry, Project, ProjectList};
+use fairway_store::{Entry, Location, Project, ProjectList};
 use fairway_watching::secret_variables;
 use tokio::process::Command;
 
@@ -53,8 +53,10 @@ impl Variables {
         values.extend(entry.config.iter().map(|config| ("FAIRWAY_CONFIG".into(), config.into())));
         if let Some(database) = &entry.database {
             values.insert("FAIRWAY_DB".into(), database.into());
-            // The watcher itself logs in with this one.
-            let password = env::var_os("PGPASSWORD").filter(|_| !values.contains_key("PGPASSWORD"));
+            // Unless the watcher logs in to this database with it, it is another project's.
+            let location = Location::parse(database, &entry.path);
+            let is_used = location.is_ok_and(|it| it.server().is_some_and(|server| !server.url_has_password));
+            let password = env::var_os("PGPASSWORD").filter(|_| is_used && !values.contains_key("PGPASSWORD"));
             values.extend(password.map(|password| ("PGPASSWORD".into(), password)));
         }
         Self::OfOneProject(OwnVariables { file: entry.variables_file(), values, of_any_project }.into())

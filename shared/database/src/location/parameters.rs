@@ -49,7 +49,10 @@ pub(super) struct Parameters(HashMap<&'static str, String>);
 impl Parameters {
     /// Leaves in `url` only what the driver reads.
     pub fn take_from(url: &mut Url) -> Result<Self> {
-        let pairs: Vec<_> = url.query_pairs().into_owned().collect();
+        // To libpq a `+` is no space, and a root certificate that is looked for under another name goes unchecked.
+        let literal = |pair: &str| if pair.starts_with("options=") { pair.into() } else { pair.replace('+', "%2B") };
+        let query = text::joined(url.query().unwrap_or_default().split('&').map(literal), "&");
+        let pairs: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
         let names = READ_HERE.iter().map(|(name, ..)| *name);
         let honoured = || FOR_THE_DRIVER.split_whitespace().chain(names.clone());
         let known = || honoured().chain(PASSED_OVER.split_whitespace());

@@ -20,6 +20,7 @@ pub(crate) const APPLICATION: &str = "fairway";
 pub struct Server {
     options: PgConnectOptions,
     tls: Tls,
+    pub url_has_password: bool,
 }
 
 impl Server {
@@ -53,7 +54,8 @@ impl Server {
         let tls = Tls::of(&parameters, route_to(&options, address.as_deref()), cwd)?;
         // A stock PgBouncer refuses a client that sets the digits.
         let options = options.extra_float_digits(None).application_name(APPLICATION).disable_statement_logging();
-        Ok(Self { options, tls })
+        let url_has_password = url.password().is_some() || url.query_pairs().any(|(key, _)| key == "password");
+        Ok(Self { options, tls, url_has_password })
     }
 
     /// The host, or the socket's folder, and the port.
