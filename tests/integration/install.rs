@@ -25,7 +25,7 @@ fn the_tarball_works_outside_the_checkout() {
     sandbox.shell(&format!("fairway init{first_task}")).ok().says("T-1 done");
     sandbox.shell("fairway setup claude; fairway doctor").ok().says("all three are version");
     let demo = Background::start(sandbox.program(prefix.join("bin/fairway")).arg("demo"));
-    demo.line_with("> fairway claim");
+    demo.line_with("starts: Store card tokens");
     demo.signal(Signal::INT);
     demo.finish().ok().says("http://127.0.0.1:");
 
