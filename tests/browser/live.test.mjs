@@ -1,10 +1,7 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
-import { connect } from "node:net";
-import { join } from "node:path";
 import { after, describe, it } from "node:test";
-import { Project, eventually, launch, repository, reservedPort, stop, visitor } from "./project.mjs";
+import { behindNginx } from "./nginx.mjs";
+import { Project, eventually, launch, reservedPort, stop, visitor } from "./project.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -132,35 +129,11 @@ test("after a stall and a restart, the page says that it is out of date and then
   await assertNeverReloaded(page);
 });
 
-/**
- * Starts nginx with the example's location, and a shared dashboard behind it. Returns a share link.
- * @param {Project} project
- * @param {(example: string) => string} adapt
- */
-async function behindNginx(project, adapt) {
-  const port = await reservedPort();
-  project.configure(`[dashboard]\npublic_url = "http://127.0.0.1:${port}/fairway"\n${ROLES}`);
-  const { url } = await project.serve("--shared");
-  const example = readFileSync(join(repository, "contrib/nginx.conf"), "utf8").replace("http://127.0.0.1:7878", url);
-  const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`).join(" ");
-  const site = `server { listen 127.0.0.1:${port}; ${adapt(example)} }`;
-  const config = `daemon off; master_process off; pid nginx.pid; events {} http { access_log off; ${folders} ${site} }`;
-  writeFileSync(join(project.root, "nginx.conf"), config);
-  const nginx = project.start("nginx", ["-p", project.root, "-c", "nginx.conf", "-e", "stderr"]);
-  const answers = () => {
-    const socket = connect(port, "127.0.0.1");
-    return once(socket, "connect").then(() => socket.destroy(), () => null);
-  };
-  await eventually("nginx to start", () => nginx.exitCode !== null || answers());
-  assert.equal(nginx.exitCode, null, "nginx did not start");
-  return /** @type {string} */ (project.json("share create").url);
-}
-
 test("behind nginx, with a prefix and an idle timeout, links work and the stream stays open", async (t) => {
   const { project, page } = await begin(t);
   project.run(inReview("T-1"));
-  const link = await behindNginx(project, (example) => example.replace("60s", "4s"));
-  await page.goto(link);
+  await behindNginx(project, { adapt: (example) => example.replace("60s", "4s") });
+  await page.goto(project.json("share create").url);
   await row(page, "T-1").getByRole("link").click();
   await page.waitForURL("**/fairway/tasks/T-1");
   await page.getByRole("link", { name: "Waits", exact: true }).click();
@@ -180,10 +153,43 @@ test("behind nginx, with a prefix and an idle timeout, links work and the stream
   await row(page, "T-2").waitFor();
 });
 
+for (const [prefix, passTo] of [["strips", "$1/;"], ["keeps", "$1;"]]) {
+  test(`behind a TLS proxy that ${prefix} the prefix, a link works, stays under the prefix, and ends`, async (t) => {
+    const { project, context, page } = await begin(t, "", { ignoreHTTPSErrors: true });
+    project.run(`${inReview("T-1")}; ${inReview("OTHER-1")}`);
+    const adapt = (example) => example.replace(/(proxy_pass \S+)\/;/, passTo);
+    const address = await behindNginx(project, { adapt, tls: true });
+    const { url, id, token } = project.json("share create --task T-1");
+    const asked = [];
+    context.on("request", (request) => asked.push(request.url()));
+    await open(page, url);
+    assert.equal(page.url(), `${address}/tasks/T-1`);
+    const cookies = (await context.cookies()).map(({ secure, httpOnly, path }) => ({ secure, httpOnly, path }));
+    assert.deepEqual(cookies, [{ secure: true, httpOnly: true, path: "/fairway/" }]);
+
+    await connection(page, "live");
+    project.run("fairway update T-1 --title 'Renamed behind the proxy'");
+    await page.getByRole("heading", { name: "Renamed behind the proxy" }).waitFor();
+    const links = await page.locator("a[href], form[action]").evaluateAll((all) => all.map((it) => it.href ?? it.action));
+    assert.deepEqual([...asked, ...links].filter((target) => !target.startsWith(`${address}/`)), []);
+    const get = (path) => page.evaluate((it) => fetch(it).then(async (reply) => [reply.status, await reply.text()]), path);
+    assert.equal((await get("OTHER-1"))[0], 404);
+    assert.deepEqual(await get("/another-site"), [200, ""], "the proxy echoes the cookies that the rest of the site gets");
+    const [status, listed] = await get("../api/v1/tasks");
+    assert.deepEqual([status, JSON.parse(listed).map((task) => task.id)], [200, ["T-1"]]);
+    assert.ok(!(await page.content()).includes(token));
+
+    project.run(`fairway share revoke ${id}`);
+    await page.getByText("this share link was revoked on").waitFor();
+    await assertNeverReloaded(page);
+  });
+}
+
 test("behind a proxy that buffers the stream, the page polls", async (t) => {
   const { project, page } = await begin(t);
   const buffering = "proxy_ignore_headers X-Accel-Buffering; gzip on; gzip_types *; gzip_proxied any; access_log off;";
-  await page.goto(await behindNginx(project, (example) => example.replace("access_log off;", buffering)));
+  await behindNginx(project, { adapt: (example) => example.replace("access_log off;", buffering) });
+  await page.goto(project.json("share create").url);
   await connection(page, "polling");
   project.run(inReview("T-1"));
   await row(page, "T-1").waitFor();

@@ -1,10 +1,10 @@
-//! Runs the suites in `tests/browser`, which drive Chromium from Node.
+//! Runs the suites in `tests/browser`, which drive Chromium and Firefox from Node.
 
 use std::process::Command;
 
 use fairway_tests::{Run, binary, repository, require, skip};
 
-fn run(suite: &str, programs: [&str; 2]) {
+fn run(suite: &str, programs: &[&str]) {
     if programs.iter().any(|program| require(program).is_none()) {
         return;
     }
@@ -22,10 +22,15 @@ fn run(suite: &str, programs: [&str; 2]) {
 
 #[test]
 fn open_pages_follow_changes_through_stalls_proxies_and_revocations() {
-    run("live.test.mjs", ["chromium", "nginx"]);
+    run("live.test.mjs", &["chromium", "nginx", "openssl"]);
 }
 
 #[test]
 fn every_page_is_accessible_and_fits() {
-    run("pages.test.mjs", ["chromium", "faketime"]);
+    run("pages.test.mjs", &["chromium", "faketime"]);
+}
+
+#[test]
+fn open_pages_follow_changes_in_firefox() {
+    run("firefox.test.mjs", &["firefox-esr"]);
 }
