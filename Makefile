@@ -1,10 +1,20 @@
-.PHONY: demo release bench soak night dist docs screenshot test-models test-install test-agents test-histories test lint suites
+.PHONY: demo install release bench soak night dist docs screenshot test-models test-install test-agents test-histories test lint suites
 
-demo: release
-	target/release/fairway demo
+BINARIES = fairway fairway-dashboard fairway-watcher
+PREFIX ?= $(or $(CARGO_HOME),$(HOME)/.cargo)
+
+# The demo needs no speed, and a debug build is ready in a third of the time.
+demo:
+	cargo build --locked --workspace $(BINARIES:%=--bin %)
+	target/debug/fairway demo
+
+# One build for the three binaries, where `cargo install` builds their dependencies for each.
+install: release
+	install -d "$(PREFIX)/bin"
+	install $(BINARIES:%=target/release/%) "$(PREFIX)/bin"
 
 release:
-	cargo build --locked --release --workspace --bin fairway --bin fairway-dashboard --bin fairway-watcher
+	cargo build --locked --release --workspace $(BINARIES:%=--bin %)
 
 # BENCH passes flags, such as BENCH="--parts sizes --sizes 1,10 --rows why". See docs/performance.md.
 bench: release
