@@ -166,7 +166,8 @@ fn fold(
     connection.each(sql, range, &mut |row| {
         audit.facts += 1;
         // A body that is no text is damage to report, like one that is no JSON.
-        let read = serde_json::from_slice(row.bytes(4).unwrap_or_default());
+        let read = str::from_utf8(row.bytes(4).unwrap_or_default()).map_err(serde::de::Error::custom);
+        let read = read.and_then(fairway_database::parse_fact);
         read.as_ref().err().map_or(Ok(()), fairway_database::refuse_unknown_word)?;
         match stored_fact(row, read) {
             Err(cause) => audit.damage.add(format_args!("fact {} {cause}", row.int(0)?)),

@@ -10,8 +10,8 @@ mod hint;
 mod location;
 
 pub use connection::{
-    Access, Ahead, BATCH, ByKey, Changes, Column, Connected, Connection, Row, StandIn, Value, Visitor, decode, encode,
-    slots, text,
+    Access, Ahead, BATCH, ByKey, Changes, Column, Connected, Connection, Row, StandIn, Value, Visitor, decode,
+    decode_fact, encode, parse_fact, slots, text,
 };
 pub use explain::{LOCK_WAIT, UPGRADE, refuse_unknown_word};
 pub use files::{create_private, has_log, with_suffix};

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{Receiver, sync_channel};
 
-use fairway_database::{Visitor, decode};
+use fairway_database::{Visitor, decode_fact};
 use fairway_model::Result;
 use fairway_state::{WORTH_THREADS, World};
 
@@ -14,13 +14,15 @@ const MOST_FOLDERS: usize = 3;
 
 /// Stored JSON has no line breaks.
 fn fold_batches(world: &mut World, batches: Receiver<String>) -> Result<()> {
-    batches.iter().try_for_each(|batch| batch.lines().try_for_each(|json| decode(json).map(|fact| world.apply(fact))))
+    batches
+        .iter()
+        .try_for_each(|batch| batch.lines().try_for_each(|json| decode_fact(json).map(|fact| world.apply(fact))))
 }
 
 /// `read` visits rows of a subject and one of its facts, of `subjects` subjects in all.
 pub(crate) fn fold(world: &mut World, subjects: usize, read: impl FnOnce(Visitor<'_>) -> Result<()>) -> Result<()> {
     if subjects < WORTH_THREADS {
-        return read(&mut |row| row.json(1).map(|fact| world.apply(fact)));
+        return read(&mut |row| row.fact(1).map(|fact| world.apply(fact)));
     }
     // A task is the fold of its own facts alone, so tasks can be shared out. The rest go into the world itself.
     let folders = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_FOLDERS);

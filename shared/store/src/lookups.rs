@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
-use fairway_database::{BATCH, Value, decode, slots, text};
+use fairway_database::{BATCH, Value, decode_fact, slots, text};
 use fairway_model::tasks::TaskRecord;
 use fairway_model::{
     Error, Event, Fact, MonitorId, NextStep, Party, Result, Seq, SessionId, Status, Subject, TaskId, Time, TrackId,
@@ -275,7 +275,7 @@ impl Reader {
             );
             self.connection.each(&sql, batch, &mut |row| {
                 if let Some(body) = row.optional_text(1)? {
-                    earlier.insert(row.int(0)?, decode(body)?);
+                    earlier.insert(row.int(0)?, decode_fact(body)?);
                 }
                 Ok(())
             })?;
@@ -291,7 +291,7 @@ impl Reader {
     /// Up to `limit` facts after `seq`, of one subject or of all.
     pub fn facts_after(&mut self, subject: Option<&Subject>, seq: Seq, limit: i64) -> Result<Vec<Fact>> {
         let (sql, values) = statements::facts_after(subject, seq, limit);
-        self.connection.rows(&sql, &values, |row| row.json(0))
+        self.connection.rows(&sql, &values, |row| row.fact(0))
     }
 
     /// The error for an unknown task, with the ids that are nearest to it.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fairway_model::{Fact, Party, Result, SessionId, Stamp, Subject, Time};
+use fairway_model::{Party, Result, SessionId, Stamp, Subject, Time};
 use fairway_state::SessionHistory;
 
 use crate::Reader;
@@ -24,7 +24,7 @@ impl Reader {
         let about = from("subject = s.subject", FACTS_BEFORE);
         let sql = |among: &str| format!("SELECT f.body FROM {about} WHERE s.subject {among}");
         self.connection.each_of(sql, subjects(), &mut |row| {
-            let fact: Fact = row.json(0)?;
+            let fact = row.fact(0)?;
             if let Subject::Party(Party::Session(id)) = &fact.subject {
                 histories.entry(id.clone()).or_default().facts.push(fact);
             }

@@ -22,7 +22,7 @@ impl Reader {
             newest("session", 2),
             newest("subject", 3)
         );
-        self.connection.rows(&sql, &[seq.into(), text(id), text(Subject::from(id))], |row| row.json(0))
+        self.connection.rows(&sql, &[seq.into(), text(id), text(Subject::from(id))], |row| row.fact(0))
     }
 
     /// The usage in a period that belongs to no task.
@@ -31,7 +31,7 @@ impl Reader {
         let sql = "SELECT body FROM facts WHERE at >= $1 AND at <= $2 AND subject || '' = 'project' \
                    AND body LIKE '%\"type\":\"usage\"%'";
         let period = [since.millis().into(), until.map_or(i64::MAX, Time::millis).into()];
-        let mut facts: Vec<Fact> = self.connection.rows(sql, &period, |row| row.json(0))?;
+        let mut facts: Vec<Fact> = self.connection.rows(sql, &period, |row| row.fact(0))?;
         facts.retain(|fact| matches!(fact.event, Event::Usage(_)));
         facts.sort_by_key(|fact| fact.seq);
         Ok(facts)

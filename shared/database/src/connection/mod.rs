@@ -24,7 +24,7 @@ use row::Cell;
 pub use row::{Row, Visitor};
 pub use sql::{BATCH, slots};
 pub use sqlite::Sqlite;
-pub use value::{Value, decode, encode, text};
+pub use value::{Value, decode, decode_fact, encode, parse_fact, text};
 
 use std::io::ErrorKind;
 use std::path::Path;

@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use fairway_model::{Error, Result};
+use fairway_model::{Error, Fact, Result};
 
-use super::{Value, decode, text};
+use super::{Value, decode, decode_fact, text};
 use crate::explain::CHECK;
 
 pub enum Cell<'a> {
@@ -69,6 +69,10 @@ impl dyn Row + '_ {
 
     pub fn json<'a, T: serde::Deserialize<'a>>(&'a self, column: usize) -> Result<T> {
         decode(self.text(column)?)
+    }
+
+    pub fn fact(&self, column: usize) -> Result<Fact> {
+        decode_fact(self.text(column)?)
     }
 }
 

@@ -1,6 +1,6 @@
 //! What goes into a column.
 
-use fairway_model::{Error, Result};
+use fairway_model::{Error, Fact, Result};
 
 use crate::explain::CHECK;
 
@@ -26,11 +26,23 @@ pub fn text(value: impl ToString) -> Value {
     Value::Text(Some(value.to_string()))
 }
 
+fn unreadable(error: serde_json::Error) -> Error {
+    let damaged = || Error::refused(format!("the database holds an unreadable record: {error}")).hint(CHECK);
+    crate::refuse_unknown_word(&error).err().unwrap_or_else(damaged)
+}
+
 pub fn decode<'a, T: serde::Deserialize<'a>>(json: &'a str) -> Result<T> {
-    serde_json::from_str(json).or_else(|error| {
-        crate::refuse_unknown_word(&error)?;
-        Err(Error::refused(format!("the database holds an unreadable record: {error}")).hint(CHECK))
-    })
+    serde_json::from_str(json).map_err(unreadable)
+}
+
+/// Not generic, so the parser of every kind of fact is compiled once. Each copy adds 20 s to a release build.
+#[inline(never)]
+pub fn parse_fact(json: &str) -> serde_json::Result<Fact> {
+    serde_json::from_str(json)
+}
+
+pub fn decode_fact(json: &str) -> Result<Fact> {
+    parse_fact(json).map_err(unreadable)
 }
 
 pub fn encode(value: &impl serde::Serialize) -> String {
