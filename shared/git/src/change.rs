@@ -20,20 +20,27 @@ impl Repo {
         if let Some(known) = self.diffs.borrow().get(change) {
             return Ok(known.clone());
         }
-        let (mut digest, mut paths, mut is_path) = (Sha256::new(), Vec::new(), false);
+        let (mut digest, mut diff, mut header) = (Sha256::new(), Diff::default(), None::<String>);
         let raw = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--end-of-options"];
         let listed = self.objects()?.args(raw).args([&change.base, &change.tip, "--"]).stream(0, |piece| {
             digest.update(&piece);
             digest.update([0]);
-            paths.extend(is_path.then(|| String::from_utf8_lossy(&piece).into_owned()));
-            is_path = !is_path;
+            let text = String::from_utf8_lossy(&piece).into_owned();
+            let Some(about) = header.take() else {
+                header = Some(text);
+                return;
+            };
+            if let [_, _, before, after, "M"] = about.split(' ').collect::<Vec<_>>()[..] {
+                diff.edits.insert(piece, [before.into(), after.into()]);
+            }
+            diff.paths.push(text);
         });
         if listed != Ok(true) {
             self.trees_of([&change.base, &change.tip])?;
             return Err(listed.err().unwrap_or(Error::Failed("it could not compare two trees".into())));
         }
-        let fingerprint = (!paths.is_empty()).then(|| hex::encode(&digest.finalize()[..20]));
-        let diff = Rc::new(Diff { fingerprint, paths });
+        diff.fingerprint = (!diff.paths.is_empty()).then(|| hex::encode(&digest.finalize()[..20]));
+        let diff = Rc::new(diff);
         self.diffs.borrow_mut().insert(change.clone(), diff.clone());
         Ok(diff)
     }
@@ -62,6 +69,9 @@ impl Repo {
             }
             if earlier.tip == later.tip && self.is_ancestor(&earlier.base, &later.base)? {
                 return Ok(true);
+            }
+            if self.diff(earlier)?.contradicts(&*self.diff(later)?) {
+                return Ok(false);
             }
             let [_, _, _, wanted] = self.trees_of([&earlier.base, &earlier.tip, &later.base, &later.tip])?;
             Ok(self.moved(earlier, &later.base)? == Some(wanted))

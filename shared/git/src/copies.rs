@@ -44,9 +44,19 @@ impl Repo {
         let diff = self.diff(work)?;
         let readable = diff.paths.iter().filter(|path| !path.contains(char::REPLACEMENT_CHARACTER));
         let mut untouched: HashSet<_> = readable.take(PATHS_SEARCHED).map(String::as_str).collect();
-        let log = ["log", "--reverse", "--topo-order", "--full-history", "--no-merges", "--no-renames", "--name-only"];
-        let git = self.objects()?.args(log).args(["-z", "--ignore-submodules=none", "--format=/%H %P"]);
-        let pieces = git.args([tip, "--not", &work.base, "--"]).args(&untouched).pieces(0)?.unwrap_or_default();
+        let log = |form: &[&str]| {
+            let touching = ["log", "--full-history", "--no-merges", "--no-renames", "--ignore-submodules=none"];
+            self.objects().map(|git| git.args(touching).args(form).args([tip, "--not", &work.base, "--"]))
+        };
+        // Git reads every commit's folders for each file. One file that none touched settles it, and the longest path
+        // is the least likely to be one that everybody edits.
+        if let Some(rarest) = untouched.iter().max_by_key(|path| (path.len(), *path)).filter(|_| untouched.len() > 1)
+            && log(&["-1", "--format=%H"])?.args([rarest]).line()?.is_none()
+        {
+            return Ok((Vec::new(), None));
+        }
+        let git = log(&["--reverse", "--topo-order", "--name-only", "-z", "--format=/%H %P"])?;
+        let pieces = git.args(&untouched).pieces(0)?.unwrap_or_default();
         let (mut commits, mut complete_from) = (Vec::new(), None);
         for piece in &pieces {
             match piece.strip_prefix('/').and_then(|ids| ids.split_once(' ')) {

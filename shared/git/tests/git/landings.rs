@@ -27,6 +27,18 @@ fn outcome(before: &str, after: &str) -> &'static str {
 }
 
 #[test]
+fn a_rebase_keeps_the_content_unless_a_file_was_edited_too() {
+    let site = Site::new();
+    let change = || site.work(None, None).unwrap().change;
+    site.run("cd work; git mv a moved; sed -i s/^b5$/five/ b; git commit -qam work");
+    let before = change();
+    site.run("cd repo; sed -i s/^a20$/twenty/ a; git commit -qam trunk; cd ../work; git rebase -q main");
+    assert_eq!(site.repo().same(&before, &change()), Ok(true));
+    site.run("cd work; sed -i s/^b6$/six/ b; git commit -qam more");
+    assert_eq!(site.repo().same(&before, &change()), Ok(false));
+}
+
+#[test]
 fn an_approval_survives_what_git_can_replay_and_nothing_else() {
     let edit = "sed -i s/^a5$/five/ a; git commit -qam five";
     for (before, after, expected) in [

@@ -123,7 +123,6 @@ impl ProjectRepo {
         seen.trunk_rules = self.trunk_rules(seen.landed_at().map(|_| change))?;
         let diff = self.git.diff(change)?;
         seen.changed_paths = self.enough_of(found.paths.as_ref().unwrap_or(&diff.paths), &seen);
-        seen.uncommitted_paths = self.uncommitted_for(inquiry, &found, &seen)?;
         let mut reviewed = seen.content.clone();
         if matches!(seen.standing, Some(Standing::Unmerged { .. })) {
             let stacked_on = inquiry.revision.base.clone().zip(base.map(String::from));
@@ -142,6 +141,8 @@ impl ProjectRepo {
                 }
             }
         }
+        // Last, so that the survey has had the longest to run.
+        seen.uncommitted_paths = self.uncommitted_for(inquiry, &found, &seen)?;
         let own_name = seen.content.as_ref().and_then(|content| content.patch_id.clone());
         seen.contains.retain(|name| Some(name) != own_name.as_ref());
         Ok(Seen { sighting: seen, content: reviewed, named: None })
