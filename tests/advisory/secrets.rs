@@ -1,6 +1,7 @@
 //! What may enter a packet, and how much.
 
 use fairway_model::advisory::Job;
+use fairway_model::text::credentials::{Reading, without_credentials};
 use fairway_rules::advisory::{PACKET_BYTES, Redactor, inert_json};
 use serde_json::json;
 
@@ -48,6 +49,55 @@ fn ordinary_text_is_left_alone() {
         "AbstractSingletonProxyFactoryBean failed at commit 4fdfd24 since 2027-01-02T09:00:00Z",
     ] {
         assert_eq!(Redactor::default().clean(text), text);
+    }
+}
+
+#[test]
+fn a_credential_is_taken_out_of_prose_and_of_commands_and_the_rest_stays() {
+    let hides = |reading, (before, secret, after): (&str, &str, &str)| {
+        assert_eq!(
+            without_credentials(&format!("{before}{secret}{after}"), reading),
+            format!("{before}[redacted]{after}")
+        );
+    };
+    for case in [
+        ("psql postgres://app:", "p@ss", "@db/app"),
+        ("curl -H 'Authorization: Bearer ", "abcdefgh", "' https://example.com/a"),
+        ("curl 'https://example.com/a?access_token=", "abc", "&page=2'"),
+        ("curl -s -u ", "app:hunter", " https://example.com"),
+        ("post to https://hooks.slack.com/services/", "T1/B2/x", " today"),
+        ("env 'DB_PASSWORD=", "swordfish", "' make"),
+        ("STRIPE_KEY=", "a1b2c3d4", " make"),
+        ("deploy --api-token ", "hunter2", " --fast"),
+        ("The password is ", "hunter2", " today"),
+        ("password: ", "hunter2", ""),
+        ("{\"api_key\": ", "\"two words\"", "}"),
+        ("use ", "sk-ant-api03-abcdefgh", " today"),
+        ("use ", "ghp_abcdefghijklmnop", " today"),
+    ] {
+        hides(Reading::Prose, case);
+        hides(Reading::Command, case);
+    }
+    hides(Reading::Command, ("mysql --password ", "swordfish", " shop"));
+    for text in [
+        "POST /api/v1/refunds fails at 9f86d081884c7d659a2feaa0c55ad0159f86d081",
+        "see https://example.com:8443/acme/shop/pull/7?tab=files, or mail kim@example.com",
+        "cargo test token::expires && npm run test:token:unit",
+        "make test SORT_KEY=name MAX_TOKENS=4096 USE_TOKEN=true",
+        "docker run -u 1000:1000 -e TOKEN=$TOKEN --secret ./run/key npm_package_version",
+        "let token = next_token(); if token == other1 { renew() }",
+    ] {
+        assert_eq!(without_credentials(text, Reading::Prose), text);
+        assert_eq!(without_credentials(text, Reading::Command), text);
+    }
+    for text in [
+        "secret: Option<u32>",
+        "Add a --token flag",
+        "Reset password: send the mail",
+        "Accept Bearer tokens",
+        "The password is wrong!",
+    ] {
+        assert_eq!(without_credentials(text, Reading::Prose), text);
     }
 }
 

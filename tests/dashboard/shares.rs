@@ -11,9 +11,9 @@ fn plant_secrets(sandbox: &Sandbox, id: &str) {
         "{session} session upsert --role backend --task-id {id} --provider codex --thread {THREAD} --worktree /private/tree --transcript /private/log --poll-command 'private poll'
          {session} claim {id} --take-over --reason 'it was left in /private/tree/old'
          route review {id}
-         {session} record evidence {id} --command-text 'run --token private-1' --result fail --artifact out/private.json
-         record evidence {id} --command-text 'run --token private-1' --result fail
-         record evidence {id} --command-text 'run --token private-1' --result fail
+         {session} record evidence {id} --command-text 'run --host private-1' --result fail --artifact out/private.json
+         record evidence {id} --command-text 'run --host private-1' --result fail
+         record evidence {id} --command-text 'run --host private-1' --result fail
          record notification {id} --domain ops --state notification_failed --provider codex --target private-thread --reason 'private-thread is gone: see /private/log/1'
          checkpoint record {id} --summary 'asked thread {THREAD}' --artifact private.md
          record completion-handback {id} --to security --next-action Look --evidence private.txt
@@ -67,7 +67,7 @@ fn shared_viewers_see_no_accounts_addresses_paths_commands_or_watcher_warnings()
     pages().for_each(|path| search(path, &dashboard.page(path).body));
     assert_eq!(leaks, [""; 0]);
 
-    Dashboard::start(&sandbox, "").page("/tasks/T-1").says("run --token private-1").says("out/private.json");
+    Dashboard::start(&sandbox, "").page("/tasks/T-1").says("run --host private-1").says("out/private.json");
 }
 
 /// `T-1` is in the track `auth`, and is tied to tasks outside it in every way that it can be.

@@ -142,3 +142,18 @@ fn a_link_that_came_with_the_repo_is_not_written_through() {
     }
     assert_eq!(sandbox.read("../precious"), "kept");
 }
+
+#[test]
+fn a_recorded_command_loses_its_secrets_and_is_still_the_same_command() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("DEPLOY_TOKEN", "0123abcd").ok("add T-1 --title Work --role backend");
+    let run =
+        |password: &str| sandbox.run(&format!("check T-1 -- sh -c 'test -e mended' 0123abcd --password {password}"));
+    run("hunter2").exits(1);
+    sandbox.run("merge-ready T-1").exits(1).says("has not passed since").says("in place of each [redacted]");
+    sandbox.write("mended", "");
+    run("rotated").ok();
+    sandbox.run("merge-ready T-1").never_says("has not passed since");
+    sandbox.ok("record evidence T-1 --command-text 'psql postgres://a:hunter2@db' --result pass --notes 'as 0123abcd'");
+    sandbox.ok("db export").says("postgres://a:[redacted]@db").never_says("hunter2").never_says("0123abcd");
+}

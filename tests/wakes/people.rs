@@ -34,6 +34,18 @@ fn slack_gets_a_question_as_plain_text_with_a_link() {
 }
 
 #[test]
+fn a_credential_in_a_title_or_a_question_does_not_leave_the_machine() {
+    let (sandbox, receiver) = hooked(&config("slack", ""), &[]);
+    sandbox.all(
+        "add T-1 --title 'Rotate ghp_abcdefghijklmnop' --role backend
+         wait add --task T-1 --on answer --reason 'Is postgres://app:hunter2@db right?'
+         wait wake --send",
+    );
+    assert_has(&receiver.requests()[0].body, "Rotate [redacted]");
+    assert_has(&receiver.requests()[0].body, "Is postgres://app:[redacted]@db right?");
+}
+
+#[test]
 fn many_long_questions_make_one_message_that_slack_does_not_split() {
     let (sandbox, receiver) = hooked(&config("slack", ""), &[]);
     sandbox.ok(&format!("add T-1 --title {} --role backend", "title".repeat(100)));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use fairway_model::sessions::with_agents_named;
+use fairway_model::text::credentials::{Reading, without_credentials};
 use fairway_model::{Party, Result, SessionId, Subject, TaskId, TrackId, text};
 use fairway_rules::coordinator::PlanAction;
 use fairway_rules::waits::{Action, Wait};
@@ -99,11 +100,12 @@ impl<'a> Lens<'a> {
         text::one_line(&with_agents_named(&typed, label).unwrap_or(typed)).into_owned()
     }
 
-    /// What someone typed. A link gets it as it is, but for recorded secrets and the ids of tasks outside its scope.
+    /// What someone typed. A link gets it as it is, but for credentials, private values and the ids of tasks outside its scope.
     pub fn typed(&self, text: &str) -> String {
         if self.is_local() {
             return text.into();
         }
+        let text = &*without_credentials(text, Reading::Prose);
         let secrets = self.secrets.get_or_init(|| Secrets::of(self.view, &self.picture.project));
         let Ok(foreign) = self.foreign_tasks_in(text) else { return HIDDEN.into() };
         let hidden = |word: &str| secrets.holds(word) || foreign.contains(word);

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use askama::Template;
+use fairway_model::text::credentials::{Reading, without_credentials};
 use fairway_model::wakes::NewsKind;
 use fairway_model::{NextStep, TaskId, text};
 use fairway_rules::wakes::Escalation;
@@ -39,7 +40,12 @@ struct Entry {
 }
 
 pub fn title(task: &Task) -> String {
-    text::excerpt(&task.title, TITLE)
+    quote(&task.title, TITLE)
+}
+
+/// It may pass through somebody else's server. Half a key no longer looks like one, so it is cut last.
+fn quote(typed: &str, characters: usize) -> String {
+    text::excerpt(&without_credentials(typed, Reading::Prose), characters)
 }
 
 pub fn link(view: View<'_>, task: Option<&TaskId>) -> Option<String> {
@@ -65,9 +71,9 @@ pub fn note(view: View<'_>, id: String, told: &[Told<'_>]) -> Message {
             pull_request: task.and_then(|task| task.pull_request()?.url.clone()).filter(|url| url.len() <= LINK),
             headline: headline(view, news),
             title: task.map(title),
-            question: wait.question.as_ref().map(|question| text::excerpt(question, QUESTIONS / questions)),
+            question: wait.question.as_ref().map(|question| quote(question, QUESTIONS / questions)),
             cause: matches!(news.kind, NewsKind::OverBudget | NewsKind::Stalled | NewsKind::ForgeFailing)
-                .then(|| text::excerpt(&wait.reason, CAUSE)),
+                .then(|| quote(&wait.reason, CAUSE)),
             escalation: wake.escalation.as_ref().map(|(party, why)| (text::excerpt(party.name(), TITLE), *why)),
             step: command.as_ref().map(|step| match step {
                 // Its reader is the person who has to agree.

@@ -7,11 +7,13 @@ use fairway_host::{ProjectRepo, Purpose};
 use fairway_model::config::DeclaredCheck;
 use fairway_model::git::{RanOn, Revision, Sighting, Standing};
 use fairway_model::tasks::{Evidence, EvidenceResult, Withdrawal};
+use fairway_model::text::credentials::{is_label, looks_secret};
 use fairway_model::{Error, Event, Recorded, Result, Seq, TaskId, text};
 use fairway_rules::decisions::withdrawal::decide_withdrawal;
 use fairway_rules::gates::{counts_for, required_checks};
 use fairway_state::Task;
 use fairway_store::Scope;
+use fairway_watching::secret_variables;
 
 use super::looking::{look_in, suppose};
 use super::{look_at_git, record_sighting_if_open};
@@ -96,6 +98,7 @@ impl Workplace {
         }
         let is_uncommitted = start.state.is_some() && start.state != evidence.commit_sha;
         let evidence = Evidence { ran_on: evidence.ran_on.or(start.ran_on), witnessed: true, ..evidence };
+        let evidence = evidence.without_secrets(&secrets_at_hand(writer));
         // A connection may not outlive a long command. The config is kept, so a broken edit meanwhile loses no result.
         writer.reconnect()?;
         let (snapshot, caller) = (writer.snapshot(Scope::TaskAlone(id.clone()), None)?, writer.caller.clone());
@@ -120,12 +123,23 @@ impl Workplace {
     }
 }
 
+/// The values of the caller's variables that the config, or their own names, say are secret.
+fn secrets_at_hand(writer: &Writer) -> Vec<String> {
+    let config = writer.config();
+    let is_secret = |(name, value): &(String, String)| {
+        secret_variables(&config).any(|named| named == name) || is_label(name) && looks_secret(value)
+    };
+    let all = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    all.filter(is_secret).map(|(_, value)| value).collect()
+}
+
 /// Evidence on the caller's word is for the task's files as they are now.
 pub fn record_evidence(writer: &mut Writer, id: &TaskId, mut evidence: Evidence) -> Result<Recorded<Evidence>> {
     text::required(&evidence.command_text, "--command-text")?;
     if evidence.duration_seconds.is_some_and(|seconds| !seconds.is_finite() || seconds < 0.0) {
         return Err(Error::usage("--duration-seconds must be zero or more"));
     }
+    evidence = evidence.without_secrets(&secrets_at_hand(writer));
     if fairway_host::refs_stamp(&writer.project).is_none() {
         return writer.write(|tx| tx.note(id, evidence.clone(), Event::Evidence));
     }

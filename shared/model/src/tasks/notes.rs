@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::failures::FailureClass;
 use crate::git::RanOn;
+use crate::text::credentials::{MARK, Reading, without_credentials, without_values};
 use crate::{Role, Time, TrackId};
 
 vocabulary! {
@@ -77,7 +78,21 @@ impl Evidence {
     }
 
     pub fn ran_the_same_as(&self, other: &Self) -> bool {
-        self.command_text.split_whitespace().eq(other.command_text.split_whitespace())
+        let is_same = |one: &str, other: &str| one.split_whitespace().eq(other.split_whitespace());
+        let [one, other] = [&self.command_text, &other.command_text];
+        // An adopted or older fact has its secret still.
+        let hidden = |text| without_credentials(text, Reading::Command);
+        is_same(one, other) || one.contains(MARK) != other.contains(MARK) && is_same(&hidden(one), &hidden(other))
+    }
+
+    /// A shell puts a variable's value into a command line, and a fact cannot be deleted.
+    /// A declared check's command comes from the config, and has to match it.
+    pub fn without_secrets(mut self, known: &[String]) -> Self {
+        let hidden = |text: &str, reading| without_credentials(&without_values(text, known), reading).into_owned();
+        if self.check.is_none() {
+            self.command_text = hidden(&self.command_text, Reading::Command);
+        }
+        Self { notes: self.notes.map(|notes| hidden(&notes, Reading::Prose)), ..self }
     }
 
     pub fn has_artifact(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Text on its way in from people, and on its way out to them.
 
+pub mod credentials;
 pub mod lenient;
 #[macro_use]
 mod vocabulary;

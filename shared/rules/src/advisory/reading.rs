@@ -4,13 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use fairway_model::advisory::{Finding, Grounds, Job, Recommendation};
+use fairway_model::text::credentials::MARK;
 use fairway_model::{Error, TaskId, limits, text};
 use serde::Deserializer;
 use serde::de::{MapAccess, Visitor};
 use serde_json::Value;
 
 use super::Redactor;
-use super::redact::MARK;
 
 const LONGEST_TEXT: usize = 4000;
 

@@ -4,23 +4,14 @@ use std::sync::LazyLock;
 
 use fairway_model::config::{Config, TargetType};
 use fairway_model::text;
+use fairway_model::text::credentials::{MARK, Reading, without_credentials, without_values};
 use regex_lite::{Captures, Regex};
 
-pub(super) const MARK: &str = "[redacted]";
-
-/// A shorter value, such as the dummy key of a local server, would match ordinary words.
-const SHORTEST_SECRET: usize = 6;
-
+/// Addresses, mail addresses, threads and logins, which are no credentials and still no business of a model's.
 /// Group 1, where a pattern has one, says what the secret was and is kept.
 const PATTERNS: &[&str] = &[
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]*-----|$)",
     r"(?i)\b[a-z][a-z0-9+]*://\S+",
-    r"(?i)\b(bearer\s+|authorization:\s*\w+\s+|cookie:\s*)\S{6,}",
-    r#"(?i)((?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|[_-]pass|(?:api|access|private|_)[ _-]?key)["']?\s*[:=]\s*)(?:"[^"]*"|'[^']*'|\S+)"#,
-    r"(?i)(\B--[a-z-]*(?:secret|token|password|key)\s+|\b(?:password|passphrase) is\s+)\S+",
     r"(\B(?:-u|--user)\s+)\S+:\S+",
-    r"\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_|hf_|npm_|AIza|eyJ)[\w.+/=-]{8,}",
-    r"\b(?:AKIA|ASIA)[A-Z0-9]{12,}",
     r"[\w.+-]+@[\w-]+\.[\w.-]*[A-Za-z]{2}\b",
     r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b",
 ];
@@ -52,19 +43,17 @@ impl Redactor {
     /// Knows the config's thread ids by heart, and `values`: those of the variables that the config names.
     pub fn new(config: &Config, values: impl IntoIterator<Item = String>) -> Self {
         let threads = config.provider_targets.iter().filter(|target| target.kind == TargetType::Thread);
-        let all = threads.map(|thread| thread.target.clone()).chain(values).map(|value| value.trim().to_owned());
-        let mut known: Vec<_> = all.filter(|value| value.len() >= SHORTEST_SECRET).collect();
-        known.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        Self { known }
+        Self { known: threads.map(|thread| thread.target.clone()).chain(values).collect() }
     }
 
     pub(super) fn without_known(&self, text: &str) -> String {
-        self.known.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MARK))
+        without_values(text, &self.known)
     }
 
     pub fn clean(&self, text: &str) -> String {
         let hide = |text: String, secret: &Regex| secret.replace_all(&text, format!("${{1}}{MARK}")).into_owned();
-        let text = SECRETS.iter().fold(self.without_known(text), hide);
+        let text =
+            SECRETS.iter().fold(without_credentials(&self.without_known(text), Reading::Wary).into_owned(), hide);
         let judge = |word: &Captures<'_>| if looks_random(&word[0]) { MARK } else { &word[0] }.to_owned();
         LONG_WORD.replace_all(&text, judge).into_owned()
     }

@@ -1,6 +1,7 @@
 //! Checks and CI runs that failed on this content.
 
 use fairway_model::tasks::{Evidence, EvidenceResult};
+use fairway_model::text::credentials::MARK;
 use fairway_model::waits::{MonitorKind, MonitorOutcome};
 use fairway_model::{NextStep, Recorded, Seq, text};
 use fairway_state::{MonitorRun, Task};
@@ -59,6 +60,8 @@ fn red_checks(task: &Task) -> Vec<RedRun> {
             // Running it again needs a new authorisation.
             _ if is_of_a_live_run(task, newest.id) => NextStep::ControlRoom(id),
             Some(_) => NextStep::RunChecks(id).after("mend the cause"),
+            None if newest.witnessed && command.contains(MARK) => NextStep::CheckAgain { task: id, command }
+                .after("mend the cause, and put the secret's variable in place of each [redacted]"),
             None if newest.witnessed => NextStep::CheckAgain { task: id, command }.after("mend the cause"),
             None => NextStep::ReportAgain { task: id, command }.after("mend the cause, and run it again"),
         };
