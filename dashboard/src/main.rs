@@ -135,6 +135,9 @@ fn bind(arguments: &Arguments, configured: &str) -> Result<(Server, Settings)> {
         keep_alive: arguments.keep_alive,
         seats: Seats::new(arguments.max_streams.min(server.room_for_streams())),
     };
+    if !settings.shared && !access::Peer::can_be_told(server.address) {
+        tracing::warn!("this system does not say who connects, so its other users can see these pages too");
+    }
     Ok((server, settings))
 }
 

@@ -19,6 +19,8 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::Semaphore;
 use tokio_io_timeout::TimeoutWriter;
 
+use crate::access::Peer;
+
 /// The most that is buffered for one client, in either direction.
 const BUFFER_BYTES: usize = 128 * 1024;
 /// Descriptors kept for the database and the config.
@@ -78,20 +80,21 @@ impl Server {
         http.timer(TokioTimer::new()).header_read_timeout(self.client_timeout).max_buf_size(BUFFER_BYTES);
         loop {
             let slot = slots.clone().acquire_owned().await;
-            let socket =
-                match self.listener.accept().await.and_then(|(socket, _)| socket.set_nodelay(true).map(|()| socket)) {
-                    Ok(socket) => socket,
-                    Err(error) => {
-                        tracing::warn!("cannot accept a connection: {error}");
-                        tokio::time::sleep(Duration::from_millis(50)).await;
-                        continue;
-                    }
-                };
+            let (socket, peer) = match self.listener.accept().await.and_then(|it| it.0.set_nodelay(true).map(|()| it)) {
+                Ok((socket, client)) => (socket, Peer { server: self.address, client }),
+                Err(error) => {
+                    tracing::warn!("cannot accept a connection: {error}");
+                    tokio::time::sleep(Duration::from_millis(50)).await;
+                    continue;
+                }
+            };
             let mut socket = TimeoutWriter::new(socket);
             socket.set_timeout(Some(self.client_timeout));
             let answer = answer.clone();
-            let service =
-                service_fn(move |request: Request<_>| answer(request.map(Body::new)).map(Ok::<_, Infallible>));
+            let service = service_fn(move |mut request: Request<_>| {
+                request.extensions_mut().insert(peer);
+                answer(request.map(Body::new)).map(Ok::<_, Infallible>)
+            });
             let connection = http.serve_connection(TokioIo::new(Box::pin(socket)), service);
             tokio::spawn(async move {
                 // An error here is the client's own: it left, stalled, or spoke something other than HTTP.

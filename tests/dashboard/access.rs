@@ -112,3 +112,54 @@ fn a_bad_start_says_why() {
     running.signal(fairway_tests::Signal::TERM);
     running.finish().ok();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn another_user_of_the_machine_gets_only_metrics_unless_they_have_a_link() {
+    use std::os::unix::process::CommandExt;
+    let Some(curl) = fairway_tests::require("curl") else { return };
+    if !rustix::process::geteuid().is_root() {
+        return eprintln!("skipped: only root can be another user");
+    }
+    let sandbox = project("");
+    in_review(&sandbox, "T-1");
+    sandbox.ok("project add --name shop");
+    let as_nobody = |dashboard: &Dashboard, path: &str, token: &str| {
+        let mut curl = std::process::Command::new(&curl);
+        curl.env_clear().current_dir("/").uid(65534).args(["-si", "--max-time", "20", "--oauth2-bearer", token]);
+        let output = curl.arg(format!("http://{}{path}", dashboard.address())).output().unwrap();
+        fairway_tests::Run::new(path, &output).ok()
+    };
+    let local = Dashboard::start(&sandbox, "");
+    for path in ["/", "/api/v1/tasks", "/events"] {
+        as_nobody(&local, path, "none").says(" 403 ").says("only the user who started it").never_says("T-1");
+    }
+    as_nobody(&local, "/metrics", "none").says(" 200 ").never_says("T-1");
+    let all = Dashboard::start(&sandbox, "--all");
+    for path in ["/", "/p/shop/board"] {
+        as_nobody(&all, path, "none").says(" 403 ").never_says("T-1");
+    }
+    let link = sandbox.json("share create");
+    as_nobody(&Dashboard::start(&sandbox, "--shared"), "/board", link["token"].as_str().unwrap()).says("T-1");
+}
+
+#[test]
+fn a_link_is_shown_no_credential_that_someone_typed() {
+    let sandbox = project("");
+    let typed = "POST /api/v1/refunds fails with DB_PASSWORD=hunter2";
+    sandbox.all(&format!(
+        "add T-1 --title '{typed}' --notes '{typed}' --acceptance '{typed}' --role backend
+         checkpoint record T-1 --summary '{typed}'
+         comment T-1 '{typed}'
+         wait add --task T-1 --on answer --reason '{typed}'
+         set-status T-1 blocked --reason '{typed}'
+         memory update --track auth --task T-1 --current-objective '{typed}' --blocker '{typed}'"
+    ));
+    let mut dashboard = Dashboard::start(&sandbox, "--shared");
+    dashboard.share(&sandbox, "");
+    for path in ROUTES.into_iter().chain(["/board?format=csv", "/waits?format=json"]) {
+        dashboard.page(path).never_says("hunter2");
+    }
+    dashboard.page("/api/v1/tasks/T-1").says("POST /api/v1/refunds fails with DB_PASSWORD=[redacted]");
+    Dashboard::start(&sandbox, "").page("/tasks/T-1").says("hunter2");
+}

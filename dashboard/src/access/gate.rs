@@ -15,7 +15,7 @@ use fairway_model::Error;
 use serde_json::json;
 
 use super::links::{self, Presented};
-use super::{Audience, Visit};
+use super::{Audience, Peer, Visit};
 use crate::reply::{Content, Failure};
 use crate::{App, pages, routes};
 
@@ -75,6 +75,7 @@ enum Admission {
 fn screen(shared: bool, parts: &Parts) -> Result<(), Failure> {
     if !shared {
         require_local(parts)?;
+        require_owner(parts)?;
     }
     if ![Method::GET, Method::HEAD].contains(&parts.method) {
         let error = Error::refused("the dashboard is read-only").hint("record changes with the `fairway` command");
@@ -150,6 +151,19 @@ fn require_local(parts: &Parts) -> Result<(), Failure> {
     }
     let error = Error::refused("this dashboard answers only its own machine, under a loopback address")
         .hint("to serve others or to run behind a proxy, start it with --shared");
+    Err(Failure::new(StatusCode::FORBIDDEN, error))
+}
+
+/// The database is private to its user. Metrics hold only counts, and their scraper has an account of its own.
+fn require_owner(parts: &Parts) -> Result<(), Failure> {
+    let is_open = |route: &MatchedPath| PUBLIC.contains(&route.as_str()) || route.as_str() == "/metrics";
+    if parts.extensions.get().is_some_and(is_open)
+        || !parts.extensions.get().copied().is_some_and(Peer::is_another_user)
+    {
+        return Ok(());
+    }
+    let error = Error::refused("this dashboard answers only the user who started it")
+        .hint("to serve others, start it with --shared, and give each a link from `fairway share create`");
     Err(Failure::new(StatusCode::FORBIDDEN, error))
 }
 
