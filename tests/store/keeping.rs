@@ -141,6 +141,15 @@ fn a_restore_does_not_bring_a_revoked_link_back() {
     sandbox.ok("db restore saved.db --force");
     let shares = writer.shares().unwrap();
     assert!(matches!(shares.as_slice(), [(_, share)] if share.revoked_at.is_some()));
+
+    let kept = create_share(&mut writer, None, None, None, Span::hours(1)).unwrap();
+    sandbox.all("db backup both.db\ndb restore both.db --force");
+    assert!(writer.shares().unwrap().iter().any(|(_, share)| *share == kept.share));
+    // A damaged file no longer says what was revoked.
+    sandbox.write("damaged.db", "x".repeat(4096));
+    sandbox.ok("db restore both.db --force --db damaged.db");
+    let restored = sandbox.json("share list --db damaged.db");
+    assert!([0, 1].iter().all(|place| restored[place]["revoked_at"].is_string()), "{restored}");
 }
 
 #[test]

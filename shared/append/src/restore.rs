@@ -4,9 +4,9 @@ use crate::backup::copy_table;
 use crate::log_copy::last_whole_line;
 use crate::replace::{Restored, replace_log};
 use crate::{audit, import};
-use fairway_database::{Access, Connection, Location, version};
-use fairway_model::{Error, Result};
-use fairway_store::Project;
+use fairway_database::{Access, Connection, Location, Row, encode, text, version};
+use fairway_model::{Error, Result, Time};
+use fairway_store::{Project, Share};
 use std::fs::File;
 use std::io::{BufReader, Read};
 use std::os::unix::fs::FileExt;
@@ -34,11 +34,23 @@ pub fn restore(project: &Project, backup: &Path, overwrite: bool) -> Result<Rest
     }
     from.begin_read()?;
     replace_log(project, overwrite, &mut |to| {
-        // The links that exist now stay as they are, so that a restore cannot undo a revocation.
-        let mut tables = fairway_database::tables(&mut from)?;
-        tables.retain(|table| ["facts", "requests", "shares"].contains(&table.as_str()));
-        tables.iter().try_for_each(|table| copy_table(&mut from, to, table))
+        let tables = fairway_database::tables(&mut from)?;
+        tables.iter().try_for_each(|table| match table.as_str() {
+            "facts" | "requests" => copy_table(&mut from, to, table),
+            "shares" => copy_links_as_revoked(&mut from, to),
+            _ => Ok(()),
+        })
     })
+}
+
+/// A link that the database still has stays as it is. Any other may have been revoked since the backup.
+fn copy_links_as_revoked(from: &mut Connection, to: &mut Connection) -> Result<()> {
+    let revoked = |row: &dyn Row| {
+        let mut share: Share = row.json(1)?;
+        share.revoked_at.get_or_insert_with(Time::system);
+        Ok([text(row.text(0)?), encode(&share).into()])
+    };
+    to.upsert("shares", "ON CONFLICT DO NOTHING", from.rows("SELECT token_hash, body FROM shares", &[], revoked)?)
 }
 
 /// The facts in `path` if it is JSON Lines, as an automatic backup is, without a last line that a crash cut short.
