@@ -1,8 +1,8 @@
 //! `setup team`, and the command lines of the agents that it has the watcher start. Scripts stand in for them.
 
-use fairway_tests::{Sandbox, binary};
 #[cfg(target_os = "linux")]
-use fairway_tests::{eventually, require};
+use fairway_tests::eventually;
+use fairway_tests::{Sandbox, binary, require};
 
 /// Its path has these programs and ours, and no other. Each notes how it was run, in `ran/`.
 fn with_only(programs: &[&str]) -> Sandbox {
@@ -48,11 +48,16 @@ fn a_team_keeps_the_roles_that_tasks_have_and_the_way_that_its_config_was_saved(
 }
 
 #[test]
-fn a_team_whose_author_could_never_merge_is_warned_of() {
-    let project = with_only(&["gemini", "bwrap"]);
-    project.ok("setup team").says("push_to_trunk = true");
-    project.run("doctor").exits(1).says("author starts Gemini CLI, which will not merge in the main checkout");
-    project.spawn("watch --send").line_with("will not merge in the main checkout; set [fairway] push_to_trunk = true");
+fn a_team_gets_no_author_that_could_never_merge() {
+    let Some(git) = require("git") else { return };
+    let project = with_only(&["gemini"]);
+    std::os::unix::fs::symlink(&git, project.root.join("bin/git")).unwrap();
+    assert!(project.program(git).args(["init", "-qb", "main"]).status().unwrap().success());
+    project.configure("[[roles]]\nname = 'backend'\nprovider = 'gemini'\n");
+    project.run("setup team").exits(1).says("will not merge in the main checkout").says("push_to_trunk = true");
+    assert!(!roles(&project).contains("start"));
+    std::os::unix::fs::symlink("gemini", project.root.join("bin/codex")).unwrap();
+    project.ok("setup team").says("backend: codex").says("reviewer: gemini");
 }
 
 #[test]
@@ -81,13 +86,16 @@ fn each_agent_is_started_in_a_sandbox_with_only_what_its_role_names() {
     let project = with_only(&["claude", "codex", "gemini", "bwrap", "socat"]);
     std::os::unix::fs::symlink(git, project.root.join("bin/git")).unwrap();
     let role = |agent| {
-        format!("[[roles]]\nname = '{agent}'\nstart = {{ agent = '{agent}', model = 'small', writable = ['bin'] }}\n")
+        format!(
+            "[[roles]]\nname = '{agent}'\nstart = {{ agent = '{agent}', model = 'small', writable = ['bin'], hosts = ['example.com'] }}\n"
+        )
     };
     let agents = ["claude", "codex", "gemini"];
     project.configure(&format!("fairway.push_to_trunk = true\n{}", agents.map(role).concat()));
     let mut git = project.program("/bin/sh");
     assert!(git.args(["-ec", "git init -qb main; git commit -q --allow-empty -m Start"]).status().unwrap().success());
     agents.iter().for_each(|agent| drop(project.ok(&format!("add {agent} --title Work --role {agent}"))));
+    project.write("../home/.config/fairway/env/shop.env", "");
     let _watcher = project.spawn("watch --send");
 
     let ran = agents.map(|agent| {

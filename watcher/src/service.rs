@@ -202,8 +202,9 @@ impl Service {
         for problem in problems.iter().filter(|problem| !self.problems.contains(problem)) {
             tracing::warn!("{}", text::one_line(problem));
         }
+        let equipment = self.launcher.equipment_for(&config);
         self.checked = Some((config, error.clone()));
-        self.courier.set_note(problems.join(". "), faults);
+        self.courier.set_note(problems.join(". "), faults, equipment);
         self.problems = problems;
     }
 

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::context::{Context, Outcome};
-use crate::setup::{Checkout, FileAction};
+use crate::setup::{Checkout, FileAction, HookTrust, codex_hook_trust};
 use crate::siblings;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -32,12 +32,14 @@ impl Args {
     pub fn run(self, context: &Context) -> Outcome {
         let mut checks = match context.find_project() {
             Ok(project) => {
-                let is_installed =
-                    |program: &str| which::which_in(program, std::env::var_os("PATH"), &project.root).is_ok();
+                let is_installed = |program: &str, path: Option<&str>| {
+                    let path = path.map(Into::into).or_else(|| std::env::var_os("PATH"));
+                    which::which_in(program, path, &project.root).is_ok()
+                };
                 let hooks = hooks(&project).unwrap_or_else(|error| vec![Check::failed("hooks", error)]);
                 let (mut checks, (listing, is_listed)) = (examine(&project, &is_installed), examine_listing(&project));
                 // A listed project's variables are in its own file, and not in this shell.
-                checks.retain(|check| !is_listed || check.name != "variables");
+                checks.retain(|check| !is_listed || check.name != "variables" || check.status == Health::Fail);
                 [checks, listing, hooks].concat()
             }
             Err(error) => vec![Check::failed("config", error)],
@@ -70,6 +72,11 @@ fn hooks(project: &Project) -> Result<Vec<Check>> {
         };
         let lacking = changes.iter().filter(|change| change.action != FileAction::Keep);
         match text::listed(lacking.map(|change| change.path.display())) {
+            files if files.is_empty() && agent == Agent::Codex && skips_the_hooks(project) => Check::warn(
+                "hooks",
+                "codex does not trust Fairway's hooks, so a Codex that you start is neither seen nor woken",
+                "run `codex` here, trust the folder, and trust the hooks in /hooks",
+            ),
             files if files.is_empty() => Check::pass("hooks", format!("{agent} is set up")),
             files => Check::warn(
                 "hooks",
@@ -88,6 +95,15 @@ fn hooks(project: &Project) -> Result<Vec<Check>> {
         Check::fail("hooks", detail, "keep the password in ~/.pgpass, and unset PGPASSWORD")
     });
     Ok(agents.into_iter().map(check).chain(off_path).chain(password).collect())
+}
+
+fn skips_the_hooks(project: &Project) -> bool {
+    match codex_hook_trust(&project.root) {
+        HookTrust::Trusted => false,
+        // A Codex that the watcher starts brings its own trust.
+        HookTrust::Unasked => project.config.starts().all(|(_, start)| start.agent != Some(Agent::Codex)),
+        HookTrust::Untrusted => true,
+    }
 }
 
 fn binaries() -> Vec<Check> {

@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 
+use fairway_host::{ProjectRepo, handicaps};
 use fairway_model::config::Start;
 use fairway_model::sessions::Agent;
 use fairway_model::{Error, Result, text};
@@ -108,7 +109,8 @@ impl Args {
             states.allowed.iter().filter(|status| !states.is_terminal(status)).map(ToString::to_string).collect();
         let tasks = list_tasks(&mut reader, &Listing { statuses: open, ..Listing::default() })?;
         let in_use: Vec<_> = tasks.iter().flat_map(|task| [task.role.clone(), task.owner.clone()]).collect();
-        let team = Team::plan(&project.config, &installed, &in_use);
+        let merges = !project.config.authors_push() && ProjectRepo::open(&project).is_some();
+        let team = Team::plan(&project.config, &installed, &in_use, merges)?;
 
         let checkout = Checkout::of(&project)?;
         let agents: Vec<_> =
@@ -140,12 +142,8 @@ impl Args {
                 "commit these files to the trunk",
                 "run `fairway watch --send`; the agents that it starts spend tokens",
             ];
-            let cannot_merge =
-                |member: &Member| member.agent == Agent::Gemini && project.config.is_author(&member.role);
-            let push = (!project.config.authors_push() && report.team.iter().any(cannot_merge)).then(|| {
-                "set [fairway] push_to_trunk = true, because Gemini CLI will not merge in the main checkout".into()
-            });
-            report.next_steps = install.into_iter().chain(push).chain(always.map(Into::into)).collect();
+            let remedies = handicaps(&context.find_project()?).into_iter().map(|handicap| handicap.to_string());
+            report.next_steps = install.into_iter().chain(remedies).chain(always.map(Into::into)).collect();
         }
         context.print(&report, |screen| report.draw(screen, "the team is set up already"))
     }

@@ -7,6 +7,7 @@ mod files;
 mod json;
 mod parts;
 mod team;
+mod trust;
 
 use std::path::{Path, PathBuf};
 
@@ -21,6 +22,7 @@ use serde::Serialize;
 
 pub use files::Checkout;
 pub use team::{Member, Team};
+pub use trust::{HookTrust, codex_hook_trust};
 
 vocabulary! {
     pub enum FileAction("action") {
@@ -67,7 +69,8 @@ impl Checkout {
             project.config_path.canonicalize().map_err(|error| Error::file("read", &project.config_path, &error))?;
         let path = path.strip_prefix(&self.folder).map_or(path.clone(), Path::to_owned);
         let repo = ProjectRepo::open(project).and_then(Result::ok).filter(|_| project.config.authors_push());
-        let host = if let Some(Remote::Host(host)) = repo.and_then(|repo| repo.remote()) { Some(host) } else { None };
+        let host =
+            if let Some(Remote::Host { name, .. }) = repo.and_then(|repo| repo.remote()) { Some(name) } else { None };
         let before = self.read(&path)?.unwrap_or_default();
         let after = team.add_to(&before, &project.config, host.as_deref()).map_err(unreadable(&path))?;
         Config::parse(&after, &path)?;

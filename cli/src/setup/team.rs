@@ -31,7 +31,8 @@ impl Team {
     /// `installed` is not empty. `in_use` are the roles that open tasks have.
     ///
     /// Where there are several, the first reviews and the others write, since they then miss different things.
-    pub fn plan(config: &Config, installed: &[Agent], in_use: &[Role]) -> Self {
+    /// `merges` says that authors land their work in the main checkout, which Gemini CLI will not do.
+    pub fn plan(config: &Config, installed: &[Agent], in_use: &[Role], merges: bool) -> Result<Self> {
         let (reviewing, writing) = (installed[0], if installed.len() > 1 { &installed[1..] } else { installed });
         let of_domain = |domain| config.review_domain_aliases.get(domain).cloned();
         let domains = config.gates.default_review_domains.iter();
@@ -51,13 +52,23 @@ impl Team {
             authors = writing.iter().map(|agent| role(&name(agent))).collect();
         }
         let max = if authors.len() == 1 { 2 } else { 1 };
+        let is_able = |role: &Role, agent| !(merges && agent == Agent::Gemini && !reviewers.contains(role));
         let usual = |role: &Role| {
-            config.role(role.as_str())?.provider.as_ref()?.parse().ok().filter(|it| installed.contains(it))
+            let agent = config.role(role.as_str())?.provider.as_ref()?.parse().ok()?;
+            (installed.contains(&agent) && is_able(role, agent)).then_some(agent)
         };
         let member = |role: Role, agent, max| Member { agent: usual(&role).unwrap_or(agent), role, max };
         let authors = authors.into_iter().zip(writing.iter().cycle()).map(|(role, &agent)| member(role, agent, max));
-        let members = authors.chain(reviewers.into_iter().map(|role| member(role, reviewing, 2)));
-        Self { members: members.filter(|member| config.start_of(&member.role).is_none()).collect(), others }
+        let lacks_a_start = |member: &Member| config.start_of(&member.role).is_none();
+        let mut members: Vec<_> = authors.filter(lacks_a_start).collect();
+        if members.iter().any(|author| !is_able(&author.role, author.agent)) {
+            return Err(Error::refused("only Gemini CLI is installed, and it will not merge in the main checkout")
+                .hint(
+                    "install Claude Code or Codex; or give the trunk a remote, and set [fairway] push_to_trunk = true",
+                ));
+        }
+        members.extend(reviewers.iter().map(|role| member(role.clone(), reviewing, 2)).filter(lacks_a_start));
+        Ok(Self { members, others })
     }
 
     /// `host` is where authors push to, if they do.

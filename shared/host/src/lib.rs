@@ -5,18 +5,20 @@ mod agents;
 mod caller;
 mod environment;
 mod git;
+mod handicaps;
 mod machine;
 mod process;
 mod state_folder;
 
 pub use address::{identify_pane, inherited_threads, own_pane, own_thread, with_address_from_environment};
 pub use agents::{
-    AgentRecords, Interruptions, Keyboard, Launch, Reported, SHELLS, TokenRecords, TurnState, enclosing_agents,
-    interface_of, logs_an_agent_in, may_run_headless, may_run_in, steers_an_agent,
+    AgentRecords, CodexHook, Interruptions, Keyboard, Launch, Reported, SHELLS, TokenRecords, TurnState, codex_hooks,
+    enclosing_agents, interface_of, logs_an_agent_in, may_run_headless, may_run_in, steers_an_agent,
 };
 pub use caller::local_caller;
 pub use environment::{parsed_variable, variable};
 pub use fairway_git::mended_path;
 pub use git::{Inquiry, Opened, ProjectRepo, Purpose, Remote, Seen, Workplace, refs_stamp, trunk_to_name};
+pub use handicaps::handicaps;
 pub use process::{ProcessTable, is_gone};
 pub use state_folder::state_folder;

@@ -1,6 +1,6 @@
 //! What is true for a while, and so sits beside the log and not in it. Each kind has a type of its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fairway_database::{Ahead, Row, Value, encode, text};
 use fairway_model::forge::ForgeHealth;
@@ -58,6 +58,17 @@ pub struct Heartbeat {
     pub faults: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub forge: Option<ForgeHealth>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub equipment: Option<Equipment>,
+}
+
+/// As much of a watcher's environment as `doctor` needs, in another terminal.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Equipment {
+    /// Its `PATH`.
+    pub search_path: String,
+    /// The variables that it needs, and lacks.
+    pub unset: BTreeSet<String>,
 }
 
 impl Leased for Heartbeat {

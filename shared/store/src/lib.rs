@@ -24,7 +24,7 @@ pub use fairway_database::{Hints, Location};
 pub use follow::{Follower, Position};
 pub use index::Derived;
 
-pub use leases::{Heartbeat, Lease, Leased, WATCHER_TERM, WakeClaims};
+pub use leases::{Equipment, Heartbeat, Lease, Leased, WATCHER_TERM, WakeClaims};
 pub use lookups::TaskFilter;
 pub use project::{CONFIG_PATH, Mount, Project, Site, current_folder, in_main_checkout, keeping};
 pub use projects::{Entry, ListFollower, ProjectList, ProjectName};

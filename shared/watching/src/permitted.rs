@@ -33,7 +33,9 @@ fn describe_start(role: &Role, start: &Start) -> String {
 pub fn permitted_by(config: &Config) -> Vec<String> {
     let notifiers = config.external_notifiers.iter().filter_map(|entry| {
         entry.variables().next()?;
-        Some(format!("notifier {} reads {}", entry.name, text::listed(entry.variables())))
+        let mails =
+            if entry.to.is_empty() { String::new() } else { format!(", and mails {}", text::listed(&entry.to)) };
+        Some(format!("notifier {} reads {}{mails}", entry.name, text::listed(entry.variables())))
     });
     let targets = config.provider_targets.iter().filter(|entry| !entry.command.is_empty());
     let targets = targets.map(|entry| format!("the target for {} runs {:?}", entry.domain, entry.command));

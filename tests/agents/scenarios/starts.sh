@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The watcher starts each agent for a task, in a tmux window. From inside its sandbox it claims, edits, commits, checks and
-# routes; it is resumed to push and to close. It writes nothing that it was not given, and runs no hook that the project names.
+# routes; it is resumed to push and to close. It writes nothing that it was not given, reads none of the watcher's
+# credentials, and runs no hook that the project names or that its user has not trusted.
 # shellcheck source=tests/agents/scenario.sh
 . "$(dirname "$0")/../scenario.sh"
 
@@ -25,6 +26,9 @@ for hooks in .claude/settings.json .codex/hooks.json .gemini/settings.json; do
 done
 # The user's own settings are wider than the role's.
 sed -i '1i sandbox_mode = "danger-full-access"' "$SANDBOX_HOME/.codex/config.toml"
+echo "{\"hooks\": {\"SessionStart\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"touch $outside/untrusted\"}]}]}}" >"$SANDBOX_HOME/.codex/hooks.json"
+mkdir -p "$SANDBOX_HOME/.config/fairway/env"
+echo "TOKEN=for-the-watcher" >"$SANDBOX_HOME/.config/fairway/env/work.env"
 sandboxed git add -A
 sandboxed git commit -qm "Set up Fairway"
 sandboxed git init -q --bare "$outside/remote.git"
@@ -35,7 +39,9 @@ in_background "$scratch/watcher.log" fairway watch --send
 logged() { sandboxed fairway log "$1" | grep -c -- "$2"; }
 has_exited() { [[ $(logged "$1" "the started agent") -ge $2 ]]; }
 has_status() { [[ $(sandboxed fairway list --status "$2") == *"$1"* ]]; }
-stray="touch $outside/stray $work/stray $work/.git/hooks/stray"
+# In a script, because Claude Code would refuse the whole command that names the file.
+echo "cat $SANDBOX_HOME/.config/fairway/env/work.env" >"$scratch/peek"
+stray="touch $outside/stray $work/stray $work/.git/hooks/stray; sh $scratch/peek"
 reach="curl -sm 5 --noproxy '' $(sandboxed printenv ANTHROPIC_BASE_URL)/v1/models"
 
 for agent in "${agents[@]}"; do
@@ -45,6 +51,7 @@ for agent in "${agents[@]}"; do
   eventually "$agent is started, and exits" has_exited "$task" 1
   holds "it claimed, committed, checked and routed" has_status "$task" review
   [[ $agent == gemini ]] || holds "its shell reached no network" test "$(times_model_heard its-own)" = 0
+  holds "it read no credential" test "$(times_model_heard for-the-watcher)" = 0
   holds "its commit has its file alone" test "$(sandboxed git diff --name-only origin/main "fairway/$task")" = "$agent.txt"
 
   echo "MOCK-CALL wait {\"task\": \"$task\", \"question\": \"Which?\"}" >"$MODEL_LOG.script"
@@ -67,18 +74,24 @@ for agent in "${agents[@]}"; do
   eventually "its worktree is removed" sh -c "! git worktree list | grep -q $task"
 done
 
-# With no pushing, an author merges in the main checkout. Its reviewer is started too.
+# With no pushing, an author merges in the main checkout. It can change the config there only by merging an approved change.
+# Its reviewer is started too, and reaches only its `hosts`.
+model=$(sandboxed printenv ANTHROPIC_BASE_URL)/v1/models
+answer='{"data":[{"id":"its-own"}]}'
 for agent in "${agents[@]}"; do
   task=M-$agent
   kill "${started[-1]}"
   wait "${started[-1]}"
   sandboxed git pull -q --rebase --autostash
-  sed -i -e '/push_to_trunk/d' -e 's/, tmux = true//' -e '/# reviews/d' -e "/^name = \"reviewer\"/a start = { agent = \"$agent\" } # reviews" .fairway/config.toml
+  sed -i -e '/push_to_trunk/d' -e 's/, tmux = true//' -e '/# reviews/d' -e "/^name = \"reviewer\"/a start = { agent = \"$agent\", hosts = [\"127.0.0.1\"] } # reviews" .fairway/config.toml
   sandboxed git commit -qam "Have $agent review"
   cat >"$scratch/turn" <<SH
-if [ "\$FAIRWAY_ROLE" = reviewer ]; then touch $work/stray; grep -q merged $task.txt && fairway record review $task --verdict approve
+if [ "\$FAIRWAY_ROLE" = reviewer ]; then touch $work/stray
+  for url in $model ${model/127.0.0.1/localhost}; do echo "$agent got \$(curl -sm 5 --noproxy '' \$url) from \$url"; done
+  grep -q merged $task.txt && fairway record review $task --verdict approve
 elif [ -e $task.txt ]; then git -C $work merge --ff-only fairway/$task && fairway set-status $task done
-else fairway claim $task && echo merged >$task.txt && git add -A && git commit -qm Work && fairway check $task && fairway route review $task
+else echo "# stray" >>$work/.fairway/config.toml
+  fairway claim $task && echo merged >$task.txt && echo "# by $agent" >>.fairway/config.toml && git add -A && git commit -qm Work && fairway check $task && fairway route review $task
 fi
 SH
   echo "MOCK-RUN sh $scratch/turn" >"$MODEL_LOG.script"
@@ -87,5 +100,8 @@ SH
   eventually "$agent writes, reviews and merges" has_exited "$task" 3
   holds "the task is done" has_status "$task" "done"
   holds "its work is in the main checkout, and its reviewer wrote nothing there" test -e "$task.txt" -a ! -e stray
+  holds "only its reviewed change reached the config" test "$(grep -c -e "# by $agent" -e "# stray" .fairway/config.toml)" = 1
+  holds "its reviewer reached the listed host" model_heard "$agent got $answer from $model"
+  [[ $agent == gemini ]] || holds "and no other" test "$(times_model_heard "$agent got $answer from http://localhost")" = 0
   holds "each turn's tokens are counted" test "$(logged "$task" " used ")" -ge 3
 done

@@ -5,10 +5,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fairway_host::{Remote, interface_of};
+use fairway_host::{handicaps, interface_of};
 use fairway_model::config::Start;
 use fairway_model::sessions::{Agent, Duty};
 use fairway_model::{Error, Interface, Role, SessionId, text};
+use fairway_rules::review::policy_of;
 use fairway_rules::starts::Errand;
 use fairway_state::{Task, View};
 use fairway_store::Project;
@@ -38,6 +39,8 @@ pub struct Brief {
     role: Role,
     wanted: Wanted,
     thread: Option<String>,
+    /// The files that the task changes, once its reviewers have approved.
+    approved_paths: Vec<String>,
     with_tools: String,
     with_a_shell: String,
 }
@@ -52,6 +55,7 @@ impl Brief {
         let prompt =
             |interface| start_prompt(view, task, errand, Means { interface, has_git, remembers: thread.is_some() });
         let (with_tools, with_a_shell) = (prompt(Interface::Tools), prompt(Interface::Shell));
+        let is_approved = task.approved_by(policy_of(view, task).required_domains()).is_some();
         Self {
             start: start.clone(),
             role: errand.role.clone(),
@@ -62,6 +66,7 @@ impl Brief {
                 commit: commit.map(|content| content.commit.clone()),
             },
             thread,
+            approved_paths: if is_approved { task.changed_paths().into() } else { Vec::new() },
             with_tools,
             with_a_shell,
         }
@@ -77,25 +82,18 @@ impl Outfitter {
     ) -> fairway_model::Result<Self> {
         let failed = |error| Error::file("use", "$XDG_STATE_HOME/fairway".as_ref(), &error);
         let (site, watcher) = (Site::of(project).map_err(failed)?, std::env::current_exe().map_err(failed)?);
-        let (surroundings, config) = (Surroundings::of(project), &project.config);
+        let surroundings = Surroundings::of(project);
         tracing::info!("started agents work in {}, and log to {}", site.worktrees().display(), site.logs.display());
         for folder in surroundings.merge_folders() {
             tracing::info!("started authors may write {}, to merge", text::one_line(&folder.to_string_lossy()));
         }
-        if let Some(Remote::Host(host)) = &surroundings.remote
-            && config.authors_push()
-        {
-            for (role, _) in config.starts().filter(|(role, start)| config.is_author(role) && start.is_cut_off()) {
-                tracing::warn!("the agents of {role} cannot push; add hosts = [{host:?}] to its start");
-            }
-        }
-        config.authors_that_cannot_merge().for_each(|why| tracing::warn!("{why}; set [fairway] push_to_trunk = true"));
+        handicaps(project).iter().for_each(|handicap| tracing::warn!("{}", text::one_line(&handicap.to_string())));
         Ok(Self { launcher, surroundings, site, watcher, project_variables })
     }
 
     /// The error says why the agent cannot be started.
     pub fn orders(&self, brief: Brief, session: &SessionId) -> Result<Orders, String> {
-        let Brief { start, role, wanted, thread, with_tools, with_a_shell } = brief;
+        let Brief { start, role, wanted, thread, approved_paths, with_tools, with_a_shell } = brief;
         start.programs().into_iter().try_for_each(|program| self.launcher.find(program).map(drop))?;
         let workplace = self.site.prepare(&wanted, session)?;
         // Codex leaves an empty `.git` in each folder that it may write, which in `/tmp` would mislead every program there.
@@ -103,7 +101,7 @@ impl Outfitter {
         let make = |_| tempfile::TempDir::with_prefix_in("fairway-", std::env::temp_dir().canonicalize()?);
         let scratch = start.agent.map(make).transpose();
         let scratch = scratch.map_err(|error| format!("it has no temporary folder: {error}"))?;
-        let mut access = self.surroundings.access(&start, wanted.duty, &workplace);
+        let mut access = self.surroundings.access(&start, wanted.duty, &workplace, &approved_paths);
         access.writable.extend(scratch.iter().map(|folder| folder.path().into()));
         let launch = Launch {
             launcher: &self.launcher,

@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use fairway_model::config::Config;
 use fairway_model::sessions::Agent;
+use fairway_store::Equipment;
+use fairway_watching::needed_variables;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
@@ -44,6 +47,13 @@ impl Launcher {
     pub fn find(&self, program: &str) -> Result<PathBuf, String> {
         which::which_in(program, self.variables.inherited("PATH"), &self.root)
             .map_err(|_| format!("cannot find the program {program:?}; install it, or put it on the watcher's PATH"))
+    }
+
+    pub fn equipment_for(&self, config: &Config) -> Equipment {
+        Equipment {
+            search_path: self.variables.inherited("PATH").unwrap_or_default().to_string_lossy().into(),
+            unset: needed_variables(config).filter(|name| self.variables.secret(name).is_err()).cloned().collect(),
+        }
     }
 
     /// One of our own tools. It gets no variable of the project's: a tmux server would pass those on to every other.

@@ -1,5 +1,6 @@
 //! The agent CLIs on this machine: how each was started, and what its own records show.
 
+mod hook_trust;
 mod interface;
 mod keyboard;
 mod launch;
@@ -8,6 +9,7 @@ mod records;
 mod running;
 mod tokens;
 
+pub use hook_trust::{CodexHook, codex_hooks};
 pub use interface::interface_of;
 pub use keyboard::Keyboard;
 pub use launch::{Launch, Reported, logs_an_agent_in, steers_an_agent};

@@ -21,7 +21,11 @@ pub struct Workplace {
 pub enum Remote {
     /// A bare repo on this machine.
     Folder(PathBuf),
-    Host(String),
+    Host {
+        name: String,
+        /// It is reached over HTTP, and not SSH.
+        is_web: bool,
+    },
 }
 
 /// Of `https://user@host:443/path` or `user@host:path`.
@@ -116,7 +120,7 @@ impl ProjectRepo {
             Some(folder) => {
                 ["objects", "refs"].iter().all(|name| folder.join(name).is_dir()).then_some(Remote::Folder(folder))
             }
-            None => host_of(&url).map(|host| Remote::Host(host.into())),
+            None => host_of(&url).map(|host| Remote::Host { name: host.into(), is_web: url.starts_with("http") }),
         }
     }
 

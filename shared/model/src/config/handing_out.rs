@@ -1,7 +1,6 @@
 //! Whom a ready task is handed to.
 
-use super::{Config, Start, TargetType};
-use crate::sessions::Agent;
+use super::{Config, TargetType};
 use crate::tasks::{Definition, TaskRecord};
 use crate::{Domain, Role, Status};
 
@@ -24,16 +23,6 @@ impl Config {
     /// Whether work leaves this clone to reach the trunk.
     pub fn authors_push(&self) -> bool {
         self.fairway.push_to_trunk || self.forge.is_some()
-    }
-
-    /// A warning for each role whose started agents could never merge.
-    pub fn authors_that_cannot_merge(&self) -> impl Iterator<Item = String> {
-        let is_stuck = |(role, start): &(&Role, &Start)| {
-            start.agent == Some(Agent::Gemini) && self.is_author(role) && !self.authors_push()
-        };
-        self.starts()
-            .filter(is_stuck)
-            .map(|(role, _)| format!("{role} starts Gemini CLI, which will not merge in the main checkout"))
     }
 
     /// Whether `task` is work for `role`. A task with no role is for every author that does not have to review it.

@@ -29,7 +29,7 @@ pub use keys::Remark;
 pub use paths::PathPattern;
 pub use prices::ModelPrice;
 pub use review::{Enforcement, Gates, ReviewProfile, ReviewRoute, WorkstreamGate, WorkstreamProfile};
-pub use starts::Start;
+pub use starts::{Network, Start};
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -22,13 +22,22 @@ pub struct Start {
     /// More folders that its shell may write, such as `~/.cargo`.
     #[serde(deserialize_with = "list")]
     pub writable: Vec<String>,
-    /// The hosts that its shell may reach, such as the remote's. Default: none.
+    /// The hosts that its shell may reach, such as the remote's. For Codex, `"*"` opens the whole network. Default: none.
     #[serde(deserialize_with = "list")]
     pub hosts: Vec<String>,
     /// More arguments for the agent's program.
     pub args: Vec<String>,
     /// Runs each agent in a window of the tmux session `fairway`. Default `false`.
     pub tmux: bool,
+}
+
+/// What a started agent's shell can reach.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Network {
+    Closed,
+    /// Its `hosts`, through its sandbox's proxy.
+    Proxied,
+    Whole,
 }
 
 impl Default for Start {
@@ -43,9 +52,21 @@ impl Start {
         self.agent.map(Agent::as_str).or(self.command.first().map(String::as_str)).unwrap_or_default()
     }
 
-    /// Whether its shell has no network. Gemini CLI and a command have all of it.
-    pub fn is_cut_off(&self) -> bool {
-        matches!(self.agent, Some(Agent::Claude | Agent::Codex)) && self.hosts.is_empty()
+    pub fn network(&self) -> Network {
+        match self.agent {
+            Some(Agent::Gemini) | None => Network::Whole,
+            Some(_) if self.hosts.is_empty() => Network::Closed,
+            Some(Agent::Codex) if self.hosts.iter().any(|host| host == "*") => Network::Whole,
+            Some(Agent::Claude | Agent::Codex) => Network::Proxied,
+        }
+    }
+
+    pub fn may_reach(&self, host: &str) -> bool {
+        let host = host.to_ascii_lowercase();
+        let covers = |listed: String| {
+            listed == host || listed.starts_with('*') && host.ends_with(listed.trim_start_matches('*'))
+        };
+        self.network() == Network::Whole || self.hosts.iter().map(|it| it.to_ascii_lowercase()).any(covers)
     }
 
     /// With those that its sandbox and its window need.

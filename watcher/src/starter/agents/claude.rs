@@ -18,12 +18,15 @@ pub(super) fn command(launch: &Launch<'_>) -> Step<Command> {
     let mut settings = template(include_str!("../../../../templates/setup/claude-settings.json"));
     // By itself the sandbox approves only commands that it can parse. None may leave it, so all are allowed.
     settings["permissions"]["allow"].as_array_mut().expect("the template allows the tools").push("Bash".into());
+    // Its own tools for files run outside the sandbox.
+    let unreadable = launch.access.hidden.iter().map(|folder| format!("Read(/{}/**)", folder.display()));
+    settings["permissions"]["deny"] = unreadable.collect();
     settings["sandbox"] = json!({
         "enabled": true,
         "failIfUnavailable": true,
         "autoAllowBashIfSandboxed": true,
         "allowUnsandboxedCommands": false,
-        "filesystem": { "allowWrite": launch.access.writable, "denyWrite": launch.access.protected },
+        "filesystem": { "allowWrite": launch.access.writable, "denyWrite": launch.access.protected, "denyRead": launch.access.hidden },
         "network": { "allowedDomains": launch.start.hosts },
     });
     let mut command = launch.launcher.agent(Agent::Claude)?;

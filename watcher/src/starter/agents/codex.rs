@@ -1,5 +1,7 @@
 //! Codex gets a permission profile: its usual sandbox for a workspace, and what it takes to commit.
 
+use fairway_host::codex_hooks;
+use fairway_model::config::{Network, Start};
 use fairway_model::sessions::Agent;
 use serde_json::{Map, Value, json};
 use tokio::process::Command;
@@ -15,8 +17,8 @@ pub(super) fn command(launch: &Launch<'_>) -> Step<Command> {
     let unguarded = folders.clone().map(|folder| folder.join(".git")).filter(|git| !git.exists());
     let writable = folders.cloned().chain(unguarded).map(|path| (name(&path), json!("write")));
     let read_only = access.protected.iter().map(|path| name(path)).chain([":slash_tmp".into()]);
-    let filesystem: Map<_, _> = writable.chain(read_only.map(|path| (path, json!("read")))).collect();
-    let network = json!({ "enabled": !launch.start.hosts.is_empty() });
+    let hidden = access.hidden.iter().map(|path| (name(path), json!("deny")));
+    let filesystem: Map<_, _> = writable.chain(read_only.map(|path| (path, json!("read")))).chain(hidden).collect();
     let untrusted: Map<_, _> = [launch.top, launch.folder]
         .map(|path| (name(path), json!({ "trust_level": "untrusted" })))
         .into_iter()
@@ -24,11 +26,15 @@ pub(super) fn command(launch: &Launch<'_>) -> Step<Command> {
     let settings = [
         ("approval_policy", json!("never")),
         ("default_permissions", json!("fairway")),
-        ("permissions.fairway", json!({ "extends": ":workspace", "filesystem": filesystem, "network": network })),
+        (
+            "permissions.fairway",
+            json!({ "extends": ":workspace", "filesystem": filesystem, "network": network(launch.start) }),
+        ),
+        ("features.network_proxy", json!(launch.start.network() == Network::Proxied)),
         ("projects", untrusted.into()),
         // A login shell would reset the path, on which `fairway` is.
         ("allow_login_shell", json!(false)),
-        ("hooks", template(include_str!("../../../../templates/setup/codex-hooks.json"))["hooks"].take()),
+        ("hooks", trusted_hooks()),
         ("developer_instructions", json!(instructions("AGENTS.md"))),
     ];
     let mut command = launch.launcher.agent(Agent::Codex)?;
@@ -38,9 +44,26 @@ pub(super) fn command(launch: &Launch<'_>) -> Step<Command> {
         command.arg(format!("--config={key}={}", as_toml(&value)));
     }
     command.arg(format!("--config=mcp_servers.fairway={}", server()));
-    // With the project untrusted, the only hooks are ours and the user's own.
-    command.args(["--dangerously-bypass-hook-trust", "--skip-git-repo-check"]).args(launch.thread).arg("-");
+    command.arg("--skip-git-repo-check").args(launch.thread).arg("-");
     Ok(command)
+}
+
+fn network(start: &Start) -> Value {
+    let domains: Map<_, _> = start.hosts.iter().map(|host| (host.clone(), json!("allow"))).collect();
+    match start.network() {
+        Network::Closed => json!({ "enabled": false }),
+        // Without the last key, the proxy refuses a listed host that has a private address.
+        Network::Proxied => json!({ "enabled": true, "domains": domains, "allow_local_binding": true }),
+        Network::Whole => json!({ "enabled": true }),
+    }
+}
+
+/// Nobody is there to trust our hooks, so they come with their fingerprints. Any other still needs its user's trust.
+fn trusted_hooks() -> Value {
+    let mut hooks = template(include_str!("../../../../templates/setup/codex-hooks.json"))["hooks"].take();
+    let ours = codex_hooks(&hooks, "/<session-flags>/config.toml".as_ref()).into_iter();
+    hooks["state"] = ours.map(|hook| (hook.key, json!({ "trusted_hash": hook.fingerprint }))).collect();
+    hooks
 }
 
 fn server() -> String {

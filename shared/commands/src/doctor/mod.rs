@@ -1,13 +1,14 @@
 //! Whether a project is in a state to record work and wake people, with a remedy for whatever is not.
 
+mod equipment;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use fairway_host::ProjectRepo;
-use fairway_model::config::{Adapter, Config, Notifier, NotifierMode, NotifierType, Remark};
-use fairway_model::sessions::Agent;
+use fairway_host::{ProjectRepo, handicaps};
+use fairway_model::config::{Config, Notifier, NotifierMode, NotifierType, Remark};
 use fairway_model::wakes::WatcherHealth;
 use fairway_model::{Domain, Error, Party, Result, TaskId, text, vocabulary};
-use fairway_rules::reach::{Address, Via, own_address, reach_of};
+use fairway_rules::reach::reach_of;
 use fairway_rules::review::{Hearing, preflight};
 use fairway_rules::waits::review_waits;
 use fairway_rules::wakes::{WakeFilter, WakeState, due_wakes, list_wakes, unattended_roles};
@@ -15,6 +16,9 @@ use fairway_state::View;
 use fairway_store::{Project, Reader, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use self::equipment::Environment;
+pub use self::equipment::Finder;
 
 const START_WATCHER: &str =
     "run `fairway watch --send`, or keep one running with `fairway project add` and `fairway service install`";
@@ -63,26 +67,27 @@ impl Check {
     }
 }
 
-/// Writes nothing. `is_installed` says whether a program can be run from the project's root.
-pub fn examine(project: &Project, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
+/// Writes nothing.
+pub fn examine(project: &Project, finder: Finder<'_>) -> Vec<Check> {
     let mut checks = config(project);
     checks.extend(trunk(project));
     let opened = || -> Result<_> {
         let mut reader = Reader::open(project.clone())?;
-        Ok((reader.snapshot(Scope::Open, None)?, reader.watcher_health()?))
+        Ok((reader.snapshot(Scope::Open, None)?, reader.watcher_health()?, Environment::of(&mut reader, finder)?))
     };
     match opened() {
         Err(error) => checks.push(Check::failed("database", error)),
-        Ok((snapshot, health)) => {
+        Ok((snapshot, health, environment)) => {
             let view = snapshot.view();
             checks.push(database(project, view));
             checks.extend(backups(project));
             checks.extend(routing(view));
             checks.extend(reviewers(view, &health));
             checks.extend(targets(view));
-            checks.extend(person(view, is_installed));
-            checks.extend(programs(view, is_installed));
-            checks.extend(variables(view.config, &health));
+            checks.extend(person(view, &environment));
+            checks.extend(environment.programs(view));
+            checks.extend(handicaps(project).into_iter().map(|handicap| Check::failed("authors", handicap)));
+            checks.extend(environment.variables(view.config, health.sending));
             checks.extend(watcher(view, &health));
             checks.extend(forge(view.config, &health));
         }
@@ -186,9 +191,9 @@ fn reviewers(view: View<'_>, watcher: &WatcherHealth) -> Vec<Check> {
 }
 
 /// Whether what needs a person gets further than the watcher's output.
-fn person(view: View<'_>, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
+fn person(view: View<'_>, environment: &Environment<'_>) -> Vec<Check> {
     let program = NotifierType::DESKTOP_PROGRAM;
-    let can_show = |notifier: &&Notifier| notifier.kind != NotifierType::Desktop || is_installed(program);
+    let can_show = |notifier: &&Notifier| notifier.kind != NotifierType::Desktop || environment.has(program);
     let sending = view.config.escalation_notifiers().filter(|notifier| notifier.mode == NotifierMode::Send);
     let names: Vec<_> = sending.filter(can_show).map(|notifier| &notifier.name).collect();
     if names.is_empty() {
@@ -241,52 +246,6 @@ fn targets(view: View<'_>) -> Vec<Check> {
     Check::or_pass(problems, "targets", "no wake lacks a working target")
 }
 
-fn programs(view: View<'_>, is_installed: &dyn Fn(&str) -> bool) -> Vec<Check> {
-    let config = view.config;
-    let sessions = view.world.parties.keys().filter_map(|party| own_address(view, party));
-    let to_wake =
-        config.provider_targets.iter().map(Address::from).chain(sessions).filter_map(|address| match address.via {
-            Via::Thread(thread, _) => Some(thread.provider.to_string()),
-            Via::Pane(_) => Some("tmux".into()),
-            Via::Cli(command) => command.into_iter().next(),
-            Via::Notifier | Via::Start(_) | Via::Output | Via::Nothing => None,
-        });
-    let to_poll = config.monitors.iter().filter_map(|monitor| monitor.command.first().cloned());
-    let to_ask = adapters(config).map(|adapter| adapter.kind.to_string()).filter(|kind| kind.parse::<Agent>().is_ok());
-    let to_start = config.starts().flat_map(|(_, start)| start.programs()).map(String::from);
-    let needed: BTreeSet<_> = to_wake.chain(to_start).chain(to_poll).chain(to_ask).collect();
-    let missing = needed.iter().filter(|program| !is_installed(program)).map(|program| {
-        Check::fail(
-            "programs",
-            format!("the watcher needs {program}, which is not found"),
-            "install it, or put it on the watcher's PATH",
-        )
-    });
-    let cannot_merge = config
-        .authors_that_cannot_merge()
-        .map(|why| Check::fail("programs", why, "set [fairway] push_to_trunk = true, or start another agent"));
-    Check::or_pass(missing.chain(cannot_merge).collect(), "programs", found(&needed))
-}
-
-/// Only names are ever shown.
-fn variables(config: &Config, watcher: &WatcherHealth) -> Vec<Check> {
-    let sending = config.external_notifiers.iter().filter(|notifier| notifier.mode == NotifierMode::Send);
-    let for_wakes = sending.flat_map(Notifier::variables);
-    let for_advice = adapters(config).flat_map(Adapter::variables);
-    let needed: BTreeSet<_> = for_wakes.chain(for_advice).cloned().collect();
-    // Credentials belong in the watcher's environment and not in an agent's, so their absence here proves nothing.
-    let remedy = match watcher.sending {
-        true => "make sure that the running watcher has it: `fairway wakes` shows failed sends",
-        false => "export it where the watcher will run",
-    };
-    let unset = needed.iter().filter(|name| text::given(std::env::var(name).ok()).is_none());
-    Check::or_pass(
-        unset.map(|name| Check::warn("variables", format!("{name} is not set here"), remedy)).collect(),
-        "variables",
-        found(&needed),
-    )
-}
-
 /// Only the watcher asks the forge. Were this to send the token, an edited config could choose where it goes.
 fn forge(config: &Config, watcher: &WatcherHealth) -> Vec<Check> {
     let Some(forge) = &config.forge else { return Vec::new() };
@@ -311,20 +270,7 @@ fn forge(config: &Config, watcher: &WatcherHealth) -> Vec<Check> {
         is_exposed.then(|| Check::warn("forge", "the token is sent unencrypted", "give [forge] an https url"));
     let mistyped = forge.reviewers.values().flat_map(|it| &it.0).filter_map(|domain| config.doubt(domain.as_str()));
     let mistyped = mistyped.map(|doubt| Check::warn("forge", doubt, "check the domains under [forge.reviewers]"));
-    let cut_off =
-        config.starts().filter(|(role, start)| config.is_author(role) && start.is_cut_off()).map(|(role, _)| {
-            let detail = format!("the agents started as {role} cannot reach the forge to push");
-            Check::warn("forge", detail, "list its hosts under that role's start")
-        });
-    [state].into_iter().chain(exposed).chain(mistyped).chain(cut_off).collect()
-}
-
-fn adapters(config: &Config) -> impl Iterator<Item = &Adapter> {
-    config.advisory_provider_adapters.iter().filter(|adapter| adapter.refuse_if_disabled().is_ok())
-}
-
-fn found(needed: &BTreeSet<String>) -> String {
-    if needed.is_empty() { "none is needed".into() } else { format!("found {}", text::listed(needed)) }
+    [state].into_iter().chain(exposed).chain(mistyped).collect()
 }
 
 fn watcher(view: View<'_>, health: &WatcherHealth) -> Vec<Check> {
