@@ -75,14 +75,14 @@ fn a_tasks_budget_holds_its_wakes_alone_until_it_is_renewed() {
 }
 
 #[test]
-fn the_days_budget_counts_finished_tasks_and_begins_again_at_midnight() {
+fn the_days_budget_counts_finished_tasks_and_lasts_24_hours_from_its_first_usage() {
     let mut timeline = Timeline::new(&config("day_tokens = 1000"));
     timeline.add("T-0", "").claim("T-0");
     timeline.uses("T-0", input(900)).set_status("T-0", "done");
     timeline.at("23:50");
     timeline.approved("T-1").uses("T-1", input(100)).approved("T-2");
     insta::assert_snapshot!(timeline.told());
-    timeline.at("23:59");
+    timeline.after("9h9m");
     assert_eq!(timeline.restart().told(), "");
     timeline.after("1m");
     assert_eq!(timeline.send(&crate::timeline::delivered()).len(), 2);

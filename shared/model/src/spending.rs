@@ -170,7 +170,7 @@ impl Spending {
     }
 }
 
-/// All usage of one day in UTC so far. It lets a budget be checked without reading the day's tasks.
+/// All usage of one day so far. It lets a budget be checked without reading the day's tasks.
 ///
 /// Each says all that there is to know, so only the newest is read.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -183,9 +183,11 @@ pub struct DaySpending {
 impl DaySpending {
     const LENGTH: Span = Span::hours(24);
 
-    /// The day of `time`, with nothing spent from the fact `since` on.
+    /// A day that starts in the hour of `time`, with nothing spent from the fact `since` on.
+    ///
+    /// It starts with the work, because any fixed hour is in the middle of someone's night, which would get two budgets.
     pub fn begin(time: Time, since: Seq) -> Self {
-        let start = Time::from_millis(time.millis() - time.millis() % Self::LENGTH.millis());
+        let start = Time::from_millis(time.millis() - time.millis() % Span::hours(1).millis());
         Self { start, spending: Spending { since, spent: Vec::new() } }
     }
 

@@ -18,10 +18,10 @@ pub struct Budget {
     /// What one task may cost, by `[[provider_model_prices]]`. Usage with no price stops it too.
     #[serde(deserialize_with = "amount")]
     pub task_cost: Option<f64>,
-    /// The tokens that all agents may use in one day in UTC, cached ones too.
+    /// The tokens that all agents may use in one day, cached ones too. A day lasts 24 hours from its first usage.
     #[serde(deserialize_with = "tokens")]
     pub day_tokens: Option<u64>,
-    /// What one day in UTC may cost, by `[[provider_model_prices]]`. Usage with no price stops it too.
+    /// What one day may cost, by `[[provider_model_prices]]`. Usage with no price stops it too.
     #[serde(deserialize_with = "amount")]
     pub day_cost: Option<f64>,
 }
