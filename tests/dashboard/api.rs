@@ -86,6 +86,18 @@ fn following_the_link_header_gives_every_row_once() {
 }
 
 #[test]
+fn a_wait_that_ends_between_two_pages_makes_the_next_skip_none() {
+    let sandbox = Sandbox::new();
+    let ask = |text| sandbox.json(&format!("wait add --on answer --reason {text} --as backend"))["wait_id"].clone();
+    let [first, second] = ["one", "two"].map(ask);
+    let dashboard = Dashboard::start(&sandbox, "");
+    let page = dashboard.page("/api/v1/waits?limit=1");
+    sandbox.ok(&format!("wait cancel {} --reason over", first.as_str().unwrap()));
+    let next = page.header("link").strip_suffix(">; rel=\"next\"").unwrap()[1..].to_owned();
+    assert_eq!(dashboard.json(&format!("/api/v1/{next}"))[0]["wait_id"], second);
+}
+
+#[test]
 fn bad_input_is_a_400_that_names_it() {
     let sandbox = busy();
     let dashboard = Dashboard::start(&sandbox, "");

@@ -8,7 +8,9 @@ use fairway_model::{Domain, Error, Result, Role, TaskId, text};
 use fairway_queries::ListedTask;
 use fairway_rules::explain::what_stops;
 use fairway_rules::waits;
-use fairway_rules::waits::{ReviewWait, ReviewWaitFilter, ReviewWaitState, Wait, list_waits, wait_matches, waits_of};
+use fairway_rules::waits::{
+    ReviewWait, ReviewWaitFilter, ReviewWaitState, Urgency, Wait, list_waits, wait_matches, waits_of,
+};
 use fairway_state::Task;
 use fairway_store::TaskFilter;
 
@@ -111,13 +113,13 @@ pub fn review_waits(visit: &Visit) -> Reply {
     page(visit, &query, rows.into_iter().take(limit).map(|(row, _)| row), next)
 }
 
-/// In order of urgency, which no id follows, so the cursor is a count of rows.
+/// In order of urgency.
 pub fn waits(visit: &Visit) -> Reply {
     let query = query(visit, &WAIT_PARAMETERS)?;
-    let start = query.number("cursor", u32::MAX as usize)?.unwrap_or(0);
-    let end = start + limit(&query)?;
+    let (end, after) = (limit(&query)?, query.get::<Urgency>("cursor")?);
     let filter = query.wait_filter()?;
     let shown = |lens: Lens<'_>, waits: &mut dyn Iterator<Item = &Wait>| -> Vec<_> {
+        let waits = waits.filter(|wait| wait.follows(after.as_ref()));
         let seen = waits.filter(|wait| lens.sees_wait(wait) && wait_matches(lens.view, wait, &filter));
         let row = |wait: &Wait| (wait.urgency(), lens.json(&Wait { last_checked_at: lens.view.now, ..wait.clone() }));
         seen.take(end + 1).map(row).collect()
@@ -146,8 +148,8 @@ pub fn waits(visit: &Visit) -> Reply {
         None => open(),
     };
     rows.sort();
-    let next = (rows.len() > end).then_some(end);
-    page(visit, &query, rows.into_iter().take(end).skip(start).map(|(_, row)| row), next)
+    let next = (rows.len() > end).then(|| rows[end - 1].0.clone());
+    page(visit, &query, rows.into_iter().take(end).map(|(_, row)| row), next)
 }
 
 /// Pages are cut by id, so that one costs the same however many tasks there are. Within a page the order is the CLI's.

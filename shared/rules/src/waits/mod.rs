@@ -16,6 +16,7 @@ mod sessions;
 mod stalls;
 mod surface;
 mod turn;
+mod urgency;
 
 pub use added::added_row;
 pub use closeout::{closing_advice, may_close_out};
@@ -29,3 +30,4 @@ pub(crate) use rework::rework_step;
 pub use row::{Action, Cause, Wait, WaitKind, WaitState};
 pub use surface::{WaitFilter, list_waits, reach_for, signature_of, turns_of, wait_matches, waits_of};
 pub use turn::Turn;
+pub use urgency::Urgency;

@@ -31,13 +31,6 @@ pub struct WaitFilter {
     pub all: bool,
 }
 
-impl Wait {
-    /// Most urgent first, then oldest first.
-    pub fn urgency(&self) -> impl Ord + use<> {
-        (self.settled, self.state, self.kind, self.since, self.wait_id.clone())
-    }
-}
-
 /// Every row of one subject, settled ones too.
 pub fn waits_of(view: View<'_>, subject: &Subject) -> Vec<Wait> {
     let Some(mailbox) = view.mailbox(subject) else { return Vec::new() };
