@@ -198,3 +198,24 @@ fn a_field_that_changed_on_both_sides_is_taken_and_named() {
     assert_eq!(task(&sandbox, "A")["notes"], "With sizes");
     sandbox.ok("log A --json").says("With photos");
 }
+
+#[test]
+fn our_own_format_brings_what_changed_in_the_file_and_keeps_what_was_edited_here() {
+    let sandbox = Sandbox::new();
+    let import = |fields: &str, flags: &str| {
+        sandbox.write("b.yaml", format!("- {{id: A, title: a, {fields}}}"));
+        sandbox.ok(&format!("import b.yaml {flags}"))
+    };
+    let fields = || json!(["notes", "priority", "tags"].map(|key| task(&sandbox, "A")[key].clone()));
+    import("notes: one, priority: 2, tags: [x, y]", "");
+    sandbox.ok("update A --priority 0 --add-tag here");
+    let facts = sandbox.facts();
+    import("notes: one, priority: 2, tags: [x, y]", "").says("1 unchanged").says("kept as it is here");
+    assert_eq!(sandbox.facts(), facts);
+    import("notes: two, priority: 2, tags: [y, z]", "");
+    assert_eq!(fields(), json!(["two", 0, ["y", "z", "here"]]));
+    import("notes: one, priority: 3", "").says("over an earlier change").says("A (priority)");
+    assert_eq!(fields(), json!(["one", 3, ["here"]]));
+    import("priority: 3", "--replace");
+    assert_eq!(fields(), json!([null, 3, []]));
+}

@@ -167,6 +167,8 @@ fn a_built_in_profile_keeps_its_reviews_required_and_the_printed_config_reproduc
     let domains = ["architecture", "governance", "ops", "security"];
     assert_eq!(task(&sandbox, "T-4")["review_domains"], json!(domains));
     assert_eq!(task(&sandbox, "T-5")["review_domains"], json!([]), "it was finished");
+    sandbox.write("b.json", json!([{ "id": "T-4", "title": task(&sandbox, "T-4")["title"] }]).to_string());
+    sandbox.ok("import b.json").says("T-4 (review_domains)");
     sandbox.ok("claim T-4");
     sandbox.run("set-status T-4 done").exits(1).says("governance");
 
@@ -297,6 +299,17 @@ fn a_go_database_at_our_path_is_never_altered_and_is_kept_beside_the_new_one() {
     }
     assert_eq!(sandbox.ids().len(), 5);
     sandbox.ok("db check");
+}
+
+#[test]
+fn the_original_outlasts_git_clean() {
+    let (Some(_), Some(_)) = (require("sqlite3"), require("git")) else { return };
+    let sandbox = Sandbox::empty();
+    sandbox.configure(CONFIG);
+    sandbox.shell("git init -q; git add -A; git commit -qm start").ok();
+    sandbox.sqlite(DATABASE, &go_sql(18));
+    let adopt = "cp .fairway/state.db ../original; fairway db adopt .fairway/state.db";
+    sandbox.shell(&format!("{adopt}; git clean -fdxq; cmp ../original .fairway/backups/*-go.db")).ok();
 }
 
 #[test]

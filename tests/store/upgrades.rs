@@ -24,6 +24,7 @@ const FACTS_OF_THE_NEWEST_FORMAT: (i64, &str) = (
     forge_answered
     forge_failing
     forge_unchanged
+    imported
     left_track
     merge_ordered
     offered

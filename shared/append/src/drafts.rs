@@ -10,6 +10,7 @@ use std::time::Duration;
 use fairway_database::{Location, create_private, has_log, with_suffix};
 use fairway_model::{Error, Result, Time};
 use fairway_store::Project;
+use fairway_store::keeping::SHELTER;
 use tempfile::TempDir;
 
 /// What SQLite adds to a database's name for the files that it keeps beside it.
@@ -166,6 +167,14 @@ pub fn swap_database<T>(
     let numbered = (1..).map(|number| if number == 1 { format!(".{label}") } else { format!(".{label}-{number}") });
     let kept = numbered.map(|suffix| with_suffix(path, &suffix)).find(|kept| !kept.exists()).expect("endless");
     let parts = || [""].into_iter().chain(SIDE_FILES).filter(|suffix| with_suffix(path, suffix).exists());
+    // Git ignores the file that is set aside, so `git clean -x` would remove it.
+    if project.keeping.repo.is_some() && !folder_of(path).ends_with(SHELTER) {
+        let backup = backup_path(project, label)?;
+        for (from, to) in parts().map(|suffix| (with_suffix(path, suffix), with_suffix(&backup, suffix))) {
+            let copied = fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop));
+            copied.map_err(|error| Error::file("back up", &from, &error))?;
+        }
+    }
     // The copy is whole before anything is removed, and the main file goes first: at no instant is there
     // a database that lacks its write-ahead log, or that has another's.
     let set_aside = parts()

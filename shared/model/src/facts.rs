@@ -38,6 +38,11 @@ pub struct Fact {
 pub enum Event {
     /// A task was added, or its whole definition replaced.
     Defined(Arc<Definition>),
+    /// What a file in our own format last said of the task, so that the next import can tell what was edited here.
+    Imported {
+        /// With none, it is the task's definition.
+        given: Option<Arc<Definition>>,
+    },
     StateImported(Box<ImportedState>),
     Claimed(Box<Claim>),
     StatusChanged(Box<Transition>),
@@ -165,7 +170,7 @@ impl Fact {
             Event::Wake(_) | Event::Offered(_) | Event::Unheard { .. } | Event::Silenced { .. } => false,
             Event::AgentStarted(_) | Event::AgentExited(_) | Event::GitSeen(_) | Event::MergeOrdered(_) => false,
             Event::Advice(_) | Event::Usage(_) | Event::LeftTrack { .. } => false,
-            Event::ForgeUnchanged {} => false,
+            Event::ForgeUnchanged {} | Event::Imported { .. } => false,
             event if event.is_from_the_forge() => false,
             _ => true,
         }

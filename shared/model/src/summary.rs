@@ -38,6 +38,7 @@ fn at_commit(content: Option<&Content>) -> String {
 fn sentence(event: &Event) -> String {
     match event {
         Event::Defined(task) => with(format!("defined for {}", task.role), Some(&task.title)),
+        Event::Imported { .. } => "read from a backlog file".into(),
         Event::StateImported(state) => format!("imported as {}", state.status),
         Event::Claimed(claim) if claim.taken_from.is_some() => {
             with(format!("taken over by {}", claim.role), claim.reason.as_ref())
@@ -109,10 +110,7 @@ fn sentence(event: &Event) -> String {
         Event::CommentResolved { number, .. } => format!("resolved comment {number}"),
         Event::MergeOrdered(order) if order.behind.is_empty() => "no approved work has to merge before it".into(),
         Event::MergeOrdered(order) => {
-            format!(
-                "it conflicts with approved work that goes first: {}",
-                listed(order.behind.iter().map(|it| &it.task_id))
-            )
+            format!("approved work goes before it: {}", listed(order.behind.iter().map(|it| &it.task_id)))
         }
         Event::Notified(notice) => {
             with(format!("notification to {}, {}", notice.domain, notice.state), notice.reason.as_ref())

@@ -53,11 +53,18 @@ impl Converter<'_, '_> {
         let state = self.sound(of(Table::TaskState).unwrap_or(first), |this| State::read(stated?, &this.tx.config));
         let creation = of(Table::TaskStateHistory).filter(|row| row.get("from_status").is_none());
         let creator = first.get("created_by").or(creation.and_then(|row| row.get("actor")));
-        let mut defined = self.fact(&id, created_at, creator, Event::Defined(Arc::new(definition)));
+        let given = Arc::new(definition);
+        let mut defined = self.fact(&id, created_at, creator, Event::Defined(given.clone()));
         if state.as_ref().is_none_or(|state| !state.finished) {
             self.keep_built_in_reviews(&mut defined);
         }
+        let has_gained_reviews = matches!(&defined.event, Event::Defined(stored) if *stored != given);
         self.tx.append(defined).map_err(|error| error.at(first.place()))?;
+        // Its backlog file lacks those reviews, and must not take them away.
+        if has_gained_reviews {
+            let noted = self.fact(&id, created_at, creator, Event::Imported { given: Some(given) });
+            self.tx.append(noted).map_err(|error| error.at(first.place()))?;
+        }
         self.tasks += 1;
 
         let mut steps = self.steps(rows, created_at);

@@ -8,6 +8,7 @@ use fairway_model::{Error, Result, Status, Subject, text};
 use fairway_rules::tasks::{Edit, IdRule, conform};
 use fairway_state::Task;
 
+use super::edits::{last_given, with_edits_kept};
 use super::likeness::{Likeness, is_alike};
 use super::merge::merged;
 use super::untangle::untangle;
@@ -113,6 +114,11 @@ impl Import<'_> {
         if definition.review_domains.is_empty() && self.is_theirs() && entry.status.as_deref() == Some(Status::REVIEW) {
             definition.review_domains.clone_from(&tx.config.gates.default_review_domains);
         }
-        Ok(definition)
+        let Some(task) = stored.filter(|_| !self.is_theirs()) else { return Ok(definition) };
+        conform(&mut definition, Some(&task.definition), &tx.config)?;
+        if definition != *last_given(task) {
+            self.given.insert(task.id().clone(), definition.clone().into());
+        }
+        Ok(if self.options.replace { definition } else { with_edits_kept(task, definition, &mut self.remarks) })
     }
 }

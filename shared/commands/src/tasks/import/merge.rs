@@ -5,10 +5,11 @@ use std::hash::Hash;
 
 use fairway_model::config::Config;
 use fairway_model::tasks::Definition;
-use fairway_model::{Result, TaskId, facts_of, text};
+use fairway_model::{Result, TaskId, facts_of};
 use fairway_rules::tasks::Edit;
 use fairway_state::Task;
 
+use super::edits::point_out;
 use crate::tasks::backlog::Remarks;
 
 /// A value that the task has had before is no news from the file: someone has changed it here since.
@@ -48,14 +49,7 @@ pub(super) fn merged(task: &Task, edit: Edit, config: &Config, remarks: &mut Rem
         merged.tags.retain(|tag| file.tags.contains(tag) || !first.tags.contains(tag));
     }
     add_new(&mut merged.tags, &file.tags, earlier.iter().flat_map(|earlier| &earlier.tags));
-    if !kept.is_empty() {
-        let what = "kept as it is here, though the file differs (--replace takes the file's)";
-        remarks.note(what, format_args!("{} ({})", task.id(), text::joined(kept, " ")));
-    }
-    if !replaced.is_empty() {
-        let what = "taken from the file, over an earlier change (`fairway log ID --json` has what it was)";
-        remarks.note(what, format_args!("{} ({})", task.id(), text::joined(replaced, " ")));
-    }
+    point_out(task, &kept, &replaced, remarks);
     Ok(merged)
 }
 

@@ -2,6 +2,7 @@
 
 mod changes;
 mod definitions;
+mod edits;
 mod likeness;
 mod links;
 mod merge;
@@ -10,7 +11,8 @@ mod states;
 mod translate;
 mod untangle;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use fairway_append::{Progress, Record, Transaction, Writer};
 use fairway_model::tasks::Definition;
@@ -66,6 +68,8 @@ struct Import<'i> {
     remarks: Remarks,
     /// The file's tasks that were stored before.
     stored: HashSet<TaskId>,
+    /// What the file says of each stored task, if that is not what it last said.
+    given: HashMap<TaskId, Arc<Definition>>,
     states: States,
     /// The tasks that it has added or changed.
     changed: HashSet<TaskId>,
@@ -99,7 +103,7 @@ fn carry_out(
     };
     let (total, states) = (entries.len(), States::of(writer, &entries, format, options)?);
     let (stored, changed, changes) = (HashSet::new(), HashSet::new(), changes::Changes::default());
-    let mut import = Import { options, format, remarks, stored, states, changed, changes };
+    let mut import = Import { options, format, remarks, stored, given: HashMap::new(), states, changed, changes };
     let write = |tx: &mut Transaction<'_>| import.write(tx, entries, progress);
     if options.dry_run { writer.write_at_length(false, write) } else { writer.write_alone(write) }?;
 
@@ -180,7 +184,11 @@ impl Import<'_> {
             if self.options.dry_run {
                 self.changes.note(before.as_deref(), tx.view().task(&id)?, &tx.config);
             }
-            self.changed.insert(id);
+            self.changed.insert(id.clone());
+        }
+        if let Some(given) = self.given.remove(&id) {
+            let differs = given != tx.view().task(&id)?.definition;
+            tx.record(&id, Event::Imported { given: differs.then_some(given) })?;
         }
         Ok(closing)
     }
