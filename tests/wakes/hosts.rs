@@ -1,9 +1,14 @@
 //! A watcher on each of two hosts.
 
+use fairway_append::Writer;
 use fairway_commands::sessions::upsert_session;
 use fairway_model::Caller;
-use fairway_model::sessions::{Agent, Pane, SessionEdit, Thread};
+use fairway_model::sessions::{Agent, Pane, PidOrigin, SessionEdit, Thread};
+use fairway_rules::starts::due_errands;
+use fairway_store::Scope;
+use fairway_tests::{Sandbox, eventually};
 use fairway_watcher::courier::{Courier, Mode, Selection};
+use fairway_watching::{Recruit, record_start};
 
 use crate::REVIEWERS;
 use crate::timeline::Timeline;
@@ -36,4 +41,26 @@ fn a_thread_or_a_pane_is_left_to_the_watcher_of_its_host_while_there_is_one() {
             timeline.one();
         }
     }
+}
+
+#[test]
+fn a_silent_agent_on_a_host_with_no_watcher_gives_up_its_place() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(
+        "[coordinator]\ncheckpoint_stale_after = '200ms'
+        [[roles]]\nname = 'backend'\nstart.command = ['fairway', 'set-status', 'T-1', 'cancelled']",
+    );
+    sandbox.ok("add T-1 --title Work --role backend");
+    let mut writer = Writer::open(sandbox.project(), Caller { host: "vanished".into(), ..Caller::default() }).unwrap();
+    writer
+        .write_alone(|tx| {
+            tx.load(Scope::Open)?;
+            let errand = due_errands(tx.view(), tx.view().task(&"T-1".parse()?)?).remove(0);
+            let pid_origin =
+                PidOrigin { machine: None, boot: "other".into(), namespace: "other".into(), started: None };
+            record_start(tx, &errand, Recruit { pid: 1, pid_origin, program: "agent" }).map(drop)
+        })
+        .unwrap();
+    let _watcher = sandbox.spawn("watch --send");
+    eventually("the next agent's turn", || sandbox.ok("log T-1").stdout.contains("to cancelled").then_some(()));
 }

@@ -46,3 +46,15 @@ fn a_program_in_a_worktree_is_on_the_path_of_neither_the_watcher_nor_the_next_ag
     assert!(found.starts_with('/'), "{found}");
     assert!(!notes.join("ran").exists());
 }
+
+#[test]
+fn the_ignored_files_of_a_finished_task_outlast_its_worktree_and_its_caches_do_not() {
+    let first = "printf 'out/\\n*.env\\n' > .gitignore; git add .; git commit -qm ignore; mkdir -p out/built new
+        echo report > out/report; echo key > new/local.env; echo tag > out/built/CACHEDIR.TAG";
+    let (top, _notes, project) = after_two_turns(first, "git rev-parse --show-toplevel");
+    let _watcher = project.spawn("watch --send");
+    eventually("the worktree's removal", || (!PathBuf::from(top.trim()).exists()).then_some(()));
+    let shelf = top.trim().replace("/worktrees/", "/leftovers/");
+    let kept = project.shell(&format!("find '{shelf}' -type f -exec cat {{}} + | sort")).ok();
+    assert_eq!(kept.stdout, "key\nreport\n");
+}

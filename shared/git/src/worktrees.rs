@@ -1,6 +1,8 @@
 //! Makes and removes worktrees. The repo itself only registers one; its files are written through a scratch repo.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::files::{Files, uncommitted};
@@ -72,7 +74,9 @@ impl Repo {
     }
 
     /// Removes a worktree whose every file and commit is kept elsewhere, or ignored. Says whether it did.
-    pub fn remove_worktree_if_saved(&self, checkout: &Checkout) -> Result<bool> {
+    ///
+    /// The ignored files are moved to `shelf`, if there is one, unless they are caches.
+    pub fn remove_worktree_if_saved(&self, checkout: &Checkout, shelf: Option<&Path>) -> Result<bool> {
         let Some(head) = self.head_at(&checkout.top)? else { return Ok(false) };
         let files = Files::at(&checkout.top, Some(&head))?;
         let is_empty = |path: &str| checkout.top.join(path).symlink_metadata().is_ok_and(|file| file.len() == 0);
@@ -84,6 +88,7 @@ impl Repo {
         if has_new_files || has_edits || is_kept || !self.is_on_a_branch(&head)? {
             return Ok(false);
         }
+        shelf.map(|shelf| shelve_ignored(&files, &checkout.top, shelf)).transpose()?;
         fs::remove_dir_all(&checkout.top)?;
         fs::remove_dir_all(&checkout.private)?;
         Ok(true)
@@ -99,4 +104,30 @@ impl Repo {
     pub fn excludes_file(&self) -> Option<PathBuf> {
         self.real().args(["config", "--global", "--type=path", "core.excludesFile"]).line().ok()?.map(Into::into)
     }
+}
+
+/// Whether a tool makes this folder again by itself.
+fn is_cache(folder: &Path) -> bool {
+    ["node_modules", "__pycache__"].iter().any(|name| folder.ends_with(name))
+        || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| folder.join(mark).exists())
+}
+
+fn shelve_ignored(files: &Files, top: &Path, shelf: &Path) -> Result<()> {
+    let (list, mut ignored) =
+        (["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], vec![]);
+    files.git(&files.index()).args(list).stream(0, |path| ignored.push(PathBuf::from(OsStr::from_bytes(&path))))?;
+    while let Some(path) = ignored.pop() {
+        let (from, to) = (top.join(&path), shelf.join(&path));
+        // Git lists both a folder that holds only ignored files, and those files.
+        let Ok(about) = from.symlink_metadata() else { continue };
+        if about.is_dir() {
+            for entry in (!is_cache(&from)).then(|| fs::read_dir(&from)).transpose()?.into_iter().flatten() {
+                ignored.push(path.join(entry?.file_name()));
+            }
+        } else if about.len() > 0 {
+            fs::create_dir_all(to.parent().unwrap_or(shelf))?;
+            fs::rename(from, to)?;
+        }
+    }
+    Ok(())
 }

@@ -16,10 +16,10 @@ use std::sync::Arc;
 use fairway_host::ProcessTable;
 use fairway_model::config::Start;
 use fairway_model::sessions::Duty;
-use fairway_model::{Party, Result, Role, Seq, TaskId};
-use fairway_rules::starts::{Errand, Exited, StartQueue};
+use fairway_model::{Party, Result, Role, Seq, TaskId, Time};
+use fairway_rules::starts::{Errand, Exited, StartQueue, has_fallen_silent};
 use fairway_state::{AgentRun, Changes, Task, View};
-use fairway_store::{Follower, Heartbeat, Project};
+use fairway_store::{Follower, Heartbeat, Lease, Project};
 use fairway_watching::{Recruit, Writer, confirm_errand, record_exit, record_start, write_followed};
 use tokio::runtime::Handle;
 
@@ -112,8 +112,10 @@ impl Starter {
     }
 
     fn record_exits(&mut self, follower: &mut Follower<Writer>) -> Result<bool> {
+        let stranded = self.stranded(follower)?;
         let (view, host) = (follower.view(), &follower.store.caller.host);
-        let unseen = self.queue.running(view).filter(|(_, run)| self.is_gone(view, host, run));
+        let is_over = |run: &AgentRun| self.is_gone(view, host, run) || stranded.contains(&run.start.id);
+        let unseen = self.queue.running(view).filter(|(_, run)| is_over(run));
         let unseen = unseen.map(|(task, run)| Departure {
             task: task.id().clone(),
             start: run.start.id,
@@ -132,12 +134,31 @@ impl Starter {
         Ok(!departures.is_empty())
     }
 
-    /// A process that cannot be seen from here counts as running, until someone ends its session.
+    fn can_see(&self, host: &str, run: &AgentRun) -> bool {
+        let origin = &run.start.pid_origin;
+        (run.start.host == host || self.table.began_here(origin)) && self.table.can_see(origin)
+    }
+
+    /// The silent runs whose process no watcher can see, as when their machine or container is gone.
+    fn stranded(&self, follower: &mut Follower<Writer>) -> Result<Vec<Seq>> {
+        let (view, own) = (follower.view(), follower.store.caller.host.clone());
+        let runs = self.queue.running(view).map(|(_, run)| run);
+        let silent = runs.filter(|run| !self.can_see(&own, run) && has_fallen_silent(view, run));
+        let (mut silent, now): (Vec<_>, _) =
+            (silent.map(|run| (run.start.id, run.start.host.clone())).collect(), view.now);
+        if !silent.is_empty() {
+            let beats = follower.store.leases::<Heartbeat>()?;
+            // A new container can have the name of the old one, and then one of its watchers is this.
+            silent.retain(|(_, host)| sending_on(&beats, host, now) <= usize::from(*host == own));
+        }
+        Ok(silent.into_iter().map(|(start, _)| start).collect())
+    }
+
+    /// A process that cannot be seen from here counts as running, until its session is ended.
     fn is_gone(&self, view: View<'_>, host: &str, run: &AgentRun) -> bool {
         let start = &run.start;
         let session = view.live_session(&Party::Session(start.session_id.clone()));
-        let is_here = start.host == host || self.table.began_here(&start.pid_origin);
-        if !is_here || !self.table.can_see(&start.pid_origin) {
+        if !self.can_see(host, run) {
             return session.is_none();
         }
         // The agent itself, as its hooks name it, can outlive the wrapper that was started.
@@ -152,14 +173,12 @@ impl Starter {
         let (view, own) = (follower.view(), &follower.store.caller.host);
         let begun_elsewhere = self.queue.due().filter(|errand| errand.duty == Duty::Author).filter_map(|errand| {
             let last = view.find_task(&errand.task)?.runs.iter().rfind(|run| run.start.duty == Duty::Author)?;
-            (last.start.host != *own).then(|| (errand.task.clone(), format!("{}:", last.start.host)))
+            (last.start.host != *own).then(|| (errand.task.clone(), last.start.host.clone()))
         });
         let (mut tasks, now): (Vec<_>, _) = (begun_elsewhere.collect(), view.now);
         if !tasks.is_empty() {
             let beats = follower.store.leases::<Heartbeat>()?;
-            tasks.retain(|(_, host)| {
-                beats.iter().any(|beat| beat.value.sending && beat.is_live(now) && beat.holder.starts_with(host))
-            });
+            tasks.retain(|(_, host)| sending_on(&beats, host, now) > 0);
         }
         Ok(move |errand: &Errand| errand.duty == Duty::Author && tasks.iter().any(|(task, _)| *task == errand.task))
     }
@@ -228,4 +247,10 @@ impl Starter {
             std::thread::spawn(move || outfitter.site.clear(fresh));
         }
     }
+}
+
+/// How many live watchers of `host` send.
+fn sending_on(beats: &[Lease<Heartbeat>], host: &str, now: Time) -> usize {
+    let prefix = format!("{host}:");
+    beats.iter().filter(|beat| beat.value.sending && beat.is_live(now) && beat.holder.starts_with(&prefix)).count()
 }

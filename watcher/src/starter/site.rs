@@ -18,6 +18,8 @@ const KEEP_LOGS_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 pub struct Site {
     project: Layout,
     worktrees: PathBuf,
+    /// What git ignored in the worktrees of finished tasks, such as reports and local data.
+    leftovers: PathBuf,
     pub logs: PathBuf,
     /// Git fails if it meets a worktree that is half made.
     one_at_a_time: Mutex<()>,
@@ -51,6 +53,7 @@ impl Site {
         Ok(Self {
             project: project.into(),
             worktrees: folder("worktrees")?,
+            leftovers: folder("leftovers")?,
             logs: folder("starts")?,
             one_at_a_time: Mutex::default(),
         })
@@ -90,12 +93,20 @@ impl Site {
             .collect()
     }
 
+    /// A task that is reopened leaves files twice.
+    fn unused_shelf(&self, task: &str) -> PathBuf {
+        let names = [task.to_owned()].into_iter().chain((2..).map(|number| format!("{task}+{number}")));
+        names.map(|name| self.leftovers.join(name)).find(|shelf| !shelf.exists()).expect("the names never run out")
+    }
+
     /// Removes those of these worktrees that hold nothing of their own.
     pub fn clear(&self, names: impl IntoIterator<Item = String>) {
-        for top in names.into_iter().map(|name| self.worktrees.join(name)) {
+        for name in names {
+            // Only an author's. Anyone else is told that what it changes goes nowhere.
+            let (top, shelf) = (self.worktrees.join(&name), (!name.contains('+')).then(|| self.unused_shelf(&name)));
             let _turn = self.one_at_a_time.lock();
             let Some(Ok(repo)) = ProjectRepo::open(self.project.clone()) else { return };
-            if repo.clear_workplace(&top) != Ok(true) && top.exists() {
+            if repo.clear_workplace(&top, shelf.as_deref()) != Ok(true) && top.exists() {
                 tracing::info!("{} is kept, because it may hold work that is nowhere else", top.display());
             }
         }

@@ -98,9 +98,10 @@ impl ProjectRepo {
         names.find(|name| !matches!(self.git.tip_of(name), Ok(Some(_)))).expect("the names never run out")
     }
 
-    /// Says whether it did. One that holds anything which is kept nowhere else stays.
-    pub fn clear_workplace(&self, top: &Path) -> Result<bool> {
-        self.git.linked_worktree(top).map_or(Ok(false), |checkout| self.git.remove_worktree_if_saved(&checkout))
+    /// Says whether it did. One that holds anything which is kept nowhere else stays, but for the ignored files
+    /// that go to `shelf`.
+    pub fn clear_workplace(&self, top: &Path, shelf: Option<&Path>) -> Result<bool> {
+        self.git.linked_worktree(top).map_or(Ok(false), |checkout| self.git.remove_worktree_if_saved(&checkout, shelf))
     }
 
     /// Holds the objects and refs of every worktree.

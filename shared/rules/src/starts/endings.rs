@@ -1,5 +1,6 @@
 //! What an agent's exit comes to. Its exit code matters only if it left something to do.
 
+use fairway_model::config::after;
 use fairway_model::sessions::{AgentExit, Doing, Duty, Ending};
 use fairway_model::{Party, Seq, facts_of};
 use fairway_state::{AgentRun, Task, View};
@@ -14,6 +15,15 @@ pub enum Exited {
     /// Another watcher started it, so only its absence shows.
     Unseen,
     NeverRan(String),
+}
+
+/// Whether a run has been quiet for so long that, with no watcher to see its process, its machine must be gone.
+///
+/// Should it come back after all, its task has been taken over, and it can no longer route or close that.
+pub fn has_fallen_silent(view: View<'_>, run: &AgentRun) -> bool {
+    let presence = view.presence(&Party::Session(run.start.session_id.clone()));
+    let last_sign = presence.map_or(run.start.created_at, |it| it.last_sign().max(run.start.created_at));
+    view.has_passed(after(last_sign, view.config.coordinator.checkpoint_stale_after))
 }
 
 pub fn judge_exit(view: View<'_>, task: &Task, run: &AgentRun, exited: Exited) -> AgentExit {

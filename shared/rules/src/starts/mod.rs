@@ -4,6 +4,6 @@ mod endings;
 mod errands;
 mod queue;
 
-pub use endings::{Exited, judge_exit};
+pub use endings::{Exited, has_fallen_silent, judge_exit};
 pub use errands::{Errand, due_errands};
 pub use queue::{StartQueue, running_as};
