@@ -70,3 +70,26 @@ fn a_missing_token_or_permission_is_named_and_other_tasks_go_on() {
     shop.until("doctor", "the token lacks the permission for GET pulls/1/reviews");
     shop.ok("why T-2").says("#2, open");
 }
+
+#[test]
+fn nothing_stays_green_once_no_watcher_reads_the_forge() {
+    let (shop, github) = Shop::on_github("post_status = true\n");
+    let commit = shop.begin("T-1");
+    shop.approve("T-1");
+    github.repository().open("T-1", &commit);
+    let is_posted = |state: &str| {
+        let all = github.repository().lists.get(&format!("commits/{commit}/statuses"))?.clone();
+        (all.last()?["state"] == state).then_some(())
+    };
+    let watcher = shop.watch();
+    eventually("the green status", || is_posted("success"));
+    watcher.signal(fairway_tests::Signal::TERM);
+    watcher.finish();
+    assert!(is_posted("pending").is_some());
+    shop.run("merge-ready T-1").exits(1).says("no watcher is running");
+    shop.ok("why T-1").says("no watcher is running");
+
+    let _watcher = shop.watch();
+    eventually("the green status again", || is_posted("success"));
+    shop.ok("merge-ready T-1");
+}

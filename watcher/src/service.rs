@@ -236,7 +236,10 @@ impl Service {
     pub fn stop(mut self) -> Result<Vec<Report>> {
         let deadline = Instant::now() + GRACE;
         self.courier.stop_claiming();
-        (self.monitors, self.forge) = (None, None);
+        self.monitors = None;
+        if let Some(forge) = self.forge.take() {
+            forge.leave(self.courier.follower.view(), &self.host.variables);
+        }
         while self.courier.in_flight() > 0 && Instant::now() < deadline {
             self.wait(deadline.saturating_duration_since(Instant::now()));
         }

@@ -15,11 +15,12 @@ use std::time::{Duration, Instant};
 use fairway_model::config::Forge;
 use fairway_model::forge::{ForgeHealth, Outage};
 use fairway_model::{Result, TaskId, text};
+use fairway_state::View;
 use fairway_store::Follower;
 use fairway_watching::{PullRequests, Writer, record_outages, record_unchanged};
 use tokio::runtime::Handle;
 
-use self::api::{Answer, Failure};
+use self::api::{Answer, Api, Failure};
 use self::finding::Sought;
 use self::poll::{Poll, Poller, Seen};
 use self::status::{Post, Statuses};
@@ -27,6 +28,9 @@ use crate::transport::Variables;
 
 /// Wakes wait while git is asked and facts are written, so a large poll is recorded in parts.
 const RECORD_FOR: Duration = Duration::from_millis(100);
+
+/// How long a watcher that is stopping waits for the forge.
+const TIME_TO_LEAVE: Duration = Duration::from_secs(3);
 
 /// The poller, back from the runtime with what it has done.
 pub struct Returned(Box<(Poller, Errand)>);
@@ -83,6 +87,21 @@ impl ForgeWatch {
     pub fn health(&self) -> Option<ForgeHealth> {
         let outage = self.outages.as_ref()?.values().min_by_key(|outage| outage.since).cloned();
         Some(ForgeHealth { repository: self.forge.repository.clone(), outage })
+    }
+
+    /// Leaves no green status behind. Any other watcher posts them again at its next poll.
+    pub fn leave(self, view: View<'_>, variables: &Variables) {
+        let (mut api, posts) = (Api::new(&self.forge, variables), self.statuses.withdrawals(view));
+        let post_all = async {
+            for post in &posts {
+                if let Err(failure) = post.send(&mut api).await {
+                    tracing::warn!("the status of {} stays green: {}", post.task, failure.cause());
+                }
+            }
+        };
+        if self.runtime.block_on(async { tokio::time::timeout(TIME_TO_LEAVE, post_all).await }).is_err() {
+            tracing::warn!("the forge was too slow, so some statuses may stay green");
+        }
     }
 
     /// How long until there is something to do, unless the poller comes back first.
@@ -192,7 +211,7 @@ impl ForgeWatch {
             for post in posts {
                 let answer = match done.last() {
                     Some((_, Err(failure @ Failure::General(_)))) => Err(failure.clone()),
-                    _ => poller.api.post(&format!("statuses/{}", post.commit), &post).await,
+                    _ => post.send(&mut poller.api).await,
                 };
                 done.push((post, answer));
             }

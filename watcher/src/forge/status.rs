@@ -8,6 +8,7 @@ use fairway_rules::gates::merge_readiness;
 use fairway_state::View;
 use serde::Serialize;
 
+use super::api::{Answer, Api};
 use super::poll::Seen;
 use crate::render::link_to_task;
 
@@ -44,6 +45,10 @@ impl Post {
                 false => Some(format!("has unmet gates: {}", text::listed(unmet))),
             }
         });
+        Self::saying(view, id, commit, lack)
+    }
+
+    fn saying(view: View<'_>, id: &TaskId, commit: &str, lack: Option<String>) -> Self {
         let description = format!("{id} {}", lack.as_deref().unwrap_or("meets every gate"));
         Self {
             task: id.clone(),
@@ -53,6 +58,10 @@ impl Post {
             description: text::excerpt(&description, DESCRIPTION_CHARACTERS),
             target_url: link_to_task(view, Some(id)),
         }
+    }
+
+    pub async fn send(&self, api: &mut Api) -> Answer<()> {
+        api.post(&format!("statuses/{}", self.commit), self).await
     }
 
     fn is_green(&self) -> bool {
@@ -97,6 +106,12 @@ impl Statuses {
         }
         posts.sort_by_key(Post::is_green);
         posts
+    }
+
+    /// Takes back every green status, since nothing will once it stops being true.
+    pub fn withdrawals(&self, view: View<'_>) -> Vec<Post> {
+        let lack = || Some("cannot be judged while no watcher runs".into());
+        self.0.iter().map(|(commit, id)| Post::saying(view, id, commit, lack())).collect()
     }
 
     pub fn note_posted(&mut self, post: &Post) {

@@ -9,6 +9,8 @@ use fairway_rules::explain::{Asker, Why, explain_why};
 use fairway_state::{Snapshot, Task};
 use fairway_store::{Reader, Scope};
 
+use super::unwatched::outage_of;
+
 fn may_be_author(caller: &Caller, task: &Task) -> bool {
     match (&caller.role, &caller.session) {
         (Some(role), _) => *role == task.owner,
@@ -69,10 +71,13 @@ pub(crate) fn record_sighting_if_open(tx: &mut Transaction<'_>, id: &TaskId, sig
 /// Puts a sighting into a snapshot, and records nothing.
 pub(crate) fn suppose(snapshot: &mut Snapshot, caller: &Caller, id: &TaskId, sighting: Sighting) {
     if snapshot.view().find_task(id).is_some_and(|task| is_news(task, &sighting)) {
-        let (seq, event) = (snapshot.view().head() + 1, Event::GitSeen(sighting.into()));
-        let (at, actor) = (snapshot.now, caller.actor());
-        snapshot.world.apply(Fact { seq, at, actor, role: None, session: None, subject: id.into(), event });
+        suppose_event(snapshot, caller, id, Event::GitSeen(sighting.into()));
     }
+}
+
+fn suppose_event(snapshot: &mut Snapshot, caller: &Caller, id: &TaskId, event: Event) {
+    let (seq, at, actor) = (snapshot.view().head() + 1, snapshot.now, caller.actor());
+    snapshot.world.apply(Fact { seq, at, actor, role: None, session: None, subject: id.into(), event });
 }
 
 /// Gives the repo, if it had to be opened.
@@ -88,7 +93,11 @@ pub(crate) fn bring_up_to_date(
     }
     let repo = ProjectRepo::open(&reader.project);
     let seen = look_in(&repo, reader, caller, task, &Revision::default(), Purpose::Judging)?;
+    let outage = outage_of(reader, task)?;
     suppose(snapshot, caller, id, seen.sighting);
+    if let Some(outage) = outage {
+        suppose_event(snapshot, caller, id, outage);
+    }
     Ok(repo)
 }
 

@@ -11,6 +11,7 @@ mod merge_ready;
 mod notes;
 mod numbering;
 mod status;
+mod unwatched;
 
 pub use backlog::{Backlog, BacklogFormat, Reading};
 pub use checks::{CheckOutcome, Start, Workplace, record_evidence, withdraw_failure};
