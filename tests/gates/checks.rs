@@ -118,3 +118,32 @@ fn a_declared_check_can_be_met_after_any_landing() {
     }
     play("begin A; put f 1; pass A; merge A; at A; fairway check A -- false || :; no 'failed' set-status A done");
 }
+
+/// Passes with the file `a` or the file `b`, and not with both.
+const NOT_BOTH: &str = r#"set_up "[[checks]]
+name = 'unit'
+command = '! test -e a -a -e b'"
+begin A; put a 1; fairway check A; pass A"#;
+
+#[test]
+fn a_clean_rebase_keeps_the_approval_and_needs_the_checks_again() {
+    play(&format!(
+        r#"{NOT_BOTH}; next() {{ echo "$said" | sed -n 's/^next: *//p'; }}
+        at project; put b 1; at A; says 'git rebase main bA' why A; eval "$(next)"
+        no 'newer trunk' merge-ready A; no 'unit fail' check A
+        at project; git rm -q b; put c 1; at A; git rebase -q main
+        says 'merge --ff-only' check A; heard 'then: fairway why A'; eval "$(next)"; fairway set-status A done"#
+    ));
+}
+
+#[test]
+fn work_that_merged_into_a_newer_trunk_closes_only_once_its_checks_pass_there() {
+    for landing in ["merge A", "squash A", "git cherry-pick bA"] {
+        play(&format!(
+            "{NOT_BOTH}; at project; put b 1; {landing}; no 'not passed on the trunk' set-status A done
+            at A; no 'unit fail' check A; no 'unit failed' set-status A done
+            at project; git rm -q b; git commit -qm mend; fairway check A; fairway set-status A done"
+        ));
+    }
+    play(&format!("{NOT_BOTH}; squash A; fairway set-status A done"));
+}

@@ -17,8 +17,10 @@ struct History {
     /// What the branch changed when it last had anything that the trunk lacked.
     work: Lines,
     approved: Option<Lines>,
-    /// The last result of the check on each content.
-    results: Vec<(Lines, bool)>,
+    /// Each run of the check: the content, the result, and all the files as a digest.
+    results: Vec<(Lines, bool, String)>,
+    /// The files of the branch, or of the trunk as the work landed there.
+    files: String,
     merged: bool,
     deleted: bool,
     dirty: bool,
@@ -47,7 +49,11 @@ impl History {
     fn check(&mut self) {
         let passes = self.dice.u8(..5) > 0;
         self.play(&format!("at A; PASSES={} fairway check A", if passes { "true" } else { "false" }));
-        self.results.push((self.lines(true), passes));
+        self.results.push((self.lines(true), passes, self.digest("cat numbers")));
+    }
+
+    fn digest(&self, command: &str) -> String {
+        play_in(&self.project, &format!("at A; {command} | cksum")).stdout
     }
 
     fn work(&mut self) {
@@ -66,7 +72,7 @@ impl History {
             _ => "git merge -q -m in origin/main".into(),
         };
         assert!(self.play(&format!("at A; {step}")), "{}", self.script.join("\n"));
-        self.work = self.lines(false);
+        (self.work, self.files) = (self.lines(false), self.digest("git show HEAD:numbers"));
     }
 
     fn merge(&mut self) {
@@ -79,6 +85,9 @@ impl History {
             }
         };
         self.merged = self.play(script);
+        if self.merged {
+            self.files = self.digest("git show origin/main:numbers");
+        }
     }
 
     fn step(&mut self) {
@@ -106,7 +115,8 @@ impl History {
         let log = play_in(&self.project, "git log -p -U0 --format= main origin/main").stdout;
         let on_trunk =
             self.work.iter().filter(|line| line.starts_with("+w")).all(|line| log.lines().any(|it| it == line));
-        let passed = self.results.iter().rfind(|(lines, _)| *lines == self.work).is_some_and(|&(_, passed)| passed);
+        let runs = self.results.iter().rev().filter(|(lines, ..)| *lines == self.work);
+        let passed = runs.take_while(|(_, passed, _)| *passed).any(|(.., files)| *files == self.files);
         let good = passed && self.approved.as_ref() == Some(&self.work);
         (good && !self.dirty, good && on_trunk)
     }
@@ -139,11 +149,12 @@ fn no_history_gives_a_false_yes_or_a_false_no() {
             work,
             approved: None,
             results,
+            files: String::new(),
             merged: false,
             deleted: false,
             dirty: false,
         };
-        history.work = history.lines(false);
+        (history.work, history.files) = (history.lines(false), history.digest("cat numbers"));
         for _ in 0..16 {
             history.step();
             let expected = history.by_the_oracle();

@@ -96,8 +96,8 @@ fn an_import_closes_no_unmerged_branch_and_drops_no_gate_in_silence() {
         git switch -qc side; put f 1; git switch -q main
         echo '- {id: A, title: x, role: backend, status: done, branch: side}' > ../c.yaml
         no 'not on main yet' import ../c.yaml --state-once
-        fairway update A --review-domains reviewer; no 'review by reviewer' import ../b.yaml
-        says 'review by reviewer' import ../b.yaml --reason intended"#,
+        fairway update A --review-domains reviewer; says 'A (review_domains)' import ../b.yaml
+        no 'review by reviewer' import ../b.yaml --replace; says 'review by reviewer' import ../b.yaml --replace --reason intended"#,
     );
 }
 
@@ -152,4 +152,19 @@ fn the_watcher_runs_git_only_when_a_ref_has_moved() {
     };
     let [_, settled] = [1, 2].map(calls_after_a_round);
     assert_eq!((3..6).map(calls_after_a_round).collect::<Vec<_>>(), [settled; 3]);
+}
+
+#[test]
+fn a_commit_that_was_copied_in_from_a_deleted_branch_needs_a_review() {
+    let written = "export GIT_AUTHOR_DATE=2020-01-01T00:00:00Z; begin A; put f 1; pass A; at project; put x 1";
+    for how in ["git cherry-pick main..bA", "git -C ../A rebase -q main; git reset -q --hard bA"] {
+        play(&format!(
+            "{written}; at A; put g 1; at project; {how}; tidy A
+            no 'approved commit' set-status A done; pass A; fairway set-status A done"
+        ));
+    }
+    play(&format!(
+        "{written}; begin B; put g 1; put h 1; pass B; at project; git cherry-pick bA bB~1 bB; tidy A; tidy B
+        fairway set-status A done; fairway set-status B done"
+    ));
 }

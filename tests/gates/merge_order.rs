@@ -60,3 +60,20 @@ command = 'true'"
         case $said in *bA*) exit 9 ;; esac"#,
     );
 }
+
+#[test]
+fn a_newly_approved_task_lets_one_that_is_running_its_checks_again_land_first() {
+    play(
+        r#"set_up "[[checks]]
+name = 'unit'
+command = 'true'"
+        begin A; put a 1; fairway check A; pass A; at project; put x 1
+        (export FAIRWAY_SESSION_ID=other; begin B); at B; put b 1; fairway check B
+        at A; git rebase -q main; fairway check A; at project; put x 2
+        at B; pass B; says "it waits for A, which was approved earlier" wait block --task B --as backend --timeout 10s
+        at A; git rebase -q main; no "newer trunk" merge-ready A; says "it waits for A" merge-ready B
+        says "merge it into main" why B --at 5m
+        fairway check A; at project; git merge -q bA; fairway set-status A done
+        says "git rebase main bB" wait block --task B --as backend --timeout 10s"#,
+    );
+}

@@ -75,3 +75,20 @@ fn a_repos_first_commit_is_reviewed_like_any_other() {
         fairway check A -- true; pass A; put f 2; no 'approved commit' set-status A done; pass A; fairway set-status A done",
     );
 }
+
+#[test]
+fn naming_its_own_branch_as_the_trunk_lands_no_work() {
+    play(
+        r#"git switch -qc work; set_up "[fairway]
+main_branch = 'work'"
+        add A; fairway claim A --as backend; put f 1; no 'main_branch names work' set-status A done
+        git checkout -q main .fairway; git commit -qm undo; pass A; no 'not on main yet' set-status A done
+        git switch -q main; git merge -q work; fairway set-status A done"#,
+    );
+    play(
+        r#"git switch -qc next; set_up "[fairway]
+main_branch = 'next'"
+        begin A; put f 1; pass A; merge A; fairway set-status A done
+        git branch -f main next; add B; fairway claim B --as backend; put g 1; pass B; fairway set-status B done"#,
+    );
+}

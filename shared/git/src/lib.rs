@@ -16,6 +16,7 @@ mod program;
 mod reading;
 mod reflog;
 mod repo;
+mod riders;
 mod scratch;
 mod trunk;
 mod work;

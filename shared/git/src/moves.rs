@@ -11,6 +11,10 @@ impl Move {
         self.message.to_ascii_lowercase().contains(": fast-forward") && !self.message.starts_with("commit")
     }
 
+    pub fn is_cherry_pick(&self) -> bool {
+        ["cherry-pick", "commit (cherry-pick)"].iter().any(|verb| self.message.starts_with(verb))
+    }
+
     /// The ref only went to a commit that was made elsewhere.
     pub fn follows(&self) -> bool {
         let rebased_nothing = self.message.contains("(finish)") && self.message.ends_with(&self.to);

@@ -12,17 +12,24 @@ impl Trunk {
 }
 
 impl Repo {
-    /// The name that was given, else the remote's default, else a usual name, else the only branch.
     pub fn trunk_name(&self) -> Option<&str> {
-        let exists = |name: &&str| self.branches.contains_key(*name) || !self.fetched_as(name).is_empty();
         let given = self.named_trunk.as_deref().map(|name| match name.split_once('/') {
-            Some((_, branch)) if !exists(&name) && self.fetched.contains_key(name) => branch,
+            Some((_, branch)) if !self.knows_branch(name) && self.fetched.contains_key(name) => branch,
             _ => name,
         });
+        given.or_else(|| self.usual_trunk_name())
+    }
+
+    /// The trunk if none is named: the remote's default, else a usual name, else the only branch.
+    pub fn usual_trunk_name(&self) -> Option<&str> {
         let only = || self.branches.keys().next().filter(|_| self.branches.len() == 1 && self.fetched.is_empty());
-        (given.or_else(|| self.remote_default()))
-            .or_else(|| USUAL_NAMES.into_iter().find(exists))
+        self.remote_default()
+            .or_else(|| USUAL_NAMES.into_iter().find(|name| self.knows_branch(name)))
             .or_else(|| only().map(String::as_str))
+    }
+
+    fn knows_branch(&self, name: &str) -> bool {
+        self.branches.contains_key(name) || !self.fetched_as(name).is_empty()
     }
 
     pub fn remote_default(&self) -> Option<&str> {

@@ -109,6 +109,11 @@ pub enum Doubt {
         commit: String,
     },
     NoTrunk,
+    /// The work was made on the branch that the config calls the trunk, and the config on `usual` does not.
+    TrunkDisputed {
+        named: String,
+        usual: String,
+    },
     /// The branch was deleted before anything saw it.
     BranchGone,
     /// These have new work and belong to no task, and this task has none.
@@ -134,7 +139,7 @@ pub struct Sighting {
     pub behind_main: bool,
     /// The branch that it merges into, if git cannot merge the two by itself.
     pub conflicts_with: Option<String>,
-    /// How it gets to the trunk, in a project where nobody is there to see a merge go wrong.
+    /// How it gets to the trunk, in a project that has checks, or nobody there to see a merge go wrong.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approach: Option<Approach>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -142,6 +147,9 @@ pub struct Sighting {
     /// With none, there is no git.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub standing: Option<Standing>,
+    /// It landed on a trunk that had moved on, so the files there are not those of `content`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub landed_among_other_work: bool,
     /// The project's folder, if that is not the top of the repo.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,

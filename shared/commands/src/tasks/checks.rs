@@ -86,6 +86,8 @@ impl Workplace {
         let now = now.or_else(|| ProjectRepo::open(&writer.project));
         if let Some((repo, before)) = self.repo.as_ref().zip(start.state.as_deref()) {
             evidence.commit_sha = repo.head_at(&start.top);
+            let head = evidence.commit_sha.as_deref();
+            evidence.with_landing = head.and_then(|head| repo.landing_in(&self.seen, head)).map(Into::into);
             let is_intact =
                 |now: &ProjectRepo| !repo.was_disturbed(now, &start.top, &self.task, before, start.artifact.as_deref());
             if evidence.result == EvidenceResult::Pass && !now.iter().flatten().any(is_intact) {

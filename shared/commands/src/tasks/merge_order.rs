@@ -4,10 +4,10 @@ use fairway_append::{Record, Transaction, Writer};
 use fairway_host::ProjectRepo;
 use fairway_model::review::MergeOrder;
 use fairway_model::{Result, Status, Subject, TaskId};
-use fairway_rules::decisions::merge_order::{decide_merge_order, possible_rivals, unmerged_work};
+use fairway_rules::decisions::merge_order::{decide_merge_order, possible_rivals, rechecking_rivals, unmerged_work};
 use fairway_store::{Scope, TaskFilter};
 
-/// The task's work, and all that it conflicts with. Which of that goes first is decided under the lock.
+/// The task's work, and all that may have to merge before it. Which of that goes first is decided under the lock.
 pub(crate) fn find_conflicts(writer: &mut Writer, id: &TaskId) -> Result<Option<MergeOrder>> {
     let in_review = TaskFilter { statuses: vec![Status::known(Status::REVIEW)], ..TaskFilter::default() };
     let subjects =
@@ -18,6 +18,9 @@ pub(crate) fn find_conflicts(writer: &mut Writer, id: &TaskId) -> Result<Option<
     let mut behind = possible_rivals(snapshot.view(), task);
     let repo = (!behind.is_empty()).then(|| ProjectRepo::open(&writer.project)?.ok()).flatten();
     behind.retain(|rival| repo.as_ref().and_then(|repo| repo.conflict(&content, &rival.content)) == Some(true));
+    let mut rechecking = rechecking_rivals(snapshot.view(), task);
+    rechecking.retain(|rival| behind.iter().all(|known| known.task_id != rival.task_id));
+    behind.extend(rechecking);
     Ok(Some(MergeOrder { content, behind }))
 }
 

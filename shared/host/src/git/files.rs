@@ -52,12 +52,17 @@ impl ProjectRepo {
         let checked_out = |name: Option<&str>| self.git.branch(name?).filter(|branch| branch.worktree.is_some());
         let (own, trunks) = (checked_out(seen.branch.as_deref()), checked_out(seen.trunk.as_deref()));
         let has_it = |branch: &&Branch| {
-            seen.content.as_ref().is_some_and(|content| content.commit == branch.tip)
-                || seen.landed_at().is_some_and(|at| self.git.is_ancestor(at, &branch.tip) == Ok(true))
+            !seen.landed_among_other_work && seen.content.as_ref().is_some_and(|content| content.commit == branch.tip)
+                || self.landing_in(seen, &branch.tip).is_some()
         };
         let branch =
             if seen.landed_at().is_some() { own.filter(has_it).or(trunks.filter(has_it)).or(own) } else { own };
         branch.and_then(|branch| branch.worktree.clone()).unwrap_or_else(|| self.here().into())
+    }
+
+    /// The commit at which the work landed, if `head` has it.
+    pub fn landing_in<'s>(&self, seen: &'s Sighting, head: &str) -> Option<&'s str> {
+        seen.landed_at().filter(|at| self.git.is_ancestor(at, head) == Ok(true))
     }
 
     /// The project's folder in the checkout at `top`.

@@ -121,6 +121,11 @@ impl ProjectRepo {
         let (content, names) = self.name(task, change, &trunk.name)?;
         (seen.content, seen.contains, seen.standing) = (Some(content), names, Some(standing));
         seen.trunk_rules = self.trunk_rules(seen.landed_at().map(|_| change))?;
+        if let Some(at) = seen.landed_at() {
+            self.confirm_trunk(found.branch.as_deref(), at)?;
+            seen.landed_among_other_work =
+                at != change.tip && self.has(at) && !self.git.is_empty(&Change::new(&change.tip, at))?;
+        }
         let diff = self.git.diff(change)?;
         seen.changed_paths = self.enough_of(found.paths.as_ref().unwrap_or(&diff.paths), &seen);
         let mut reviewed = seen.content.clone();
@@ -165,7 +170,10 @@ impl ProjectRepo {
             Some((remote, branch)) => {
                 (trunk.tips.first(), Approach::Push { remote: remote.into(), branch: branch.into() })
             }
-            None if config.starts().next().is_some() => (trunk.tips.last(), Approach::FastForward),
+            // Only a fast-forward gives the trunk the very files that were checked.
+            None if config.starts().next().is_some() || !config.checks.is_empty() => {
+                (trunk.tips.last(), Approach::FastForward)
+            }
             None => return Ok(None),
         };
         Ok(Some(match target.filter(|_| is_behind) {

@@ -2,10 +2,11 @@
 
 use fairway_git::Change;
 use fairway_model::config::{Config, gate_sections};
+use fairway_model::git::Doubt;
 use fairway_state::Task;
 
 use super::ProjectRepo;
-use super::repo::Looked;
+use super::repo::{Looked, Trouble};
 
 impl ProjectRepo {
     fn config_at(&self, commit: &str) -> Looked<Option<String>> {
@@ -27,6 +28,21 @@ impl ProjectRepo {
         let committed = self.config_at(&branch.tip)?.and_then(|text| Config::parse(&text, "".as_ref()).ok());
         Ok(began
             .filter(|_| committed.is_some_and(|it| it.fairway.main_branch != self.project.config.fairway.main_branch)))
+    }
+
+    /// Work does not land by having its own branch named as the trunk. The usual trunk's config has to agree.
+    pub(super) fn confirm_trunk(&self, branch: Option<&str>, landed_at: &str) -> Looked<()> {
+        let Some((named, usual)) = self.git.trunk_name().zip(self.git.usual_trunk_name()) else { return Ok(()) };
+        if named == usual || branch.is_some_and(|branch| branch != named) {
+            return Ok(());
+        }
+        let Some(tip) = self.git.tip_of(usual)? else { return Ok(()) };
+        let committed = self.config_at(&tip)?.and_then(|text| Config::parse(&text, "".as_ref()).ok());
+        let disagrees = committed.is_some_and(|it| it.fairway.main_branch != self.project.config.fairway.main_branch);
+        if disagrees && !self.git.is_ancestor(landed_at, &tip)? {
+            return Err(Trouble::Doubt(Doubt::TrunkDisputed { named: named.into(), usual: usual.into() }));
+        }
+        Ok(())
     }
 
     /// `landed` is the task's work, if that is on the trunk.

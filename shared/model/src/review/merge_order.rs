@@ -1,4 +1,4 @@
-//! Approved work that conflicts with other approved work.
+//! Approved work that waits for other approved work.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::TaskId;
 use crate::git::Content;
 
-/// Git cannot merge this task's `content` with that of each task in `behind`, which was approved earlier.
+/// This task's `content` merges after that of each task in `behind`, which was approved earlier.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MergeOrder {
     pub content: Content,
@@ -17,4 +17,7 @@ pub struct MergeOrder {
 pub struct Rival {
     pub task_id: TaskId,
     pub content: Content,
+    /// The two do not conflict. It is running its checks on the newest trunk, which another landing would spoil.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_rechecking: bool,
 }

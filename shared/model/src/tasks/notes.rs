@@ -33,6 +33,9 @@ pub struct Evidence {
     /// With none, there was no git.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ran_on: Option<RanOn>,
+    /// The commit at which the task had landed, if it ran in a checkout that has that commit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub with_landing: Option<String>,
     /// The `[[checks]]` entry that `fairway check` ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
@@ -71,6 +74,7 @@ impl Evidence {
             failure_class: None,
             notes: None,
             ran_on: None,
+            with_landing: None,
             check: None,
             witnessed: false,
             ci: None,

@@ -5,7 +5,7 @@ use fairway_model::review::{MergeOrder, Rival};
 use fairway_model::{Event, Status, WaitId};
 use fairway_state::{Task, View};
 
-use crate::gates::{fully_approved, goes_before, standing_order};
+use crate::gates::{fully_approved, goes_before, is_rechecking, standing_order};
 
 /// The work of a task in review that git could merge into the trunk.
 pub fn unmerged_work(task: &Task) -> Option<&Content> {
@@ -25,10 +25,22 @@ pub fn possible_rivals(view: View<'_>, task: &Task) -> Vec<Rival> {
         ours.len().max(theirs.len()) >= fairway_model::git::PATHS_KEPT || ours.iter().any(|path| theirs.contains(path))
     };
     let others = view.tasks().filter(|other| other.id() != task.id() && overlaps(other));
-    others.filter_map(|it| Some(Rival { task_id: it.id().clone(), content: unmerged_work(it)?.clone() })).collect()
+    others.filter_map(|other| rival(other, false)).collect()
 }
 
-/// `order` has all that conflicts with the task, and keeps what goes first.
+/// The work that is running its checks again. A task that has its approvals already keeps its place, and waits for no more.
+pub fn rechecking_rivals(view: View<'_>, task: &Task) -> Vec<Rival> {
+    let is_new = fully_approved(view, task).is_none();
+    let noted = standing_order(task).map_or(&[][..], |order| &order.fact.behind);
+    let others = view.tasks().filter(|other| is_new || noted.iter().any(|rival| rival.task_id == *other.id()));
+    others.filter(|other| is_rechecking(view, other)).filter_map(|other| rival(other, true)).collect()
+}
+
+fn rival(task: &Task, is_rechecking: bool) -> Option<Rival> {
+    Some(Rival { task_id: task.id().clone(), content: unmerged_work(task)?.clone(), is_rechecking })
+}
+
+/// `order` has all of the task's rivals, and keeps what goes first.
 ///
 /// The end of an order is news once. So one that still holds is recorded again after each wake.
 pub fn decide_merge_order(view: View<'_>, task: &Task, mut order: MergeOrder) -> Option<Event> {

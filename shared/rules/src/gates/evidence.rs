@@ -116,18 +116,54 @@ pub fn required_checks(view: View<'_>, task: &Task) -> Vec<DeclaredCheck> {
     checks
 }
 
+/// Whether a run on the task's changes also had the rest of the files that those now go with.
+///
+/// Two changes that each pass can fail together. So unlike an approval, a declared check does not outlast a rebase.
+fn had_the_same_trunk(task: &Task, evidence: &Evidence) -> bool {
+    let Some(seen) = task.sighting().filter(|seen| seen.standing != Some(Standing::NoChanges)) else { return true };
+    let (Some(RanOn::Files(then)), Some(now)) = (&evidence.ran_on, &seen.fact.content) else { return true };
+    if evidence.with_landing.is_some() && evidence.with_landing.as_deref() == seen.landed_at() {
+        return true;
+    }
+    !needs_a_run_on_the_trunk(task) && (then.commit == now.commit || then.base == now.base)
+}
+
+/// What a forge merges is for its own branch protection to hold up, since this clone may never have those files.
+fn needs_a_run_on_the_trunk(task: &Task) -> bool {
+    task.sighting().is_some_and(|seen| seen.landed_among_other_work)
+        && task.pull_request().is_none_or(|pull| pull.merged_as.is_none())
+}
+
+/// The passes of a declared check on the task's changes, whatever trunk they had.
+fn passes_of<'t>(task: &'t Task, check: &DeclaredCheck) -> impl Iterator<Item = Recorded<&'t Evidence>> {
+    let (name, command) = (&check.name, check.command_text());
+    standing_evidence(task).filter(move |it| {
+        let ran_here = it.check.as_ref() == Some(name) && it.command_text == command;
+        it.result == EvidenceResult::Pass && (ran_here || it.ci.as_ref().is_some_and(|run| run.name == *name))
+    })
+}
+
+/// Whether `gate` is a check that has passed on these changes, and only has to run again on a newer trunk.
+pub(super) fn awaits_a_rerun(view: View<'_>, task: &Task, gate: &Gate) -> bool {
+    let mut checks = view.config.checks.iter().filter(|check| gate.kind == GateKind::Check && check.name == gate.name);
+    checks.any(|check| passes_of(task, check).next().is_some())
+}
+
 pub(super) fn check_gates(view: View<'_>, task: &Task) -> impl Iterator<Item = Gate> {
     view.config.checks.iter().filter(|check| is_required(check, task)).map(move |check| {
-        let (name, command) = (&check.name, check.command_text());
-        let meets = |it: Recorded<&Evidence>| {
-            let ran_here = it.check.as_ref() == Some(name) && it.command_text == command;
-            it.result == EvidenceResult::Pass && (ran_here || it.ci.as_ref().is_some_and(|run| run.name == *name))
+        let (name, run) = (&check.name, NextStep::RunChecks(task.id().clone()));
+        let outcome = match passes_of(task, check).map(|it| it.ci.is_some() || had_the_same_trunk(task, &it)).max() {
+            Some(true) => Ok(format!("check {name} passed")),
+            _ if is_running(view, task, name) => {
+                Err((format!("check {name} is still running in CI"), NextStep::AwaitTask(task.id().clone())))
+            }
+            _ if needs_a_run_on_the_trunk(task) => Err((
+                format!("check {name} has not passed on the trunk, which has other work too"),
+                run.after("pull the trunk, if the merge was made elsewhere"),
+            )),
+            Some(false) => Err((format!("check {name} has not passed since the work moved to a newer trunk"), run)),
+            None => Err((format!("check {name} has not passed on this content"), run)),
         };
-        let unmet = match is_running(view, task, name) {
-            true => (format!("check {name} is still running in CI"), NextStep::AwaitTask(task.id().clone())),
-            false => (format!("check {name} has not passed on this content"), NextStep::RunChecks(task.id().clone())),
-        };
-        let outcome = standing_evidence(task).any(meets).then(|| format!("check {name} passed")).ok_or(unmet);
         Gate::new(GateKind::Check, name, true, outcome)
     })
 }

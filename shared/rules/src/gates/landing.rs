@@ -19,6 +19,13 @@ pub fn doubt_about(task: &Task) -> Option<(String, NextStep)> {
             (format!("this clone lacks commit {commit}{or}"), NextStep::Fetch { unshallow: false })
         }
         Doubt::NoTrunk => ("no trunk is known; set main_branch under [fairway] in the config".into(), NextStep::Doctor),
+        Doubt::TrunkDisputed { named, usual } => (
+            format!(
+                "main_branch names {named}, where this work was made, and the config on {usual} does not; if {named} \
+                 is the trunk now, a person must commit that setting on {usual} too"
+            ),
+            NextStep::Why(task.id().clone()).after("undo the edit of main_branch in the main checkout's config"),
+        ),
         Doubt::BranchGone => {
             let branch = seen.branch.as_deref().unwrap_or_default();
             (format!("there is no branch {branch}, and its work was never seen"), route_from(false))

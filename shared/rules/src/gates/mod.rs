@@ -13,6 +13,7 @@ pub use evidence::{counts_for, required_checks};
 pub(crate) use evidence::{evidence_gate_names, workstream_gate, workstream_gates};
 pub use gate::{Gate, GateKind};
 pub use landing::doubt_about;
+pub(crate) use merge_order::is_rechecking;
 pub use merge_order::{fully_approved, standing_order};
 pub(crate) use pull_request::{Obstacle, goes_through_the_forge, obstacle_of};
 pub use readiness::{

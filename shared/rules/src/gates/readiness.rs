@@ -7,7 +7,7 @@ use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::evidence::{any_evidence_gate, check_gates};
+use super::evidence::{any_evidence_gate, awaits_a_rerun, check_gates};
 use super::landing::{landed_gate, merge_step, merging_gates, whereabouts_gate};
 use super::merge_order::{is_ahead, order_gate, still_ahead};
 use super::pull_request::{merge_on_the_forge, pull_request_gate};
@@ -116,8 +116,10 @@ pub fn unmet_closing_gates(view: View<'_>, task: &Task) -> Vec<Gate> {
     gates_of(view, task).into_iter().filter(|gate| gate.stops() && gate.kind.guards_closing()).collect()
 }
 
+/// A task keeps its turn while it runs its checks again after a rebase.
 fn may_merge(view: View<'_>, task: &Task) -> bool {
-    gates_of(view, task).iter().all(|gate| !gate.stops() || gate.kind == GateKind::Landed)
+    let is_on_its_way = |gate: &Gate| gate.kind == GateKind::Landed || awaits_a_rerun(view, task, gate);
+    gates_of(view, task).iter().all(|gate| !gate.stops() || is_on_its_way(gate))
 }
 
 /// Whether `rival` merges before `task`, should the two conflict.
@@ -125,7 +127,7 @@ pub fn goes_before(view: View<'_>, rival: &Task, task: &Task) -> bool {
     is_ahead(view, rival, task, may_merge)
 }
 
-/// The approved tasks that conflict with this one, and merge first.
+/// The approved tasks that merge before this one.
 pub fn tasks_ahead<'t>(view: View<'_>, task: &'t Task) -> Vec<&'t TaskId> {
     still_ahead(view, task, may_merge)
 }
@@ -192,7 +194,9 @@ pub fn merge_readiness(view: View<'_>, task: &Task) -> MergeReadiness {
     let (issues, mut warnings): (Vec<_>, Vec<_>) = (unmet(true).collect(), unmet(false).collect());
     let git = task.sighting().map(|seen| seen.fact.clone());
     if let Some(seen) = git.as_ref().filter(|seen| seen.behind_main && seen.conflicts_with.is_none()) {
-        warnings.push(format!("{} has moved on; a rebase keeps the approvals", seen.trunk_name()));
+        let has_checks = gates.iter().any(|gate| gate.kind == GateKind::Check);
+        let checks = if has_checks { ", and the checks then run again" } else { "" };
+        warnings.push(format!("{} has moved on; a rebase keeps the approvals{checks}", seen.trunk_name()));
     }
     if let unanswered @ [_, ..] = task.unanswered_comments().as_slice() {
         warnings.push(format!("these comments have no reply: {}", text::abridged(unanswered, 10)));

@@ -95,6 +95,7 @@ impl<'a, 'i> Search<'a, 'i> {
     /// The task's work, or with `commit` the commit that the caller named.
     pub fn find(&mut self, commit: Option<&str>) -> Looked<Found> {
         let usual = self.find_unaided().and_then(|found| self.without_others_work(found));
+        let usual = usual.and_then(|found| self.with_riders(found));
         let Some(commit) = commit else { return usual };
         let (git, routing) = (&self.repo.git, self.inquiry.purpose == Purpose::Routing);
         let (usual, in_doubt) = match usual {

@@ -50,6 +50,39 @@ impl Search<'_, '_> {
         Ok(found)
     }
 
+    /// A deleted branch cannot show a commit that nobody saw. So what was copied in after the work is taken to be
+    /// part of it, up to the first commit of another task's. A forge says itself what it merged.
+    pub(super) fn with_riders(&mut self, mut found: Found) -> Looked<Found> {
+        let git = &self.repo.git;
+        let is_told = self.task.pull_request().is_some_and(|pull| pull.merged_as.is_some());
+        if let Some(Work { change, standing: Standing::Landed { at, instead } }) = &mut found.work
+            && let Some(branch) = found.branch.as_deref().filter(|_| !is_told)
+            && git.tip_of(branch)?.is_none()
+        {
+            let mut last = None;
+            for rider in git.riders(change, at)? {
+                if self.is_anothers(&rider)? || self.is_copied_from_another(&rider)? {
+                    break;
+                }
+                last = Some(rider.tip);
+            }
+            if let Some(last) = last {
+                let base = git.base_of_copy(instead.as_ref().unwrap_or(change), at)?;
+                (*instead, *at) = (Some(Change::new(&base, &last)), last);
+            }
+        }
+        Ok(found)
+    }
+
+    fn is_copied_from_another(&mut self, commit: &Change) -> Looked<bool> {
+        for (_, change, _) in self.others_landings()?.iter() {
+            if self.repo.git.is_part_of(commit, change)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn others_landings(&mut self) -> Looked<Rc<Vec<OthersLanding>>> {
         if let Some(known) = &self.landings {
             return Ok(known.clone());
