@@ -29,6 +29,8 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/waits", rendered(pages::waits))
         .route("/board", rendered(pages::board))
         .route("/tasks/{id}", rendered(pages::task))
+        .route("/agents", rendered(pages::agents))
+        .route("/graph", rendered(pages::graph))
         .route("/tracks", rendered(pages::tracks))
         .route("/tracks/{id}", rendered(pages::track))
         .route("/live", rendered(pages::live))

@@ -1,34 +1,80 @@
-// Draws docs/dashboard.png. Given a folder, it draws every page there instead, in both themes and at both widths.
+// Draws the README's picture. Given a folder, it draws every page there instead, in both themes and at both widths.
 import { join } from "node:path";
-import { eventually, launch, repository, visitor } from "./project.mjs";
+import { importEpic } from "./epic.mjs";
+import { night } from "./night.mjs";
+import { Project, eventually, launch, repository, visitor } from "./project.mjs";
 import { PAGES, story } from "./story.mjs";
 
 const folder = process.argv[2];
-const [project, browser] = [story(), await launch()];
-try {
-  project.start("fairway-watcher", ["run", "--send"]).stdout.resume();
-  const { url } = await project.serve();
-  const wasWoken = (/** @type {any} */ wait) => wait.last_wake_attempt_at;
-  await eventually("the wakes", () => project.json("wait list --stale").every(wasWoken));
+const WIDE = { width: 1360, height: 900 };
+const PHONE = { width: 390, height: 844 };
 
-  /** @type {(path: string, colorScheme: "light" | "dark", width: number, file: string) => Promise<void>} */
-  const draw = async (path, colorScheme, width, file) => {
-    const context = await visitor(browser, { colorScheme, viewport: { width, height: 900 }, deviceScaleFactor: folder ? 1 : 1.5 });
-    const page = await context.newPage();
-    await page.goto(`${url}/${path}`);
-    await page.locator("html[data-connection=live]").waitFor();
-    await page.screenshot({ path: file, fullPage: Boolean(folder) });
-    await context.close();
-  };
+const browser = await launch();
+const page = await (await visitor(browser, { viewport: WIDE, deviceScaleFactor: folder ? 1 : 1.5 })).newPage();
+/** @type {Project[]} */
+const projects = [];
+const kept = (/** @type {Project} */ project) => (projects.push(project), project);
 
-  if (!folder) await draw("", "light", 1360, join(repository, "docs/dashboard.png"));
-  for (const path of folder ? PAGES : []) {
-    for (const theme of /** @type {const} */ (["light", "dark"])) {
-      for (const width of [1360, 390]) {
-        await draw(path, theme, width, join(folder, `${path.replaceAll(/\W/g, "-") || "attention"}-${theme}-${width}.png`));
+/** @param {string} url */
+async function open(url) {
+  await page.goto(url);
+  await page.locator("html[data-connection=live]").waitFor();
+}
+
+/**
+ * @param {string} prefix Of the files' names.
+ * @param {string} url
+ * @param {string[]} paths
+ */
+async function drawEach(prefix, url, paths) {
+  for (const path of paths) {
+    await open(`${url}/${path}`);
+    for (const viewport of [WIDE, PHONE]) {
+      await page.setViewportSize(viewport);
+      for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
+        await page.emulateMedia({ colorScheme });
+        const name = [prefix, path.replaceAll(/\W/g, "-") || "home", colorScheme, viewport.width].join("-");
+        await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
       }
     }
   }
+}
+
+/** @param {Project} agents */
+async function drawEveryPage(agents) {
+  await drawEach("night", (await agents.serve()).url, ["agents"]);
+
+  const shop = kept(story());
+  shop.start("fairway-watcher", ["run", "--send"]).stdout.resume();
+  await eventually("the wakes", () => shop.json("wait list --stale").every((/** @type {any} */ wait) => wait.last_wake_attempt_at));
+  await drawEach("story", (await shop.serve()).url, PAGES);
+
+  const [{ url: shared }, link] = [await shop.serve("--shared"), shop.json("share create --track refunds").url];
+  await open(shared + new URL(link).pathname);
+  await drawEach("link", shared, ["", "graph", "tasks/PAY-11", "tracks/refunds"]);
+
+  for (const features of [1, 20]) {
+    const billing = kept(new Project("roles = [{ name = 'backend' }]"));
+    importEpic(billing, features);
+    await drawEach(`epic-of-${features * 10}`, (await billing.serve()).url, ["graph?epic=BILL-0", "graph?task=BILL-3"]);
+  }
+
+  const empty = kept(new Project("[fairway]"));
+  await drawEach("empty", (await empty.serve()).url, PAGES.filter((path) => !/[/?]/.test(path)).concat("graph"));
+  for (const [name, { root }] of Object.entries({ checkout: shop, payments: agents, website: empty })) {
+    empty.run(`fairway project add ${root} --name ${name}`);
+  }
+  await drawEach("all", (await empty.serve("--all")).url, ["", "p/payments/agents"]);
+}
+
+try {
+  const agents = kept(await night());
+  if (folder) {
+    await drawEveryPage(agents);
+  } else {
+    await open(`${(await agents.serve()).url}/agents`);
+    await page.screenshot({ path: join(repository, "docs/dashboard.png") });
+  }
 } finally {
-  await Promise.all([project.remove(), browser.close()]);
+  await Promise.all([browser.close(), ...projects.map((project) => project.remove())]);
 }

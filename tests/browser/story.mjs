@@ -57,7 +57,7 @@ const finishedWork = ["Store card tokens in the vault", "Retry declined payments
 const openWork = [
   ["50h", `
     ${add("PAY-11", "backend", "security,ops", "Rate-limit the refund endpoint", `--priority 1 --dependencies PAY-4 \
-      --notes "One merchant's retries took refunds down for everyone. Limit by merchant, not by address." \
+      --notes "One merchant's retries took refunds down for everyone. Limit **by merchant**, not by address: https://status.example.com/incidents/2026-refunds-unavailable-for-every-merchant" \
       --acceptance "A merchant over its limit gets 429 with Retry-After" --acceptance "Other merchants are unaffected"`)}
     ${add("PAY-12", "backend", "compliance", "Keep invoices for seven years", "--priority 2")}
     ${add("PAY-13", "backend", "security", "Idempotency keys for captures", "--priority 1")}
@@ -87,6 +87,14 @@ const openWork = [
       --purpose "Refunds that cannot be repeated or abused" --current-objective "Ship rate limits, then partial refunds" \
       --decision "Counters live in Redis" --blocker "Security has not answered on the limiter" --next-action "Nudge security"`],
   ["21m", `${review("PAY-13", "security")}; ${submit("WEB-8", "ui")}`],
+  ["18m", `
+    ${check("WEB-7", "fail")} --notes "basket.test.ts: expected 2 items, got 0"
+    ${review("WEB-7", "backend", `--verdict changes --reason 'The basket is lost when a guest signs in. **Merge** the two, and test it.' \
+      --comment 'src/basket.ts:41: \`restore()\` overwrites the saved basket' --comment 'src/session.ts:12: Name this constant'`)}`],
+  ["15m", `
+    export FAIRWAY_SESSION_ID=backend-1
+    fairway session upsert --role backend --provider codex --worktree /work/refunds
+    fairway record usage PAY-13 --provider codex --model large --input-tokens 240000 --output-tokens 9000`],
   ["12m", `
     fairway session upsert --id ui-1 --role ui --task-id WEB-9; fairway claim WEB-9 --as ui
     fairway wait add --task WEB-9 --as ui --on answer --reason "May we show the bank's own decline code?"
@@ -102,6 +110,7 @@ export function story() {
 
 /** One address for each kind of page. */
 export const PAGES = [
-  "", "waits", "board", "board?view=list", "tasks/PAY-11", "tasks/PAY-14", "tracks", "tracks/refunds", "live",
+  "", "waits", "board", "board?view=list", "tasks/PAY-11", "tasks/WEB-7", "tracks", "tracks/refunds", "live",
   "reports", "digest", "reports?report=usage", "reports?report=automation", "diagnostics", "tasks/PAY-99",
+  "agents", "graph?track=refunds",
 ];

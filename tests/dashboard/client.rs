@@ -11,7 +11,7 @@ use serde_json::Value;
 pub const ROLES: &str = "[[roles]]\nname = \"backend\"\n[[roles]]\nname = \"ops\"\n[[roles]]\nname = \"security\"\n";
 
 /// Every page and list, for a project that has the task `T-1` and the track `auth`.
-pub const ROUTES: [&str; 33] = [
+pub const ROUTES: [&str; 38] = [
     "/",
     "/?only=stuck",
     "/waits",
@@ -22,6 +22,11 @@ pub const ROUTES: [&str; 33] = [
     "/board?status=all",
     "/board?status=all&format=csv",
     "/board?status=all&format=json",
+    "/agents",
+    "/agents?format=json",
+    "/graph",
+    "/graph?task=T-1",
+    "/graph?task=T-1&format=json",
     "/tasks/T-1",
     "/tracks",
     "/tracks/auth",

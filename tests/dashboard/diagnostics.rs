@@ -185,6 +185,16 @@ fn every_failed_wake_is_counted_and_can_be_read() {
 }
 
 #[test]
+fn a_question_that_only_reaches_the_watchers_output_is_not_shown_as_sent() {
+    let sandbox = project("");
+    sandbox.all("add T-1 --title x --role ops\nwait add --task T-1 --on answer --reason 'May we?'");
+    let (_watcher, dashboard) = (sandbox.spawn("watch --send"), Dashboard::start(&sandbox, ""));
+    eventually("the wake", || dashboard.page("/").body.contains("To a person: only logged").then_some(()));
+    let page = dashboard.page("/diagnostics");
+    assert!(tile(&page, "Wake-ups").contains("No person is told") && page.panel("deliveries").contains("Only logged"));
+}
+
+#[test]
 fn the_configs_warnings_are_those_of_config_validate() {
     let sandbox = project("[coordinator]\nnotification_ack_timeot = '1h'");
     let (warnings, page) = (sandbox.json("config validate"), Dashboard::start(&sandbox, "").page("/diagnostics"));

@@ -10,6 +10,7 @@ mod effort;
 mod events;
 mod limits;
 mod pages;
+mod pictures;
 mod projects;
 mod shares;
 mod wording;

@@ -74,10 +74,10 @@ fn a_tasks_page_has_its_reasons_and_comments_whole_by_file_and_round() {
          comment T-1 fourth --reply 1 --as backend"
     ));
     let page = Dashboard::start(&sandbox, "").page("/tasks/T-1").never_says("Waiting on <b>ops");
-    let comments = group(&page, "comments");
+    let comments = [page.panel("asked"), page.panel("comments")].concat();
     let texts = comments.split("</p>").filter_map(|part| part.rsplit_once("dir=\"auto\">")).map(|(_, text)| text);
     let (reason, third) = (format!("{long}reason"), format!("{long}third"));
-    assert_eq!(texts.collect::<Vec<_>>(), [&reason, "first", "second", &third, "fourth", "fifth"]);
+    assert_eq!(texts.collect::<Vec<_>>(), ["first", "second", &third, "fourth", "fifth", &reason]);
 }
 
 #[test]

@@ -103,8 +103,9 @@ fn a_scoped_link_reveals_nothing_of_other_tasks() {
         let mut events = dashboard.events();
         let assert_sealed = |dashboard: &Dashboard| {
             for path in ROUTES {
-                let closed =
-                    ["/digest", "/reports", "/diagnostics", "/metrics"].iter().any(|start| path.starts_with(start));
+                let closed = ["/agents", "/digest", "/reports", "/diagnostics", "/metrics"]
+                    .iter()
+                    .any(|start| path.starts_with(start));
                 let status = if closed {
                     403
                 } else if path == "/tracks/auth" && scope == "--task T-1" {

@@ -78,7 +78,7 @@ fn the_state_menu_has_the_words_of_the_rows_and_a_tile_counts_the_rows_with_its_
     }
     assert_eq!(waits("state=stale"), ["LATE/ops", "memory:auth"]);
     assert_eq!(waits("q=changes+asked+redo"), ["REDO/ops"]);
-    let page = dashboard.page("/").says("3 open tasks</a>: 3 review");
+    let page = dashboard.page("/").says("3 open tasks</a>: 3 in review");
     assert_eq!(page.body.matches("</svg>Overdue</span>").count(), 1);
     assert!(page.panel("stuck").contains("\"count\">1<"));
     dashboard.page("/waits?task=NO").says("Only task <bdi>NO</bdi>");
@@ -101,6 +101,22 @@ fn the_board_tells_what_can_start_from_what_is_held_and_says_why() {
         assert!(card("HELD").contains("</svg>Held<") && card("HELD").contains("depends on FREE"));
     }
     assert_eq!(column(&dashboard.json("/board?q=can+start&format=json"), "id"), ["FREE"]);
+}
+
+#[test]
+fn a_reason_that_someone_wrote_is_markdown_and_a_name_keeps_its_case() {
+    let sandbox = project("[[roles]]\nname = 'ui'");
+    sandbox.all(
+        "add T-1 --title x --role ui
+         set-status T-1 blocked --reason 'Run `make keys`, see https://example.com/keys'
+         add T-2 --title x --role ui
+         claim T-2 --as ui",
+    );
+    let dashboard = Dashboard::start(&sandbox, "");
+    for path in ["/", "/board", "/digest"] {
+        dashboard.page(path).says("<code>make keys</code>").says("href=\"https://example.com/keys\"");
+    }
+    dashboard.page("/diagnostics").says("<b>ui</b>").never_says("Ui");
 }
 
 #[test]

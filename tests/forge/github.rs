@@ -222,7 +222,7 @@ fn the_tasks_page_links_to_a_web_address_and_to_nothing_else() {
         fairway_tests::eventually(words, || page().filter(|page| page.contains(words)))
     };
     shows("tasks/T-1", r#"href="https://forge.example/acme/shop/pull/1" rel="noreferrer">#1, open</a>"#);
-    assert!(!shows("tasks/T-2", "<dd>#2, open</dd>").contains("javascript:"));
+    assert!(!shows("tasks/T-2", "<small>#2, open</small>").contains("javascript:"));
     github.repository().refusal = Some(fairway_tests::Refusal { status: 401, ..Default::default() });
     assert!(shows("diagnostics", "HTTP 401; the token is wrong").contains("Reading pull requests began to fail"));
 }

@@ -23,10 +23,11 @@ use crate::{App, pages, routes};
 const PUBLIC: [&str; 2] = ["/healthz", "/static/{file}"];
 
 /// Routes that keep to a link's task or track. Any other, a new one included, needs a link to the whole project.
-const KEEP_TO_SCOPE: [&str; 15] = [
+const KEEP_TO_SCOPE: [&str; 16] = [
     "/",
     "/waits",
     "/board",
+    "/graph",
     "/tasks/{id}",
     "/tracks",
     "/tracks/{id}",

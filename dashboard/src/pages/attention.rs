@@ -7,7 +7,7 @@ use fairway_model::{NextStep, text};
 use fairway_rules::coordinator::{Class, PlanAction};
 use fairway_rules::waits::Action;
 
-use super::badges::{ACT, BLOCKED, Badge, Look, MERGE, PERSON, STALE, WAITING};
+use super::badges::{ACT, BLOCKED, Badge, Look, MERGE, PERSON, STALE, WAITING, status_name};
 use super::frame::Section;
 use super::rows::Row;
 use super::widgets::{Command, Icon, Page};
@@ -96,7 +96,7 @@ fn open_work(p: &Page<'_>) -> (String, String) {
         let lane = p.view.config.states.allowed.iter().position(|status| *status == task.status);
         *counts.entry((lane, &task.status)).or_default() += 1;
     }
-    let lanes = counts.iter().map(|((_, status), count)| format!("{count} {}", status.as_str().replace('_', " ")));
+    let lanes = counts.iter().map(|((_, status), count)| format!("{count} {}", status_name(status).to_lowercase()));
     (text::counted(counts.values().sum(), "open task"), text::listed(lanes))
 }
 

@@ -39,6 +39,14 @@ pub struct Badge {
 
 impl HtmlSafe for Badge {}
 
+pub fn status_name(status: impl AsRef<str>) -> String {
+    match status.as_ref() {
+        Status::TODO => "To do".into(),
+        Status::REVIEW => "In review".into(),
+        other => words(other),
+    }
+}
+
 impl Badge {
     pub fn new((tone, icon): Look, label: impl Into<String>) -> Self {
         Self { tone, icon: Icon(icon), label: label.into() }
@@ -53,7 +61,7 @@ impl Badge {
             _ if config.states.is_terminal(status) => CLOSED,
             _ => WORKING,
         };
-        Self::new(look, words(status))
+        Self::new(look, status_name(status))
     }
 
     pub fn wait(wait: &Wait) -> Self {
@@ -84,6 +92,10 @@ impl Badge {
                 Self::new(IDLE, "Not sent")
             }
         }
+    }
+
+    pub fn logged() -> Self {
+        Self::new(("stale", "silent"), "Only logged")
     }
 
     pub fn wake(state: &WakeState) -> Self {

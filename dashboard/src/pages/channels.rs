@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use fairway_model::config::{Notifier, NotifierMode, NotifierType};
+use fairway_model::config::{Config, Notifier, NotifierMode, NotifierType};
 use fairway_model::wakes::{WakeAttempt, WatcherHealth};
 use fairway_model::{Time, text};
 use fairway_rules::reach::{Address, Via, addresses_of_person};
@@ -41,6 +41,29 @@ pub struct Record<'a> {
 
 fn place<'a>(provider: &'a Option<String>, target: &'a Option<String>) -> Option<Place<'a>> {
     provider.as_deref().zip(target.as_deref())
+}
+
+fn is_a_log(config: &Config, (provider, target): Place<'_>) -> bool {
+    let output = Address::output();
+    (provider, target) == (&output.provider, &output.target)
+        || config.notifier(target).is_some_and(|notifier| notifier.kind == NotifierType::Log)
+}
+
+/// "Sent" would suggest that somebody may have heard of what was only logged.
+pub fn outcome(config: &Config, attempt: &WakeAttempt) -> Badge {
+    match place(&attempt.provider, &attempt.target).filter(|_| attempt.went_out()) {
+        Some(place) if is_a_log(config, place) => Badge::logged(),
+        _ if attempt.went_out() && attempt.stand_in => Badge::new(("idle", "sent"), "Sent to a stand-in"),
+        _ => Badge::delivery(&attempt.state),
+    }
+}
+
+pub fn state_of(config: &Config, wake: &WakeRow) -> Badge {
+    let was_sent = matches!(wake.state, WakeState::Sent | WakeState::NotificationDelivered);
+    match place(&wake.provider, &wake.target).filter(|_| was_sent) {
+        Some(place) if is_a_log(config, place) => Badge::logged(),
+        _ => Badge::wake(&wake.state),
+    }
 }
 
 pub fn is_failing(wake: &WakeRow) -> bool {
@@ -126,17 +149,21 @@ impl<'a> Record<'a> {
         if let Some(failure) = self.failure(place) {
             return failure;
         }
-        let is_a_log = address.via == Via::Output || notifier.is_some_and(|it| it.kind == NotifierType::Log);
         match newest {
             _ if !self.watcher.sending => health(Badge::new(STALE, "No watcher sends"), "", false),
-            _ if is_a_log => {
-                health(Badge::new(STALE, "Only logged"), "Nobody hears of it without reading the log.", false)
+            _ if is_a_log(config, place) => {
+                health(Badge::logged(), "Nobody hears of it without reading the log.", false)
             }
             Some((_, attempt)) => {
                 health(Badge::delivery(&attempt.state), attempt.reason.as_deref().unwrap_or(""), false)
             }
             None => health(Badge::new(IDLE, "Not tried yet"), "No wake-up about open work has gone this way.", false),
         }
+    }
+
+    /// Whether what needs a person gets further than a log.
+    pub fn reaches_people(&self) -> bool {
+        addresses_of_person(self.view).iter().any(|to| !is_a_log(self.view.config, (&to.provider, &to.target)))
     }
 
     fn is_named(&self, address: &Address) -> bool {

@@ -4,15 +4,11 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use fairway_model::{Span, Time};
 use fairway_rules::reports::Period;
-use fairway_rules::waits::{ReviewWait, ReviewWaitState};
-use fairway_state::RoundSpan;
 
-use super::badges::{Badge, CLOSED, FAILED, STALE, WAITING};
 use super::lists::{List, Lists};
-use super::widgets::Moment;
 
 /// A bar that is there at all stays wide enough to be seen.
-const LEAST: f64 = 0.6;
+pub const LEAST: f64 = 0.6;
 const MOST_BARS: usize = 8;
 const MOST_TICKS: usize = 10;
 
@@ -22,69 +18,6 @@ pub fn percent(part: f64, whole: f64) -> f64 {
 
 fn length(part: f64, whole: f64) -> f64 {
     if part > 0.0 { percent(part, whole).max(LEAST) } else { 0.0 }
-}
-
-struct RoundBar {
-    x: f64,
-    width: f64,
-    outcome: Badge,
-    /// Its round, and how long it took or has taken.
-    label: String,
-    open: bool,
-}
-
-struct DomainLine {
-    domain: String,
-    bars: Vec<RoundBar>,
-    deadline: Option<f64>,
-}
-
-/// Each domain's rounds of review, on one time axis.
-#[derive(Template)]
-#[template(path = "parts/rounds.html")]
-pub struct Rounds {
-    lines: Vec<DomainLine>,
-    start: Moment,
-    end: Moment,
-}
-
-impl Rounds {
-    pub fn new(spans: &[RoundSpan], waits: &[ReviewWait], now: Time) -> Option<Self> {
-        let open_wait = |span: &RoundSpan| {
-            waits.iter().find(|wait| span.ended_at.is_none() && wait.domain == span.domain && wait.is_open())
-        };
-        let start = spans.iter().map(|span| span.asked_at).min()?;
-        let end = spans.iter().map(|span| span.ended_at.unwrap_or(now)).max()?;
-        // A deadline is drawn once it is near enough not to squeeze everything else into a corner.
-        let deadline =
-            |span: &RoundSpan| open_wait(span)?.expected_response_at.filter(|due| *due <= end + end.since(start));
-        let end = spans.iter().filter_map(deadline).max().map_or(end, |due| due.max(end));
-        let place = |time: Time| percent(time.since(start).millis() as f64, end.since(start).millis() as f64);
-        let mut lines: Vec<DomainLine> = Vec::new();
-        for span in spans {
-            let outcome = match (span.verdict, open_wait(span).map(|wait| wait.state)) {
-                (Some(verdict), _) => Badge::verdict(verdict),
-                (None, Some(ReviewWaitState::Stale)) => Badge::new(STALE, "Stale"),
-                (None, Some(ReviewWaitState::NotificationFailed)) => Badge::new(FAILED, "Failed"),
-                (None, Some(_)) => Badge::new(WAITING, "Pending"),
-                (None, None) => Badge::new(CLOSED, "No verdict"),
-            };
-            let until = span.ended_at.unwrap_or(now);
-            let x = place(span.asked_at).min(100.0 - LEAST);
-            let label = format!("round {}, {}", span.round, until.since(span.asked_at).rough());
-            let bar =
-                RoundBar { x, width: (place(until) - x).max(LEAST), outcome, label, open: span.ended_at.is_none() };
-            let deadline = deadline(span).map(place);
-            match lines.iter_mut().find(|line| line.domain == span.domain.as_str()) {
-                Some(line) => {
-                    line.bars.push(bar);
-                    line.deadline = deadline;
-                }
-                None => lines.push(DomainLine { domain: span.domain.to_string(), bars: vec![bar], deadline }),
-            }
-        }
-        Some(Self { lines, start: Moment::clock(start), end: Moment::clock(end) })
-    }
 }
 
 /// A value, and how it reads.
@@ -108,6 +41,26 @@ impl Bars {
             None => (name, length(value, most), 0.0, text),
         });
         Self { bars }
+    }
+}
+
+/// A panel of bars.
+pub struct Share {
+    pub id: String,
+    pub heading: &'static str,
+    pub legend: &'static str,
+    pub chart: Bars,
+}
+
+impl Share {
+    pub fn new(
+        lists: &Lists,
+        heading: &'static str,
+        legend: &'static str,
+        rows: impl IntoIterator<Item = (String, Figure, Option<Figure>)>,
+    ) -> Self {
+        let id = heading.to_lowercase().replace(' ', "-");
+        Self { chart: Bars::new(lists, &id, rows), id, heading, legend }
     }
 }
 
@@ -174,6 +127,5 @@ impl Columns {
     }
 }
 
-impl HtmlSafe for Rounds {}
 impl HtmlSafe for Bars {}
 impl HtmlSafe for Columns {}

@@ -10,7 +10,7 @@ use fairway_rules::review::{Route, preflight, route_of_domain};
 use fairway_rules::wakes::{WakeFilter, WakeRow, list_wakes, muted_until};
 
 use super::badges::{Badge, FAILED, GOOD, IDLE, STALE};
-use super::channels::{Channel, Record, is_failing};
+use super::channels::{Channel, Record, is_failing, state_of};
 use super::frame::Section;
 use super::lists::{List, Lists};
 use super::rows::Row;
@@ -40,6 +40,7 @@ struct Diagnostics<'a> {
     p: Page<'a>,
     health: Vec<Tile>,
     warnings: Vec<String>,
+    is_sending: bool,
     channels: List<Channel>,
     routing: Vec<Routing>,
     deliveries: List<&'a WakeRow>,
@@ -61,7 +62,7 @@ fn watcher_tile(visit: &Visit) -> Tile {
     ("Watcher", state, seen.unwrap_or("It has never been seen".into()))
 }
 
-fn wakes_tile(visit: &Visit, wakes: &[WakeRow], channels: &[Channel]) -> Tile {
+fn wakes_tile(visit: &Visit, record: &Record<'_>, wakes: &[WakeRow], channels: &[Channel]) -> Tile {
     let failing = wakes.iter().filter(|wake| is_failing(wake)).count();
     let broken = channels.iter().filter(|channel| channel.health.is_broken).count();
     let state = match (failing, broken) {
@@ -69,6 +70,7 @@ fn wakes_tile(visit: &Visit, wakes: &[WakeRow], channels: &[Channel]) -> Tile {
         (0, 1..) => Badge::new(FAILED, format!("{} broken", text::counted(broken, "channel"))),
         _ if !visit.picture.watcher.sending => Badge::new(STALE, "None is sent"),
         _ if muted_until(visit.picture.view(), None).is_some() => Badge::new(STALE, "Muted"),
+        _ if !record.reaches_people() => Badge::new(STALE, "No person is told"),
         _ if wakes.iter().all(|wake| wake.last_attempt_at.is_none()) => Badge::new(IDLE, "None tried yet"),
         _ => Badge::new(GOOD, "None is failing"),
     };
@@ -169,11 +171,12 @@ pub fn diagnostics(visit: &Visit) -> Reply {
     let (plan, wakes) = (picture.plan(), list_wakes(p.view, &WakeFilter::default()));
     let record = Record::new(p.view, &picture.watcher, &wakes);
     let (channels, warnings) = (record.channels(), p.view.config.warnings(&picture.project.config_source));
-    let sending = [watcher_tile(visit), wakes_tile(visit, &wakes, &channels)];
+    let sending = [watcher_tile(visit), wakes_tile(visit, &record, &wakes, &channels)];
     let actions = plan.actions.iter().filter(|action| p.sees_action(action));
     let page = Diagnostics {
         health: sending.into_iter().chain(forge_tile(visit)).chain(own_tiles(visit, warnings.len())).collect(),
         warnings: if p.is_local() { warnings } else { Vec::new() },
+        is_sending: picture.watcher.sending,
         channels: lists.cut("channels", channels, MOST_LISTED),
         routing: routing(&p, &record),
         deliveries: lists.cut("deliveries", &wakes, MOST_LISTED),

@@ -7,9 +7,10 @@ use fairway_rules::reports::{
 };
 
 use super::badges::{Badge, FAILED, GOOD, PERSON};
+use super::charts::Share;
 use super::frame::Section;
 use super::lists::{List, Lists};
-use super::reports::{Share, duration, period_of};
+use super::reports::{duration, period_of};
 use super::rows::Row;
 use super::widgets::Page;
 use crate::access::{Lens, Visit};

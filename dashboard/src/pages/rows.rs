@@ -11,8 +11,10 @@ use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
 use fairway_store::ProjectName;
 
 use super::badges::Badge;
+use super::channels;
+use super::sentences::Folded;
 use super::situation::Situation;
-use super::widgets::{Command, Folded, Link, Moment, Page, element_id, words};
+use super::widgets::{Command, Link, Moment, Page, element_id, words};
 use crate::shown::Shown;
 
 #[derive(Template)]
@@ -106,7 +108,7 @@ impl Page<'_> {
                 .map(|id| self.task(id))
                 .or_else(|| shown.track_id.as_ref().map(|id| self.track(id))),
             kind: kind_name(wait.kind).into(),
-            reason: self.folded(&shown.reason),
+            reason: self.quoted(wait.action, &shown.reason),
             command: self.step(&shown.suggested_command),
             actor: if open { self.brief(&shown.next_actor) } else { String::new() },
             waiting_on: match wait.kind {
@@ -131,10 +133,7 @@ impl Page<'_> {
                 .filter(|_| waits)
                 .map(|due| (if due > view.now { "due" } else { "was due" }, self.when(&due))),
             last_wake: attempt.map(|wake| {
-                let outcome = match wake.went_out() && wake.stand_in {
-                    true => Badge::new(("idle", "sent"), "Logged or passed on"),
-                    false => Badge::delivery(&wake.state),
-                };
+                let outcome = channels::outcome(view.config, wake);
                 // Without its recipient, "Sent" could be read as sent to the reviewer.
                 let label = format!("To {}: {}", self.brief(self.party(&wake.recipient)), outcome.label.to_lowercase());
                 (self.when(&wake.created_at), Badge { label, ..outcome })
@@ -154,7 +153,7 @@ impl Page<'_> {
             state,
             subject: action.task_id.as_ref().map(|id| self.task(id)),
             kind: words(action.action.as_str()),
-            reason: self.folded(&action.reason),
+            reason: self.quoted(action.action, &action.reason),
             command: self.step(&action.suggested_command),
             actor: self.brief(&action.actor),
             waiting_on: String::new(),

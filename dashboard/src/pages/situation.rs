@@ -75,6 +75,7 @@ impl Situation {
             (WaitState::Ready, action) | (WaitState::Acknowledged, action @ Action::RunMergeReady) => {
                 Self::to_do(action)
             }
+            (WaitState::Pending, _) if wait.is_untold() => Self::NeedsAction,
             (WaitState::Pending, Action::AwaitMerge) => Self::Queued,
             (WaitState::Pending, _) => Self::Waiting,
             (WaitState::Acknowledged, _) => Self::Seen,

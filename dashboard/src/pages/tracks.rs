@@ -15,8 +15,9 @@ use super::frame::Section;
 use super::lists::{List, Lists};
 use super::markdown::Markdown;
 use super::rows::{Row, action_badge};
+use super::sentences::Folded;
 use super::situation::Situation;
-use super::widgets::{Folded, Icon, Link, Page};
+use super::widgets::{Icon, Link, Page};
 use crate::access::{Lens, Visit};
 use crate::query::Query;
 use crate::reply::Reply;
@@ -67,7 +68,11 @@ struct Obstacle {
 
 fn obstacle(p: &Page<'_>, action: &PlanAction) -> Option<Obstacle> {
     let shown = action.row(p.lens);
-    Some(Obstacle { state: action_badge(action), task: p.task_id(&shown.task_id?), reason: p.folded(&shown.reason) })
+    Some(Obstacle {
+        state: action_badge(action),
+        task: p.task_id(&shown.task_id?),
+        reason: p.quoted(action.action, &shown.reason),
+    })
 }
 
 fn obstacles(visit: &Visit) -> HashMap<TrackId, Vec<&PlanAction>> {
@@ -144,8 +149,8 @@ pub fn tracks(visit: &Visit) -> Reply {
 struct Track<'a> {
     p: Page<'a>,
     track: &'a TrackRow,
+    /// Its blocked tasks, then its waits.
     waits: List<Row>,
-    obstacles: List<Option<Obstacle>>,
     parts: [(Part, &'static str, List<&'a EntryRow>); 6],
     tasks: List<&'a MemberRow>,
     sessions: List<&'a SessionRow>,
@@ -165,11 +170,12 @@ pub fn track(visit: &Visit) -> Reply {
         let mut waits: Vec<_> =
             report.review_waits.iter().chain(&report.waits).filter(|wait| lens.sees_wait(wait)).collect();
         waits.sort_by_cached_key(|wait| wait.urgency());
-        let (track, stopped) = (&TrackRow::of(&report, lens), obstacles(visit).remove(&id).unwrap_or_default());
+        let blocked = obstacles(visit).remove(&id).into_iter().flatten().filter(|action| action.wait.is_none());
+        let rows = blocked.cloned().chain(waits.into_iter().cloned().map(PlanAction::from));
+        let track = &TrackRow::of(&report, lens);
         let page = Track {
             track,
-            waits: lists.cut("open", waits, MOST_LISTED).map(|wait| p.wait_row(wait)),
-            obstacles: lists.cut("stopped", stopped, MOST_LISTED).map(|action| obstacle(&p, action)),
+            waits: lists.cut("open", rows, MOST_LISTED).map(|action| p.action_row(&action)),
             parts: PARTS
                 .map(|(part, heading)| (part, heading, lists.cut(part.as_str(), entries(track, part), MOST_LISTED))),
             tasks: lists.cut("tasks", &track.tasks, MOST_LISTED),

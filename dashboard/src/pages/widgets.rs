@@ -7,7 +7,6 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use fairway_model::config::TargetType;
 use fairway_model::live::Phase;
-use fairway_model::waits::Condition;
 use fairway_model::{Domain, NextStep, Status, TaskId, Time, TrackId};
 use fairway_rules::reports::Cell;
 use fairway_rules::review::Route;
@@ -60,17 +59,6 @@ impl<'a> Page<'a> {
         format!("{} {}", Cell::Money(cost), self.brief(&self.view.config.fairway.currency))
     }
 
-    /// A whole reason, in which each time is shown as all others are, and Fairway's own names read as words.
-    pub fn sentence(&self, text: impl AsRef<str>) -> Sentence {
-        Sentence::of(&self.line(text))
-    }
-
-    /// For a list: the start of a long text, which opens to the whole.
-    pub fn folded(&self, text: impl AsRef<str>) -> Folded {
-        let (start, whole) = (self.brief(&text), self.line(&text));
-        Folded { start: (start != whole).then(|| Sentence::of(&start)), whole: Sentence::of(&whole) }
-    }
-
     /// Where a review is asked. Nothing, if that is simply the role of the domain's name.
     pub fn route(&self, domain: &Domain, route: &Route) -> String {
         match self.view.config.target_for(route.reviewer.as_str()) {
@@ -86,10 +74,13 @@ impl<'a> Page<'a> {
         Command::new(if self.is_local() { self.say(line.to_string()) } else { String::new() })
     }
 
-    /// A step that only reports something done by hand is a sentence, with nothing to copy.
+    /// A step that only reports something done by hand has no button to copy it.
     pub fn step(&self, step: &Option<NextStep>) -> Command {
         match step.as_ref().filter(|_| self.is_local()) {
-            Some(step) if step.is_report() => Command { line: String::new(), before: self.say(step.sentence()) },
+            Some(step) if step.is_report() => {
+                let before = step.first().map(|first| format!("first {first}; only once you have, record that:"));
+                Command { before: before.unwrap_or_default(), can_be_copied: false, ..self.command(step) }
+            }
             Some(step) => {
                 let before = step.first().map(|first| format!("first {first}, then:")).unwrap_or_default();
                 Command { before, ..self.command(step) }
@@ -142,6 +133,18 @@ pub fn words(name: impl AsRef<str>) -> String {
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
+pub fn phase_name(phase: Phase) -> &'static str {
+    match phase {
+        Phase::PacketReady => "Packet prepared",
+        Phase::ApprovalsReady => "Approved",
+        Phase::ExecutionAuthorized => "Authorised",
+        Phase::OperatorRunning => "Running",
+        Phase::CloseoutRequired => "Wrapping up",
+        Phase::Done => "Done",
+        Phase::Blocked => "Blocked",
+    }
+}
+
 pub fn in_utc(time: Time) -> String {
     time.utc().format("%b %-d, %H:%M UTC").to_string()
 }
@@ -169,70 +172,16 @@ impl Moment {
 }
 
 #[derive(Template)]
-#[template(
-    ext = "html",
-    source = "{% for (text, time) in parts %}{{ text }}{% if let Some(time) = time %}{{ time }}{% endif %}{% endfor %}"
-)]
-pub struct Sentence {
-    parts: Vec<(String, Option<Moment>)>,
-}
-
-impl Sentence {
-    fn of(text: &str) -> Self {
-        const BREAKS: [char; 3] = [' ', ',', ';'];
-        let mut parts = vec![(String::new(), None)];
-        for word in text.split_inclusive(BREAKS) {
-            let (bare, last) = (word.trim_end_matches(BREAKS).trim_end_matches(':'), parts.len() - 1);
-            let rest = &word[bare.len()..];
-            match bare.ends_with('Z').then(|| bare.parse().ok()).flatten() {
-                Some(time) => {
-                    parts[last].1 = Some(Moment::clock(time));
-                    parts.push((rest.into(), None));
-                }
-                None => parts[last].0 += &(in_words(bare).unwrap_or_else(|| bare.into()) + rest),
-            }
-        }
-        Self { parts }
-    }
-}
-
-pub fn phase_name(phase: Phase) -> &'static str {
-    match phase {
-        Phase::PacketReady => "Packet prepared",
-        Phase::ApprovalsReady => "Approved",
-        Phase::ExecutionAuthorized => "Authorised",
-        Phase::OperatorRunning => "Running",
-        Phase::CloseoutRequired => "Wrapping up",
-        Phase::Done => "Done",
-        Phase::Blocked => "Blocked",
-    }
-}
-
-/// For a phase or a condition whose name is no word. Any other name is somebody's own, and stays as typed.
-fn in_words(name: &str) -> Option<String> {
-    let phase = Phase::ALL.iter().find(|phase| phase.as_str() == name).map(|&phase| format!("“{}”", phase_name(phase)));
-    let condition = || Condition::ALL.iter().any(|it| it.as_str() == name).then(|| format!("“{}”", words(name)));
-    phase.or_else(condition).filter(|_| name.contains('_'))
-}
-
-#[derive(Template)]
-#[template(path = "parts/folded.html")]
-pub struct Folded {
-    /// With none, the whole is short.
-    start: Option<Sentence>,
-    whole: Sentence,
-}
-
-#[derive(Template)]
 #[template(path = "parts/command.html")]
 pub struct Command {
     before: String,
     line: String,
+    can_be_copied: bool,
 }
 
 impl Command {
     pub fn new(line: impl Into<String>) -> Self {
-        Self { before: String::new(), line: line.into() }
+        Self { before: String::new(), line: line.into(), can_be_copied: true }
     }
 
     /// Pasted into any shell, it acts on the project in `folder`.
@@ -259,8 +208,6 @@ pub struct Link {
 pub struct Icon(pub &'static str);
 
 impl HtmlSafe for Moment {}
-impl HtmlSafe for Sentence {}
-impl HtmlSafe for Folded {}
 impl HtmlSafe for Command {}
 impl HtmlSafe for Link {}
 impl HtmlSafe for Icon {}

@@ -6,10 +6,13 @@
 //! comes through [`Lens::inside`].
 
 mod comments;
+mod graph;
 mod live;
 mod plan;
 mod reports;
+mod standing;
 mod task;
+mod team;
 mod track;
 mod wait;
 mod wording;
@@ -18,9 +21,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use comments::ThreadRow;
+pub use graph::{GraphRow, NodeRow};
 pub use live::{FailureRow, WindowRow};
 pub use plan::WhyRow;
+pub use standing::{Landing, PullRow};
 pub use task::{EvidenceRow, FactRow, GateRow, TaskRow};
+pub use team::{CostRow, RoleRow, SeatRow, StretchRow, TeamRow};
 pub use track::{EntryRow, MemberRow, SessionRow, TrackRow};
 pub use wait::ReviewWaitRow;
 

@@ -153,7 +153,11 @@ impl FactRow {
         Self {
             seq: fact.seq,
             at: fact.at,
-            summary: if lens.is_local() { task.summary_of(fact) } else { lens.deed(&fact.event) },
+            summary: match lens.is_local().then(|| task.summary_of(fact)) {
+                Some(cut) if cut.ends_with('…') && cut == fact.summary() => fact.in_full(),
+                Some(whole) => whole,
+                None => lens.deed(&fact.event),
+            },
             recorder: fact.role.as_ref().map(ToString::to_string).or_else(actor).unwrap_or_default(),
         }
     }

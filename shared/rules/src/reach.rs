@@ -48,6 +48,10 @@ impl Address {
         Self { provider: TargetType::Notifier.to_string(), target: name.into(), via: Via::Notifier }
     }
 
+    pub fn output() -> Self {
+        Self { provider: "watcher".into(), target: "output".into(), via: Via::Output }
+    }
+
     pub fn start(role: &Role) -> Self {
         Self { provider: WakeAttempt::START.into(), target: role.to_string(), via: Via::Start(role.clone()) }
     }
@@ -127,8 +131,7 @@ fn standing_address(view: View<'_>, role: &Role) -> Option<Address> {
 pub fn addresses_of_person(view: View<'_>) -> Vec<Address> {
     let notifiers: Vec<_> =
         view.config.escalation_notifiers().map(|notifier| Address::notifier(&notifier.name)).collect();
-    let output = || Address { provider: "watcher".into(), target: "output".into(), via: Via::Output };
-    if notifiers.is_empty() { vec![output()] } else { notifiers }
+    if notifiers.is_empty() { vec![Address::output()] } else { notifiers }
 }
 
 pub fn role_of(view: View<'_>, party: &Party, task: Option<&Task>) -> Option<Role> {

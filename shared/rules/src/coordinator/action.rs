@@ -76,7 +76,6 @@ impl PlanAction {
 
 impl From<Wait> for PlanAction {
     fn from(wait: Wait) -> Self {
-        let untold = matches!(wait.action, Action::DeliverNotification | Action::Reroute) && wait.expires_at.is_some();
         let class = match wait.state {
             _ if wait.kind == WaitKind::Review && !wait.blocking => Class::Waiting,
             _ if wait.needs_person() => Class::NeedsPerson,
@@ -85,7 +84,7 @@ impl From<Wait> for PlanAction {
             WaitState::NotificationFailed => Class::NotificationFailed,
             WaitState::Stale => Class::Stale,
             WaitState::Ready | WaitState::Acknowledged => Class::Actionable,
-            WaitState::Pending if untold => Class::Actionable,
+            WaitState::Pending if wait.is_untold() => Class::Actionable,
             WaitState::Pending if wait.action == Action::DeliverNotification => Class::Active,
             WaitState::Pending | WaitState::Cancelled => Class::Waiting,
         };

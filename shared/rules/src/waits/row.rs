@@ -234,6 +234,11 @@ impl Wait {
         matches!(self.state, WaitState::Stale | WaitState::NotificationFailed)
     }
 
+    /// A review that was requested, and of which its reviewer has yet to be told.
+    pub fn is_untold(&self) -> bool {
+        matches!(self.action, Action::DeliverNotification | Action::Reroute) && self.expires_at.is_some()
+    }
+
     /// Whether no agent can move it on.
     pub fn needs_person(&self) -> bool {
         matches!(

@@ -7,7 +7,7 @@ use fairway_model::{Result, Status, TaskId};
 use fairway_store::TaskFilter;
 use serde_json::Value;
 
-use super::board::{ORDERS, Wanted};
+use super::{ORDERS, Wanted};
 use crate::access::Visit;
 use crate::catalog::without_long_text;
 use crate::export::Rows;

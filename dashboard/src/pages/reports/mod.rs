@@ -1,5 +1,7 @@
 //! `/reports`: delivery, usage and repeated work over a period.
 
+mod tables;
+
 use askama::Template;
 use fairway_model::{Error, Result, Span, Time, text};
 use fairway_rules::reports::{
@@ -7,10 +9,10 @@ use fairway_rules::reports::{
     automation_candidates, delivery_report, rough_count as tokens, usage_report,
 };
 
-use super::charts::{Bars, Columns, Figure};
+use self::tables::{Content as Shown, ShownTable};
+use super::charts::{Columns, Figure, Share};
 use super::frame::Section;
 use super::lists::Lists;
-use super::report_tables::{Content as Shown, ShownTable};
 use super::widgets::{Page, words};
 use crate::access::{Lens, Visit};
 use crate::query::Query;
@@ -49,26 +51,6 @@ struct Figures {
     shares: Vec<Share>,
     /// The series as a sheet, under a row of headings.
     sheet: Vec<Vec<String>>,
-}
-
-/// A panel of bars.
-pub(super) struct Share {
-    pub id: String,
-    pub heading: &'static str,
-    pub legend: &'static str,
-    pub chart: Bars,
-}
-
-impl Share {
-    pub fn new(
-        lists: &Lists,
-        heading: &'static str,
-        legend: &'static str,
-        rows: impl IntoIterator<Item = (String, Figure, Option<Figure>)>,
-    ) -> Self {
-        let id = heading.to_lowercase().replace(' ', "-");
-        Self { chart: Bars::new(lists, &id, rows), id, heading, legend }
-    }
 }
 
 #[derive(Template)]
@@ -111,11 +93,7 @@ fn delivery(p: &Page<'_>, lists: &Lists, period: Period) -> (Figures, Box<dyn Re
             duration(Some(summary.total_review_wait_seconds)),
             format!("summed; {} blocked", duration(Some(summary.total_blocked_seconds))),
         ),
-        (
-            "Reviews asking for changes",
-            usefulness,
-            format!("of {}", text::counted(report.overhead.review_records, "verdict")),
-        ),
+        ("Changes asked", usefulness, format!("of {}", text::counted(report.overhead.review_records, "verdict"))),
         median("Until a wake-up is sent", latency.news_to_wake),
         ("Not picked up", duration(Some(summary.total_idle_seconds)), "summed over all tasks".into()),
     ];

@@ -1,5 +1,7 @@
 //! `/waits`: the rows of `fairway wait list`.
 
+mod export;
+
 use std::collections::{BTreeSet, HashSet};
 
 use askama::Template;
@@ -7,10 +9,10 @@ use fairway_model::{Domain, Result, Subject, TaskId, WaitId, text};
 use fairway_rules::waits::{Wait, WaitFilter, WaitKind, WaitState, wait_matches, waits_of};
 use fairway_store::Scope;
 
+use self::export::{COLUMNS, WaitRows};
 use super::frame::Section;
 use super::rows::{Row, began, kind_name};
 use super::situation::Situation;
-use super::waits_export::{COLUMNS, WaitRows};
 use super::widgets::{Icon, Page};
 use crate::access::{Lens, Visit};
 use crate::reply::Reply;

@@ -1,21 +1,22 @@
 //! `/board`: tasks by status and role, as lanes or as a list.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+mod export;
+mod remarks;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use askama::Template;
 use fairway_model::config::Config;
 use fairway_model::tasks::TaskRecord;
 use fairway_model::text::words::Search;
-use fairway_model::{Result, Role, Status, TaskId, TrackId, text};
-use fairway_rules::coordinator::{Class, PlanAction};
-use fairway_rules::tasks::priority_label;
-use fairway_rules::waits::{Action, WaitState};
+use fairway_model::{Result, Role, Status, TrackId, text};
 
-use super::badges::{Badge, GOOD};
-use super::board_export::{COLUMNS, TaskRows};
+use self::export::{COLUMNS, TaskRows};
+use self::remarks::Remarks;
+use super::badges::{Badge, GOOD, status_name};
 use super::frame::Section;
-use super::rows::action_badge;
-use super::widgets::{Icon, Page, words};
+use super::markdown::Markdown;
+use super::widgets::{Icon, Page};
 use crate::access::Visit;
 use crate::reply::Reply;
 use crate::shown::{Shown, TaskRow};
@@ -83,58 +84,6 @@ struct Board<'a> {
     /// Counts of open tasks, in the order of `open_statuses`.
     by_role: BTreeMap<Role, Vec<usize>>,
     remarks: Remarks<'a>,
-}
-
-/// What the plan says of each open task, beside its status.
-struct Remarks<'a> {
-    p: Page<'a>,
-    /// Its most urgent action, if that calls for attention or tells whether it can start.
-    next: HashMap<&'a TaskId, &'a PlanAction>,
-    /// What it is held or blocked by.
-    hindrances: HashMap<&'a TaskId, &'a PlanAction>,
-}
-
-impl<'a> Remarks<'a> {
-    fn of(visit: &'a Visit, p: Page<'a>) -> Self {
-        let by_task = |wanted: fn(&PlanAction) -> bool| {
-            let actions = visit.picture.plan().actions.iter().rev();
-            let actions = actions.filter(|action| wanted(action) && p.sees_action(action));
-            actions.filter_map(|action| Some((action.task_id.as_ref()?, action.as_ref()))).collect()
-        };
-        let next = by_task(|action| {
-            action.classification <= Class::Reconcile
-                || matches!(action.action, Action::ClaimTask | Action::AwaitDependency)
-        });
-        let hindrances = by_task(|action| matches!(action.action, Action::AwaitDependency | Action::ResolveBlocker));
-        Self { p, next, hindrances }
-    }
-
-    fn flag(&self, id: &TaskId) -> Option<Badge> {
-        let action = self.next.get(id)?;
-        let untold = action
-            .wait
-            .as_ref()
-            .filter(|wait| wait.state == WaitState::Pending && !wait.needs_person())
-            .and_then(|wait| Badge::contact(wait.delivery_status?, true));
-        Some(untold.unwrap_or_else(|| action_badge(action)))
-    }
-
-    fn hindrance(&self, id: &TaskId) -> Option<String> {
-        Some(self.p.brief(self.hindrances.get(id)?.row(self.p.lens).reason))
-    }
-
-    fn priority(&self, rank: &Option<i64>) -> String {
-        rank.map(|rank| priority_label(rank, self.p.view.config)).unwrap_or_default()
-    }
-
-    /// All that the task's row shows, and its kind and tags.
-    fn words_of(&self, task: &TaskRecord) -> String {
-        let TaskRecord { owner, status, .. } = task;
-        let own = format!("{} {} {owner} {} {}", task.id, task.title, task.kind, text::listed(&task.tags));
-        let (flag, hindrance) = (self.flag(&task.id).map(|flag| flag.label), self.hindrance(&task.id));
-        let shown = [self.p.say(own), words(status), self.priority(&task.priority)];
-        text::joined(shown.into_iter().chain(flag).chain(hindrance), " ")
-    }
 }
 
 /// The configured states that are not terminal, then any that a task has kept although the config dropped it.
@@ -234,7 +183,7 @@ pub fn board(visit: &Visit) -> Reply {
         .collect();
     let usual = if table.is_search() { "Any status" } else { "Any open status" };
     let selects = [
-        table.select("status", usual, states.map(|name| (name.into(), words(name)))),
+        table.select("status", usual, states.map(|name| (name.into(), status_name(name)))),
         table.select("role", "Any role", roles.into_iter().map(|role| (role.to_string(), role.to_string()))),
     ];
     let rows = table.cut(tasks).into_iter().map(|task| task.row(p.lens)).collect();

@@ -2,12 +2,14 @@
 
 use fairway_rules::reports::{Cell, Table};
 
-use super::lists::{List, Lists};
-use super::widgets::{Folded, Link, Page, words};
+use crate::pages::badges::status_name;
+use crate::pages::lists::{List, Lists};
+use crate::pages::sentences::Folded;
+use crate::pages::widgets::{Link, Page, words};
 
 const MOST_LISTED: usize = 15;
 /// Columns whose texts are Fairway's own names.
-const NAMES: [&str; 6] = ["measure", "kind", "status", "surface", "waiting_for", "source"];
+const NAMES: [&str; 5] = ["measure", "kind", "surface", "waiting_for", "source"];
 
 pub enum Content {
     Figure(String),
@@ -57,14 +59,21 @@ fn in_words(name: &str) -> String {
     })
 }
 
+/// "1,374,000".
+fn grouped(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}
+
 impl ShownTable {
     pub fn of(p: &Page<'_>, lists: &Lists, table: &Table) -> Self {
         let content = |(cell, &column): (&Cell, &&str)| match cell {
             Cell::Text(text) => match text.parse() {
                 Ok(id) if column == "task" || column == "name" && table.name == "task" => Content::Task(p.task_id(&id)),
+                _ if column == "status" => Content::Text(p.folded(status_name(text))),
                 _ if NAMES.contains(&column) => Content::Text(p.folded(in_words(text))),
                 _ => Content::Text(p.folded(text)),
             },
+            Cell::Count(count) => Content::Figure(grouped(*count)),
             Cell::Money(cost) => Content::Figure(p.money(*cost)),
             Cell::Empty => Content::Figure("–".into()),
             figure => Content::Figure(figure.to_string()),

@@ -1,7 +1,13 @@
-//! `/tasks/<id>`: why one task is not done, then everything that is known of it.
+//! `/tasks/<id>`: what a reviewer asked for, how the task stands and why it is not done, then all that is known of it.
+
+mod discussion;
+mod rounds;
+mod standing;
+mod timeline;
 
 use askama::Template;
-use fairway_model::forge::PullRequest;
+use discussion::Discussion;
+use fairway_model::limits::TEXT_BYTES;
 use fairway_model::{Domain, Recorded, Result, TrackId, text};
 use fairway_rules::advisory::{AdviceRow, advice_on};
 use fairway_rules::coordinator::PlanAction;
@@ -9,12 +15,13 @@ use fairway_rules::gates::gates_of;
 use fairway_rules::review::{PolicyStatus, policy_of};
 use fairway_rules::waits::review_waits;
 use fairway_state::Task;
+use rounds::Rounds;
+use standing::Standing;
 
 use super::badges::Badge;
-use super::charts::Rounds;
-use super::discussion::Discussion;
 use super::frame::Section;
-use super::rows::{Row, action_badge};
+use super::markdown::Markdown;
+use super::rows::{Row, action_badge, began};
 use super::widgets::{Icon, Page, words};
 use crate::access::Visit;
 use crate::reply::Reply;
@@ -23,11 +30,14 @@ use crate::tables::Table;
 
 const MOST_LISTED: usize = 25;
 const MOST_EVIDENCE: usize = 10;
-/// Notes may be 256 KiB, and the API has them whole.
-const NOTE_CHARACTERS: usize = 20_000;
+const MOST_IN_A_CHAIN: usize = 5;
+/// Of a fact or a run's output. Each may be 256 KiB, a page has many, and the API has them whole.
+const ENTRY_CHARACTERS: usize = 4000;
 
 struct Relatives {
     heading: &'static str,
+    /// The parameter of the graph that has them all.
+    graph: &'static str,
     tasks: Vec<TaskRow>,
     more: usize,
 }
@@ -38,19 +48,21 @@ struct TaskPage<'a> {
     p: Page<'a>,
     task: TaskRow,
     reviewers: Vec<Domain>,
-    /// A share link does not see where the code is kept.
-    pull_request: Option<PullRequest>,
+    asked: Option<Discussion<'a>>,
+    standing: Standing<'a>,
     why: WhyRow,
     lead: Badge,
     /// The wait that `why` leads with.
     first: Option<Row>,
     rows: Vec<Row>,
+    more_rows: usize,
     discussion: Option<Discussion<'a>>,
     gates: Vec<GateRow>,
     rounds: Option<Rounds>,
     /// Reviews that were waived, inherited, deferred or dropped.
     excused: Vec<ReviewWaitRow>,
     evidence: Vec<EvidenceRow>,
+    more_evidence: usize,
     advice: Vec<AdviceRow>,
     relatives: Vec<Relatives>,
     tracks: Vec<TrackId>,
@@ -59,10 +71,22 @@ struct TaskPage<'a> {
 }
 
 impl TaskPage<'_> {
-    fn notes(&self) -> Option<String> {
-        let notes = self.task.notes.as_deref()?;
-        let cut = notes.char_indices().nth(NOTE_CHARACTERS).map(|(end, _)| format!("{}…", &notes[..end]));
-        Some(self.p.say(cut.as_deref().unwrap_or(notes)))
+    fn entry(&self, text: &str) -> String {
+        let cut = text.char_indices().nth(ENTRY_CHARACTERS);
+        cut.map_or_else(|| text.into(), |(end, _)| format!("{}… (the JSON has the rest)", &text[..end]))
+    }
+
+    /// Each is whole, so the page is bounded by leaving some out.
+    fn criteria(&self) -> &[String] {
+        let sizes = self.task.acceptance_checks.iter().scan(0, |bytes, check| {
+            *bytes += check.len() + 100;
+            Some(*bytes)
+        });
+        &self.task.acceptance_checks[..sizes.take_while(|&bytes| bytes <= 2 * TEXT_BYTES).count()]
+    }
+
+    fn is_epic(&self) -> bool {
+        self.relatives.iter().any(|group| group.graph == "epic")
     }
 
     fn properties(&self) -> Vec<(&'static str, String)> {
@@ -79,7 +103,7 @@ impl TaskPage<'_> {
             ("Branch", task.branch.clone()),
             ("Commit", task.commit_sha.as_ref().map(|commit| commit.chars().take(12).collect())),
         ];
-        given.into_iter().filter_map(|(name, value)| Some((name, p.brief(text::given(value)?)))).collect()
+        given.into_iter().filter_map(|(name, value)| Some((name, p.line(text::given(value)?)))).collect()
     }
 }
 
@@ -91,13 +115,13 @@ fn relatives(visit: &Visit, task: &Task) -> Result<Vec<Relatives>> {
     visit.archive(|reader| {
         let members = crate::catalog::members(&visit.audience, reader)?;
         let groups = [
-            ("Part of", task.parent_id.iter().cloned().collect()),
-            ("Depends on", task.dependencies.clone()),
-            ("Needed by", reader.dependents(task.id())?),
-            ("Subtasks", reader.children(task.id())?),
+            ("Part of", "task", task.parent_id.iter().cloned().collect()),
+            ("Depends on", "task", task.dependencies.clone()),
+            ("Needed by", "task", reader.dependents(task.id())?),
+            ("Subtasks", "epic", reader.children(task.id())?),
         ];
         let mut relatives = Vec::new();
-        for (heading, mut ids) in groups {
+        for (heading, graph, mut ids) in groups {
             ids.retain(|id| members.as_ref().is_none_or(|members| members.contains(id)));
             ids.sort_by_cached_key(|id| {
                 (
@@ -109,7 +133,12 @@ fn relatives(visit: &Visit, task: &Task) -> Result<Vec<Relatives>> {
             let mut tasks = reader.records_of(ids.iter().take(MOST_LISTED))?;
             tasks.sort_by_cached_key(|task| (task.completed_at.is_some(), task.rank()));
             let tasks: Vec<_> = tasks.iter().map(|task| task.row(visit.lens())).collect();
-            relatives.extend((!ids.is_empty()).then(|| Relatives { heading, more: ids.len() - tasks.len(), tasks }));
+            relatives.extend((!ids.is_empty()).then(|| Relatives {
+                heading,
+                graph,
+                more: ids.len() - tasks.len(),
+                tasks,
+            }));
         }
         Ok(relatives)
     })
@@ -119,22 +148,29 @@ pub fn task(visit: &Visit) -> Reply {
     let mut table = Table::paged(visit)?;
     visit.with_task(&visit.id, |lens, task| {
         let (p, view) = (Page::new(visit, lens), lens.view);
-        let (why, actions) = WhyRow::of(task, lens);
+        let (mut why, actions) = WhyRow::of(task, lens);
         let top = actions.first().filter(|_| !why.finished);
         let lead = top.map_or_else(|| p.status(&task.status), action_badge);
-        let first = top.and_then(|action| action.wait.as_ref()).map(|wait| p.wait_row(wait));
+        let wait = top.and_then(|action| action.wait.as_ref());
+        let first = wait.map(|wait| p.wait_row(wait));
+        why.since = wait.map_or(why.since, began);
         let row = |action: &PlanAction| {
             let mut row = p.action_row(action);
             row.subject.take_if(|_| action.task_id.as_ref() == Some(task.id()));
             row
         };
-        let reviews = review_waits(view, task);
+        let (reviews, gates) = (review_waits(view, task), gates_of(view, task));
+        let [asked, discussion] = Discussion::of(&p, task);
         let facts = table.cut(task.facts.iter().rev().collect());
         let page = TaskPage {
             rows: actions.iter().skip(top.iter().len()).take(MOST_LISTED).map(row).collect(),
             first,
-            discussion: Discussion::of(&p, task),
-            gates: gates_of(view, task).iter().map(|gate| gate.row(lens)).collect(),
+            more_rows: actions.len().saturating_sub(top.iter().len() + MOST_LISTED),
+            more_evidence: task.evidence().count().saturating_sub(MOST_EVIDENCE),
+            asked,
+            discussion,
+            standing: Standing::of(&p, task, &gates),
+            gates: gates.iter().map(|gate| gate.row(lens)).collect(),
             rounds: Rounds::new(&task.round_spans(), &reviews, view.now),
             excused: reviews
                 .iter()
@@ -150,14 +186,10 @@ pub fn task(visit: &Visit) -> Reply {
             advice: if p.is_local() { advice_on(view, task) } else { Vec::new() },
             relatives: relatives(visit, task)?,
             tracks: view.tracks_of(task).into_iter().filter(|id| p.sees_track(id)).collect(),
-            timeline: facts
-                .iter()
-                .map(|fact| (Badge::event(view.config, &fact.event), FactRow::of(task, fact, lens)))
-                .collect(),
+            timeline: facts.iter().map(|fact| timeline::entry(&p, task, fact)).collect(),
             table,
             p,
             task: task.record.row(lens),
-            pull_request: lens.inside(&task.pull_request().map(|seen| seen.fact.clone())),
             reviewers: policy_of(view, task).required_domains().cloned().collect(),
             why,
             lead,

@@ -9,10 +9,10 @@ use fairway_rules::waits::{Wait, waits_of};
 use fairway_store::{Scope, TaskFilter};
 use serde_json::Value;
 
-use super::waits::{Wanted, identity, title};
-use super::widgets::Page;
+use super::{Wanted, identity, title};
 use crate::access::{Lens, Visit};
 use crate::export::{Format, Rows};
+use crate::pages::widgets::Page;
 
 pub const COLUMNS: [&str; 17] = [
     "wait_id",
