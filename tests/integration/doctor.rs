@@ -162,3 +162,12 @@ fn an_author_that_could_never_land_its_work_fails_until_the_remedy_is_followed()
         authors(true, "agent = 'codex', hosts = ['*.example.com'] }\n[[checks]]\nname = 'a'\ncommand = 'a'\n#");
     assert_eq!(checked.contains("cannot reach Postgres"), sandbox.postgres_url().is_some());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_desktop_notifier_reaches_nobody_on_a_machine_with_no_screen() {
+    let mut sandbox = Sandbox::new();
+    sandbox.install("notify-send", "");
+    expect(&sandbox.ok("doctor --json"), "person", "warn", "fairway notify phone");
+    expect(&sandbox.set("WAYLAND_DISPLAY", "none").ok("doctor --json"), "person", "pass", "desktop");
+}

@@ -24,7 +24,7 @@ fn newcomer() -> Option<Sandbox> {
     sandbox.root = std::path::Path::new(&sandbox.environment["HOME"]).join("greet");
     std::fs::create_dir(&sandbox.root).unwrap();
     let path = std::env::join_paths([binary("fairway").parent().unwrap(), &bin]).unwrap();
-    sandbox.set("PATH", path).set("USER", "you");
+    sandbox.set("PATH", path).set("USER", "you").set("DISPLAY", ":none");
     Some(sandbox)
 }
 

@@ -12,3 +12,8 @@ pub fn variable(name: &str) -> Option<String> {
 pub fn parsed_variable<T: FromStr<Err = Error>>(name: &str) -> Result<Option<T>> {
     variable(name).map(|value| value.parse::<T>().map_err(|error| error.at(name))).transpose()
 }
+
+/// Whether this process runs in a desktop session. A Mac always has one.
+pub fn has_a_screen() -> bool {
+    cfg!(target_os = "macos") || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(|name| variable(name).is_some())
+}

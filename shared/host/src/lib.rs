@@ -16,7 +16,7 @@ pub use agents::{
     enclosing_agents, interface_of, logs_an_agent_in, may_run_headless, may_run_in, steers_an_agent,
 };
 pub use caller::local_caller;
-pub use environment::{parsed_variable, variable};
+pub use environment::{has_a_screen, parsed_variable, variable};
 pub use fairway_git::mended_path;
 pub use git::{Inquiry, Opened, ProjectRepo, Purpose, Remote, Seen, Workplace, refs_stamp, trunk_to_name};
 pub use handicaps::handicaps;

@@ -69,6 +69,7 @@ pub struct Equipment {
     pub search_path: String,
     /// The variables that it needs, and lacks.
     pub unset: BTreeSet<String>,
+    pub has_a_screen: bool,
 }
 
 impl Leased for Heartbeat {

@@ -51,6 +51,7 @@ impl Launcher {
 
     pub fn equipment_for(&self, config: &Config) -> Equipment {
         Equipment {
+            has_a_screen: fairway_host::has_a_screen(),
             search_path: self.variables.inherited("PATH").unwrap_or_default().to_string_lossy().into(),
             unset: needed_variables(config).filter(|name| self.variables.secret(name).is_err()).cloned().collect(),
         }

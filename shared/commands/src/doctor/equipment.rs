@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use fairway_host::{local_caller, variable};
-use fairway_model::config::{Adapter, Config};
+use fairway_host::{has_a_screen, local_caller, variable};
+use fairway_model::config::{Adapter, Config, NotifierType};
 use fairway_model::sessions::Agent;
 use fairway_model::{Result, text};
 use fairway_rules::reach::{Address, Via, own_address};
@@ -30,7 +30,13 @@ impl<'a> Environment<'a> {
         Ok(Self { watchers: here.max_by_key(|beat| beat.expires_at).and_then(|beat| beat.value.equipment), finder })
     }
 
-    pub fn has(&self, program: &str) -> bool {
+    /// A service that was started at boot knows of no screen, and still reaches the one that its user logs in to.
+    pub fn has_a_desktop(&self) -> bool {
+        let watcher_has_one = self.watchers.as_ref().is_some_and(|watchers| watchers.has_a_screen);
+        (has_a_screen() || watcher_has_one) && self.has(NotifierType::DESKTOP_PROGRAM)
+    }
+
+    fn has(&self, program: &str) -> bool {
         (self.finder)(program, self.watchers.as_ref().map(|watchers| watchers.search_path.as_str()))
     }
 

@@ -193,18 +193,19 @@ fn reviewers(view: View<'_>, watcher: &WatcherHealth) -> Vec<Check> {
 /// Whether what needs a person gets further than the watcher's output.
 fn person(view: View<'_>, environment: &Environment<'_>) -> Vec<Check> {
     let program = NotifierType::DESKTOP_PROGRAM;
-    let can_show = |notifier: &&Notifier| notifier.kind != NotifierType::Desktop || environment.has(program);
+    let can_show = |notifier: &&Notifier| notifier.kind != NotifierType::Desktop || environment.has_a_desktop();
     let sending = view.config.escalation_notifiers().filter(|notifier| notifier.mode == NotifierMode::Send);
     let names: Vec<_> = sending.filter(can_show).map(|notifier| &notifier.name).collect();
-    if names.is_empty() {
-        let detail = "questions and failed wakes reach only the watcher's output";
-        let remedy =
-            format!("set up a phone with `fairway notify phone`, or have a `desktop` notifier and install {program}");
-        return vec![Check::warn("person", detail, remedy)];
-    }
     let failed = list_wakes(view, &WakeFilter { task: None, pending: true }).into_iter();
     let failed = failed.filter(|wake| wake.recipient == Party::Escalation && wake.state <= WakeState::Retrying);
     let causes: BTreeMap<_, _> = failed.filter_map(|wake| wake.target.zip(wake.reason)).collect();
+    if names.is_empty() && causes.is_empty() {
+        let detail = "questions and failed wakes reach only the watcher's output";
+        let remedy = format!(
+            "set up a phone with `fairway notify phone`, or have a `desktop` notifier, a desktop session and {program}"
+        );
+        return vec![Check::warn("person", detail, remedy)];
+    }
     let report = if causes.len() < names.len() { Check::warn } else { Check::fail };
     let problem = |(name, cause)| {
         report(
