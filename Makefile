@@ -1,17 +1,19 @@
 .PHONY: demo install release bench soak night dist docs screenshot test-models test-install test-agents test-histories test lint suites
 
 BINARIES = fairway fairway-dashboard fairway-watcher
+PROFILE = quick
 PREFIX ?= $(or $(CARGO_HOME),$(HOME)/.cargo)
 
-# The demo needs no speed, and a debug build is ready in a third of the time.
+# The demo needs no speed, and a debug build is ready soonest.
 demo:
 	cargo build --locked --workspace $(BINARIES:%=--bin %)
 	target/debug/fairway demo
 
 # One build for the three binaries, where `cargo install` builds their dependencies for each.
-install: release
+install:
+	cargo build --locked --profile $(PROFILE) --workspace $(BINARIES:%=--bin %)
 	install -d "$(PREFIX)/bin"
-	install $(BINARIES:%=target/release/%) "$(PREFIX)/bin"
+	install $(BINARIES:%=target/$(PROFILE)/%) "$(PREFIX)/bin"
 
 release:
 	cargo build --locked --release --workspace $(BINARIES:%=--bin %)
