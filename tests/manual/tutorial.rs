@@ -8,7 +8,7 @@ use crate::examples::blocks;
 use crate::reader::Reader;
 
 /// All that the tutorial needs of the machine. No agent of the machine's is on the path.
-const PROGRAMS: [&str; 8] = ["sh", "git", "cat", "grep", "sed", "tail", "mkdir", "mv"];
+const PROGRAMS: [&str; 9] = ["sh", "git", "cat", "grep", "sed", "seq", "tail", "mkdir", "mv"];
 /// Each is stood in for by a program that does nothing: a desktop, and an agent for `setup team` to find.
 const PRETENDED: [&str; 5] = ["notify-send", "osascript", "claude", "bwrap", "socat"];
 
