@@ -216,3 +216,10 @@ fn the_limit_on_unfinished_tasks_holds_and_spares_finished_ones() {
     sandbox.run("import old.yaml").exits(1).says("limit of 100000 unfinished tasks");
     sandbox.ok("import old.yaml --state-once");
 }
+
+/// A follower keeps every open task with all its facts, and the allocator rounds a task of more than 512 bytes up to 640.
+#[test]
+fn facts_and_tasks_stay_small() {
+    let (fact, task) = (size_of::<fairway_model::Fact>(), size_of::<fairway_state::Task>() + 2 * size_of::<usize>());
+    assert!(fact <= 80 && task <= 512, "a fact takes {fact} bytes, and a task {task}; box what is large and rare");
+}

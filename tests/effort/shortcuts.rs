@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fairway_append::Writer;
+use fairway_bench::stores;
 use fairway_model::sessions::{Focus, Park};
 use fairway_model::{Party, Role, Subject, TaskId, Time};
 use fairway_rules::explain::explain_why;
@@ -10,7 +11,7 @@ use fairway_rules::sessions::{session_row, sessions_on};
 use fairway_rules::tasks::is_ready;
 use fairway_rules::waits::{Wait, WaitFilter, review_waits, wait_matches, waits_of};
 use fairway_rules::wakes::{concerns, due_wakes, is_kept_waiting, news_of};
-use fairway_state::{View, World};
+use fairway_state::{Task, View, WORTH_THREADS, World};
 use fairway_store::{Follower, Scope};
 use fairway_tests::{CALLERS, Story, attempt};
 use proptest::prelude::*;
@@ -132,6 +133,21 @@ proptest! {
         });
         let audit = fairway_append::check(&mut story.writer).unwrap();
         assert!(audit.ok, "{audit:?}");
+    }
+
+    #[test]
+    fn open_work_is_the_same_when_it_is_most_of_a_large_store(steps in steps()) {
+        let mut story = play(&steps, |_, _| {});
+        stores::stale_reviews(&mut story.writer, WORTH_THREADS as u32).unwrap();
+        let world = World::replay(story.writer.facts_after(None, 0, i64::MAX).unwrap());
+        let open = story.writer.snapshot(Scope::Open, None).unwrap();
+        let detail = |view: View<'_>| {
+            let mut lines = of_all(view, projected);
+            let around = |task: &Task| format!("{:?}", (task.id(), sessions_on(view, task.id()).collect::<Vec<_>>()));
+            lines.extend(view.open_tasks().map(around));
+            lines
+        };
+        assert_same(&detail(open.view()), &detail(View::new(&world, &open.config, open.now)), "the scan");
     }
 
     #[test]

@@ -80,8 +80,8 @@ impl Project {
 
     fn record(&mut self, by: &Caller, event: Event) {
         self.world.head += 1;
-        let (seq, subject, role, session) = (self.world.head, (&self.id).into(), by.role.clone(), by.session.clone());
-        self.world.apply(Fact { seq, at: self.now, actor: by.actor(), role, session, subject, event });
+        let (seq, subject) = (self.world.head, (&self.id).into());
+        self.world.apply(Fact { seq, at: self.now, origin: by.origin(), subject, event });
     }
 
     fn decide(&self, by: &Caller, step: &Move) -> Result<Vec<Event>> {

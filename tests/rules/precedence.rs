@@ -2,7 +2,7 @@
 
 use fairway_model::config::Config;
 use fairway_model::tasks::{Definition, TaskRecord};
-use fairway_model::{Caller, Event, Fact, Status, TaskId, Time};
+use fairway_model::{Caller, Event, Fact, Origin, Status, TaskId, Time};
 use fairway_rules::tasks::{Order, Precedence, new_definition};
 use fairway_state::{View, World};
 use proptest::prelude::*;
@@ -28,8 +28,7 @@ fn records(shapes: &[Shape], config: &Config) -> Vec<TaskRecord> {
         };
         let (actor, subject, event) =
             (Caller::default().actor(), (&id(number)).into(), Event::Defined(definition.into()));
-        let world =
-            World::replay([Fact { seq: 1, at: Time::default(), actor, role: None, session: None, subject, event }]);
+        let world = World::replay([Fact { seq: 1, at: Time::default(), origin: Origin::bare(actor), subject, event }]);
         let status = if *is_finished { "done" } else { Status::TODO }.parse().unwrap();
         TaskRecord { status, ..world.tasks[&id(number)].record.clone() }
     };

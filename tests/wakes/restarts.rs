@@ -82,3 +82,15 @@ fn a_broken_edit_is_shown_and_the_last_good_config_goes_on_working() {
     receiver.at_least(1);
     eventually("the note", || run("wakes list").stderr.contains("last good config").then_some(()));
 }
+
+#[test]
+fn a_claim_is_read_back_as_the_attempt_that_it_was_made_from() {
+    let stored = serde_json::json!({
+        "recipient": "role:ops", "also_told": ["role:ui"], "kind": "stale", "signature": "id", "keys": ["wait:7 ready"],
+        "news_at": "2027-01-01T09:00:00Z", "as_of": 9, "state": "sent", "provider": "notifier", "target": "hook",
+        "reason": "why", "retry": { "at": "2027-01-01T10:00:00Z", "cause": "back_off" }, "stand_in": true,
+    });
+    let (subject, attempt) = ("task:T-1".parse().unwrap(), serde_json::from_value(stored).unwrap());
+    let claims = WakeClaims::of(&subject, &attempt);
+    assert_eq!(claims.wakes().collect::<Vec<_>>(), [(subject, attempt)]);
+}

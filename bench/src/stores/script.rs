@@ -1,7 +1,7 @@
 //! Collects facts as a story tells them, and appends them in order of time.
 
 use fairway_append::{Record, Writer};
-use fairway_model::{Actor, Fact, Result, Role, SessionId, Span, Subject, Time};
+use fairway_model::{Actor, Fact, Origin, Result, Role, SessionId, Span, Subject, Time};
 use serde_json::{Value, json};
 
 pub struct Script {
@@ -51,12 +51,11 @@ impl Script {
     pub fn record(&mut self, subject: &str, kind: &str, data: Value) -> &mut Self {
         let mut event = json!({ "type": kind });
         event["data"] = data;
+        let actor = self.session.as_ref().map_or_else(|| Actor::account("kim", "laptop"), Actor::session);
         self.facts.push(Fact {
             seq: 0,
             at: self.clock,
-            actor: self.session.as_ref().map_or_else(|| Actor::account("kim", "laptop"), Actor::session),
-            role: self.role.clone(),
-            session: self.session.clone(),
+            origin: Origin { actor, role: self.role.clone(), session: self.session.clone() }.into(),
             subject: subject.parse().unwrap_or_else(|error| panic!("{subject}: {error}")),
             event: serde_json::from_value(event).unwrap_or_else(|error| panic!("{kind}: {error}")),
         });

@@ -12,7 +12,7 @@ impl Transaction<'_> {
         let on_conflict = "ON CONFLICT (name) \
                    DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at, note = excluded.note";
         let (name, note) = (T::name_for(&lease.holder), lease.value.to_note());
-        let row = [text(&name), text(&lease.holder), lease.expires_at.millis().into(), text(&note)];
+        let row = [text(&name), text(&lease.holder), lease.expires_at.millis().into(), note.into()];
         self.reader.connection().upsert("leases", on_conflict, [row])
     }
 

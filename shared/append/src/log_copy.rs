@@ -22,6 +22,7 @@ const REPLACED_KEPT: usize = 5;
 const ABANDONED_AFTER: Duration = Duration::from_secs(90 * 24 * 3600);
 /// How many milliseconds to wait for another process that is copying. The next write copies what this one leaves.
 const TURN_WAIT: usize = 100;
+const WRITTEN_AT_ONCE: usize = 120 << 10;
 
 /// Where the automatic backup is, once it holds every fact. `None` if this database has none.
 pub(crate) fn update_log_copy(connection: &mut Connection, project: &Project) -> Result<Option<PathBuf>> {
@@ -74,11 +75,13 @@ fn append_new_facts(connection: &mut Connection, path: &Path) -> Result<bool> {
         Ok(Numbered { seq }) => seq,
         Err(_) => return Ok(false),
     };
-    let (mut out, mut continues) = (BufWriter::new(file), from == 0);
+    let (mut out, mut continues) = (BufWriter::with_capacity(WRITTEN_AT_ONCE, file), from == 0);
     connection.each("SELECT seq, body FROM facts WHERE seq >= $1 ORDER BY seq", &[from.into()], &mut |row| {
         match row.int(0)? == from {
             true => continues = row.bytes(1)? == last,
-            false if continues => writeln!(out, "{}", row.text(1)?).map_err(failed)?,
+            false if continues => {
+                [row.bytes(1)?, b"\n"].iter().try_for_each(|part| out.write_all(part)).map_err(failed)?
+            }
             false => {}
         }
         Ok(())

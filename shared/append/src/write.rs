@@ -264,9 +264,8 @@ pub trait Record {
 
 impl Record for Transaction<'_> {
     fn record(&mut self, subject: impl Into<Subject>, event: Event) -> Result<Seq> {
-        let Caller { role, session, .. } = self.caller.clone();
-        let (seq, actor) = (self.next_seq(), self.caller.actor());
-        self.append(Fact { seq, at: self.now, actor, role, session, subject: subject.into(), event })
+        let (seq, origin) = (self.next_seq(), self.caller.origin());
+        self.append(Fact { seq, at: self.now, origin, subject: subject.into(), event })
     }
 
     fn append(&mut self, mut fact: Fact) -> Result<Seq> {

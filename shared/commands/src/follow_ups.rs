@@ -1,7 +1,7 @@
 //! Adding the task that a finding calls for.
 
 use fairway_append::{Record, Transaction, Writer};
-use fairway_model::failures::FindingId;
+use fairway_model::failures::{CreatedFollowUp, FindingId};
 use fairway_model::tasks::TaskRecord;
 use fairway_model::{Event, Result, Subject, TaskId};
 use fairway_rules::decisions::follow_ups::{follow_up_task, template_of};
@@ -41,7 +41,10 @@ pub fn apply_finding(writer: &mut Writer, finding_id: &FindingId, id: Option<Tas
         let definition = follow_up_task(&tx.config, &task, &finding, finding_id, id.clone())?;
         let created = add_new(tx, definition);
         let created = created.map_err(|error| error.hint("name the new task with --id"))?;
-        tx.record(source, Event::FollowUpCreated { finding: finding_id.to_string(), task_id: id })?;
+        tx.record(
+            source,
+            Event::FollowUpCreated(CreatedFollowUp { finding: finding_id.to_string(), task_id: id }.into()),
+        )?;
         Ok(created)
     })
 }

@@ -1,6 +1,8 @@
 //! Who is recording.
 
-use crate::{Actor, Error, Party, Result, Role, SessionId};
+use std::sync::Arc;
+
+use crate::{Actor, Error, Origin, Party, Result, Role, SessionId};
 
 /// Who is recording. Identity is declared, not proven.
 #[derive(Debug, Clone, Default)]
@@ -14,6 +16,10 @@ pub struct Caller {
 }
 
 impl Caller {
+    pub fn origin(&self) -> Arc<Origin> {
+        Arc::new(Origin { actor: self.actor(), role: self.role.clone(), session: self.session.clone() })
+    }
+
     pub fn actor(&self) -> Actor {
         match &self.session {
             Some(session) => Actor::session(session),

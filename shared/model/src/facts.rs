@@ -3,35 +3,62 @@
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::adoption::Adoption;
 use crate::advisory::Advice;
+use crate::failures::CreatedFollowUp;
 use crate::forge::{Outage, PullRequest};
 use crate::git::Sighting;
 use crate::live::{RetryBudget, WindowPhase};
 use crate::memory::MemoryChange;
-use crate::review::{Comment, CommentNumber, MergeOrder, Notification, Review, Routing};
+use crate::review::{Comment, CommentResolution, Dismissal, DroppedDomains, MergeOrder, Notification, Review, Routing};
 use crate::sessions::{Activity, AgentExit, AgentStart, Park, Registration, SessionEnd};
 use crate::spending::{DaySpending, Meter};
 use crate::tasks::{Checkpoint, Claim, Definition, Evidence, Handoff, ImportedState, Transition, Withdrawal};
 use crate::usage::Usage;
-use crate::waits::{AddedWait, Handback, Monitor, MonitorResult, Settlement};
+use crate::waits::{AddedWait, Handback, Monitor, MonitorResult, Settlement, Supersession};
 use crate::wakes::{Offer, WakeAttempt};
-use crate::{Actor, Domain, NewsKey, Party, Recorded, Role, Seq, SessionId, Stamp, Subject, TaskId, Time};
+use crate::{Actor, NewsKey, Origin, Party, Recorded, Role, Seq, SessionId, Stamp, Subject, TaskId, Time};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Fact {
     pub seq: Seq,
     pub at: Time,
-    /// The session id, or else `user@host`.
-    pub actor: Actor,
-    pub role: Option<Role>,
-    pub session: Option<SessionId>,
+    #[serde(flatten)]
+    pub origin: Arc<Origin>,
     pub subject: Subject,
     pub event: Event,
 }
 
+impl std::ops::Deref for Fact {
+    type Target = Origin;
+
+    fn deref(&self) -> &Origin {
+        &self.origin
+    }
+}
+
+impl<'de> Deserialize<'de> for Fact {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // `flatten` would read each fact into a buffer first.
+        #[derive(Deserialize)]
+        #[serde(expecting = "a fact")]
+        struct Flat {
+            seq: Seq,
+            at: Time,
+            actor: Actor,
+            role: Option<Role>,
+            session: Option<SessionId>,
+            subject: Subject,
+            event: Event,
+        }
+        let Flat { seq, at, actor, role, session, subject, event } = Flat::deserialize(deserializer)?;
+        Ok(Self { seq, at, origin: Arc::new(Origin { actor, role, session }), subject, event })
+    }
+}
+
+// Every fact is as large as the largest of these, so a large payload is boxed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
 #[serde(tag = "type", content = "data", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -46,17 +73,11 @@ pub enum Event {
     StateImported(Box<ImportedState>),
     Claimed(Box<Claim>),
     StatusChanged(Box<Transition>),
-    DomainsDropped {
-        domains: Vec<Domain>,
-        reason: Option<String>,
-    },
+    DomainsDropped(Box<DroppedDomains>),
     GitSeen(Box<Sighting>),
     PullRequestSeen(Box<PullRequest>),
     /// The verdict that was relayed for `domain` has been dismissed on the forge.
-    ReviewDismissed {
-        domain: Domain,
-        reviewer: String,
-    },
+    ReviewDismissed(Box<Dismissal>),
     /// The task's pull request could not be read for so long that a person is told.
     ForgeFailing(Box<Outage>),
     ForgeAnswered {},
@@ -69,19 +90,12 @@ pub enum Event {
     Reviewed(Box<Review>),
     Commented(Box<Comment>),
     /// The thread that began with this comment is settled.
-    CommentResolved {
-        number: CommentNumber,
-        by: String,
-    },
+    CommentResolved(Box<CommentResolution>),
     MergeOrdered(Box<MergeOrder>),
     Notified(Box<Notification>),
     Checkpoint(Box<Checkpoint>),
     Handback(Box<Handback>),
-    HandbackSuperseded {
-        handoff_id: Seq,
-        replacement_handoff_id: Option<Seq>,
-        reason: String,
-    },
+    HandbackSuperseded(Box<Supersession>),
     MonitorStarted(Box<Monitor>),
     MonitorFinished(Box<MonitorResult>),
     WaitAdded(Box<AddedWait>),
@@ -102,7 +116,7 @@ pub enum Event {
     AgentExited(Box<AgentExit>),
     Activity(Box<Activity>),
     SessionRegistered(Box<Registration>),
-    SessionEnded(SessionEnd),
+    SessionEnded(Box<SessionEnd>),
     /// The session's process was found gone, while it was on this task.
     ProcessExited {
         task_id: Option<TaskId>,
@@ -119,10 +133,7 @@ pub enum Event {
     },
     WindowPhase(Box<WindowPhase>),
     RetryBudget(Box<RetryBudget>),
-    FollowUpCreated {
-        finding: String,
-        task_id: TaskId,
-    },
+    FollowUpCreated(Box<CreatedFollowUp>),
     /// On the project, it belongs to no task.
     Usage(Box<Usage>),
     Metered(Box<Meter>),

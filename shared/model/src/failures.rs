@@ -3,6 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::{Error, Result, TaskId, text};
 
 vocabulary! {
@@ -130,3 +133,9 @@ impl FromStr for FindingId {
 serde_as_text!(FindingId);
 
 schema_as_text!(FindingId);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CreatedFollowUp {
+    pub finding: String,
+    pub task_id: TaskId,
+}

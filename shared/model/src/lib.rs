@@ -16,6 +16,7 @@ pub mod git;
 mod hints;
 mod layout;
 pub mod limits;
+mod lists;
 pub mod live;
 pub mod memory;
 mod names;
@@ -37,7 +38,7 @@ mod wait_id;
 pub mod waits;
 pub mod wakes;
 
-pub use actor::Actor;
+pub use actor::{Actor, Origin};
 pub use caller::Caller;
 pub use error::{Error, ErrorKind, Result};
 pub use facts::{Event, Fact};

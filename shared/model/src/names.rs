@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::str::FromStr;
 
-use smol_str::SmolStr;
+use lean_string::LeanStr;
 
 use crate::{Error, Result, text};
 
@@ -26,7 +26,7 @@ macro_rules! name {
     ($(#[$meta:meta])* $name:ident, $what:literal, $longest:literal, $punctuation:literal) => {
         $(#[$meta])*
         #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub struct $name(SmolStr);
+        pub struct $name(LeanStr);
 
         impl $name {
             pub fn as_str(&self) -> &str {

@@ -48,11 +48,11 @@ fn sentence(event: &Event) -> String {
             let forced = if change.overridden.is_empty() { "" } else { ", forced" };
             with(format!("moved from {} to {}{forced}", change.from_status, change.to_status), change.reason.as_ref())
         }
-        Event::DomainsDropped { domains, reason } if domains.is_empty() => {
-            with("dropped a dependency or a gate".into(), reason.as_ref())
+        Event::DomainsDropped(dropped) if dropped.domains.is_empty() => {
+            with("dropped a dependency or a gate".into(), dropped.reason.as_ref())
         }
-        Event::DomainsDropped { domains, reason } => {
-            with(format!("dropped the review by {}", listed(domains)), reason.as_ref())
+        Event::DomainsDropped(dropped) => {
+            with(format!("dropped the review by {}", listed(&dropped.domains)), dropped.reason.as_ref())
         }
         Event::GitSeen(seen) => {
             let dirty = Some(&seen.uncommitted_paths)
@@ -71,7 +71,7 @@ fn sentence(event: &Event) -> String {
                 running.map(|runs| format!("running {}", abridged(runs, 3))).as_ref(),
             )
         }
-        Event::ReviewDismissed { domain, reviewer } => format!("the review for {domain} by {reviewer} was dismissed"),
+        Event::ReviewDismissed(it) => format!("the review for {} by {} was dismissed", it.domain, it.reviewer),
         Event::ForgeFailing(outage) => with("the forge cannot be read".into(), Some(&outage.cause)),
         Event::ForgeUnchanged {} => "read the forge again".into(),
         Event::ForgeAnswered {} => "the forge answers again".into(),
@@ -107,7 +107,7 @@ fn sentence(event: &Event) -> String {
             };
             with(format!("comment {} by {}{about}", comment.number, comment.author), Some(&comment.text))
         }
-        Event::CommentResolved { number, .. } => format!("resolved comment {number}"),
+        Event::CommentResolved(resolution) => format!("resolved comment {}", resolution.number),
         Event::MergeOrdered(order) if order.behind.is_empty() => "no approved work has to merge before it".into(),
         Event::MergeOrdered(order) => {
             format!("approved work goes before it: {}", listed(order.behind.iter().map(|it| &it.task_id)))
@@ -117,9 +117,7 @@ fn sentence(event: &Event) -> String {
         }
         Event::Checkpoint(checkpoint) => with(format!("checkpoint, {}", checkpoint.state), Some(&checkpoint.summary)),
         Event::Handback(handback) => with(format!("handed back to {}", handback.to_role), Some(&handback.next_action)),
-        Event::HandbackSuperseded { handoff_id, reason, .. } => {
-            with(format!("superseded handback {handoff_id}"), Some(reason))
-        }
+        Event::HandbackSuperseded(it) => with(format!("superseded handback {}", it.handoff_id), Some(&it.reason)),
         Event::MonitorStarted(monitor) => format!("started {} monitor {}", monitor.kind, monitor.monitor_id),
         Event::MonitorFinished(end) => format!("monitor {} finished, {}", end.monitor_id, end.result),
         Event::WaitAdded(wait) => {
@@ -146,7 +144,7 @@ fn sentence(event: &Event) -> String {
         Event::Unparked { .. } => "had news, and is no longer parked".into(),
         Event::LeftTrack { track_id } => format!("left track {track_id}"),
         Event::Memory(change) => format!("memory refreshed, with {}", counted(change.entries.len(), "new item")),
-        Event::FollowUpCreated { finding, task_id } => format!("created {task_id} to follow up {finding}"),
+        Event::FollowUpCreated(it) => format!("created {} to follow up {}", it.task_id, it.finding),
         Event::Adopted(adoption) => format!("adopted the project {} from the Go Fairway", adoption.project),
         Event::Silenced { .. } => "what was news when it was adopted wakes nobody".into(),
         Event::Muted { task_id, until } => {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use chrono::{DateTime, NaiveDate, SecondsFormat, Utc};
+use chrono::{DateTime, Datelike, NaiveDate, Timelike, Utc};
 
 use crate::{Error, Result, text};
 
@@ -69,7 +69,18 @@ impl FromStr for Time {
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.utc().to_rfc3339_opts(SecondsFormat::AutoSi, true))
+        // A wake writes several, and chrono's own formatting allocates.
+        let (utc, mut text) = (self.utc().naive_utc(), *b"0000-00-00T00:00:00.000");
+        let (year, millis) = (utc.year().unsigned_abs(), utc.nanosecond() / 1_000_000);
+        let date = [(0..4, year), (5..7, utc.month()), (8..10, utc.day())];
+        let time = [(11..13, utc.hour()), (14..16, utc.minute()), (17..19, utc.second()), (20..23, millis)];
+        for (places, mut number) in date.into_iter().chain(time) {
+            for digit in text[places].iter_mut().rev() {
+                (*digit, number) = (b"0123456789"[number as usize % 10], number / 10);
+            }
+        }
+        f.write_str(str::from_utf8(&text[..if millis == 0 { 19 } else { 23 }]).or(Err(fmt::Error))?)?;
+        f.write_str("Z")
     }
 }
 
@@ -216,5 +227,18 @@ impl ManualClock {
 
     pub fn now(&self) -> Time {
         Time(self.0.load(Ordering::SeqCst))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_is_written_as_chrono_writes_it() {
+        for millis in [0, 7, 1000, 951_782_400_050, 1_798_761_599_999, LATEST] {
+            let time = Time::from_millis(millis);
+            assert_eq!(time.to_string(), time.utc().to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true));
+        }
     }
 }

@@ -150,7 +150,7 @@ pub fn circling_review<'t>(view: View<'_>, task: &'t Task) -> Option<Circling<'t
                 verdicts.entry(&review.domain).or_default().entry(routing).or_insert((fact.stamp(), false)).1 =
                     review.approves();
             }
-            Event::DomainsDropped { domains, .. } => verdicts.retain(|domain, _| !domains.contains(domain)),
+            Event::DomainsDropped(dropped) => verdicts.retain(|domain, _| !dropped.domains.contains(domain)),
             Event::WaitSettled(settled) if matches!(settled.wait_id, WaitId::Start(_)) => verdicts.clear(),
             _ => {}
         }

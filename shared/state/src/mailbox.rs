@@ -40,6 +40,13 @@ pub struct Mailbox {
     pub offers: Vec<Recorded<Offer>>,
     /// The last fact that took a wake back.
     pub unheard: Option<Seq>,
+    /// Few subjects have any.
+    dismissed: Option<Box<Dismissed>>,
+}
+
+/// News that needs no telling.
+#[derive(Debug, Clone, Default)]
+struct Dismissed {
     acknowledged: BTreeMap<NewsKey, Stamp>,
     silenced: BTreeSet<NewsKey>,
 }
@@ -56,16 +63,20 @@ impl Mailbox {
                 });
             }
             Event::WaitSettled(settlement) => {
-                self.acknowledged.extend(settlement.keys.iter().map(|key| (key.clone(), fact.stamp())));
+                let acknowledged = &mut self.dismissed.get_or_insert_default().acknowledged;
+                acknowledged.extend(settlement.keys.iter().map(|key| (key.clone(), fact.stamp())));
                 if let Some(added) = self.added_mut(&settlement.wait_id) {
                     let slot = if settlement.how == Settled::Answered { &mut added.answer } else { &mut added.closed };
                     slot.get_or_insert_with(|| fact.recorded((**settlement).clone()));
                 }
             }
-            Event::Silenced { keys } => self.silenced.extend(keys.iter().cloned()),
+            Event::Silenced { keys } => self.dismissed.get_or_insert_default().silenced.extend(keys.iter().cloned()),
             Event::Wake(wake) => {
                 // Most tasks only ever have one.
-                self.wakes.reserve_exact(usize::from(self.wakes.is_empty()));
+                if self.wakes.is_empty() {
+                    self.wakes.reserve_exact(1);
+                    self.carried.reserve_exact(wake.keys.len());
+                }
                 self.wakes.push(fact.recorded(wake.clone()));
                 for (place, key) in wake.keys.iter().enumerate() {
                     let after = self.carried.partition_point(|&entry| self.key_at(entry) <= key);
@@ -124,7 +135,8 @@ impl Mailbox {
     }
 
     pub fn was_told(&self, party: &Party, key: &NewsKey) -> bool {
-        self.silenced.contains(key) || self.attempts(key).any(|wake| wake.tells(party))
+        self.dismissed.as_ref().is_some_and(|dismissed| dismissed.silenced.contains(key))
+            || self.attempts(key).any(|wake| wake.tells(party))
     }
 
     pub fn last_wake(&self, wait_id: &WaitId) -> Option<Stamp> {
@@ -133,7 +145,7 @@ impl Mailbox {
     }
 
     pub fn acknowledged(&self, key: &NewsKey) -> Option<Stamp> {
-        self.acknowledged.get(key).copied()
+        self.dismissed.as_ref()?.acknowledged.get(key).copied()
     }
 
     pub fn open_waits(&self) -> impl Iterator<Item = &Added> {

@@ -1,20 +1,21 @@
 //! The subjects that a question needs, each folded from its facts.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use fairway_model::tasks::{Definition, TaskRecord};
-use fairway_model::{Event, Fact, Party, Seq, Status, Subject, TaskId, TrackId};
+use fairway_model::{Event, Fact, Origin, Party, Seq, Status, Subject, TaskId, TrackId};
+use foldhash::{HashMap, HashSet};
 
 use crate::party::Footprint;
-use crate::{Mailbox, Presence, ProjectState, Roster, Source, Task, Track};
+use crate::{Mailbox, Presence, ProjectState, Roster, Source, Task, Tasks, Track};
 
 /// The subjects that a question needs, each folded from its facts. Rarely the whole project.
 #[derive(Debug, Clone, Default)]
 pub struct World {
     /// The last fact in the log when this was read.
     pub head: Seq,
-    pub tasks: BTreeMap<TaskId, Arc<Task>>,
+    pub tasks: Tasks,
     pub tracks: BTreeMap<TrackId, Track>,
     pub parties: BTreeMap<Party, Presence>,
     pub project: ProjectState,
@@ -31,6 +32,8 @@ pub struct World {
     pub(crate) children: HashMap<TaskId, BTreeSet<TaskId>>,
     /// Subjects whose facts have been read, even if there were none.
     pub loaded: HashSet<Subject>,
+    /// One of each, for the facts of tasks to share.
+    origins: HashSet<Arc<Origin>>,
     /// Since [`Self::take_changed`]. With none, nobody is keeping count.
     changed: Option<HashSet<Source>>,
 }
@@ -55,16 +58,22 @@ impl World {
     }
 
     /// Total: a fact that fits no subject is passed over, and `db check` reports it.
-    pub fn apply(&mut self, fact: Fact) {
+    pub fn apply(&mut self, mut fact: Fact) {
         self.note_change(&fact.subject);
         if let Event::Defined(definition) = &fact.event {
             self.note_parent_of(definition);
         }
         match &fact.subject {
-            Subject::Task(id) => match self.tasks.get_mut(id) {
-                Some(task) => Arc::make_mut(task).apply(fact),
-                None => self.tasks.extend(Task::begin(fact).map(|task| (task.id().clone(), Arc::new(task)))),
-            },
+            Subject::Task(id) => {
+                match self.origins.get(&fact.origin) {
+                    Some(known) => fact.origin = known.clone(),
+                    None => _ = self.origins.insert(fact.origin.clone()),
+                }
+                match self.tasks.get_mut(id) {
+                    Some(task) => task.apply(fact),
+                    None => Task::begin(fact).into_iter().for_each(|task| self.tasks.add(task.into())),
+                }
+            }
             Subject::Track(id) => {
                 let track = self.tracks.entry(id.clone()).or_insert_with(|| Track::new(id.clone()));
                 track.apply(&fact);
@@ -101,8 +110,10 @@ impl World {
         if self.changed.is_some() {
             other.tasks.keys().for_each(|id| self.note_change(&id.into()));
         }
-        other.tasks.values().for_each(|task| self.note_parent_of(task));
-        self.tasks.append(&mut other.tasks);
+        for (parent, children) in &other.children {
+            children.iter().for_each(|child| self.note_child(parent, child));
+        }
+        self.tasks.append(std::mem::take(&mut other.tasks));
     }
 
     /// For a task whose history is not needed.
@@ -135,7 +146,7 @@ impl World {
 
     /// What has changed since the last call. The first call gives none, which stands for everything.
     pub fn take_changed(&mut self) -> Option<HashSet<Source>> {
-        self.changed.replace(HashSet::new())
+        self.changed.replace(HashSet::default())
     }
 
     pub(crate) fn has_changed(&self, source: &Source) -> bool {

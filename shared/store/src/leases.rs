@@ -96,7 +96,27 @@ impl Leased for WakeClaims {
 
 impl WakeClaims {
     pub fn of(subject: &Subject, attempt: &WakeAttempt) -> Self {
-        Self(encode(&(subject, attempt)) + "\n")
+        // A list of the fields in their order is half as long, and serde reads it back as the struct.
+        let WakeAttempt {
+            recipient,
+            also_told,
+            kind,
+            signature,
+            keys,
+            news_at,
+            as_of,
+            state,
+            provider,
+            target,
+            reason,
+            retry,
+            stand_in,
+        } = attempt;
+        let fields = (
+            recipient, also_told, kind, signature, keys, news_at, as_of, state, provider, target, reason, retry,
+            stand_in,
+        );
+        Self(encode(&(subject, fields)) + "\n")
     }
 
     pub fn is_empty(&self) -> bool {
@@ -110,7 +130,8 @@ impl WakeClaims {
 
 impl<T: std::borrow::Borrow<WakeClaims>> FromIterator<T> for WakeClaims {
     fn from_iter<I: IntoIterator<Item = T>>(parts: I) -> Self {
-        Self(parts.into_iter().fold(String::new(), |all, part| all + &part.borrow().0))
+        let parts: Vec<_> = parts.into_iter().collect();
+        Self(parts.iter().map(|part| T::borrow(part).0.as_str()).collect::<Vec<_>>().concat())
     }
 }
 

@@ -3,7 +3,7 @@
 use fairway_append::{Record, Transaction};
 use fairway_model::sessions::Doing;
 use fairway_model::wakes::WakeAttempt;
-use fairway_model::{Event, Fact, Party, Result, Seq, SessionId, Subject, Time};
+use fairway_model::{Event, Fact, Origin, Party, Result, Seq, SessionId, Subject, Time};
 use fairway_rules::decisions::sessions::{change_activity, park_between_turns};
 use fairway_rules::wakes::session_woken_by;
 use fairway_store::Scope;
@@ -11,7 +11,7 @@ use fairway_store::Scope;
 /// A fact that is about a session and not by it, so that it does not count as its having done anything.
 pub(crate) fn record_about(tx: &mut Transaction<'_>, subject: Subject, event: Event) -> Result<()> {
     let (seq, at, actor) = (tx.next_seq(), tx.now, tx.caller.actor());
-    tx.append(Fact { seq, at, actor, role: None, session: None, subject, event }).map(drop)
+    tx.append(Fact { seq, at, origin: Origin::bare(actor), subject, event }).map(drop)
 }
 
 pub fn record_activity(tx: &mut Transaction<'_>, id: &SessionId, doing: Doing, resets_at: Option<Time>) -> Result<()> {

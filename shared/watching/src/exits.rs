@@ -55,7 +55,7 @@ pub fn end_as_stale(
 ) -> Result<SessionRepair> {
     if applied {
         let end = SessionEnd { status: SessionStatus::Stale, reason: Some(reason.clone()), exit_code: None };
-        tx.record(&session_id, Event::SessionEnded(end))?;
+        tx.record(&session_id, Event::SessionEnded(end.into()))?;
     }
     Ok(SessionRepair { session_id, task_id, action: "mark_stale", reason, applied })
 }

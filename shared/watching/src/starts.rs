@@ -73,6 +73,6 @@ pub fn record_exit(tx: &mut Transaction<'_>, task: &TaskId, start: Seq, exited: 
         SessionEnd { status, reason: Some(format!("its agent {}", exit.ending.as_deed())), exit_code: exit.exit_code };
     record_last_tokens(tx, &session)?;
     tx.record(task, Event::AgentExited(exit.clone().into()))?;
-    tx.record(&session, Event::SessionEnded(end))?;
+    tx.record(&session, Event::SessionEnded(end.into()))?;
     Ok(Some(exit))
 }

@@ -18,7 +18,9 @@ use fairway_append::{
 };
 use fairway_database::is_go;
 use fairway_model::adoption::Adoption;
-use fairway_model::{Actor, Caller, Error, ErrorKind, Event, Fact, Result, Seq, SessionId, Subject, Time, limits};
+use fairway_model::{
+    Actor, Caller, Error, ErrorKind, Event, Fact, Origin, Result, Seq, SessionId, Subject, Time, limits,
+};
 use fairway_rules::wakes::news_of;
 use fairway_store::{Project, Reader, Scope};
 use profiles::Profiles;
@@ -216,9 +218,7 @@ fn silence_old_news(tx: &mut Transaction<'_>, first: Seq) -> Result<Option<Strin
             tx.append(Fact {
                 seq: 0,
                 at: tx.now,
-                actor: Actor::named(ACTOR),
-                role: None,
-                session: None,
+                origin: Origin::bare(Actor::named(ACTOR)),
                 subject,
                 event: Event::Silenced { keys },
             })?;
@@ -270,9 +270,7 @@ impl Converter<'_, '_> {
         Fact {
             seq: 0,
             at,
-            actor: Actor::named(actor.unwrap_or(ACTOR)),
-            role: None,
-            session,
+            origin: Origin { actor: Actor::named(actor.unwrap_or(ACTOR)), role: None, session }.into(),
             subject: subject.into(),
             event,
         }

@@ -9,7 +9,7 @@ use fairway_model::live::{RetryBudget, WindowPhase};
 use fairway_model::review::{Notification, NotificationState, Review, ReviewStatus};
 use fairway_model::tasks::{Checkpoint, Evidence, EvidenceResult, Handoff};
 use fairway_model::usage::Usage;
-use fairway_model::waits::{AddedWait, Condition, Handback, Monitor, MonitorResult, Settled, Settlement};
+use fairway_model::waits::{AddedWait, Condition, Handback, Monitor, MonitorResult, Settled, Settlement, Supersession};
 use fairway_model::wakes::{NewsKind, WakeAttempt};
 use fairway_model::{Domain, Error, Event, Party, Result, Role, Seq, WaitId, text};
 
@@ -210,11 +210,11 @@ fn evidence(row: &Row<'_>, ids: &Ids) -> Result<Event> {
 
 fn supersession(row: &Row<'_>, ids: &Ids) -> Result<Event> {
     let fields = row.with_fields(pairs(row.get("command_text").unwrap_or_default()));
-    Ok(Event::HandbackSuperseded {
+    Ok(Event::HandbackSuperseded(Box::new(Supersession {
         handoff_id: ids.handoff(&fields, "handoff_id")?.ok_or_else(|| Error::refused("it names no handoff"))?,
         replacement_handoff_id: ids.handoff(&fields, "replacement_handoff_id")?,
         reason: row.text("notes").unwrap_or_default(),
-    })
+    })))
 }
 
 pub(super) fn review_domain(row: &Row<'_>) -> Result<Domain> {

@@ -136,7 +136,7 @@ fn session(row: &Row<'_>) -> Result<(SessionId, Vec<(Time, Event)>)> {
     if is_over {
         let status = if status.is_over() { status } else { SessionStatus::Ended };
         let end = SessionEnd { status, reason: row.text("end_reason"), exit_code: row.parsed("exit_code")? };
-        events.push((ended_at, Event::SessionEnded(end)));
+        events.push((ended_at, Event::SessionEnded(end.into())));
     }
     Ok((row.required_name("id")?, events))
 }

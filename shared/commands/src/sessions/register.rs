@@ -21,7 +21,7 @@ pub fn end_session(writer: &mut Writer, id: &SessionId, end: SessionEnd) -> Resu
     }
     writer.write(|tx| {
         if find_session(tx, id)?.ended_at.is_none() {
-            tx.record(id, Event::SessionEnded(end.clone()))?;
+            tx.record(id, Event::SessionEnded(end.clone().into()))?;
         }
         find_session(tx, id)
     })
@@ -85,7 +85,7 @@ fn register(tx: &mut Transaction<'_>, mut edit: SessionEdit) -> Result<SessionId
     let status = session.status;
     tx.record(&id, Event::SessionRegistered(session.into()))?;
     if status.is_over() {
-        tx.record(&id, Event::SessionEnded(SessionEnd { status, reason: None, exit_code: None }))?;
+        tx.record(&id, Event::SessionEnded(SessionEnd { status, reason: None, exit_code: None }.into()))?;
     }
     Ok(id)
 }

@@ -3,7 +3,7 @@
 use fairway_append::{Record, Transaction, Writer};
 use fairway_host::{Inquiry, Opened, ProjectRepo, Purpose, Seen};
 use fairway_model::git::{Revision, Sighting};
-use fairway_model::{Caller, Event, Fact, NextStep, Result, TaskId, Time};
+use fairway_model::{Caller, Event, Fact, NextStep, Origin, Result, TaskId, Time};
 use fairway_queries::snapshot_for_why;
 use fairway_rules::explain::{Asker, Why, explain_why};
 use fairway_state::{Snapshot, Task};
@@ -77,7 +77,7 @@ pub(crate) fn suppose(snapshot: &mut Snapshot, caller: &Caller, id: &TaskId, sig
 
 fn suppose_event(snapshot: &mut Snapshot, caller: &Caller, id: &TaskId, event: Event) {
     let (seq, at, actor) = (snapshot.view().head() + 1, snapshot.now, caller.actor());
-    snapshot.world.apply(Fact { seq, at, actor, role: None, session: None, subject: id.into(), event });
+    snapshot.world.apply(Fact { seq, at, origin: Origin::bare(actor), subject: id.into(), event });
 }
 
 /// Gives the repo, if it had to be opened.

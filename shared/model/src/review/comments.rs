@@ -46,3 +46,9 @@ pub struct Comment {
 pub fn place_in_code(path: Option<&str>, line: Option<u32>) -> Option<String> {
     path.map(|path| line.map_or_else(|| path.into(), |line| format!("{path}:{line}")))
 }
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CommentResolution {
+    pub number: CommentNumber,
+    pub by: String,
+}

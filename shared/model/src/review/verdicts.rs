@@ -54,6 +54,7 @@ impl Review {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Routing {
+    #[serde(deserialize_with = "crate::lists::exact")]
     pub asks: Vec<Ask>,
     /// Domains that were not required before.
     pub added: Vec<Domain>,
@@ -67,4 +68,16 @@ pub struct Ask {
     pub domain: Domain,
     /// The reviewer that the domain is handed to.
     pub reviewer: Option<Role>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DroppedDomains {
+    pub domains: Vec<Domain>,
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Dismissal {
+    pub domain: Domain,
+    pub reviewer: String,
 }

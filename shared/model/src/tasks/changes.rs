@@ -15,7 +15,7 @@ pub struct Claim {
     pub taken_from: Option<Actor>,
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub outset: Option<Outset>,
+    pub outset: Option<Box<Outset>>,
 }
 
 /// A task's state as a backlog file gave it.
@@ -43,7 +43,7 @@ pub struct Transition {
     pub tells_holder: bool,
     /// For a task that starts without a claim.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub outset: Option<Outset>,
+    pub outset: Option<Box<Outset>>,
 }
 
 impl Transition {

@@ -18,14 +18,20 @@ pub struct Definition {
     pub priority: Option<i64>,
     pub sequence: Option<i64>,
     pub notes: Option<String>,
+    #[serde(deserialize_with = "crate::lists::exact")]
     pub acceptance_checks: Vec<String>,
+    #[serde(deserialize_with = "crate::lists::exact")]
     pub dependencies: Vec<TaskId>,
     pub profile: Option<String>,
     pub owning_domain: Option<String>,
     pub owning_layer: Option<String>,
+    #[serde(deserialize_with = "crate::lists::exact")]
     pub source_paths: Vec<String>,
+    #[serde(deserialize_with = "crate::lists::exact")]
     pub target_paths: Vec<String>,
+    #[serde(deserialize_with = "crate::lists::exact")]
     pub review_domains: Vec<Domain>,
+    #[serde(deserialize_with = "crate::lists::exact")]
     pub tags: Vec<String>,
     pub risk_level: Option<String>,
     pub migration_type: Option<String>,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Role;
+use crate::{Role, Seq};
 
 vocabulary! {
     pub enum CompletionState("completion state") {
@@ -26,4 +26,11 @@ pub struct Handback {
     pub evidence_paths: Vec<String>,
     /// What the next actor may not do without approval.
     pub approval_boundary: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Supersession {
+    pub handoff_id: Seq,
+    pub replacement_handoff_id: Option<Seq>,
+    pub reason: String,
 }

@@ -17,6 +17,7 @@ pub struct WakeAttempt {
     pub kind: NewsKind,
     /// The id of the message that carried it.
     pub signature: String,
+    #[serde(deserialize_with = "crate::lists::exact")]
     pub keys: Vec<NewsKey>,
     /// When the oldest of its news came about.
     pub news_at: Option<Time>,

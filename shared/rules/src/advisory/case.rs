@@ -120,7 +120,8 @@ impl Case<'_> {
     /// Above or below it, a dependency or a follow-up either way round, or part of what the job asks about.
     pub fn is_linked(&self, other: &Task) -> bool {
         let leads = |from: &Task, to: &Task| {
-            let follows = |event: &Event| matches!(event, Event::FollowUpCreated { task_id, .. } if task_id == to.id());
+            let follows =
+                |event: &Event| matches!(event, Event::FollowUpCreated(created) if created.task_id == *to.id());
             self.view.lineage(from).any(|above| above.id() == to.id())
                 || from.dependencies.contains(to.id())
                 || from.facts.iter().any(|fact| follows(&fact.event))

@@ -23,7 +23,7 @@ pub fn decide_claim(view: View<'_>, caller: &Caller, task: &Task, claiming: Clai
     let status = status_after_claim(view, task, take_over)?;
     let role = caller.role.clone().unwrap_or_else(|| task.role.clone());
     let taken_from = task.claimant.clone().filter(|_| take_over);
-    Ok(Event::Claimed(Claim { role, status, branch, taken_from, reason, outset }.into()))
+    Ok(Event::Claimed(Claim { role, status, branch, taken_from, reason, outset: outset.map(Box::new) }.into()))
 }
 
 /// For a session that the watcher started for `task`. Its worktree is that task's, so it gets no other.

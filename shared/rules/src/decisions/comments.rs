@@ -1,6 +1,6 @@
 //! Adding, answering and resolving comments.
 
-use fairway_model::review::{Comment, CommentNumber, Review};
+use fairway_model::review::{Comment, CommentNumber, CommentResolution, Review};
 use fairway_model::{Caller, Error, Event, NextStep, Result, Time, text};
 use fairway_state::Task;
 
@@ -92,7 +92,7 @@ pub fn decide_verdict_comments(task: &Task, review: &Review, drafts: Vec<Draft>)
 pub fn decide_resolution(caller: &Caller, task: &Task, number: CommentNumber) -> Result<Option<Event>> {
     let number = start_of_thread(task, task.comments().map(|comment| comment.fact), number)?;
     let is_open = task.threads().iter().any(|thread| thread.first.number == number && thread.is_open());
-    Ok(is_open.then(|| Event::CommentResolved { number, by: name_of(caller) }))
+    Ok(is_open.then(|| Event::CommentResolved(CommentResolution { number, by: name_of(caller) }.into())))
 }
 
 fn start_of_thread<'c>(

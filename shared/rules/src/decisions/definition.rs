@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use fairway_model::review::DroppedDomains;
 use fairway_model::tasks::Definition;
 use fairway_model::{Domain, Error, Event, NextStep, Result, TaskId, text};
 use fairway_state::{Task, View};
@@ -82,7 +83,7 @@ pub fn decide_redefinition(
     let mut events = vec![Event::Defined(definition)];
     let domains: BTreeSet<_> = reviews.into_iter().filter(|_| before.started).chain(removed).collect();
     if !domains.is_empty() || (!dependencies.is_empty() || !checks.is_empty()) && reason.is_some() {
-        events.push(Event::DomainsDropped { domains: domains.into_iter().collect(), reason });
+        events.push(Event::DomainsDropped(DroppedDomains { domains: domains.into_iter().collect(), reason }.into()));
     }
     Ok(Decision { events, warnings })
 }

@@ -1,7 +1,7 @@
 //! Handing work back, and withdrawing that.
 
 use fairway_model::review::{Notification, NotificationState, ReviewStatus};
-use fairway_model::waits::{CompletionState, Handback};
+use fairway_model::waits::{CompletionState, Handback, Supersession};
 use fairway_model::{Caller, Error, Event, Result, Seq, facts_of, text};
 use fairway_state::{Task, View};
 
@@ -48,6 +48,7 @@ pub fn supersede(task: &Task, handoff_id: Seq, replacement: Option<Seq>, reason:
                 .hint(format!("see `fairway wait list --task {id} --all`")));
         }
     }
-    let event = Event::HandbackSuperseded { handoff_id, replacement_handoff_id: replacement, reason };
+    let event =
+        Event::HandbackSuperseded(Supersession { handoff_id, replacement_handoff_id: replacement, reason }.into());
     Ok((!task.is_superseded(handoff_id)).then_some(event))
 }

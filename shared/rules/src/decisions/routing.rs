@@ -76,7 +76,7 @@ fn routed(view: View<'_>, task: &Task, asks: Vec<Ask>, request: &RouteRequest, c
         _ => {}
     }
     for (domain, round) in asks.iter().filter_map(|ask| Some((&ask.domain, task.rounds.get(&ask.domain)?))) {
-        let refused = round.verdict.as_ref().filter(|review| !review.approves());
+        let refused = round.verdict.as_deref().filter(|review| !review.approves());
         if let Some(review) =
             refused.filter(|it| it.content.as_ref().zip(content.as_ref()).is_some_and(|(a, b)| a.same_as(b)))
         {

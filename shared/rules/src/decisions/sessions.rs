@@ -68,7 +68,7 @@ pub fn leave(view: View<'_>, id: &SessionId, cleared: bool) -> Vec<Event> {
     let party = Party::Session(id.clone());
     // The watcher ends a started session, once its process has really gone.
     let Some(session) = view.live_session(&party).filter(|it| it.started_for.is_none()) else { return Vec::new() };
-    let ended = |status, reason| Event::SessionEnded(SessionEnd { status, reason, exit_code: None });
+    let ended = |status, reason| Event::SessionEnded(SessionEnd { status, reason, exit_code: None }.into());
     let in_hand: Vec<_> = tasks_held_by(view, &party).filter(|task| is_in_hand(task)).map(|task| task.id()).collect();
     let exited = |task_id: Option<&_>| Event::ProcessExited { task_id: task_id.cloned() };
     match (park_between_turns(view, id, true), in_hand.first()) {

@@ -124,7 +124,7 @@ pub fn decide_status(
         warnings.extend(task.handbacks_lost_by_finishing(caller.role.as_ref()));
     }
     let tells_holder = to.is(Status::CANCELLED) && task.claimant.is_some() && is_anothers(caller, task);
-    let (from_status, outset, commit_sha) = (task.status.clone(), found.outset, found.commit);
+    let (from_status, outset, commit_sha) = (task.status.clone(), found.outset.map(Box::new), found.commit);
     let transition =
         Transition { from_status, to_status: to, finished, reason, commit_sha, overridden, outset, tells_holder };
     Ok(Decision { events: vec![Event::StatusChanged(transition.into())], warnings })

@@ -8,7 +8,7 @@ use super::{Gate, GateKind};
 use crate::review::{Policy, lapse_of};
 
 fn judged(task: &Task, round: &Round) -> Option<Outcome> {
-    let (review, route) = (round.verdict.as_ref()?, NextStep::RouteReview(task.id().clone()));
+    let (review, route) = (round.verdict.as_deref()?, NextStep::RouteReview(task.id().clone()));
     let deed = format!("{} {}{}", review.domain, review.verdict.as_deed(), review.relay());
     Some(match lapse_of(task, round) {
         Some(lapse) => Err((lapse, route)),

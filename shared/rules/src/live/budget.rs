@@ -65,7 +65,7 @@ pub fn retry_budgets(view: View<'_>, filter: &LiveFilter) -> Vec<BudgetStatus> {
 /// Approved by someone, and by every domain that it requires. Being closed is not enough.
 pub(super) fn is_reviewed(view: View<'_>, id: &TaskId) -> bool {
     view.task(id).is_ok_and(|task| {
-        let mut verdicts = task.rounds.values().filter_map(|round| round.verdict.as_ref()).peekable();
+        let mut verdicts = task.rounds.values().filter_map(|round| round.verdict.as_deref()).peekable();
         verdicts.peek().is_some()
             && verdicts.all(|review| review.approves())
             && merge_readiness(view, task).missing_review_domains.is_empty()

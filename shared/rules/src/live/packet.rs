@@ -125,7 +125,7 @@ pub fn retry_packet(view: View<'_>, task: &Task, request: PacketRequest) -> Resu
         authorization: NOT_AUTHORIZATION,
         holds,
         evidence: task.evidence().skip(older).map(Recorded::cloned).collect(),
-        reviews: task.rounds.values().filter_map(|round| round.verdict.clone()).collect(),
+        reviews: task.rounds.values().filter_map(|round| round.verdict.as_deref().cloned()).collect(),
     })
 }
 

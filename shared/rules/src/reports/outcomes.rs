@@ -135,8 +135,8 @@ pub(super) fn overrides(task: &Task, period: Period) -> impl Iterator<Item = Ove
             Event::StatusChanged(change) if !change.overridden.is_empty() => {
                 (change.overridden.join("; "), &change.reason)
             }
-            Event::DomainsDropped { domains, reason: reason @ Some(_) } => {
-                (format!("review by {}", text::listed(domains)), reason)
+            Event::DomainsDropped(dropped) if dropped.reason.is_some() => {
+                (format!("review by {}", text::listed(&dropped.domains)), &dropped.reason)
             }
             _ => return None,
         };

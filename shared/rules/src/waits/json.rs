@@ -33,7 +33,7 @@ struct Row<'a> {
     wake_target_provider: Option<&'a str>,
     wake_target_id: Option<&'a str>,
     wake_template: &'static str,
-    dedupe_signature: &'a Option<String>,
+    dedupe_signature: Option<String>,
     created_at: &'a Time,
     last_checked_at: &'a Time,
     last_wake_attempt_at: &'a Option<Time>,
@@ -79,7 +79,7 @@ impl<'a> From<&'a Wait> for Row<'a> {
             } else {
                 "wait"
             },
-            dedupe_signature: &wait.dedupe_signature,
+            dedupe_signature: wait.dedupe_signature(),
             created_at: &wait.created_at,
             last_checked_at: &wait.last_checked_at,
             last_wake_attempt_at: &wait.last_wake_attempt_at,

@@ -1,7 +1,7 @@
 //! Review waits: one row per task and domain, projected from the current round and the policy.
 
 use fairway_model::review::{NotificationState, ReviewStatus, Verdict};
-use fairway_model::{Domain, Event, NextStep, Party, Status, StepFields, TaskId, Time, WaitId, vocabulary};
+use fairway_model::{Domain, NextStep, Party, Status, StepFields, TaskId, Time, WaitId, facts_of, vocabulary};
 use fairway_state::{Round, Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -263,11 +263,7 @@ pub fn review_waits(view: View<'_>, task: &Task) -> Vec<ReviewWait> {
         return Vec::new();
     }
     let policy = policy_of(view, task);
-    let was_dropped = |domain| {
-        task.facts
-            .iter()
-            .any(|fact| matches!(&fact.event, Event::DomainsDropped { domains, .. } if domains.contains(domain)))
-    };
+    let was_dropped = |domain| facts_of!(task, DomainsDropped).any(|dropped| dropped.domains.contains(domain));
     let dropped: Vec<_> = (task.rounds.iter())
         .filter(|(domain, round)| {
             !policy.covers(domain) && (round.asked.is_some() || round.clock().is_some() && was_dropped(*domain))

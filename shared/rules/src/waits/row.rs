@@ -132,7 +132,8 @@ pub struct Wait {
     pub wake_when: &'static str,
     /// Where its recipient would be woken.
     pub woken_at: Option<Address>,
-    pub dedupe_signature: Option<String>,
+    /// The time that goes into its signature. With none, it has no signature.
+    pub born: Option<Time>,
     pub created_at: Time,
     pub last_checked_at: Time,
     pub last_wake_attempt_at: Option<Time>,
@@ -181,7 +182,7 @@ impl Wait {
             since: created_at,
             wake_when: "",
             woken_at: None,
-            dedupe_signature: None,
+            born: None,
             created_at,
             last_checked_at: created_at,
             last_wake_attempt_at: None,

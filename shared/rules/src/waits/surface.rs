@@ -3,7 +3,9 @@
 use fairway_model::Status;
 use fairway_model::live::Phase;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{Caller, NewsKey, NextStep, Occasion, Party, Subject, TaskId, TrackId, WaitId, facts_of, text};
+use fairway_model::{
+    Caller, NewsKey, NextStep, Occasion, Party, Subject, TaskId, Time, TrackId, WaitId, facts_of, text,
+};
 use fairway_state::{Mailbox, Task, Track, View};
 
 use super::budgets::budget_row;
@@ -74,13 +76,12 @@ fn task_rows(view: View<'_>, task: &Task) -> Vec<Wait> {
 fn complete(view: View<'_>, row: &mut Wait, mailbox: &Mailbox) {
     row.last_checked_at = view.now;
     row.last_wake_attempt_at = mailbox.last_wake(&row.wait_id).map(|stamp| stamp.at);
-    let keys: Vec<_> = row.keys_to_acknowledge().collect();
-    let acknowledged = keys
-        .iter()
+    let acknowledged = row
+        .keys_to_acknowledge()
         .map(|key| mailbox.acknowledged(key))
         .collect::<Option<Vec<_>>>()
         .and_then(|stamps| stamps.into_iter().max());
-    row.dedupe_signature = (!keys.is_empty()).then(|| signature_of(view, row, &row.recipient, keys));
+    row.born = Some(birth_of(view, row));
     if let Some(stamp) = acknowledged.filter(|_| !row.settled) {
         // Saying "I know" gives no review and closes no task, so those rows stay in sight.
         row.settled = !matches!(
@@ -198,6 +199,12 @@ impl Wait {
         });
         causes.map(|cause| &cause.key)
     }
+
+    /// The id of a wake that would carry those keys to its recipient.
+    pub fn dedupe_signature(&self) -> Option<String> {
+        self.keys_to_acknowledge().next()?;
+        Some(sign(self.born?, &self.recipient, self.keys_to_acknowledge()))
+    }
 }
 
 /// Where news of `wait` reaches `party`.
@@ -215,7 +222,14 @@ pub fn signature_of<'k>(
     recipient: &Party,
     keys: impl IntoIterator<Item = &'k NewsKey>,
 ) -> String {
-    let born = wait.subject.task_id().and_then(|id| view.task(id).ok()).map_or(wait.created_at, |task| task.created_at);
+    sign(birth_of(view, wait), recipient, keys)
+}
+
+fn birth_of(view: View<'_>, wait: &Wait) -> Time {
+    wait.subject.task_id().and_then(|id| view.find_task(id)).map_or(wait.created_at, |task| task.created_at)
+}
+
+fn sign<'k>(born: Time, recipient: &Party, keys: impl IntoIterator<Item = &'k NewsKey>) -> String {
     let mut keys: Vec<_> = keys.into_iter().map(NewsKey::to_string).collect();
     keys.sort_unstable();
     let mut digest = text::digest(format!("{}\n{recipient}\n{}", born.millis(), keys.join("\n")));

@@ -10,11 +10,11 @@ use fairway_state::{Mailbox, Presence, View};
 
 use super::offers::{is_with_another, offeree};
 use super::retry::escalates;
-use super::{Addressee, Escalation, News, concerns, muted_until, news_of};
+use super::{Addressee, Escalation, News, concerns, muted_until, news_among};
 use crate::budget::is_over_budget;
 use crate::liveness::rest_ends;
 use crate::reach::{Address, Reach, Via, addresses_of_person, role_of};
-use crate::waits::{reach_for, signature_of};
+use crate::waits::{Wait, reach_for, signature_of, waits_of};
 
 /// The news of one subject for one party.
 #[derive(Debug, Clone, PartialEq)]
@@ -142,7 +142,12 @@ pub fn plan_wakes(view: View<'_>, subject: &Subject, wanted: impl Fn(&News) -> b
     let Some(mailbox) = view.mailbox(subject) else { return Vec::new() };
 
     let mut envelopes = BTreeMap::new();
-    for news in news_of(view, subject).into_iter().filter(wanted) {
+    let mut rows = waits_of(view, subject);
+    // Nearly every open review has such a request, and it could go to nobody.
+    for row in rows.iter_mut().filter(|row| mailbox.offers.is_empty() && is_reviewer_told(view, row) == Some(true)) {
+        row.causes.retain(|cause| cause.kind != NewsKind::ReviewRequested);
+    }
+    for news in news_among(view, subject, rows).into_iter().filter(wanted) {
         let parties = recipients(view, &news);
         let escalations = parties.iter().filter_map(|&party| Some((escalates(view, mailbox, &news, party)?, party)));
         let escalation = escalations.min().and_then(|((due, why), party)| {
@@ -221,9 +226,13 @@ fn subjects_of(news: &News) -> impl Iterator<Item = Subject> {
 /// A request goes to the one who must answer, or nowhere, and only until that one has it.
 fn can_go(view: View<'_>, news: &News, recipient: &Party, reach: Option<&Reach>) -> bool {
     let in_person = reach.is_some_and(|reach| !reach.stand_in && reach.address.has_transport());
-    let round = || view.task(news.wait.task_id.as_ref()?).ok()?.rounds.get(news.wait.domain.as_ref()?);
     news.kind != NewsKind::ReviewRequested
-        || in_person && (offeree(view, news) == Some(recipient) || round().is_some_and(|round| !round.is_told))
+        || in_person && (offeree(view, news) == Some(recipient) || is_reviewer_told(view, &news.wait) == Some(false))
+}
+
+/// With none, the row is of no round of review.
+fn is_reviewer_told(view: View<'_>, row: &Wait) -> Option<bool> {
+    Some(view.find_task(row.task_id.as_ref()?)?.rounds.get(row.domain.as_ref()?)?.is_told)
 }
 
 fn repeat_of(mailbox: &Mailbox, addressee: Addressee<'_>, key: &NewsKey) -> Option<Repeat> {

@@ -70,7 +70,7 @@ impl Presence {
             }
             Event::Metered(meter) => self.meter = Some(fact.recorded((**meter).clone())),
             Event::SessionEnded(end) => {
-                self.ended = Some(fact.recorded(end.clone()));
+                self.ended = Some(fact.recorded((**end).clone()));
                 self.parks.clear();
                 self.forget_turn();
             }

@@ -51,9 +51,9 @@ impl Task {
                     }
                     None => threads.push(Thread { first: fact.recorded(comment), replies: Vec::new(), resolved: None }),
                 },
-                Event::CommentResolved { number, by } => {
-                    if let Some(place) = place_of(&threads, *number) {
-                        threads[place].resolved = Some((by, fact.stamp()));
+                Event::CommentResolved(resolution) => {
+                    if let Some(place) = place_of(&threads, resolution.number) {
+                        threads[place].resolved = Some((&resolution.by, fact.stamp()));
                     }
                 }
                 Event::Reviewed(review) if review.approves() => {
@@ -74,7 +74,7 @@ impl Task {
 
     /// Each domain's verdict that does not approve, and that no new request has followed.
     pub fn objections(&self) -> impl Iterator<Item = &Recorded<Review>> {
-        self.rounds.values().filter_map(|round| round.verdict.as_ref()).filter(|review| !review.approves())
+        self.rounds.values().filter_map(|round| round.verdict.as_deref()).filter(|review| !review.approves())
     }
 
     /// Whether an author has committed, run a check or answered since the last objection.

@@ -10,9 +10,7 @@ use super::Task;
 
 impl Task {
     pub fn is_superseded(&self, handback: Seq) -> bool {
-        self.facts
-            .iter()
-            .any(|fact| matches!(fact.event, Event::HandbackSuperseded { handoff_id, .. } if handoff_id == handback))
+        self.facts.iter().any(|fact| matches!(&fact.event, Event::HandbackSuperseded(it) if it.handoff_id == handback))
     }
 
     /// Those that were not superseded, oldest first.

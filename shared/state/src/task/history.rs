@@ -106,9 +106,9 @@ impl Task {
         if fact.is_about_the_work() {
             self.last_activity = fact.stamp();
         }
-        // Doubling would leave most tasks with nearly as much empty room as facts.
+        // Doubling would leave many tasks with nearly as much empty room as facts.
         if self.facts.len() == self.facts.capacity() {
-            self.facts.reserve_exact(4.max(self.facts.len() / 2));
+            self.facts.reserve_exact(self.facts.len().clamp(1, 2).max(self.facts.len() / 4));
         }
         self.facts.push(fact);
     }
@@ -152,8 +152,8 @@ impl Task {
                 record.completed_at = transition.finished.then_some(fact.at);
                 self.move_to(&transition.to_status, fact);
             }
-            Event::DomainsDropped { domains, .. } => {
-                record.added_review_domains.retain(|added| !domains.contains(added))
+            Event::DomainsDropped(dropped) => {
+                record.added_review_domains.retain(|added| !dropped.domains.contains(added))
             }
             Event::Routed(routing) => {
                 self.started = true;

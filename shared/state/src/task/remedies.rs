@@ -24,7 +24,7 @@ impl Task {
     /// The follow-ups that were applied, each with its finding's id.
     pub fn applied_follow_ups(&self) -> impl Iterator<Item = (&str, &TaskId)> {
         self.facts.iter().filter_map(|fact| match &fact.event {
-            Event::FollowUpCreated { finding, task_id } => Some((finding.as_str(), task_id)),
+            Event::FollowUpCreated(created) => Some((created.finding.as_str(), &created.task_id)),
             _ => None,
         })
     }

@@ -27,7 +27,7 @@ pub struct Round {
     pub nudged: Option<Stamp>,
     /// The request, or the newest nudge, has arrived or been sent by Fairway. A bare claim to have sent it is not enough.
     pub is_told: bool,
-    pub verdict: Option<Recorded<Review>>,
+    pub verdict: Option<Box<Recorded<Review>>>,
     /// The first of the like verdicts in a row, which together are one piece of news.
     pub verdict_since: Seq,
     pub withdrawn: Option<Stamp>,
@@ -47,7 +47,7 @@ impl Round {
     }
 
     pub fn approval(&self) -> Option<&Recorded<Review>> {
-        self.verdict.as_ref().filter(|review| review.approves())
+        self.verdict.as_deref().filter(|review| review.approves())
     }
 
     fn wants_changes(&self) -> bool {
@@ -163,11 +163,19 @@ impl Round {
             return;
         }
         let repeats = |before: &Recorded<Review>| before.verdict == review.verdict && before.content == review.content;
-        if self.criteria_changed || !self.verdict.as_ref().is_some_and(repeats) {
+        if self.criteria_changed || !self.verdict.as_deref().is_some_and(repeats) {
             self.verdict_since = review.id;
         }
-        (self.verdict, self.judged, self.criteria_changed) = (Some(review), Some(definition.clone()), false);
+        (self.verdict, self.judged, self.criteria_changed) = (Some(review.into()), Some(definition.clone()), false);
     }
+}
+
+fn round_of(rounds: &mut LiteMap<Domain, Box<Round>>, domain: Domain) -> &mut Round {
+    // Most tasks only ever have one.
+    if rounds.is_empty() {
+        *rounds = LiteMap::with_capacity(1);
+    }
+    rounds.entry(domain).or_default()
 }
 
 /// `defined` and `earlier` are the task's definition and facts before `fact`.
@@ -181,29 +189,34 @@ pub(super) fn advance_rounds(
     match &fact.event {
         Event::Routed(routing) => {
             for ask in &routing.asks {
-                rounds.entry(ask.domain.clone()).or_default().route(ask, routing.content.as_ref(), stamp);
+                round_of(rounds, ask.domain.clone()).route(ask, routing.content.as_ref(), stamp);
             }
         }
-        Event::Handoff(handoff) => rounds.entry(handoff.to_role.as_domain()).or_default().hand_off(stamp),
+        Event::Handoff(handoff) => round_of(rounds, handoff.to_role.as_domain()).hand_off(stamp),
         Event::Notified(notification) => {
             let is_handback =
                 |seq| earlier.iter().any(|fact| fact.seq == seq && matches!(fact.event, Event::Handback(_)));
             if !notification.handoff_id.is_some_and(is_handback) {
-                rounds.entry(notification.domain.clone()).or_default().notify(notification, stamp);
+                round_of(rounds, notification.domain.clone()).notify(notification, stamp);
             }
         }
         Event::Reviewed(review) => {
-            rounds.entry(review.domain.clone()).or_default().judge(fact.recorded((**review).clone()), defined)
+            round_of(rounds, review.domain.clone()).judge(fact.recorded((**review).clone()), defined)
         }
-        Event::ReviewDismissed { domain, .. } => rounds.get_mut(domain).into_iter().for_each(|it| it.dismiss(stamp)),
+        Event::ReviewDismissed(dismissal) => {
+            rounds.get_mut(&dismissal.domain).into_iter().for_each(|it| it.dismiss(stamp))
+        }
         Event::Defined(definition) => {
             for (_, round) in rounds.iter_mut().filter(|(_, round)| round.approval().is_some()) {
                 round.criteria_changed =
                     round.judged.as_ref().is_some_and(|judged| judged.criteria() != definition.criteria());
             }
         }
-        Event::DomainsDropped { domains, .. } => {
-            rounds.iter_mut().filter(|(domain, _)| domains.contains(domain)).for_each(|(_, round)| round.lapsed = true);
+        Event::DomainsDropped(dropped) => {
+            rounds
+                .iter_mut()
+                .filter(|(domain, _)| dropped.domains.contains(domain))
+                .for_each(|(_, round)| round.lapsed = true);
         }
         Event::StatusChanged(change) => {
             let back_to_work = change.from_status.is(Status::REVIEW) && change.to_status.is(Status::IN_PROGRESS);

@@ -15,8 +15,8 @@ impl Task {
     /// Each start of work, oldest first.
     pub fn outsets(&self) -> impl DoubleEndedIterator<Item = Recorded<&Outset>> {
         self.facts.iter().filter_map(|fact| match &fact.event {
-            Event::Claimed(claim) => Some(fact.recorded(claim.outset.as_ref()?)),
-            Event::StatusChanged(change) => Some(fact.recorded(change.outset.as_ref()?)),
+            Event::Claimed(claim) => Some(fact.recorded(claim.outset.as_deref()?)),
+            Event::StatusChanged(change) => Some(fact.recorded(change.outset.as_deref()?)),
             _ => None,
         })
     }

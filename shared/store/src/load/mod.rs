@@ -1,5 +1,6 @@
 //! Reads as much of the log as a question needs, and folds it into a world.
 
+mod bulk;
 pub(crate) mod nearby;
 pub(crate) mod statements;
 
@@ -130,7 +131,11 @@ impl Reader {
         }
         let (whole, brief): (Vec<_>, Vec<_>) =
             missing.iter().partition(|subject| at.is_some() || subject.task_id().is_some());
-        self.fold_selected(world, &whole, |among| statements::whole_histories(among, at))?;
+        if self.is_most_of_the_store(whole.len())? {
+            fold(world, whole.len(), |visit| self.scan_histories(&whole, at, visit))?;
+        } else {
+            self.fold_selected(world, &whole, |among| statements::whole_histories(among, at))?;
+        }
         self.fold_selected(world, &brief, statements::facts_that_still_bear)?;
 
         let sessions = missing.iter().filter(|subject| matches!(subject, Subject::Party(Party::Session(_))));
@@ -156,10 +161,9 @@ impl Reader {
         others: Vec<Subject>,
         at: Option<Time>,
     ) -> Result<()> {
-        let mut tasks = BTreeSet::new();
+        let mut tasks: BTreeSet<_> = focus.iter().filter_map(Subject::task_id).cloned().collect();
         let mut others = BTreeSet::from_iter(others);
         for subject in &focus {
-            tasks.extend(subject.task_id().cloned());
             if let Subject::Party(party) = subject {
                 tasks.extend(world.parties.get(party).into_iter().flat_map(|presence| presence.tasks()).cloned());
                 others.extend(world.parties.get(party).into_iter().flat_map(|presence| presence.parked_tracks()));
@@ -177,7 +181,7 @@ impl Reader {
         let mut lineage = BTreeSet::new();
         while !generation.is_empty() {
             self.load_facts(world, &generation, at)?;
-            lineage.extend(generation.iter().cloned());
+            lineage.append(&mut generation.iter().cloned().collect());
             let parents =
                 generation.iter().filter_map(|subject| world.tasks.get(subject.task_id()?)?.parent_id.as_ref());
             generation = parents.map(Subject::from).filter(|parent| !lineage.contains(parent)).collect();
@@ -205,6 +209,8 @@ impl Reader {
         let sql = |among: &str| statements::referring(among, at);
         lineage.extend(focus.iter().filter(|subject| matches!(subject, Subject::Track(_))).cloned());
         let keys = lineage.iter().map(Subject::to_string).chain(tasks.iter().filter(|_| at.is_none()).map(below));
+        let referred_to = self.is_most_of_the_store(lineage.len())?.then(|| self.referred_to()).transpose()?;
+        let keys = keys.filter(|key| referred_to.as_ref().is_none_or(|known| known.contains(key)));
         self.connection.each_of(sql, keys, &mut |row| match row.optional_text(1)? {
             Some(_) => note_open_child(world, row),
             None => row.parsed(0).map(|source| others.extend([source])),

@@ -21,6 +21,11 @@ pub(super) fn whole_histories(among: &str, at: Option<Time>) -> String {
     bodies(&format!("SELECT subject, seq + 0 AS wanted FROM facts WHERE subject {among} {by_then}"))
 }
 
+pub(super) fn whole_log(at: Option<Time>) -> String {
+    let by_then = at.map(|then| format!("WHERE at + 0 <= {}", then.millis())).unwrap_or_default();
+    format!("SELECT subject, body FROM facts {by_then} ORDER BY seq")
+}
+
 pub(super) fn facts_that_still_bear(among: &str) -> String {
     bodies(&format!(
         "SELECT s.subject, f.seq + 0 AS wanted FROM subjects s JOIN facts f ON f.subject = s.subject \

@@ -3,7 +3,7 @@
 mod reviews;
 mod runs;
 
-use fairway_model::{Caller, Event, Fact};
+use fairway_model::{Caller, Event, Fact, Origin};
 use fairway_state::{Task, View};
 
 pub use reviews::{LineComment, PullReview, ReviewState, decide_reviews};
@@ -13,6 +13,6 @@ pub use runs::{RunReport, decide_runs, unfinished};
 pub fn suppose(view: View<'_>, caller: &Caller, task: &mut Task, event: Event) -> Event {
     let seq = view.head().max(task.facts.last().map_or(0, |fact| fact.seq)) + 1;
     let (at, actor, subject) = (view.now, caller.actor(), task.id().into());
-    task.apply(Fact { seq, at, actor, role: None, session: None, subject, event: event.clone() });
+    task.apply(Fact { seq, at, origin: Origin::bare(actor), subject, event: event.clone() });
     event
 }

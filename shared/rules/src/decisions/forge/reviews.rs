@@ -3,7 +3,7 @@
 use fairway_model::config::Forge;
 use fairway_model::forge::{ForgeReview, PullRequest};
 use fairway_model::git::Content;
-use fairway_model::review::{Review, Verdict};
+use fairway_model::review::{Dismissal, Review, Verdict};
 use fairway_model::{Caller, Domain, Event, Result, Time, facts_of, text};
 use fairway_state::{Task, View};
 
@@ -193,14 +193,15 @@ impl Relay<'_> {
 
     /// Gitea also calls a review dismissed when its account gives another, so this goes by the account's last word.
     fn withdraw_dismissed(&mut self) {
-        let standing = self.task.rounds.values().filter_map(|round| round.verdict.as_ref());
+        let standing = self.task.rounds.values().filter_map(|round| round.verdict.as_deref());
         let relayed = standing.filter(|it| it.source.is_some_and(|source| source.pull_request == self.pull.number));
         let dismissed = relayed.filter(|verdict| match self.last_word_of(&verdict.reviewer).map(|word| word.state) {
             Some(ReviewState::Given(now)) => verdict.approves() && now != Verdict::Approve,
             Some(ReviewState::Dismissed | ReviewState::Commented) | None => true,
         });
-        let events =
-            dismissed.map(|it| Event::ReviewDismissed { domain: it.domain.clone(), reviewer: it.reviewer.clone() });
+        let events = dismissed.map(|it| {
+            Event::ReviewDismissed(Dismissal { domain: it.domain.clone(), reviewer: it.reviewer.clone() }.into())
+        });
         self.add(events.collect());
     }
 }
