@@ -1,16 +1,15 @@
 //! Carries claimed messages, off the thread that holds the store.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fairway_model::config::Watcher;
 use fairway_rules::liveness::is_deaf;
 use fairway_state::View;
+use foldhash::HashMap;
 use tokio::sync::Semaphore;
 
 use crate::courier::{CONNECTIONS, ClaimedMessage, Receipt};
-use crate::transport::notifier::Channel;
 use crate::transport::program::{self, Launcher};
 use crate::transport::{Console, Message, Outcome, Step, Transport, agent, http, tmux};
 
@@ -56,7 +55,7 @@ impl Carrier {
         let type_into = |pane| Box::pin(tmux::send(launcher, pane, message, self.paste_delay));
         match transport {
             Transport::Notifier(notifier) => {
-                let channel = Channel::open(notifier, launcher).map_err(Outcome::Refused)?;
+                let channel = notifier.channel(launcher).map_err(Outcome::Refused)?;
                 let began = Instant::now();
                 match channel.send(message, launcher, self.console, self.timeout).await {
                     // The time ran out on a watcher that was not running, which says nothing about the receiver.

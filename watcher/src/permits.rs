@@ -124,7 +124,7 @@ impl Permits {
                 }
                 let notifier = if self.allows_notifier(edited) { Some(edited) } else { self.at_start.notifier(name) };
                 let notifier = notifier.ok_or_else(|| Outcome::Held(self.is_new("notifier", name)))?;
-                Ok(Transport::Notifier(notifier.clone().into()))
+                Ok(Transport::notifier(notifier))
             }
         }
     }

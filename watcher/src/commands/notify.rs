@@ -245,7 +245,7 @@ impl Notice {
         let configured =
             notifier.template_name.as_deref().map(label).transpose().map_err(|error| error.at("template_name"));
         let template = template.or(configured?).unwrap_or_else(|| "external_notification".into());
-        let transport = Transport::Notifier(notifier.clone().into());
+        let transport = Transport::notifier(notifier);
         let message = render::notice(view, transport.read_by(), fresh_id(), view.task(&task_id)?, &domain, &template);
         Ok(Prepared {
             r#type: notifier.kind,

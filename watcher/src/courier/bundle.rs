@@ -1,7 +1,7 @@
 //! Which wakes share a message, and that message's id.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use fairway_model::sessions::{Pane, Thread};
 use fairway_model::wakes::NewsKind;
@@ -9,6 +9,7 @@ use fairway_model::{Party, text};
 use fairway_rules::reach::{Address, Via};
 use fairway_rules::waits::Action;
 use fairway_rules::wakes::Wake;
+use foldhash::HashSet;
 
 use crate::transport::ReadBy;
 

@@ -2,13 +2,12 @@
 //!
 //! Mutes and back-off are in the log. What is kept here can be lost: a new watcher then merely looks again sooner.
 
-use std::collections::HashMap;
-
 use fairway_model::wakes::{Outcome, RetryCause};
 use fairway_model::{Span, Subject, Time};
 use fairway_rules::reach::{Address, Via};
 use fairway_rules::wakes::{Wake, is_being_pulled};
 use fairway_state::View;
+use foldhash::HashMap;
 
 use super::Mode;
 
@@ -63,7 +62,7 @@ impl Pause {
 
 impl Pauses {
     pub fn new(mode: Mode) -> Self {
-        Self { mode, of_subject: HashMap::new(), pulls_end: Time::default() }
+        Self { mode, of_subject: HashMap::default(), pulls_end: Time::default() }
     }
 
     fn find(&self, wake: &Wake) -> Option<&Pause> {

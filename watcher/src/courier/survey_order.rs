@@ -1,10 +1,11 @@
 //! The order in which subjects are surveyed, so that in a burst each wake is planned once before it is sent.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use fairway_model::Subject;
 use fairway_rules::wakes::Wake;
 use fairway_state::{Changes, Reads, View};
+use foldhash::{HashMap, HashSet};
 
 /// How many subjects one tick surveys, so that sending starts early, and how many plans are kept.
 const PORTION: usize = 384;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use fairway_model::config::{Notifier, NotifierType};
 use fairway_model::sessions::{Pane, Thread};
 
-use crate::transport::notifier::Channel;
+use crate::transport::notifier::ClaimedNotifier;
 use crate::transport::program::Launcher;
 use crate::transport::{agent, tmux};
 
 #[derive(Debug, Clone)]
 pub enum Transport {
-    Notifier(Arc<Notifier>),
+    Notifier(Arc<ClaimedNotifier>),
     /// With the pane that it was last seen in.
     Thread(Thread, Option<Pane>),
     Pane(Pane),
@@ -29,6 +29,10 @@ pub enum ReadBy {
 }
 
 impl Transport {
+    pub fn notifier(entry: &Notifier) -> Self {
+        Self::Notifier(ClaimedNotifier::new(entry).into())
+    }
+
     pub fn read_by(&self) -> ReadBy {
         match self {
             Self::Thread(..) | Self::Pane(_) | Self::Program(_) => ReadBy::Agent,
@@ -56,7 +60,7 @@ impl Transport {
     /// What can be found wrong without sending anything.
     pub fn check(&self, launcher: &Launcher) -> Result<(), String> {
         match self {
-            Self::Notifier(notifier) => Channel::open(notifier, launcher).map(drop),
+            Self::Notifier(notifier) => notifier.channel(launcher).map(drop),
             Self::Thread(thread, _) => {
                 agent::parse_id(&thread.id).and_then(|_| launcher.find(thread.provider.as_str())).map(drop)
             }

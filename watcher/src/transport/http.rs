@@ -28,6 +28,8 @@ static LOCAL_SECURE: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builde
 fn builder() -> reqwest::ClientBuilder {
     crate::install_tls();
     Client::builder()
+        // It would copy every request, for a retry that only HTTP/2 makes.
+        .retry(reqwest::retry::never())
         .redirect(reqwest::redirect::Policy::none())
         .user_agent(concat!("fairway-watcher/", env!("CARGO_PKG_VERSION")))
 }
@@ -56,7 +58,7 @@ pub fn stops_the_rest(outcome: &Outcome) -> bool {
 /// Whether it is on this machine.
 pub fn is_local(url: &Url) -> bool {
     // The URL parser leaves the host of an smtp URL as text. Servers are often told 0.0.0.0, and their clients with them.
-    match url.host_str().map(Host::parse) {
+    match url.host().map(|host| if let Host::Domain(name) = host { Host::parse(name) } else { Ok(host.to_owned()) }) {
         Some(Ok(Host::Domain(name))) => name == "localhost",
         Some(Ok(Host::Ipv4(address))) => address.is_loopback() || address.is_unspecified(),
         Some(Ok(Host::Ipv6(address))) => address.is_loopback() || address.is_unspecified(),

@@ -1,6 +1,9 @@
 //! An `[[external_notifiers]]` entry, joined with the variables that it names. Their values go no further than here.
 
+use std::fmt;
+use std::ops::Deref;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use fairway_model::config::{Notifier, NotifierType};
@@ -12,6 +15,37 @@ use super::ntfy::{self, Phone, Topic};
 use super::program::Launcher;
 use super::webhook::{self, Webhook};
 use super::{Console, Message, Outcome, Step, Variables, chat, http, log};
+
+/// A notifier as of one claim. The messages of that claim share its channel.
+pub struct ClaimedNotifier {
+    entry: Notifier,
+    channel: OnceLock<Result<Channel, String>>,
+}
+
+impl ClaimedNotifier {
+    pub fn new(entry: &Notifier) -> Self {
+        Self { entry: entry.clone(), channel: OnceLock::new() }
+    }
+
+    pub fn channel(&self, launcher: &Launcher) -> Result<&Channel, String> {
+        self.channel.get_or_init(|| Channel::open(&self.entry, launcher)).as_ref().map_err(Clone::clone)
+    }
+}
+
+impl Deref for ClaimedNotifier {
+    type Target = Notifier;
+
+    fn deref(&self) -> &Notifier {
+        &self.entry
+    }
+}
+
+/// The channel holds secrets.
+impl fmt::Debug for ClaimedNotifier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.entry.fmt(f)
+    }
+}
 
 pub struct Channel(Kind);
 

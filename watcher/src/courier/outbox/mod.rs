@@ -4,7 +4,7 @@
 
 mod preview;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use fairway_model::wakes::Outcome;
@@ -14,6 +14,7 @@ use fairway_rules::wakes::Wake;
 use fairway_state::{Changes, View};
 use fairway_store::{Follower, WakeClaims};
 use fairway_watching::{Transaction, Writer, is_watched_elsewhere, left_for_pull, record_wake};
+use foldhash::HashSet;
 
 use super::bundle::{Bundle, Destination, bundle};
 use super::claims::{self, Turn};
@@ -239,7 +240,7 @@ impl Outbox {
         if renewing || !destinations.is_empty() {
             let others = claims::of_others(tx, &self.holder)?;
 
-            let mut taken = HashSet::new();
+            let mut taken = HashSet::default();
             destinations
                 .iter()
                 .try_for_each(|destination| self.claim(tx, destination, &others, &mut taken, &mut uncommitted))?;
@@ -285,7 +286,7 @@ impl Outbox {
         let subjects = queue.take(room);
 
         let view = tx.view();
-        let (mut wakes, mut resting, mut withheld) = (Vec::new(), HashSet::new(), HashSet::new());
+        let (mut wakes, mut resting, mut withheld) = (Vec::new(), HashSet::default(), HashSet::default());
         let plan =
             |subject| self.survey_order.take_plan(view, subject).unwrap_or_else(|| self.selection.plan(view, subject));
         let planned = subjects.iter().flat_map(plan);
@@ -363,9 +364,11 @@ impl Outbox {
         });
         for (report, is_new) in landed.zip(uncommitted.recorded).chain(uncommitted.unsendable) {
             for wake in &report.wakes {
-                follower.revisit(&wake.subject, now);
                 if report.outcome.as_ref().is_some_and(Outcome::went_out) {
+                    // Its new fact has it reported.
                     self.survey_order.was_told(wake.subject.clone());
+                } else {
+                    follower.revisit(&wake.subject, now);
                 }
             }
             if is_new || self.mode == Mode::Once && report.outcome.is_some() {

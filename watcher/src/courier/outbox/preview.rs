@@ -1,10 +1,11 @@
 //! Reports of wakes that are not sent, made as sending would make them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use fairway_model::wakes::Outcome;
 use fairway_rules::wakes::Wake;
 use fairway_state::View;
+use foldhash::HashSet;
 
 use super::{Outbox, read_by};
 use crate::courier::Report;
@@ -42,7 +43,7 @@ impl Outbox {
         let mut reports = Vec::new();
         for wakes in by_destination.into_values() {
             let transport = self.permits.transport(view.config, wakes[0].address());
-            for Bundle { id, wakes } in bundle(wakes, read_by(&transport), &HashSet::new()) {
+            for Bundle { id, wakes } in bundle(wakes, read_by(&transport), &HashSet::default()) {
                 let Message { id, text, .. } = render::message(view, &self.root, read_by(&transport), id, &wakes);
                 reports.push(Report { id, text, wakes, outcome: transport.clone().err() });
             }
