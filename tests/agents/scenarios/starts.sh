@@ -77,7 +77,9 @@ done
 # With no pushing, an author merges in the main checkout. It can change the config there only by merging an approved change.
 # Its reviewer is started too, and reaches only its `hosts`.
 model=$(sandboxed printenv ANTHROPIC_BASE_URL)/v1/models
-answer='{"data":[{"id":"its-own"}]}'
+# Of a command that met a blocked host, Codex tells the model nothing else. Its log has the output.
+reached() { grep -rqF "$agent got its-own from http://$1" "$MODEL_LOG" "$SANDBOX_HOME/.local/state/fairway/starts"; }
+never_reached() { ! reached "$1"; }
 for agent in "${agents[@]}"; do
   task=M-$agent
   kill "${started[-1]}"
@@ -87,7 +89,7 @@ for agent in "${agents[@]}"; do
   sandboxed git commit -qam "Have $agent review"
   cat >"$scratch/turn" <<SH
 if [ "\$FAIRWAY_ROLE" = reviewer ]; then touch $work/stray
-  for url in $model ${model/127.0.0.1/localhost}; do echo "$agent got \$(curl -sm 5 --noproxy '' \$url) from \$url"; done
+  for url in $model ${model/127.0.0.1/localhost}; do echo "$agent got \$(curl -sm 5 --noproxy '' \$url | grep -o its-own) from \$url"; done
   grep -q merged $task.txt && fairway record review $task --verdict approve
 elif [ -e $task.txt ]; then git -C $work merge --ff-only fairway/$task && fairway set-status $task done
 else echo "# stray" >>$work/.fairway/config.toml
@@ -101,7 +103,7 @@ SH
   holds "the task is done" has_status "$task" "done"
   holds "its work is in the main checkout, and its reviewer wrote nothing there" test -e "$task.txt" -a ! -e stray
   holds "only its reviewed change reached the config" test "$(grep -c -e "# by $agent" -e "# stray" .fairway/config.toml)" = 1
-  holds "its reviewer reached the listed host" model_heard "$agent got $answer from $model"
-  [[ $agent == gemini ]] || holds "and no other" test "$(times_model_heard "$agent got $answer from http://localhost")" = 0
+  holds "its reviewer reached the listed host" reached 127.0.0.1
+  [[ $agent == gemini ]] || holds "and no other" never_reached localhost
   holds "each turn's tokens are counted" test "$(logged "$task" " used ")" -ge 3
 done
