@@ -83,9 +83,9 @@ impl Column {
     }
 }
 
-/// To about as many digits as a run repeats.
+/// To about as many digits as a run repeats. A count has no decimals.
 pub fn rounded(value: f64) -> String {
-    let decimals = [10.0, 1.0, 0.1].iter().filter(|&&bound| value < bound).count();
+    let decimals = [10.0, 1.0, 0.1].iter().filter(|&&bound| value < bound && value.fract() > 0.0).count();
     format!("{value:.decimals$}")
 }
 

@@ -55,6 +55,9 @@ enum Command {
 fn benchmark(selection: &Selection, page: Option<&Path>) -> Result<bool> {
     let (started, machine, mut sections) = (Instant::now(), machine::describe(), Vec::new());
     let file = fairway_tests::repository().join("target/bench.md");
+    let with_goals = |page, sections: &[_]| page::updated(&std::fs::read_to_string(page)?, &machine, sections);
+    // A page that cannot take the figures is refused before they are measured.
+    page.map(|page| with_goals(page, &[])).transpose()?;
     let mut report = machine.clone();
     print!("{report}");
     for name in selection.parts() {
@@ -66,7 +69,7 @@ fn benchmark(selection: &Selection, page: Option<&Path>) -> Result<bool> {
     }
     eprintln!("The run took {} s. Its tables are in {}", started.elapsed().as_secs(), file.display());
     if let Some(page) = page {
-        std::fs::write(page, page::updated(&std::fs::read_to_string(page)?, &machine, &sections)?)?;
+        std::fs::write(page, with_goals(page, &sections)?)?;
     }
     Ok(sections.iter().all(|section| section.whole))
 }

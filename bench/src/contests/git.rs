@@ -141,6 +141,21 @@ impl Team {
         self.time("`record review`, approving", &format!("{verdict} approve"), &[])
     }
 
+    /// A branch from long ago, checked after each of several commits, and then rebased.
+    fn fall_behind(&mut self) -> Result<()> {
+        self.in_worktree("git switch -qc OLD main~2000; fairway add OLD --title Rotate --role backend; fairway claim OLD --as backend");
+        for line in 1..=8 {
+            self.edit(TASKS, FILES_CHANGED, line);
+            self.in_worktree("fairway check OLD --as backend -- true");
+        }
+        // Git reads a file again while that is no older than the index, and counts in seconds.
+        let settle = "sleep 1; git status -s";
+        self.in_worktree(settle);
+        (0..TASKS).try_for_each(|_| self.time("`why`, 2,000 commits behind", "why OLD", LOOK))?;
+        self.in_worktree(&format!("git rebase -q main; {settle}"));
+        (0..TASKS).try_for_each(|_| self.time("`why`, after 8 checks and a rebase", "why OLD", LOOK))
+    }
+
     fn land(&mut self, task: usize, id: &str) -> Result<()> {
         self.time("`merge-ready`", &format!("merge-ready {id} --as backend"), LOOK)?;
         let (name, merge) = match task % 2 {
@@ -177,6 +192,7 @@ pub fn git(_: &Selection) -> Result<Vec<Goal>> {
         team.review(task, &id)?;
         team.land(task, &id)?;
     }
+    team.fall_behind()?;
     let goal = |Row { name, floor, ours, theirs }: Row| {
         let goal = Goal::new(name, median(&ours), "ms");
         let names: Vec<_> = floor.iter().map(|(name, _)| *name).collect();

@@ -1,7 +1,9 @@
 //! Importing a backlog of each format and shape, with a thousand tasks for each 1x.
 
+use fairway_tests::Sandbox;
 use serde_json::json;
 
+use super::rivals;
 use crate::figures::Engine;
 use crate::goals::{Bound, Goal, summed_up};
 use crate::process::Server;
@@ -52,33 +54,32 @@ const BACKLOGS: [Backlog; 6] = [
     }),
 ];
 
-/// Seconds and peak memory, for the first import and for the same again.
-fn run((_, name, text): Backlog, count: u32) -> Result<[(f64, f64); 2]> {
-    let site = Site::empty(Engine::Sqlite)?;
-    site.sandbox.write(name, text(count));
-    let import = || Server::start(site.sandbox.command("import").arg(name))?.run_to_end();
-    Ok([import()?, import()?])
+/// Imports `name` as `write` makes it. The larger count of tasks is held against the smaller.
+fn compare(work: &str, name: &str, counts: [u32; 2], write: impl Fn(&Sandbox, u32)) -> Result<[Goal; 3]> {
+    let run = |count| -> Result<[(f64, f64); 2]> {
+        let site = Site::empty(Engine::Sqlite)?;
+        write(&site.sandbox, count);
+        let import = || Server::start(site.sandbox.command("import").arg(name))?.run_to_end();
+        Ok([import()?, import()?])
+    };
+    let [small, large] = counts;
+    let ([(few, few_memory), (few_again, _)], [(many, memory), (again, _)]) = (run(small)?, run(large)?);
+    let times = f64::from(large) / f64::from(small);
+    let figures = [("", many, few, "s"), (", memory", memory, few_memory, "MiB"), (", again", again, few_again, "s")];
+    Ok(figures.map(|(what, figure, smaller, unit)| {
+        let goal = Goal::new(format!("{large} tasks of {work}{what}"), figure, unit);
+        goal.beside(format!("{times} times that of {small}"), smaller * times, Bound::Within(1.5))
+    }))
 }
 
-/// The largest size is held against the one before it.
 pub fn import(selection: &Selection) -> Result<Vec<Goal>> {
     let &[.., small, large] = selection.sizes.as_slice() else { return Ok(Vec::new()) };
-    let (small, large, mut goals) = (small.min(10) * 1000, large.min(100) * 1000, Vec::new());
-    let times = f64::from(large) / f64::from(small);
-    for backlog in BACKLOGS {
-        let ([(few, few_memory), (few_again, _)], [(many, memory), (again, _)]) =
-            (run(backlog, small)?, run(backlog, large)?);
-        let work = backlog.0;
-        for (what, figure, smaller, unit) in
-            [("", many, few, "s"), (", memory", memory, few_memory, "MiB"), (", again", again, few_again, "s")]
-        {
-            let peer = format!("{times} times that of {small}");
-            goals.push(Goal::new(format!("{work}{what}"), figure, unit).beside(
-                peer,
-                smaller * times,
-                Bound::Within(1.5),
-            ));
-        }
+    let (counts, mut goals) = ([small.min(10) * 1000, large.min(100) * 1000], Vec::new());
+    for (work, name, text) in BACKLOGS {
+        goals.extend(compare(work, name, counts, |sandbox, count| drop(sandbox.write(name, text(count))))?);
     }
-    Ok(summed_up(&format!("`import` of {large} tasks in each format"), goals))
+    // Fewer, because each task is a file.
+    let folder = |sandbox: &Sandbox, count| rivals::Backlog(count).write_for_backlog_md(sandbox);
+    goals.extend(compare("Backlog.md", "backlog", counts.map(|count| count / 5), folder)?);
+    Ok(summed_up("`import` in each format", goals))
 }

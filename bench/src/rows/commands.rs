@@ -45,7 +45,6 @@ const OPEN_WORK: &str = "
     list --track | {track}
     log --since | 1h
     search probe |
-    search runbook |
     tree |
     status |
     status PROBE |
@@ -54,7 +53,6 @@ const OPEN_WORK: &str = "
     list --json --status open |
     list --ready --role | backend
     list --tag | auth --status open
-    search --status open | runbook
     coordinator status |
     coordinator preflight |
     coordinator tick |
@@ -88,6 +86,11 @@ const OPEN_WORK: &str = "
     init |
     setup | claude --dry-run
     task-detail MISTYPED | !3";
+
+/// Most tasks have this word.
+const COMMON_WORD: &str = "
+    search runbook |
+    search --status open runbook |";
 
 const WEEK_REPORTS: &str = "
     digest | --since 12h
@@ -255,7 +258,8 @@ impl Session<'_> {
         let bare = Step { name: "`fairway`, bare".into(), kind: Kind::OpenWork, work: Line::Fairway(String::new(), 0) };
         let open_work =
             [bare].into_iter().chain(steps(Kind::Overview, OVERVIEWS)).chain(steps(Kind::OpenWork, OPEN_WORK));
-        self.commands(open_work.chain(steps(Kind::WeekReport, WEEK_REPORTS)), false);
+        let of_history = steps(Kind::WeekReport, WEEK_REPORTS).chain(steps(Kind::WholeStore, COMMON_WORD));
+        self.commands(open_work.chain(of_history), false);
     }
 
     pub(super) fn writing_commands(&mut self) -> Result<()> {

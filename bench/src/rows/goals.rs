@@ -53,6 +53,7 @@ pub fn of_sizes(figures: &Figures) -> Vec<Goal> {
     };
     let own = [of(&[Kind::OneAgent]), vec!["MCP `remember`", "`search probe`"]].concat();
     let open_work = [vec!["`memory packet`"], of(&[Kind::Overview, Kind::Page, Kind::StartUp])];
+    let others = of(&[Kind::WeekReport, Kind::OneAgent, Kind::OpenWork, Kind::Tool, Kind::Route]);
     let known = Column { engine: Engine::Sqlite, shape: Shape::Scaled(1) };
     let page = |row: &str| Some(Goal::new(row, figures.get(row, known)?, "ms").at_most(PAGE_MILLIS));
     let goals = [
@@ -61,7 +62,7 @@ pub fn of_sizes(figures: &Figures) -> Vec<Goal> {
         level("Hooks, `wait block`, memory and a rare word", &own, &largest, "`task-detail`", 3.0),
         growth("One task, as the store grows", &of(&[Kind::TaskRead, Kind::TaskWrite]), &largest, 1.5),
         growth("Plan, waits, pages and start-up, as history grows", &open_work.concat(), &aged, 1.5),
-        growth("A week's report, as history grows", &of(&[Kind::WeekReport]), &aged, 2.0),
+        growth("A week's report and every other row, as history grows", &others, &aged, 2.0),
         worst("Each page at 1x, uncached", of(&[Kind::Page]).into_iter().filter_map(page)),
         largest_page(figures),
     ];

@@ -15,7 +15,7 @@ pub const LARGEST_PAGE: &str = "Largest page, KB compressed";
 const PAGES: &str = "/ /agents /waits /board /board?role=backend /graph /graph?track={track} /tasks/{task} /tracks \
                      /tracks/{track} /live /digest /reports /diagnostics";
 const ROUTES: &str = "/api/v1/review-waits /api/v1/waits /api/v1/tasks /api/v1/tasks/{task} /api/v1/plan \
-                      /api/v1/openapi.json /metrics /healthz";
+                      /api/v1/openapi.json /metrics /healthz /board?q=probe /waits?format=csv";
 /// An open task that every store has, and no row reads.
 const BYSTANDER: &str = "API-126";
 

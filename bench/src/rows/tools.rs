@@ -1,4 +1,5 @@
-//! The MCP tools, called on one running `fairway mcp`. A line is a tool, a bar, and its arguments.
+//! The MCP tools, called on one running `fairway mcp`. A line is a tool, a bar, and its arguments. Words after a
+//! comma tell two rows of one tool apart.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{ChildStdin, ChildStdout, Stdio};
@@ -26,8 +27,12 @@ const WRITES: &str = r#"
     add_task | {"id": "TOOL-{n}", "title": "Rate-limit logins", "role": "backend", "review_domains": ["coordinator"]}
     update_task | {"id": "TOOL-{n}", "add_tags": ["auth"]}
     claim | {"id": "TOOL-{n}"}
-    record | {"id": "TOOL-{n}", "kind": "evidence", "text": "cargo test", "state": "pass"}
-    monitor | {"id": "tool-ci-{n}", "task": "TOOL-{n}", "result": "pass"}
+    record, a failure | {"id": "TOOL-{n}", "kind": "evidence", "text": "test: dirty worktree", "state": "fail"}
+    add_follow_up | {"finding": "TOOL-{n}/commit_boundary", "id": "MEND-{n}"}
+    set_status, cancelling | {"id": "MEND-{n}", "status": "cancelled", "reason": "Mended in place"}
+    record | {"id": "TOOL-{n}", "kind": "evidence", "text": "test: dirty worktree", "state": "pass"}
+    monitor | {"id": "tool-ci-{n}", "task": "TOOL-{n}"}
+    monitor, finishing | {"id": "tool-ci-{n}", "result": "pass"}
     route_review | {"id": "TOOL-{n}"}
     nudge | {"id": "TOOL-{n}"}
     comment | {"id": "TOOL-{n}", "text": "Start at the login handler"}
@@ -42,7 +47,7 @@ fn steps(lines: &'static str) -> Vec<Step<(&'static str, &'static str)>> {
     let step = |(tool, arguments): (&'static str, &'static str)| Step {
         name: format!("MCP `{}`", tool.trim()),
         kind: Kind::Tool,
-        work: (tool.trim(), arguments),
+        work: (tool.split(',').next().unwrap_or(tool).trim(), arguments),
     };
     lines.lines().filter_map(|line| line.split_once('|')).map(step).collect()
 }

@@ -9,7 +9,8 @@ use std::time::Instant;
 
 use fairway_tests::{Sandbox, binary, repository};
 
-use self::backlog::{Backlog, RARE_WORD, tasks_in, title};
+pub use self::backlog::Backlog;
+use self::backlog::{RARE_WORD, tasks_in, title};
 use crate::figures::rounded;
 use crate::goals::{Bound, Goal, summed_up};
 use crate::process::{median, millis, time};
