@@ -6,6 +6,7 @@ mod goals;
 mod page;
 mod parts;
 mod rows;
+mod scratch;
 mod selection;
 mod site;
 

@@ -48,6 +48,7 @@ pub fn run(name: &'static str, limit: Duration) -> Result<Section> {
     let status = child.try_wait()?;
     end(Pid::from_child(&child));
     child.wait()?;
+    crate::scratch::remove_files(scratch.path());
     let mut tables = fs::read_to_string(output.path())?;
     if goals::rows_in(&tables, name).next().is_none() && !status.is_some_and(|status| status.success()) {
         let why = status.map_or("it ran out of time".into(), |status| status.to_string());

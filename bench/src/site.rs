@@ -10,10 +10,10 @@ use fairway_bench::stores;
 use fairway_model::Caller;
 use fairway_tests::{Sandbox, binary, repository};
 
-use crate::Result;
 use crate::figures::Engine;
 use crate::machine::peer;
 use crate::process::{Server, time};
+use crate::{Result, scratch};
 
 pub struct Site {
     pub sandbox: Sandbox,
@@ -110,6 +110,12 @@ impl Site {
 
     pub fn watcher(&self, arguments: &[&str]) -> Result<Server> {
         Server::start(self.sandbox.program(binary("fairway-watcher")).arg("run").args(arguments))
+    }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        self.sandbox.root.parent().into_iter().for_each(scratch::remove_files);
     }
 }
 

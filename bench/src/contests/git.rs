@@ -12,12 +12,11 @@ use crate::site::Site;
 use crate::{Result, Selection};
 
 /// Every other task is squashed.
-const TASKS: usize = 8;
+const TASKS: usize = 6;
 const FILES_CHANGED: usize = 50;
 /// What other people push while a task is written, and again while it is reviewed.
 const TRUNK_COMMITS: usize = 50;
 
-const STARTS: usize = 3;
 /// The stand-in for an agent leaves a sign, and runs until the scratch folder goes.
 const STARTED_ROLE: &str = r#"
 [[roles]]
@@ -167,21 +166,18 @@ impl Team {
     }
 }
 
-/// From the command that adds a task until an agent is running for it, in a new worktree.
+/// From the command that adds a task until an agent is running for it, in a new worktree. It takes seconds, so it runs once.
 fn start(site: &Site) -> Result<Goal> {
-    let (sandbox, mut ours, mut theirs) = (&site.sandbox, Vec::new(), Vec::new());
+    let sandbox = &site.sandbox;
     sandbox.configure(&(sandbox.read(".fairway/config.toml") + STARTED_ROLE));
     let mut watcher = site.watcher(&["--send"])?;
     watcher.line_with("builder")?;
-    for round in 0..STARTS {
-        let (sign, started) = (sandbox.root.join(format!("../home/START-{round}")), Instant::now());
-        site.time(&format!("add START-{round} --title Rotate --role builder"))?;
-        ours.push(until("an agent", || Ok(sign.exists().then(|| millis(started.elapsed()))))?);
-        let add = format!("worktree add --quiet -b plain-{round} ../plain-{round} main");
-        theirs.push(time(sandbox.program("git").args(add.split(' ')), 0)?);
-    }
-    let goal = Goal::new("Starting an agent in a new worktree", median(&ours), "ms");
-    Ok(goal.beside("git worktree add", median(&theirs), Bound::Within(2.0)))
+    let (sign, started) = (sandbox.root.join("../home/START"), Instant::now());
+    site.time("add START --title Rotate --role builder")?;
+    let ours = until("an agent", || Ok(sign.exists().then(|| millis(started.elapsed()))))?;
+    let theirs = time(sandbox.program("git").args("worktree add --quiet -b plain ../plain main".split(' ')), 0)?;
+    let goal = Goal::new("Starting an agent in a new worktree", ours, "ms");
+    Ok(goal.beside("git worktree add", theirs, Bound::Within(2.0)))
 }
 
 pub fn git(_: &Selection) -> Result<Vec<Goal>> {

@@ -80,6 +80,6 @@ pub fn import(selection: &Selection) -> Result<Vec<Goal>> {
     }
     // Fewer, because each task is a file.
     let folder = |sandbox: &Sandbox, count| rivals::Backlog(count).write_for_backlog_md(sandbox);
-    goals.extend(compare("Backlog.md", "backlog", counts.map(|count| count / 5), folder)?);
+    goals.extend(compare("Backlog.md", "backlog", counts.map(|count| count / 10), folder)?);
     Ok(summed_up("`import` in each format", goals))
 }

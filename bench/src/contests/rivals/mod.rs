@@ -14,12 +14,10 @@ use self::backlog::{RARE_WORD, tasks_in, title};
 use crate::figures::rounded;
 use crate::goals::{Bound, Goal, summed_up};
 use crate::process::{median, millis, time};
-use crate::{Result, Selection};
+use crate::{Result, Selection, scratch};
 
 const SMALL: Backlog = Backlog(40);
 const LARGE: Backlog = Backlog(2000);
-/// Task Master takes seconds to start.
-const ROUNDS: u32 = 3;
 
 /// Adding comes last, because it changes the others' answers.
 const WORKS: [&str; 5] = ["Show a task", "List ready work", "List open work", "Search", "Add a task"];
@@ -29,6 +27,8 @@ struct Tool {
     /// Within the folder that `bench/setup` installs in. Fairway has none.
     program: Option<&'static str>,
     furnish: fn(Backlog, &Sandbox),
+    /// Fewer for a tool that takes seconds.
+    rounds: u32,
     /// For each of the works. It is empty if the tool has no such command.
     lines: [&'static str; 5],
 }
@@ -38,6 +38,7 @@ const TOOLS: [Tool; 3] = [
         name: "Fairway",
         program: None,
         furnish: Backlog::write_for_fairway,
+        rounds: 9,
         lines: ["task-detail TASK-{n}", "ready", "list --status open", "search {word}", "add TASK-{n} --title {title}"],
     },
     Tool {
@@ -49,6 +50,7 @@ const TOOLS: [Tool; 3] = [
             "backlog.md-linux-x64/backlog"
         }),
         furnish: Backlog::write_for_backlog_md,
+        rounds: 3,
         lines: [
             "task view {n} --plain",
             "task list --ready --plain",
@@ -61,6 +63,7 @@ const TOOLS: [Tool; 3] = [
         name: "Task Master",
         program: Some(".bin/task-master"),
         furnish: Backlog::write_for_task_master,
+        rounds: 1,
         lines: [
             "show {n} --json",
             "list --ready --json",
@@ -133,16 +136,23 @@ impl Player {
     }
 }
 
+impl Drop for Player {
+    fn drop(&mut self) {
+        self.sandbox.root.parent().into_iter().for_each(scratch::remove_files);
+    }
+}
+
 /// Each work is judged against the faster rival.
 fn play(backlog: Backlog) -> Result<Vec<Goal>> {
     let players: Vec<_> = TOOLS.iter().map(|tool| Player::new(tool, backlog)).collect::<Result<_>>()?;
+    // Untimed, so that each program's caches are warm.
+    players.iter().try_for_each(|player| player.time(0, backlog, 0).map(drop))?;
     let mut goals = Vec::new();
     for (work, name) in WORKS.into_iter().enumerate() {
         let mut times = vec![Vec::new(); players.len()];
-        for round in 0..ROUNDS {
-            for (player, times) in
-                players.iter().zip(&mut times).filter(|(player, _)| !player.tool.lines[work].is_empty())
-            {
+        for round in 0..TOOLS[0].rounds {
+            let plays = |tool: &Tool| round < tool.rounds && !tool.lines[work].is_empty();
+            for (player, times) in players.iter().zip(&mut times).filter(|(player, _)| plays(player.tool)) {
                 times.push(player.time(work, backlog, round)?);
             }
         }
@@ -154,7 +164,8 @@ fn play(backlog: Backlog) -> Result<Vec<Goal>> {
         goals.push(Goal::new(work, ours.1, "ms").beside(beside, faster.1, Bound::Better(10.0)));
     }
     for player in &players {
-        if !player.ask(player.tool.lines[2], 0)?.1.into_iter().eq(*backlog.open().start()..=backlog.0 + ROUNDS) {
+        let (_, open) = player.ask(player.tool.lines[2], 0)?;
+        if !open.into_iter().eq(*backlog.open().start()..=backlog.0 + player.tool.rounds) {
             return Err(format!("{} lost a task that was added", player.tool.name).into());
         }
     }
