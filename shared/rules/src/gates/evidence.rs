@@ -159,7 +159,7 @@ pub(super) fn check_gates(view: View<'_>, task: &Task) -> impl Iterator<Item = G
             }
             _ if needs_a_run_on_the_trunk(task) => Err((
                 format!("check {name} has not passed on the trunk, which has other work too"),
-                run.after("pull the trunk, if the merge was made elsewhere"),
+                run.after("merge the newest trunk into the checkout that you work in"),
             )),
             Some(false) => Err((format!("check {name} has not passed since the work moved to a newer trunk"), run)),
             None => Err((format!("check {name} has not passed on this content"), run)),
