@@ -6,9 +6,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::mpsc::channel;
+use std::time::Duration;
 
+use fairway_append::Writer;
+use fairway_commands::listening::park_caller;
+use fairway_model::sessions::Focus;
+use fairway_model::{Caller, Span};
 use fairway_store::{Hints, Location};
-use fairway_tests::{Background, PATIENCE, Pooler, Sandbox, Signal, eventually};
+use fairway_tests::{Background, Distance, PATIENCE, Pooler, Sandbox, Signal, eventually};
 
 use crate::rig::{Rig, Server, backlog, names_in, on_postgres};
 
@@ -213,6 +218,23 @@ fn a_sleeping_hook_is_woken_by_a_verdict_and_ends_once_nothing_keeps_it_waiting(
     let second = hook();
     sandbox.ok(&format!("wait cancel {} --as ui", wait["wait_id"]));
     second.finish().ok();
+}
+
+#[test]
+fn a_receipt_for_news_ends_the_park_and_keeps_no_writer_waiting() {
+    let Some(host) = Host::with_tasks(1) else { return };
+    let distance = Distance::to(host.sandbox.postgres_url().unwrap(), Duration::ZERO);
+    let mut project = host.sandbox.project();
+    project.database = Location::parse(&distance.url, &host.sandbox.root).unwrap();
+    let writer = Writer::open(project, Caller { role: "ops".parse().ok(), ..Caller::default() }).unwrap();
+    let mut listener = park_caller(writer, Focus::Task("T-1".parse().unwrap()), Span::seconds(600)).unwrap();
+    host.cancel(1);
+    let news = listener.poll().unwrap();
+    assert!(!news.is_empty() && listener.is_parked());
+    distance.take_traffic();
+    listener.confirm(&news).unwrap();
+    assert_eq!(distance.take_traffic().left_open, 0);
+    assert!(listener.poll().unwrap().is_empty() && !listener.is_parked());
 }
 
 #[test]

@@ -81,6 +81,8 @@ pub fn parked(selection: &Selection) -> Result<Vec<Goal>> {
     let rest: String = (SINGLY..AGENTS).map(|agent| format!("PARK-{agent} ")).collect();
     site.time(&format!("set-status {rest} cancelled --reason Dropped"))?;
     let written = Instant::now();
+    let amid_crowd = |_| time(&mut afar("checkpoint record PARK-0 --summary Busy"), 0);
+    let amid_crowd = (0..SINGLY).map(amid_crowd).collect::<Result<Vec<_>>>()?;
     agents.iter_mut().try_for_each(await_news)?;
     let (crowd, slowest) = (written.elapsed().as_secs_f64(), news.iter().copied().fold(0.0, f64::max));
     let work = format!("News for one of {AGENTS} parked agents, 20 ms from a default Postgres, slowest of {SINGLY}");
@@ -91,5 +93,6 @@ pub fn parked(selection: &Selection) -> Result<Vec<Goal>> {
         Goal::new("What those agents hold while they sleep", held, "connections"),
         Goal::new("Until all have parked, when started at once", to_park, "s"),
         Goal::new("Until all have had news that came for all at once", crowd, "s"),
+        Goal::new("A write meanwhile", median(&amid_crowd), "ms"),
     ])
 }

@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 
 use fairway_database::Row;
 use fairway_model::tasks::Definition;
-use fairway_model::{Result, Subject, TaskId};
+use fairway_model::{Result, Subject};
 use fairway_state::World;
 
 use crate::Reader;
-use crate::index::below;
-use crate::load::statements;
 
 impl Reader {
     /// Loads what `View::holds` needs for these tasks.
@@ -31,15 +29,6 @@ impl Reader {
         }
         self.load_statuses(world, &awaited)?;
         self.load_open_children(world, ids)
-    }
-
-    pub fn load_open_children<'i>(
-        &mut self,
-        world: &mut World,
-        ids: impl IntoIterator<Item = &'i TaskId>,
-    ) -> Result<()> {
-        let keys = ids.into_iter().map(below);
-        self.connection.each_of(statements::open_children, keys, &mut |row| note_open_child(world, row))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Finds a project, reads as much of its log as a question needs, and follows it. Nothing here writes.
 
+mod around;
 mod folding;
 mod follow;
 mod holds;

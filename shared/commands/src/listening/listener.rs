@@ -281,7 +281,14 @@ impl Listener {
         });
         let (party, role) = (&self.interest.party, self.interest.park.role.as_ref());
         let (wants_work, parked) = (self.interest.park.takes_work, self.interest.parked.seq);
+        let subjects = news.iter().flat_map(|news| {
+            let task = news.wait.task_id.as_ref().map(Subject::from);
+            task.into_iter().chain(news.actor.clone().map(Subject::Party)).chain([news.wait.subject.clone()])
+        });
+        let subjects: Vec<_> = subjects.chain([Subject::Party(party.clone())]).collect();
+        // Not on the followed world, which takes the lock: hundreds may have had news at once.
         let record = |tx: &mut Transaction<'_>| {
+            tx.reader.load_around(tx.world, subjects.clone())?;
             by_subject.iter().try_for_each(|((subject, _), news)| {
                 let attempt = pulled(&tx.view(), party, role, news);
                 record_attempt(tx, subject, news, attempt)
@@ -291,7 +298,7 @@ impl Listener {
             }
             Ok(())
         };
-        persist(|passed| passed < WRITE_PATIENCE, || write_followed(&mut self.follower, record))
+        persist(|passed| passed < WRITE_PATIENCE, || self.follower.store.write(record))
     }
 }
 
