@@ -1,5 +1,6 @@
 //! Every folder of a repo leads to the one project that governs it.
 
+use fairway_store::{Follower, Reader};
 use fairway_tests::{Sandbox, column};
 
 use crate::rig::{Rig, on_sqlite};
@@ -95,4 +96,14 @@ fn so_does_one_whose_repo_keeps_its_git_folder_elsewhere() {
 fn an_empty_git_folder_above_a_project_is_no_repo() {
     let sandbox = Sandbox::empty();
     sandbox.shell("mkdir .git inner; cd inner; fairway init; fairway add Work; rmdir ../.git").ok();
+}
+
+#[test]
+fn a_follower_whose_project_has_moved_says_so_and_advises_no_fresh_start() {
+    let Some(sandbox) = on_sqlite(&[]) else { return };
+    let mut follower = Follower::new(Reader::open(sandbox.project()).unwrap());
+    std::fs::rename(&sandbox.root, sandbox.root.with_file_name("moved")).unwrap();
+    let error = follower.poll().map(drop).unwrap_err();
+    assert!(error.message.starts_with("there is no folder at"), "{error}");
+    assert_eq!(error.hint.as_deref(), Some("put it back"));
 }

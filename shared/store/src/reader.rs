@@ -55,7 +55,7 @@ impl Reader {
 
     /// Connects afresh, after an error or after the database was replaced.
     pub fn reconnect(&mut self) -> Result<()> {
-        self.connection.reopen()?;
+        self.connection.reopen().map_err(|error| self.project.advise_restore(error))?;
         require_current(&mut self.connection)
     }
 

@@ -108,6 +108,9 @@ impl Project {
 
     /// For an error in opening the database: if it is missing or damaged and has a backup, the hint restores that.
     pub fn advise_restore(&self, error: Error) -> Error {
+        if error.kind == ErrorKind::NotFound && self.database.file().is_some() && !self.root.exists() {
+            return Error::not_found(format!("there is no folder at {}", self.root.display())).hint("put it back");
+        }
         let (cause, force) = match error.hint.as_deref() {
             _ if error.kind == ErrorKind::NotFound => ("", ""),
             Some(hint) if hint.contains("db restore FILE --force") => ("it is damaged; ", " --force"),
