@@ -4,6 +4,7 @@
 //! facts will get. So the command is run again on the same answers: on a stand-in for the end of the log, which gives
 //! the rows to send, and afterwards on the true end, which gives the result.
 
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use fairway_database::{Ahead, Changes, Connected, StandIn};
@@ -22,12 +23,6 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(200);
 const MOST_RUNS: usize = 4;
 
 type Command<'c, T> = &'c dyn Fn(&mut Transaction<'_>) -> Result<T>;
-
-pub(crate) enum Attempt<T> {
-    Done(T),
-    /// With what the command is likely to read.
-    NeedsLock(Option<Ahead>),
-}
 
 enum Try<T> {
     Done(T),
@@ -49,9 +44,10 @@ struct Run<T> {
 }
 
 impl Writer {
-    pub(crate) fn write_without_lock<T>(&mut self, command: Command<'_, T>) -> Result<Attempt<T>> {
+    /// Breaks with the command's value. Otherwise it needs the lock, and this gives what it is likely to read.
+    pub(crate) fn write_without_lock<T>(&mut self, command: Command<'_, T>) -> Result<ControlFlow<T, Option<Ahead>>> {
         if !self.connection().can_draft() {
-            return Ok(Attempt::NeedsLock(None));
+            return Ok(ControlFlow::Continue(None));
         }
         self.reader.caller = Some(Subject::Party(self.caller.party()));
         let mut read = None;
@@ -61,7 +57,7 @@ impl Writer {
             let tried = self.try_draft(command);
             read = Some(self.connection().end_draft());
             match tried? {
-                Try::Done(value) => return Ok(Attempt::Done(value)),
+                Try::Done(value) => return Ok(ControlFlow::Break(value)),
                 Try::Impossible => break,
                 // Losers that came back together would meet again.
                 Try::Lost => {
@@ -69,7 +65,7 @@ impl Writer {
                 }
             }
         }
-        Ok(Attempt::NeedsLock(read))
+        Ok(ControlFlow::Continue(read))
     }
 
     fn try_draft<T>(&mut self, command: Command<'_, T>) -> Result<Try<T>> {

@@ -1,6 +1,7 @@
 //! A command checks its rule and appends its facts in one transaction, or does neither.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use fairway_database::{Ahead, Connected, Value, expect_version, refuse_newer, text};
@@ -11,7 +12,6 @@ use fairway_state::{Task, View, World, rewords};
 use fairway_store::{Derived, Reader, Scope};
 
 use crate::fact_rows::{checked_body, fact_row};
-use crate::unlocked::Attempt;
 use crate::{Writer, search_rows};
 
 /// How many facts are held before they are sent to the database.
@@ -39,8 +39,8 @@ impl Writer {
     /// if it fails. It may be run several times, so it must change nothing but the transaction.
     pub fn write<T>(&mut self, command: impl Fn(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
         match self.write_without_lock(&command)? {
-            Attempt::Done(value) => Ok(value),
-            Attempt::NeedsLock(ahead) => self.write_afresh(ahead, command),
+            ControlFlow::Break(value) => Ok(value),
+            ControlFlow::Continue(ahead) => self.write_afresh(ahead, command),
         }
     }
 

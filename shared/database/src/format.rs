@@ -4,17 +4,7 @@ use std::path::Path;
 
 use fairway_model::{Error, ErrorKind, Result};
 
-use crate::{Access, Ahead, Connection, Location, UPGRADE};
-
-/// In order. A store's format is the number of these that it has had.
-pub const MIGRATIONS: &[&str] = &[
-    include_str!("../../../migrations/0001_fact_log.sql"),
-    include_str!("../../../migrations/0002_beside_the_log.sql"),
-    include_str!("../../../migrations/0003_more_facts.sql"),
-    include_str!("../../../migrations/0004_search.sql"),
-];
-
-pub const CURRENT: i64 = MIGRATIONS.len() as i64;
+use crate::{Access, Ahead, CURRENT, Connection, Location, UPGRADE};
 
 const VERSION: &str = "SELECT max(version) FROM fairway_schema";
 

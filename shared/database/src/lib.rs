@@ -8,6 +8,7 @@ mod files;
 mod format;
 mod hint;
 mod location;
+mod migrations;
 
 pub use connection::{
     Access, Ahead, BATCH, ByKey, Changes, Column, Connected, Connection, Row, StandIn, Value, Visitor, decode,
@@ -15,8 +16,7 @@ pub use connection::{
 };
 pub use explain::{LOCK_WAIT, UPGRADE, refuse_unknown_word};
 pub use files::{create_private, has_log, with_suffix};
-pub use format::{
-    CURRENT, MIGRATIONS, expect_version, is_go, not_current, refuse_newer, require_current, tables, version,
-};
+pub use format::{expect_version, is_go, not_current, refuse_newer, require_current, tables, version};
 pub use hint::Hints;
 pub use location::{Location, Server};
+pub use migrations::{CURRENT, MIGRATIONS};

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use fairway_model::{Result, Seq, text::joined};
 
 use super::answers::{Answer, FINGERPRINT, MOST_ROWS, Moment, is_affected};
-use super::exchange::{HEAD, Rows};
+use super::exchange::HEAD;
 use super::literals::{inlined, literal};
+use super::postgres::Rows;
 use super::sql::{AMONG_KEYS, put_in_order};
 use super::{Row, Value, encode};
 use crate::Connection;
@@ -113,9 +114,13 @@ impl Foreseen {
         self.head.take_if(|_| is_affected(HEAD, change));
     }
 
+    pub fn forget_all(&mut self) {
+        *self = Self::default();
+    }
+
     pub fn forget_if_old(&mut self) {
         if self.since.is_some_and(|since| since.elapsed() > KEPT_FOR) {
-            *self = Self::default();
+            self.forget_all();
         }
     }
 }

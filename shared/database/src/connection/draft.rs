@@ -10,9 +10,10 @@ use fairway_model::{Error, Result, Seq, Span, Time};
 
 use super::ahead::{Ahead, Foreseen};
 use super::answers::{Answer, MOST_ROWS, is_affected};
-use super::exchange::{CLOCK, HEAD, Rows, TAKE_LOCK, opening};
+use super::exchange::{CLOCK, HEAD, TAKE_LOCK, opening};
 use super::literals::{inlined, quoted};
 use super::numbering::TRUE_HEAD;
+use super::postgres::Rows;
 use super::{StandIn, Value};
 use crate::explain::UNKNOWN_OUTCOME;
 use crate::{CURRENT, Connection};
@@ -118,7 +119,7 @@ impl Connection {
     /// Gives what was read, for another try.
     pub fn end_draft(&mut self) -> Ahead {
         if !self.brief {
-            self.foreseen = Foreseen::default();
+            self.foreseen.forget_all();
         }
         let mut read = Ahead::default();
         read.statements.extend(self.draft.take().into_iter().flat_map(|draft| draft.reads.into_keys()));
@@ -161,7 +162,7 @@ impl Connection {
             Ok(())
         })?;
         if !holds {
-            self.foreseen = Foreseen::default();
+            self.foreseen.forget_all();
         }
         Ok(holds)
     }
@@ -175,7 +176,7 @@ impl Connection {
         decided_at: Time,
         then: Option<&Ahead>,
     ) -> Result<Option<Seq>> {
-        self.foreseen = Foreseen::default();
+        self.foreseen.forget_all();
         let is_in_time = format!("{CLOCK} <= {}", (decided_at + DECISION_KEEPS).millis());
         let is_our_format = format!("(SELECT max(version) FROM fairway_schema) <= {CURRENT}");
         let holds = joined([is_in_time, is_our_format].into_iter().chain(self.draft().conditions()), " AND ");

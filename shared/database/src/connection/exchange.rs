@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use fairway_model::{Result, Time};
 
-use super::postgres::{explain, is_fatal};
-use super::{Engine, Row};
+use super::Engine;
+use super::postgres::{Rows, explain, is_fatal};
 use crate::Connection;
 use crate::explain::{LOCK_WAIT, cut_off};
 
@@ -19,9 +19,6 @@ pub(super) const TAKE_LOCK: &str = "pg_advisory_xact_lock(28818017214161273)";
 
 /// How much of a long write is held back, to go with the next round trip.
 const QUEUED_BYTES: usize = 1 << 20;
-
-/// Given the place of a statement, and one of its rows.
-pub(super) type Rows<'a> = &'a mut dyn FnMut(usize, &dyn Row) -> Result<()>;
 
 /// `begin`, the settings, `then`, and last a reading of the server's clock.
 pub(super) fn opening(begin: &str, then: &[String]) -> Vec<String> {

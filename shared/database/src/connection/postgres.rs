@@ -10,12 +10,14 @@ use futures_util::TryStreamExt;
 use sqlx::postgres::{PgDatabaseError, PgRow, PgSeverity};
 use sqlx::{AssertSqlSafe, PgConnection, Row as _, Type, ValueRef};
 
-use super::exchange::Rows;
 use super::{Cell, Row};
 use crate::explain::NO_ROOM;
 use crate::{Location, explain};
 
 const CONNECT_WAIT: Duration = Duration::from_secs(10);
+
+/// Given the place of a statement, and one of its rows.
+pub(super) type Rows<'a> = &'a mut dyn FnMut(usize, &dyn Row) -> Result<()>;
 
 pub struct Postgres(Box<PgConnection>);
 

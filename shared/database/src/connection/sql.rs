@@ -2,7 +2,6 @@
 
 use fairway_model::Result;
 
-use super::ahead::Foreseen;
 use super::answers::{Answer, is_change};
 use super::literals::{inlined, literal};
 use super::{Engine, Row, Sqlite, Value, Visitor, encode, sqlite, text};
@@ -68,7 +67,7 @@ impl Connection {
         if let Some(draft) = &mut self.draft {
             return Err(draft.give_up());
         }
-        self.foreseen = Foreseen::default();
+        self.foreseen.forget_all();
         self.exchange(&[sql.into()], &mut |_, _| Ok(()))
     }
 
