@@ -17,6 +17,7 @@ const PROJECTS: usize = 20;
 const SETTLING: Duration = Duration::from_secs(3);
 /// A whole number of each server's periods of rest.
 const WATCHED: Duration = Duration::from_secs(30);
+const TICK: Duration = Duration::from_millis(10);
 
 struct Served {
     watcher: Server,
@@ -61,17 +62,25 @@ impl Served {
     }
 }
 
+/// Coarser than [`Server::cpu_time`], which would lose the threads that end while the server comes to rest.
+fn cpu_time(server: &Server) -> Result<Duration> {
+    let statistics = std::fs::read_to_string(format!("/proc/{}/stat", server.child.id()))?;
+    let after_name = statistics.rsplit_once(") ").ok_or("the process has exited")?.1;
+    let ticks = after_name.split(' ').skip(11).take(2).map(str::parse::<u32>);
+    Ok(TICK * ticks.sum::<std::result::Result<u32, _>>()?)
+}
+
 pub fn projects(_: &Selection) -> Result<Vec<Goal>> {
     let receiver = Receiver::start()?;
     let (one, many) = (Served::start(1, &receiver)?, Served::start(PROJECTS, &receiver)?);
     std::thread::sleep(SETTLING);
 
     let servers = [("Dashboard", &one.dashboard, &many.dashboard), ("Watcher", &one.watcher, &many.watcher)];
-    let (before, started) = ([many.dashboard.cpu_time()?, many.watcher.cpu_time()?], Instant::now());
+    let (before, started) = ([cpu_time(&many.dashboard)?, cpu_time(&many.watcher)?], Instant::now());
     std::thread::sleep(WATCHED);
     let (mut goals, mut both) = (Vec::new(), 0.0);
     for ((name, one, many), before) in servers.into_iter().zip(before) {
-        let share = 100.0 * many.cpu_time()?.saturating_sub(before).div_duration_f64(started.elapsed());
+        let share = 100.0 * cpu_time(many)?.saturating_sub(before).div_duration_f64(started.elapsed());
         let memory = Goal::new(format!("{name}, twenty projects at rest, memory"), many.resident()?, "MiB");
         goals.push(memory.beside("one", one.resident()?, Bound::Within(3.0)));
         goals.push(Goal::new(format!("{name}, twenty projects at rest, CPU"), share, "% of a core"));

@@ -27,7 +27,10 @@ impl Reader {
         Ok(Self::on(connection, project))
     }
 
-    pub fn on(connection: Connection, project: Project) -> Self {
+    pub fn on(mut connection: Connection, project: Project) -> Self {
+        if project.mount.is_some() {
+            connection.cache_little();
+        }
         Self { project, connection, caller: None, writes_on: false, clock: None }
     }
 

@@ -70,6 +70,7 @@ pub struct Connection {
     access: Access,
     identity: Option<(u64, u64)>,
     patient: bool,
+    caches_little: bool,
     /// A reading of the server's clock, and when it was taken.
     server_clock: Option<(Time, Instant)>,
     /// This and the rest are for Postgres alone.
@@ -95,6 +96,7 @@ impl Connection {
             access,
             identity: None,
             patient: false,
+            caches_little: false,
             server_clock: None,
             round_trips: 0,
             queued: Queued::default(),
@@ -120,7 +122,18 @@ impl Connection {
             }
         };
         (self.engine, self.identity) = (Some(engine), identity);
+        if self.caches_little {
+            self.cache_little();
+        }
         Ok(())
+    }
+
+    /// For one of many connections in a process. The system's own cache still holds the file's pages.
+    pub fn cache_little(&mut self) {
+        self.caches_little = true;
+        if let Some(Engine::Sqlite(engine)) = &self.engine {
+            engine.script("PRAGMA cache_size = -128").unwrap_or_default();
+        }
     }
 
     pub fn is_sqlite(&self) -> bool {
