@@ -19,15 +19,16 @@ const STEPS = [
  */
 export function importEpic(project, features) {
   const id = (/** @type {number} */ feature, /** @type {number} */ step) => `BILL-${feature * 10 + step + 1}`;
+  const [shipped, begun] = [Math.floor(features / 10), Math.ceil(features / 4)];
   const tasks = FEATURES.slice(0, features).flatMap((name, feature) => {
     const [parent, role] = [id(feature, STEPS.length), "backend"];
     const builtOn = feature < 3 ? [] : [id((feature * 7) % Math.ceil(feature / 2), 2)];
     const steps = STEPS.map(([verb, needs], step) => ({
       id: id(feature, step), title: `${verb} ${name}`, role, parent_id: parent,
       dependencies: [...needs.map((need) => id(feature, need)), ...(step === 0 ? builtOn : []), ...(step === 3 && feature % 4 === 1 ? [id(feature - 1, 3)] : [])],
-      status: feature < 2 || (feature < 5 && step < 3) ? "done" : feature < 5 && step < 5 ? "in_progress" : "todo",
+      status: feature < shipped || (feature < begun && step < 3) ? "done" : feature < begun && step < 5 ? "in_progress" : "todo",
     }));
-    return [...steps, { id: parent, title: `Ship ${name}`, role, parent_id: "BILL-0", status: feature < 2 ? "done" : "todo" }];
+    return [...steps, { id: parent, title: `Ship ${name}`, role, parent_id: "BILL-0", status: feature < shipped ? "done" : "todo" }];
   });
   writeFileSync(join(project.root, "epic.json"), JSON.stringify([{ id: "BILL-0", title: "Billing, second version", role: "backend" }, ...tasks]));
   project.run("fairway import epic.json --state-once");

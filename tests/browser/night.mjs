@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Project, eventually, repository, stop } from "./project.mjs";
 
-const MINUTES = 235;
+const MINUTES = 178;
 
 /** It does nothing itself, and exits with the code that it is given. */
 const STAND_IN = `#!/bin/sh
@@ -46,17 +46,18 @@ const BACKLOG = [
   ["WEB-1", "Show tax before paying"],
   ["WEB-2", "Keep the basket after a logout"],
   ["WEB-3", "Let customers remove a card", "PAY-1"],
-  ["WEB-4", "Explain a declined payment", "PAY-4"],
+  ["WEB-4", "Explain a declined payment", "PAY-7"],
   ["WEB-5", "A form for partial refunds", "PAY-6"],
-  ["WEB-6", "Download an invoice", "PAY-8"],
+  ["WEB-6", "Download an invoice", "PAY-4"],
+  ["WEB-7", "Show the retry to the buyer", "WEB-6"],
   ["OPS-1", "Rotate the provider's keys"],
   ["OPS-2", "Failover drill for payments", "PAY-7"],
 ];
 /** @type {Record<string, string>} */
 const KINDS = { PAY: "--role backend --review-domains reviewer", WEB: "--role ui --review-domains reviewer", OPS: "--role ops" };
-const SENT_BACK = ["PAY-2", "PAY-5", "WEB-1", "WEB-4"];
+const SENT_BACK = ["PAY-2", "PAY-5", "WEB-1"];
 /** Its agents die, until a person is told. */
-const DOOMED = "WEB-5";
+const DOOMED = "WEB-4";
 
 /** What an agent that a person starts does, and at which minute. */
 const BY_HAND = new Map([

@@ -102,3 +102,23 @@ test("right-to-left text ends on its left", async () => {
     assert.ok(Number(last) < Number(first), place);
   }
 });
+
+test("the agents, the graph and a task's standing follow a change in place", async () => {
+  const context = await visitor(browser);
+  /** @param {string} path */
+  const open = async (path) => {
+    const page = await context.newPage();
+    await page.goto(`${url}/${path}`);
+    await page.locator("html[data-connection=live]").waitFor();
+    return page;
+  };
+  const [agents, graph, task] = [await open("agents"), await open("graph?task=PAY-14"), await open("tasks/WEB-7")];
+  project.run(`
+    fairway add NEW-1 --role ops --title "Announce refunds" --dependencies PAY-14
+    fairway session upsert --id newcomer --role security --worktree /work/audit
+    fairway record evidence WEB-7 --command-text "make test" --result pass`);
+  await agents.locator("#team").getByText("security 1").waitFor();
+  await graph.locator("#node-NEW-1").getByText("Announce refunds").waitFor();
+  await task.locator("#standing").getByText("Passed").waitFor();
+  await context.close();
+});

@@ -31,6 +31,11 @@ fn every_page_is_accessible_and_fits() {
 }
 
 #[test]
+fn the_pages_of_many_projects_share_one_stream() {
+    run("projects.test.mjs", &["chromium"]);
+}
+
+#[test]
 fn open_pages_follow_changes_in_firefox() {
     run("firefox.test.mjs", &["firefox-esr"]);
 }

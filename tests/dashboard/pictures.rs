@@ -142,7 +142,7 @@ fn a_tasks_page_opens_with_what_the_reviewer_asked_for_and_how_it_stands() {
     assert!(["asked", "standing", "why", "comments"].map(place).is_sorted());
     assert_has(page.panel("asked"), &["word <strong>reason</strong>", "a.rs", ">open<"]);
     assert!(!page.panel("asked").contains("settled"));
-    assert_has(page.panel("standing"), &["Changes asked", "Failed", "make test", "Not known"]);
+    assert_has(page.panel("standing"), &["Changes asked", "Failed", "<code>make test</code>", "Not known"]);
     assert_has(&page.body, &["word title</bdi></h1>", "word criterion", "word checkpoint", "<code>retry()</code>"]);
 
     sandbox.all(

@@ -123,8 +123,8 @@ impl Badge {
 
     pub fn evidence(result: &EvidenceResult) -> Self {
         let look = match result {
-            EvidenceResult::Pass => GOOD,
-            EvidenceResult::Fail => FAILED,
+            EvidenceResult::Pass => return Situation::Passed.badge(),
+            EvidenceResult::Fail => return Situation::Failed.badge(),
             EvidenceResult::Partial => STALE,
             EvidenceResult::Skipped => CLOSED,
             EvidenceResult::Blocked => BLOCKED,

@@ -64,7 +64,7 @@ impl<'a> Project<'a> {
             let (name, heading) = names_of(need);
             (heading.0, format!("?only={name}"), self.needs(need).map_or(0, |actions| actions.len()))
         });
-        needs.into_iter().chain([("Under way", "board".into(), visit.picture.plan().tasks.active.len())]).collect()
+        needs.into_iter().chain([("Open tasks", "board".into(), visit.lens().open_tasks().count())]).collect()
     }
 
     fn has(&self, trouble: &str) -> bool {

@@ -9,31 +9,42 @@ use fairway_rules::waits::Action;
 use super::markdown::Markdown;
 use super::widgets::{Moment, Page, phase_name, words};
 
+enum Part {
+    Words(String),
+    Code(String),
+    Time(Moment),
+}
+
 #[derive(Template)]
-#[template(
-    ext = "html",
-    source = "{% for (text, time) in parts %}{{ text }}{% if let Some(time) = time %}{{ time }}{% endif %}{% endfor %}"
-)]
+#[template(path = "parts/sentence.html")]
 pub struct Sentence {
-    parts: Vec<(String, Option<Moment>)>,
+    parts: Vec<Part>,
 }
 
 impl Sentence {
-    fn of(text: &str) -> Self {
-        const BREAKS: [char; 3] = [' ', ',', ';'];
-        let mut parts = vec![(String::new(), None)];
-        for word in text.split_inclusive(BREAKS) {
-            let (bare, last) = (word.trim_end_matches(BREAKS).trim_end_matches(':'), parts.len() - 1);
-            let rest = &word[bare.len()..];
-            match bare.ends_with('Z').then(|| bare.parse().ok()).flatten() {
-                Some(time) => {
-                    parts[last].1 = Some(Moment::clock(time));
-                    parts.push((rest.into(), None));
-                }
-                None => parts[last].0 += &(in_words(bare).unwrap_or_else(|| bare.into()) + rest),
-            }
+    fn of(mut text: &str) -> Self {
+        let mut sentence = Self { parts: Vec::new() };
+        while let Some((before, (code, after))) =
+            text.split_once('`').and_then(|(before, rest)| Some((before, rest.split_once('`')?)))
+        {
+            sentence.add_prose(before);
+            sentence.parts.push(if code.is_empty() { Part::Words("``".into()) } else { Part::Code(code.into()) });
+            text = after;
         }
-        Self { parts }
+        sentence.add_prose(text);
+        sentence
+    }
+
+    fn add_prose(&mut self, text: &str) {
+        const BREAKS: [char; 3] = [' ', ',', ';'];
+        for word in text.split_inclusive(BREAKS) {
+            let bare = word.trim_end_matches(BREAKS).trim_end_matches(':');
+            let part = match bare.ends_with('Z').then(|| bare.parse().ok()).flatten() {
+                Some(time) => Part::Time(Moment::clock(time)),
+                None => Part::Words(in_words(bare).unwrap_or_else(|| bare.into())),
+            };
+            self.parts.extend([part, Part::Words(word[bare.len()..].into())]);
+        }
     }
 }
 

@@ -135,8 +135,8 @@ impl AgentsPage<'_> {
         match (role.most_started, present(true), present(false)) {
             (0, 0, 0) => "no agent".into(),
             (0, started, others) => text::counted(started + others, "agent"),
-            (most, started, 0) => format!("{started} of {most} started"),
-            (most, started, others) => format!("{started} of {most} started, and {others} more"),
+            (most, started, 0) => format!("{started} of {most} running"),
+            (most, started, others) => format!("{started} of {most} running, and {others} more"),
         }
     }
 

@@ -93,7 +93,7 @@ impl TaskPage<'_> {
         let (task, p) = (&self.task, &self.p);
         let given = [
             ("Role", Some(task.owner.to_string())),
-            ("Held by", task.claimant.clone()),
+            ("Claimed by", task.claimant.clone()),
             ("Kind", Some(task.kind.clone())),
             ("Priority", task.priority.map(|rank| rank.to_string())),
             ("Risk", task.risk_level.clone()),

@@ -10,7 +10,7 @@ use fairway_rules::review::{lapse_of, policy_of};
 use fairway_rules::waits::{WaitKind, waits_of};
 use fairway_state::Task;
 
-use crate::pages::badges::{Badge, CLOSED, FAILED, GOOD, IDLE, MERGE, STALE, WAITING, WORKING};
+use crate::pages::badges::{Badge, CLOSED, FAILED, IDLE, MERGE, STALE, WAITING, WORKING};
 use crate::pages::situation::Situation;
 use crate::pages::widgets::{Icon, Page};
 use crate::shown::{Landing, PullRow, Shown};
@@ -111,7 +111,6 @@ fn checks(p: &Page<'_>, task: &Task, gates: &[Gate], running: usize) -> (Badge, 
     let is_reported = current.iter().any(|it| !it.witnessed && it.ci.is_none());
     let names = current.into_iter().filter_map(|it| Recorded::cloned(it).row(p.lens).command_text);
     let names = text::abridged(&names.map(|name| text::excerpt(&name, 40)).collect::<Vec<_>>(), MOST_NAMED);
-    let badge = if worst == EvidenceResult::Pass { Badge::new(GOOD, "Passed") } else { Badge::evidence(&worst) };
     let source = is_reported.then(|| "reported, not run by Fairway".to_owned());
-    (badge, text::joined(text::given(Some(names)).into_iter().chain(source), "; "))
+    (Badge::evidence(&worst), text::joined(text::given(Some(names)).into_iter().chain(source), "; "))
 }

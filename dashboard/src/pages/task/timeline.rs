@@ -4,6 +4,7 @@ use fairway_model::{Event, Fact, text};
 use fairway_state::Task;
 
 use crate::pages::badges::Badge;
+use crate::pages::channels;
 use crate::pages::widgets::Page;
 use crate::shown::FactRow;
 
@@ -39,7 +40,8 @@ fn reworded(p: &Page<'_>, task: &Task, event: &Event) -> Option<(String, Option<
             (format!("request to {} ({})", notice.domain, delivery(&notice.state)), p.inside(&notice.reason))
         }
         Event::Wake(wake) => {
-            (format!("wake-up for {} ({})", p.party(&wake.recipient), delivery(&wake.state)), p.inside(&wake.reason))
+            let outcome = channels::outcome(p.view.config, wake).label.to_lowercase();
+            (format!("wake-up for {} ({outcome})", p.party(&wake.recipient)), p.inside(&wake.reason))
         }
         Event::AgentStarted(start) => (format!("an agent of {} was started, as {}", start.role, start.duty), None),
         _ => return None,
