@@ -35,6 +35,9 @@ fn agents_are_named_by_role_and_a_role_with_work_and_nobody_is_shown() {
         .for_each(|query| drop(dashboard.get(&format!("/agents?{query}")).is(400)));
     dashboard.page("/agents?since=0s").says("backend 1");
 
+    sandbox.ok("claim T-2 --as ops");
+    assert_has(dashboard.page("/agents").panel("now"), &["class=\"stale\"", "No agent is seen on T-2."]);
+
     let mut shared = Dashboard::start(&sandbox, "--shared");
     shared.share(&sandbox, "");
     for path in ["/agents", "/agents?format=json"] {

@@ -163,8 +163,10 @@ impl Inside {
             Section::Agents | Section::Digest | Section::Reports | Section::Diagnostics => !audience.is_scoped(),
         };
         let shares = visit.links.iter().filter_map(|hash| picture.links.get(hash));
+        // The inbox and the menu know a project by its name in the list.
+        let listed = visit.app.listing.as_ref().map(|listing| listing.name.to_string());
         Self {
-            project: text::excerpt(&picture.project.name(), 80),
+            project: listed.unwrap_or_else(|| text::excerpt(&picture.project.name(), 80)),
             links: shares.map(|share| (share.covers(), Moment::relative(share.expires_at, picture.now))).collect(),
             sections: SECTIONS.into_iter().filter(offered).collect(),
             urgent: attention::urgent_count(visit),

@@ -63,6 +63,10 @@ pub struct Folded {
     whole: String,
 }
 
+fn as_sentence(text: &str) -> String {
+    format!(r#"<span class="sentence">{}</span>"#, Sentence::of(text))
+}
+
 impl Page<'_> {
     /// A whole reason, in which each time is shown as all others are, and Fairway's own names read as words.
     pub fn sentence(&self, text: impl AsRef<str>) -> Sentence {
@@ -71,13 +75,14 @@ impl Page<'_> {
 
     /// For a list: the start of a long text, which opens to the whole.
     pub fn folded(&self, text: impl AsRef<str>) -> Folded {
-        self.folded_as(text.as_ref(), |text| format!(r#"<span class="sentence">{}</span>"#, Sentence::of(text)))
+        self.folded_as(text.as_ref(), as_sentence)
     }
 
     /// `markup` must escape the text.
     fn folded_as(&self, text: &str, markup: fn(&str) -> String) -> Folded {
         let (start, whole) = (self.brief(text), self.line(text));
-        Folded { start: (start != whole).then(|| markup(&start)), whole: markup(&whole) }
+        // The start has no links: it is a control itself, and an address in it may be cut.
+        Folded { start: (start != whole).then(|| as_sentence(&start)), whole: markup(&whole) }
     }
 
     /// The reason for `action`, folded. One that quotes what somebody wrote is Markdown.

@@ -96,9 +96,12 @@ impl AgentsPage<'_> {
             [] => "Every role with work has an agent working.".into(),
             roles => format!("Work waits for {}, with nobody on it.", text::abridged(roles, 4)),
         });
+        // An agent that died leaves no stuck row once another has taken its place.
+        let unseen: Vec<_> = self.team.roles.iter().flat_map(|role| &role.unseen).collect();
+        sentences.extend((!unseen.is_empty()).then(|| format!("No agent is seen on {}.", text::abridged(&unseen, 3))));
         let look = match () {
             _ if stuck > 0 => FAILED,
-            _ if !wanting.is_empty() => STALE,
+            _ if !wanting.is_empty() || !unseen.is_empty() => STALE,
             _ if working > 0 => GOOD,
             _ => IDLE,
         };
