@@ -29,7 +29,7 @@ soak: release
 	cargo build --locked --release --workspace --bin soak
 	TMPDIR=$${TMPDIR:-/var/tmp} tests/with-postgres --durable target/release/soak $(SOAK)
 
-# Three nights of the real agent CLIs against a mock model. SEEDS chooses others, such as SEEDS=7. See docs/night.md.
+# Three nights of the real agent CLIs against a mock model. SEEDS chooses others, such as SEEDS=7. See docs/tested.md.
 night: release
 	tests/night/run $(or $(SEEDS),1 2 3)
 

@@ -34,7 +34,7 @@ fn one_watcher_serves_the_list_as_it_changes_and_no_project_holds_up_another() {
     stuck.0.make_config_hang();
     let watcher =
         user.spawn("FAIRWAY_DB=/nowhere FAIRWAY_CONFIG=/nowhere TOKEN=the-watchers watch --send --all --json");
-    assert_has(&watcher.line_with("there is no folder at"), "docs");
+    assert_has(watcher.line_with("there is no folder at"), "docs");
     assert_is_woken(&shop, "shop", "T-1");
     watcher.line_with(r#"{"project":"shop","task_id":"T-1""#);
 

@@ -28,9 +28,8 @@ impl Secrets {
         words.extend(view.tasks().flat_map(|task| &task.facts).map(|fact| &*fact.actor));
         // A target called `console` or `backend` is no secret, and hiding that word would garble every sentence with it.
         let is_plain = |word: &str| word.len() < 12 && word.bytes().all(|byte| byte.is_ascii_lowercase());
-        words.retain(|word| {
-            !is_plain(word) && view.config.role(word).is_none() && !view.world.tasks.contains_key(*word)
-        });
+        words
+            .retain(|word| !is_plain(word) && view.config.role(word).is_none() && !view.world.tasks.contains_key(word));
         folders.retain(|folder| folder.starts_with('/') && folder.len() > 1);
         Self {
             words: words.into_iter().map(Into::into).collect(),

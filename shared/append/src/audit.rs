@@ -174,8 +174,7 @@ fn fold(
             Ok(fact) => {
                 let (seq, subject) = (fact.seq, fact.subject.clone());
                 world.apply(fact);
-                if let Some(id) =
-                    subject.task_id().filter(|id| world.tasks.get(*id).is_none_or(|task| task.id() != *id))
+                if let Some(id) = subject.task_id().filter(|id| world.tasks.get(id).is_none_or(|task| task.id() != *id))
                 {
                     audit.damage.add(format_args!("fact {seq} is about {id}, which no earlier fact defines"));
                 }

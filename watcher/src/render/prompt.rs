@@ -110,7 +110,10 @@ pub fn prompt(view: View<'_>, interface: Interface, told: &[Told<'_>], rows: &[R
     if let Party::Role(_) | Party::Session(_) = lead.recipient
         && lead.reach.as_ref().is_some_and(|reach| reach.stand_in)
     {
-        parts.push(format!("This is for {}, which has no address of its own.", lead.recipient.name()));
+        parts.push(match &lead.recipient {
+            Party::Role(role) if role.is_anyone() => "This is for any author, and none could be reached.".into(),
+            recipient => format!("This is for {}, which has no address of its own.", recipient.name()),
+        });
     }
     parts.extend((!rest.is_empty()).then(|| more(view, interface, rest)));
     parts.join("\n\n")

@@ -36,6 +36,11 @@ pub fn closing_advice(view: View<'_>, task: &Task, state: &str) -> (Action, Stri
             let state = if is_lapse { "it needs another review".into() } else { format!("{state}, and held back") };
             (action, format!("{state}: {}", gate.detail), gate.suggested_command)
         }
+        Closeout::Merge { trunk, step: step @ NextStep::Rebase { .. } } => (
+            Action::RunMergeReady,
+            format!("{state}, and {trunk} has moved on: rebase it, merge it into {trunk}, then close it"),
+            Some(step),
+        ),
         Closeout::Merge { trunk, step } => (
             Action::RunMergeReady,
             format!("{state}, and every gate is met: merge it into {trunk}, then close it"),
