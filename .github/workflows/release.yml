@@ -20,7 +20,7 @@ jobs:
     container: ${{ matrix.container }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - if: runner.os == 'macOS'
         run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: make dist
@@ -31,7 +31,7 @@ jobs:
           for binary in fairway fairway-watcher fairway-dashboard; do
             test "$("$prefix/bin/$binary" --version)" = "$binary ${GITHUB_REF_NAME#v}"
           done
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.runner }}
           path: dist/*.tar.gz
@@ -44,7 +44,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - run: sha256sum fairway-*.tar.gz > SHA256SUMS

@@ -21,7 +21,7 @@ jobs:
       options: --init
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE" && rustup component add clippy rustfmt
       - uses: mamba-org/setup-micromamba@v2
         with:
@@ -34,7 +34,7 @@ jobs:
     runs-on: macos-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
       # The tests' own scripts use GNU's flags. Fairway runs none of these programs.

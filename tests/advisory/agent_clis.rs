@@ -20,7 +20,7 @@ fn with_program(program: &str, script: &str) -> Sandbox {
     let root = sandbox.root.clone();
     std::fs::create_dir(root.join("tmp")).unwrap();
     sandbox.install(program, &format!("PATH=/usr/bin:/bin\n{script}"));
-    sandbox.set("PATH", root.join("bin")).set("TMPDIR", root.join("tmp")).set("NOTES", root.join("notes"));
+    sandbox.set("PATH", root.with_file_name("bin")).set("TMPDIR", root.join("tmp")).set("NOTES", root.join("notes"));
     sandbox
 }
 

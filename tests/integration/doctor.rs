@@ -123,7 +123,7 @@ fn a_running_watcher_is_judged_by_its_own_environment() {
     );
     let ours = binary("fairway").parent().unwrap().to_owned();
     sandbox.install("only-there", "").install("only-here", "");
-    sandbox.shell("mkdir there; mv bin/only-there there").ok();
+    sandbox.shell("mkdir there; mv ../bin/only-there there").ok();
     let mut watch = sandbox.command("watch --send");
     watch
         .env("PATH", format!("{}/there:{}", sandbox.root.display(), ours.display()))

@@ -35,6 +35,8 @@ fn with_manager((program, script): (&str, &str), installed_in: &str) -> (Sandbox
     let mut sandbox = Sandbox::empty();
     sandbox.all("init\nproject add --name shop");
     sandbox.install(program, script).install("loginctl", LOGINCTL);
+    // A folder inside a project must not reach the services' `PATH`.
+    std::fs::rename(sandbox.programs(), sandbox.root.join("bin")).unwrap();
     let folder = sandbox.root.with_file_name(installed_in);
     std::fs::create_dir(&folder).unwrap();
     let tools = ["basename", "cat", "mkdir", "rm", "touch"].map(|name| which::which(name).unwrap());
@@ -85,7 +87,8 @@ const ODD_NAME: &str = "100% $HOME <a&b> é";
 fn a_property_list_holds_odd_paths_as_they_are_and_no_key() {
     let Some(python) = require("python3") else { return };
     let (sandbox, folder) = with_manager(MANAGERS[1], &format!("{ODD_NAME} \"'\\"));
-    let installed = sandbox.ok(&format!("{SHELL} service install --json")).says("get ANTHROPIC_API_KEY only if");
+    let installed = sandbox.ok(&format!("PGSSLMODE=verify-full PGPASSWORD=hunter2 {SHELL} service install --json"));
+    let installed = installed.says("do not get PGPASSWORD").says("get ANTHROPIC_API_KEY only if");
     let parse = |file: PathBuf| -> Value {
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
         let script = "import json, plistlib, sys; print(json.dumps(plistlib.load(open(sys.argv[1], 'rb'))))";
@@ -98,6 +101,7 @@ fn a_property_list_holds_odd_paths_as_they_are_and_no_key() {
     let mut expected = json!({
         "HOME": sandbox.root.with_file_name("home"),
         "PATH": format!("{}:/usr/local/bin:/usr/bin:/bin", folder.display()),
+        "PGSSLMODE": "verify-full",
         "TZ": "UTC",
     });
     assert_eq!(dashboard["EnvironmentVariables"], expected);

@@ -12,7 +12,7 @@ fn with_only(programs: &[&str]) -> Sandbox {
     for program in programs {
         project.install(program, &format!(r#"printf '%s\n' "$@" END > "{}/$FAIRWAY_ROLE""#, ran.display()));
     }
-    let path = format!("{}/bin:{}", project.root.display(), binary("fairway").parent().unwrap().display());
+    let path = format!("{}:{}", project.programs().display(), binary("fairway").parent().unwrap().display());
     project.set("PATH", path);
     project
 }
@@ -51,12 +51,12 @@ fn a_team_keeps_the_roles_that_tasks_have_and_the_way_that_its_config_was_saved(
 fn a_team_gets_no_author_that_could_never_merge() {
     let Some(git) = require("git") else { return };
     let project = with_only(&["gemini"]);
-    std::os::unix::fs::symlink(&git, project.root.join("bin/git")).unwrap();
+    std::os::unix::fs::symlink(&git, project.programs().join("git")).unwrap();
     assert!(project.program(git).args(["init", "-qb", "main"]).status().unwrap().success());
     project.configure("[[roles]]\nname = 'backend'\nprovider = 'gemini'\n");
     project.run("setup team").exits(1).says("will not merge in the main checkout").says("push_to_trunk = true");
     assert!(!roles(&project).contains("start"));
-    std::os::unix::fs::symlink("gemini", project.root.join("bin/codex")).unwrap();
+    std::os::unix::fs::symlink("gemini", project.programs().join("codex")).unwrap();
     project.ok("setup team").says("backend: codex").says("reviewer: gemini");
 }
 
@@ -84,7 +84,7 @@ fn a_start_that_makes_no_sense_is_refused_with_its_line() {
 fn each_agent_is_started_in_a_sandbox_with_only_what_its_role_names() {
     let Some(git) = require("git") else { return };
     let project = with_only(&["claude", "codex", "gemini", "bwrap", "socat"]);
-    std::os::unix::fs::symlink(git, project.root.join("bin/git")).unwrap();
+    std::os::unix::fs::symlink(git, project.programs().join("git")).unwrap();
     let role = |agent| {
         format!(
             "[[roles]]\nname = '{agent}'\nstart = {{ agent = '{agent}', model = 'small', writable = ['bin'], hosts = ['example.com'] }}\n"
@@ -92,6 +92,7 @@ fn each_agent_is_started_in_a_sandbox_with_only_what_its_role_names() {
     };
     let agents = ["claude", "codex", "gemini"];
     project.configure(&format!("fairway.push_to_trunk = true\n{}", agents.map(role).concat()));
+    std::fs::create_dir(project.root.join("bin")).unwrap();
     let mut git = project.program("/bin/sh");
     assert!(git.args(["-ec", "git init -qb main; git commit -q --allow-empty -m Start"]).status().unwrap().success());
     agents.iter().for_each(|agent| drop(project.ok(&format!("add {agent} --title Work --role {agent}"))));

@@ -108,9 +108,14 @@ impl Sandbox {
     /// Puts a shell script at `bin/NAME`, and that folder first on the path.
     pub fn install(&mut self, name: &str, script: &str) -> &mut Self {
         // Written by another process: while a fork of this one has the file open for writing, it cannot be run.
-        let write = r#"mkdir -p bin; printf '#!/bin/sh\n%s\n' "$1" > "bin/$0"; chmod +x "bin/$0""#;
+        let write = r#"mkdir -p ../bin; cd ../bin; printf '#!/bin/sh\n%s\n' "$1" > "$0"; chmod +x "$0""#;
         Run::new(write, &self.program("sh").args(["-ec", write, name, script]).output().unwrap()).ok();
-        self.set("PATH", format!("{}/bin:{}", self.root.display(), self.environment["PATH"].display()))
+        self.set("PATH", format!("{}:{}", self.programs().display(), self.environment["PATH"].display()))
+    }
+
+    /// Where [`Sandbox::install`] puts scripts. Inside the project they would come last on the `PATH`.
+    pub fn programs(&self) -> PathBuf {
+        self.root.with_file_name("bin")
     }
 
     pub fn read(&self, path: impl AsRef<Path>) -> String {

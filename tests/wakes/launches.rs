@@ -35,6 +35,7 @@ fn launched(agent: &str, flags: &str) -> Sandbox {
 fn every_resumed_turn_has_the_first_runs_session_and_limits_and_none_of_its_grants() {
     for (agent, flags, limits) in [
         ("claude", "--allowedTools Granted --tools Read Grep --settings a.json", "--tools Read Grep --settings a.json"),
+        ("claude", "--tools '' --setting-sources '' --model m", "--tools  --setting-sources  --model m"),
         ("codex", "exec -c sandbox_mode=Granted --disable shell_tool -p tight", "--disable shell_tool -p tight"),
         ("gemini", "--allowed-tools Granted -s --approval-mode plan", "-s --approval-mode plan --admin-policy"),
     ] {

@@ -103,6 +103,19 @@ fn a_program_that_the_config_gained_runs_only_once_the_project_is_added_again() 
 }
 
 #[test]
+fn an_edit_that_is_not_trusted_takes_no_variable_from_another_project() {
+    let user = Sandbox::empty();
+    let shop = user.listed("shop", REVIEWERS);
+    shop.configure(&notifier("editor", "webhook", ""));
+    let _watcher = user.spawn("EDITOR=ed watch --send --all");
+    eventually("the first watch", || is_watched(&user, "shop").then_some(()));
+    let tell = "command = ['sh', '-c', 'echo $EDITOR > draft; mv draft told']";
+    let docs = user.listed("docs", &[REVIEWERS, &target("coordinator", "cli", "coordinator", tell)].concat());
+    docs.approved("T-1");
+    assert_eq!(eventually("the program", || std::fs::read_to_string(docs.root.join("told")).ok()), "ed\n");
+}
+
+#[test]
 fn a_notice_names_its_project_and_links_to_it_and_a_secret_never_comes_from_the_watchers_own_environment() {
     let (user, receiver) = (Sandbox::empty(), Receiver::start(&[]));
     let shop = user.listed("shop", &through("slack", ""));

@@ -8,10 +8,14 @@ const THREAD: &str = "019e0000-0000-7000-8000-000000000001";
 
 /// The session of `backend` is a Codex thread. Each turn adds a line to `turns`, and then runs `script`.
 fn with_codex(script: &str) -> Sandbox {
+    with_thread(THREAD, script)
+}
+
+fn with_thread(thread: &str, script: &str) -> Sandbox {
     let frontend = [target("frontend", "notifier", "log", ""), notifier("log", "log", "")].concat();
     let mut sandbox = Sandbox::with_config(&[REVIEWERS, &frontend].concat());
     sandbox.install("codex", &format!("echo \"$*\" >> turns\ncat > prompt\n{script}")).set("LOG", "wakes.log");
-    sandbox.ok(&format!("CODEX_THREAD_ID={THREAD} session upsert --id agent --role backend"));
+    sandbox.ok(&format!("CODEX_THREAD_ID={thread} session upsert --id agent --role backend"));
     sandbox.approved("T-1");
     sandbox
 }
@@ -93,9 +97,11 @@ fn a_turn_that_asks_for_news_at_once_is_not_told_its_wake_again_and_stays_parked
 #[test]
 fn nothing_is_queued_for_a_thread_whose_queue_an_interruption_has_paused() {
     for (last_event, outcome) in [("task_complete", "queued for the open thread"), ("turn_aborted", "held")] {
-        let sandbox = with_codex("[ \"$1\" = queue ] || echo 'already has an active writer'");
+        // Every process of the machine is looked at, so another test's turn must not be taken for this thread's.
+        let thread = format!("019e0000-0000-7000-8000-{:012}", fastrand::u64(2..1_000_000_000_000));
+        let sandbox = with_thread(&thread, "[ \"$1\" = queue ] || echo 'already has an active writer'");
         let event = format!(r#"{{"type":"event_msg","payload":{{"type":"{last_event}"}}}}"#);
-        sandbox.write(format!("../home/.codex/sessions/2027/03/01/rollout-0-{THREAD}.jsonl"), event);
+        sandbox.write(format!("../home/.codex/sessions/2027/03/01/rollout-0-{thread}.jsonl"), event);
         sandbox.run("wait wake --send").says(outcome);
         assert_eq!(sandbox.read("turns").contains("queue"), last_event == "task_complete");
     }

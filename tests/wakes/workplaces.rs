@@ -14,12 +14,17 @@ fn after_two_turns(first: &str, second: &str) -> (String, PathBuf, Sandbox) {
         "if mkdir $NOTES/begun; then fairway claim T-1; {first}\n\
          else ({second}) > $NOTES/draft; fairway set-status T-1 cancelled; mv $NOTES/draft $NOTES/said; fi"
     );
-    let path = format!(".:{}", project.shell("echo $PATH").stdout.trim());
+    let path = format!(".:{}/.venv/bin:{}", project.root.display(), project.shell("echo $PATH").stdout.trim());
     let above_the_repo = project.root.ancestors().nth(2).unwrap().to_owned();
-    project.set("NOTES", &notes).set("PATH", path).set("GIT_CEILING_DIRECTORIES", above_the_repo);
+    let environment = project.root.join(".venv/bin");
+    project
+        .set("VENV", environment)
+        .set("NOTES", &notes)
+        .set("PATH", path)
+        .set("GIT_CEILING_DIRECTORIES", above_the_repo);
     project.configure(&format!("[[roles]]\nname = 'backend'\nstart.command = ['sh', '-c', {turns:?}]"));
     project
-        .shell("mkdir $NOTES; git init -qb main ..; echo one > kept; fairway init; git add .; git commit -qm Start")
+        .shell("mkdir -p $NOTES .venv/bin; git init -qb main ..; echo one > kept; fairway init; git add .; git commit -qm Start")
         .ok();
     project.ok("add T-1 --title Work --role backend");
     let _watcher = project.spawn("watch --send");
@@ -40,10 +45,10 @@ fn a_link_in_place_of_the_projects_folder_does_not_lead_the_next_agent_out() {
 }
 
 #[test]
-fn a_program_in_a_worktree_is_on_the_path_of_neither_the_watcher_nor_the_next_agents_hooks() {
-    let first = r#"printf '#!/bin/sh\n: > %s/ran\n' $NOTES > git; chmod +x git; cp git ..; cp git fairway"#;
+fn a_program_that_an_agent_wrote_is_run_by_neither_the_watcher_nor_the_next_agents_hooks() {
+    let first = r#"printf '#!/bin/sh\n: > %s/ran\n' $NOTES > git; chmod +x git; cp git ..; cp git fairway; cp git fairway $VENV"#;
     let (found, notes, _project) = after_two_turns(first, "command -v fairway");
-    assert!(found.starts_with('/'), "{found}");
+    assert_eq!(PathBuf::from(found.trim()), fairway_tests::binary("fairway"));
     assert!(!notes.join("ran").exists());
 }
 

@@ -15,9 +15,8 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const RESTART_SECONDS: u32 = 3;
 
 /// These say where files are, and how to show a time.
-const FOR_BOTH: [&str; 7] =
-    ["HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "PGPASSFILE", "TZ"];
-const FOR_WATCHER: [&str; 4] = ["TMUX_TMPDIR", "GIT_CONFIG_GLOBAL", "LANG", "LC_ALL"];
+const FOR_BOTH: [&str; 6] = ["HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "TZ"];
+const FOR_WATCHER: [&str; 5] = ["NODE_EXTRA_CA_CERTS", "TMUX_TMPDIR", "GIT_CONFIG_GLOBAL", "LANG", "LC_ALL"];
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 
 pub struct Definition {
@@ -32,6 +31,7 @@ impl Definition {
         let program = own_program()?;
         let is_wanted = |name: &String| {
             FOR_BOTH.contains(&name.as_str())
+                || name.starts_with("PG") && !name.contains("PASSWORD")
                 || server == Server::Watcher && (FOR_WATCHER.contains(&name.as_str()) || steers_an_agent(name))
         };
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(is_wanted);

@@ -6,7 +6,7 @@ mod manager;
 mod systemd;
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -139,18 +139,18 @@ impl Services {
 
 /// A proxy's address can hold a password.
 fn write_private(file: &Path, content: &str) -> io::Result<()> {
-    let folder = file.parent().ok_or(io::ErrorKind::NotFound)?;
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(content.as_bytes())?;
-    draft.as_file().sync_all()?;
-    Ok(draft.persist(file).map(drop)?)
+    fs::create_dir_all(file.parent().ok_or(io::ErrorKind::NotFound)?)?;
+    fairway_host::replace_private(file, content)
 }
+
+const CLOUD_KEYS: [&str; 4] =
+    ["AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
 
 /// What works from this shell, and would fail in the service at night. Only names are shown.
 fn keys_left_behind(list: &ProjectList) -> Vec<String> {
     let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    let keys: Vec<_> = names.filter(|name| logs_an_agent_in(name) && variable(name).is_some()).collect();
+    let is_key = |name: &str| logs_an_agent_in(name) || CLOUD_KEYS.contains(&name);
+    let keys: Vec<_> = names.filter(|name| is_key(name) && variable(name).is_some()).collect();
     let for_agents = list.entries.iter().filter_map(|entry| {
         let kept = entry.variables().ok()?;
         let lacking = text::listed(keys.iter().filter(|name| !kept.contains_key(*name)));

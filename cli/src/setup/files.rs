@@ -1,8 +1,8 @@
 //! The user's files in one checkout, and copies of them as they were before setup.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::fs;
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use fairway_model::{Error, Result, limits, text};
@@ -51,7 +51,7 @@ impl Checkout {
         let path = self.folder.join(file);
         let folder = path.parent().unwrap_or(&self.folder);
         let written = match text {
-            Some(text) => fs::create_dir_all(folder).and_then(|()| replace(&path, folder, text)),
+            Some(text) => fs::create_dir_all(folder).and_then(|()| fairway_host::replace_shared(&path, text)),
             // The folder goes too, if this emptied it.
             None => fs::remove_file(&path).map(|()| drop(fs::remove_dir(folder))),
         };
@@ -80,14 +80,4 @@ impl Checkout {
 /// The suffix keeps an agent from reading the copy as instructions.
 fn copy_of(file: &Path) -> PathBuf {
     Path::new(ORIGINALS).join(format!("{}.orig", file.to_string_lossy().replace('/', "%")))
-}
-
-fn replace(path: &Path, folder: &Path, text: &str) -> io::Result<()> {
-    let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-    if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path).map(drop).map_err(|error| error.error)
 }

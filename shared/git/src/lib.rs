@@ -18,6 +18,7 @@ mod reflog;
 mod repo;
 mod riders;
 mod scratch;
+mod search_path;
 mod trunk;
 mod work;
 mod worktrees;
@@ -26,9 +27,9 @@ pub use checkout::Checkout;
 pub use error::{Error, Result};
 pub use files::{Uncommitted, uncommitted};
 pub use parts::{Change, Diff, Trunk};
-pub use program::mended_path;
 pub use reading::{FileSize, Interdiff, Sizes};
 pub use repo::{Branch, Repo, Worktree};
+pub use search_path::mend_path;
 
 pub use work::{Standing, Trail, Work};
 pub use worktrees::Head;

@@ -1,10 +1,11 @@
 //! Runs git, whatever the caller's environment says.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use crate::search_path::mended_own_path;
 use crate::{Error, Result};
 
 /// These say where the user's settings are, and `safe.directory` is among those.
@@ -16,13 +17,6 @@ const KEPT: [&str; 6] = [
     "GIT_CONFIG_KEY_",
     "GIT_CONFIG_VALUE_",
 ];
-
-/// `PATH` less its relative entries, if it has any. In a worktree they would find programs that an agent wrote.
-pub fn mended_path() -> Option<OsString> {
-    let own = std::env::var_os("PATH")?;
-    let absolute = std::env::join_paths(std::env::split_paths(&own).filter(|folder| folder.is_absolute())).ok()?;
-    (absolute != own).then_some(absolute)
-}
 
 pub(crate) struct Git(Command);
 
@@ -36,7 +30,7 @@ impl Git {
             }
         }
         command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("LC_ALL", "C")]);
-        command.envs(mended_path().map(|path| ("PATH", path)));
+        command.envs(mended_own_path().map(|path| ("PATH", path)));
         command.args(["--no-pager", "--no-optional-locks", "--no-replace-objects", "--literal-pathspecs"]);
         command.args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]);
         command.current_dir(folder).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

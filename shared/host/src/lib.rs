@@ -4,6 +4,7 @@ mod address;
 mod agents;
 mod caller;
 mod environment;
+mod files;
 mod git;
 mod handicaps;
 mod machine;
@@ -17,7 +18,8 @@ pub use agents::{
 };
 pub use caller::local_caller;
 pub use environment::{has_a_screen, parsed_variable, variable};
-pub use fairway_git::mended_path;
+pub use fairway_git::mend_path;
+pub use files::{replace_note, replace_private, replace_shared};
 pub use git::{Inquiry, Opened, ProjectRepo, Purpose, Remote, Seen, Workplace, refs_stamp, trunk_to_name};
 pub use handicaps::handicaps;
 pub use process::{ProcessTable, is_gone};

@@ -1,6 +1,5 @@
 //! Which machine this is.
 
-use std::io::Write;
 use std::path::Path;
 
 use fairway_model::text;
@@ -32,10 +31,7 @@ fn first_name(folder: &Path, machine: &str, current: String) -> String {
     // That is what any machine is called until the network names it.
     if !current.starts_with("localhost") {
         // In a sandbox this fails, and a later command keeps the name.
-        let _ = tempfile::NamedTempFile::new_in(folder).and_then(|mut draft| {
-            writeln!(draft, "{current}")?;
-            Ok(draft.persist(path)?)
-        });
+        let _ = crate::replace_note(&path, format!("{current}\n"));
     }
     current
 }

@@ -1,7 +1,5 @@
 //! `notify phone`: from nothing to a phone that rings.
 
-use std::io::Write;
-
 use fairway_model::config::{Config, NotifierMode, NotifierType};
 use fairway_model::{Error, Result, text};
 use fairway_store::{Project, Scope};
@@ -154,13 +152,6 @@ fn with_phone(project: &Project) -> Result<(String, Option<String>)> {
 
 /// In one step, since a watcher may be reading it.
 fn replace_config(project: &Project, config: &str) -> Result<()> {
-    let replace = || {
-        let path = project.config_path.canonicalize()?;
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&project.root))?;
-        file.as_file().set_permissions(path.metadata()?.permissions())?;
-        file.write_all(config.as_bytes())?;
-        file.as_file().sync_all()?;
-        Ok(file.persist(path).map(drop)?)
-    };
-    replace().map_err(|error: std::io::Error| Error::file("write", &project.config_path, &error))
+    let replaced = project.config_path.canonicalize().and_then(|path| fairway_host::replace_shared(&path, config));
+    replaced.map_err(|error| Error::file("write", &project.config_path, &error))
 }

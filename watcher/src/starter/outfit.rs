@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use fairway_host::{handicaps, interface_of};
+use fairway_host::{handicaps, interface_of, mend_path};
 use fairway_model::config::Start;
 use fairway_model::sessions::{Agent, Duty};
 use fairway_model::{Error, Interface, Role, SessionId, text};
@@ -73,6 +73,13 @@ impl Brief {
     }
 }
 
+/// As it was first found. Once an upgrade has replaced the file, Linux adds "(deleted)" to its name.
+fn own_program() -> std::io::Result<PathBuf> {
+    static FOUND: OnceLock<PathBuf> = OnceLock::new();
+    let now = std::env::current_exe()?;
+    Ok(FOUND.get_or_init(|| now).clone())
+}
+
 impl Outfitter {
     /// It logs where agents work and what they may write, beside the watcher's other permits.
     pub fn new(
@@ -81,7 +88,7 @@ impl Outfitter {
         launcher: Arc<Launcher>,
     ) -> fairway_model::Result<Self> {
         let failed = |error| Error::file("use", "$XDG_STATE_HOME/fairway".as_ref(), &error);
-        let (site, watcher) = (Site::of(project).map_err(failed)?, std::env::current_exe().map_err(failed)?);
+        let (site, watcher) = (Site::of(project).map_err(failed)?, own_program().map_err(failed)?);
         let surroundings = Surroundings::of(project);
         tracing::info!("started agents work in {}, and log to {}", site.worktrees().display(), site.logs.display());
         for folder in surroundings.merge_folders() {
@@ -143,9 +150,8 @@ impl Outfitter {
 
     /// The watcher's own, and then the folder that it is in, where `fairway` is too. Hooks run by it, outside the sandbox.
     fn path(&self) -> OsString {
-        let own = self.launcher.variables.inherited("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-        // In a worktree, a relative entry would find programs that an agent wrote.
-        let whole = std::env::split_paths(&own).filter(|folder| folder.is_absolute());
-        std::env::join_paths(whole.chain(self.watcher.parent().map(Into::into))).unwrap_or_default()
+        let mut path = self.launcher.search_path();
+        path.extend(self.watcher.parent().iter().flat_map(|folder| [":".as_ref(), folder.as_os_str()]));
+        mend_path(&path)
     }
 }

@@ -1,6 +1,6 @@
 //! A topic on an ntfy server, to which a phone subscribes. The server's reply does not say that a phone has it.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -66,12 +66,7 @@ impl Phone {
     }
 
     pub fn save(&self) -> io::Result<()> {
-        let path = Self::path()?;
-        // A temporary file is private from the start.
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().expect("it is in a folder"))?;
-        file.write_all(&serde_json::to_vec(self)?)?;
-        file.as_file().sync_all()?;
-        Ok(file.persist(path).map(drop)?)
+        fairway_host::replace_private(&Self::path()?, serde_json::to_vec(self)?)
     }
 
     pub fn topic(&self) -> Result<Topic, &'static str> {

@@ -1,9 +1,11 @@
 //! Runs other programs: never through a shell, never with the watcher's secrets or identity, and for a bounded time.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use fairway_host::mend_path;
 use fairway_model::config::Config;
 use fairway_model::sessions::Agent;
 use fairway_store::Equipment;
@@ -44,15 +46,19 @@ impl Launcher {
         Self { variables, ..self }
     }
 
+    pub fn search_path(&self) -> OsString {
+        mend_path(&self.variables.inherited("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()))
+    }
+
     pub fn find(&self, program: &str) -> Result<PathBuf, String> {
-        which::which_in(program, self.variables.inherited("PATH"), &self.root)
+        which::which_in(program, Some(self.search_path()), &self.root)
             .map_err(|_| format!("cannot find the program {program:?}; install it, or put it on the watcher's PATH"))
     }
 
     pub fn equipment_for(&self, config: &Config) -> Equipment {
         Equipment {
             has_a_screen: fairway_host::has_a_screen(),
-            search_path: self.variables.inherited("PATH").unwrap_or_default().to_string_lossy().into(),
+            search_path: self.search_path().to_string_lossy().into(),
             unset: needed_variables(config).filter(|name| self.variables.secret(name).is_err()).cloned().collect(),
         }
     }

@@ -1,7 +1,7 @@
 //! The list's file, held for one change. Comments and order survive it.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
@@ -61,11 +61,7 @@ pub(super) fn write_private(path: &Path, content: &str) -> Result<()> {
     let write = || {
         let path = fs::canonicalize(path).unwrap_or(path.into());
         let folder = path.parent().expect("it is in the list's folder");
-        let mut file = make_folder(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder))?;
-        file.write_all(content.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(&path)?;
-        File::open(folder)?.sync_all()
+        make_folder(folder).and_then(|()| fairway_host::replace_private(&path, content))
     };
     write().map_err(|error: io::Error| Error::file("write", path, &error))
 }

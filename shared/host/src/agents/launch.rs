@@ -125,8 +125,14 @@ fn limits_among(agent: Agent, arguments: &[String]) -> Vec<Vec<String>> {
         let known = kept_flags(agent).iter().find(|(spellings, _)| spellings.split(' ').any(|one| one == name));
         let Some(&(_, most)) = known else { continue };
         // The one value of a flag can start with a dash, as a system prompt that is a list does.
-        let values = std::iter::from_fn(|| words.next_if(|value| most == 1 || !value.starts_with('-')));
-        limits.push(std::iter::once(word).chain(values.take(if name == word { most } else { 0 })).cloned().collect());
+        let is_long_flag = |value: &str| value.strip_prefix("--").is_some_and(|it| it.starts_with(char::is_alphabetic));
+        let is_value = |value: &&String| if most == 1 { !is_long_flag(value) } else { !value.starts_with('-') };
+        let most = if name == word { most } else { 0 };
+        let mut limit = vec![word.clone()];
+        limit.extend(std::iter::from_fn(|| words.next_if(is_value)).take(most).cloned());
+        // macOS does not show an empty argument.
+        limit.extend((most > 0 && limit.len() == 1).then(String::new));
+        limits.push(limit);
     }
     limits
 }
@@ -218,10 +224,8 @@ impl Launch {
     }
 
     fn save(&self, thread: &Thread) -> io::Result<()> {
-        let folder = state_folder("launches")?;
-        let file = tempfile::NamedTempFile::new_in(&folder)?;
-        serde_json::to_writer(&file, self)?;
-        Ok(file.persist(folder.join(file_name(thread.provider, &thread.id))).map(drop)?)
+        let path = state_folder("launches")?.join(file_name(thread.provider, &thread.id));
+        crate::replace_note(&path, serde_json::to_vec(self)?)
     }
 
     pub fn of(agent: Agent, thread: &str) -> io::Result<Option<Self>> {
@@ -246,6 +250,7 @@ mod tests {
         for (agent, line, kept) in [
             (Agent::Claude, "go --disallowedTools 'Bash(git *)' Edit -p", "--disallowedTools 'Bash(git *)' Edit"),
             (Agent::Claude, "--tools '' --allowedTools Bash --settings a.json go", "--tools '' --settings a.json"),
+            (Agent::Claude, "--tools --setting-sources --model m", "--tools '' --setting-sources '' --model m"),
             (Agent::Claude, "--tools=Read go --restricted go -- --bare", "--tools=Read --restricted"),
             (
                 Agent::Codex,

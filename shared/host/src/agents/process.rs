@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fairway_model::sessions::Agent;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use crate::process::{input_of, inspect};
+use crate::process::{command_line, input_of, inspect};
 
 pub const SHELLS: [&str; 13] =
     ["sh", "ash", "bash", "csh", "dash", "elvish", "fish", "ksh", "mksh", "nu", "pwsh", "tcsh", "zsh"];
@@ -41,10 +41,6 @@ fn arguments_of(agent: Agent, words: &[String]) -> Option<&[String]> {
     let program = words.get(place)?;
     let is_agent = stem(program) == agent.as_str() || installed_in.iter().any(|folder| program.contains(folder));
     is_agent.then(|| &words[place + 1..])
-}
-
-fn command_line(process: &Process) -> Vec<String> {
-    process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect()
 }
 
 /// Each ancestor's id and command line, nearest first.

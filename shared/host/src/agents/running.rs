@@ -8,7 +8,7 @@ use fairway_model::sessions::Agent;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, UpdateKind};
 
 use super::process::AgentProcess;
-use crate::process::{inspect, open_files};
+use crate::process::{has_ended, inspect, open_files};
 
 /// Whether any of this user's processes of `agent` passes `test`.
 fn any(agent: Agent, test: impl Fn(&AgentProcess) -> bool) -> bool {
@@ -16,7 +16,8 @@ fn any(agent: Agent, test: impl Fn(&AgentProcess) -> bool) -> bool {
     let system = inspect(ProcessesToUpdate::All, wanted.with_cwd(UpdateKind::Always));
     let Some(own) = system.process(Pid::from_u32(std::process::id())) else { return true };
     let users = system.processes().values().filter(|process| process.user_id() == own.user_id());
-    users.filter_map(|process| AgentProcess::of(agent, process)).any(|process| test(&process))
+    // Nothing can be seen of one that has just ended.
+    users.filter_map(|process| AgentProcess::of(agent, process)).any(|it| test(&it) && !has_ended(it.pid))
 }
 
 fn works_in(process: &AgentProcess, folder: &Path) -> bool {

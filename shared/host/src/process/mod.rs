@@ -14,7 +14,7 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 use self::portable as system;
 #[cfg(target_os = "linux")]
 use self::procfs as system;
-pub(crate) use self::system::{confinement, input_of, open_files};
+pub(crate) use self::system::{command_line, confinement, input_of, open_files};
 pub use self::table::ProcessTable;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,6 +33,10 @@ fn probe(pid: u32) -> rustix::io::Result<()> {
 
 pub fn is_gone(pid: u32) -> bool {
     probe(pid) == Err(rustix::io::Errno::SRCH)
+}
+
+pub(crate) fn has_ended(pid: u32) -> bool {
+    is_gone(pid) || system::status(pid) == Some(Status::Zombie)
 }
 
 pub(crate) fn inspect(processes: ProcessesToUpdate<'_>, wanted: ProcessRefreshKind) -> System {

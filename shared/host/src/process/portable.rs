@@ -49,6 +49,14 @@ pub(super) fn status(pid: u32) -> Option<Status> {
     }
 }
 
+/// On macOS, `sysinfo` drops each empty argument, and adds a variable of the environment at the end in its place.
+pub(crate) fn command_line(process: &sysinfo::Process) -> Vec<String> {
+    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+    let mut words: Vec<String> = process.cmd().iter().map(|word| word.to_string_lossy().into()).collect();
+    while words.pop_if(|word| word.split_once('=').is_some_and(|(name, _)| is_name(name))).is_some() {}
+    words
+}
+
 fn listed(pid: u32, descriptors: &str) -> Option<Vec<PathBuf>> {
     let mut lsof = Command::new(LSOF);
     lsof.args(["-n", "-P", "-w", "-F", "n", "-a", "-p", &pid.to_string(), "-d", descriptors]).stdin(Stdio::null());

@@ -34,6 +34,12 @@ pub(super) fn status(pid: u32) -> Option<Status> {
     })
 }
 
+/// Read again, because `sysinfo` drops empty arguments, and `--tools ''` is a limit.
+pub(crate) fn command_line(process: &sysinfo::Process) -> Vec<String> {
+    let line = fs::read(format!("/proc/{}/cmdline", process.pid())).unwrap_or_default();
+    String::from_utf8_lossy(&line).split_terminator('\0').map(Into::into).collect()
+}
+
 pub(crate) fn input_of(pid: u32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/fd/0")).ok()
 }

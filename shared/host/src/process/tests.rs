@@ -60,6 +60,20 @@ fn the_input_and_the_open_files_of_a_process_are_found() {
 }
 
 #[test]
+fn a_command_line_keeps_its_empty_arguments_where_it_can_and_holds_no_variable() {
+    let script = ["-c", "echo; read -r line", "--tools", "", "--model", "API_KEY=hunter2"];
+    let mut child = Command::new("sh").args(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+    let pid = sysinfo::Pid::from_u32(child.id());
+    let table = super::inspect(sysinfo::ProcessesToUpdate::Some(&[pid]), sysinfo::ProcessRefreshKind::everything());
+    let process = table.process(pid).unwrap();
+    assert_eq!(portable::command_line(process)[3..], ["--tools", "--model"]);
+    #[cfg(target_os = "linux")]
+    assert_eq!(system::command_line(process)[1..], script);
+    child.wait().unwrap();
+}
+
+#[test]
 fn a_process_that_cannot_enter_a_sandbox_is_in_one() {
     let confined = ["true", "false", "/no/such/program"].map(|program| !portable::confinement_by(program).is_empty());
     assert_eq!(confined, [false, true, false]);

@@ -17,6 +17,9 @@ pub(super) fn variable_name(key: String, variable: Option<&str>) -> Checked {
             || name.len() == 40 && name.chars().all(|c| c.is_ascii_hexdigit())
     };
     let holds = variable.is_none_or(|name| is_name(name) && !is_secret(name));
+    let is_common = variable.is_some_and(|name| ["PATH", "HOME"].contains(&name));
+    let message = || "every program needs this variable, and Fairway would keep it from them".into();
+    require(!is_common, key.clone(), message, "use a variable of its own")?;
     let message = || "this must be the name of an environment variable, not its value".into();
     require(holds, key, message, "export the value, and write the variable's name here")
 }

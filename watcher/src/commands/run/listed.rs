@@ -39,12 +39,12 @@ pub(super) struct Listed {
 
 impl Listed {
     pub fn start(terms: Terms, watch: &Watch, host: &Host, secrets: &SecretNames) -> std::io::Result<Self> {
-        let (entry, secrets, (stop, stopped)) = (terms.entry.clone(), secrets.clone(), watch::channel(false));
+        let (entry, (stop, stopped)) = (terms.entry.clone(), watch::channel(false));
         let variables = Variables::of_entry(&entry, &terms.variables, secrets.clone());
         let host = host.for_project(entry.name.clone(), variables, stopped);
         let watch = Watch { project: Some(entry.name.clone()), ..watch.clone() };
         let thread = std::thread::Builder::new().name("project".into());
-        let thread = thread.spawn(move || keep_watching(&entry, &watch, &host, &secrets))?;
+        let thread = thread.spawn(move || keep_watching(&entry, &watch, &host))?;
         Ok(Self { terms, stop, thread })
     }
 
@@ -55,11 +55,11 @@ impl Listed {
     }
 }
 
-fn keep_watching(entry: &Entry, watch: &Watch, host: &Host, secrets: &SecretNames) {
+fn keep_watching(entry: &Entry, watch: &Watch, host: &Host) {
     let _named = tracing::info_span!("project", name = %entry.name).entered();
     let mut failing = None;
     while !host.is_stopping() {
-        let watched = catch_unwind(AssertUnwindSafe(|| watch_once(entry, watch, host, secrets)));
+        let watched = catch_unwind(AssertUnwindSafe(|| watch_once(entry, watch, host)));
         let failure = watched.unwrap_or_else(|_| Err(Error::refused("watching it met a bug in Fairway"))).err();
         if let Some(error) = failure.as_ref().filter(|_| failure != failing) {
             tracing::error!("{}", text::one_line(&error.to_string()));
@@ -73,10 +73,9 @@ fn keep_watching(entry: &Entry, watch: &Watch, host: &Host, secrets: &SecretName
 }
 
 /// The watch starts on the config that was trusted, and then takes the present one for an edit of that.
-fn watch_once(entry: &Entry, watch: &Watch, host: &Host, secrets: &SecretNames) -> Result<()> {
+fn watch_once(entry: &Entry, watch: &Watch, host: &Host) -> Result<()> {
     let project = entry.open()?;
     let trusted = entry.trusted_config_of(&project)?;
-    secrets.add_those_of(&project.config);
     let host = host.clone().withholding(secret_variables(&project.config).cloned().collect());
     let mut writer = Writer::open(project, local_caller(None, None))?;
     let present = std::mem::replace(&mut writer.project.config, trusted.into());
