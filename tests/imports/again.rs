@@ -140,6 +140,15 @@ fn a_stored_task_is_not_overwritten_by_a_stranger_with_its_id() {
 }
 
 #[test]
+fn a_checklist_reads_the_same_with_tabs_and_with_no_gap_before_a_box() {
+    let project = Sandbox::new();
+    project.write("clean.md", "- [ ] Parent\n  - [ ] Child\n  - a note\n- [ ] Last\n");
+    project.write("sloppy.md", "- [ ] Parent\n\t- [ ] Child\n\t- a note\n-[ ] Last\n");
+    project.ok("import clean.md").says("3 added");
+    project.ok("import sloppy.md").says("0 added, 0 updated, 3 unchanged");
+}
+
+#[test]
 fn a_checklist_item_is_the_same_task_when_it_is_moved_or_ticked() {
     let sandbox = beside("TODO.md");
     sandbox.ok("import TODO.md");

@@ -101,6 +101,10 @@ fn mute_and_unmute_hold_and_release_a_running_watcher() {
     sandbox.run("mute --task T-9 --for 2h").exits(3);
     sandbox.run("mute --for 0s").exits(2).says("fairway unmute");
     sandbox.ok("mute --for 2h").says("are held until");
+    sandbox.ok("add T-2 --title Later");
+    sandbox.ok("status").says("fairway unmute");
+    sandbox.ok("why T-2").says("muted until");
+    sandbox.run("doctor").says("muted until");
     sandbox.approved("T-1");
     sandbox.ok("wait wake --send").says("muted until");
     let _watcher = sandbox.watch();

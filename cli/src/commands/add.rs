@@ -119,7 +119,7 @@ fn id_and_title(
     match (first, second, title) {
         (Some(word), Some(rest), _) if is_word(&word) && !rest.contains(' ') => {
             Err(Error::usage(format!("is \"{}\" an id, or part of the title?", text::excerpt(&word, 60)))
-                .hint("put the whole title in quotes, or pass it as --title"))
+                .hint("put the whole title in quotes, or give an id and then --title"))
         }
         (Some(id), Some(title), _) | (Some(id), None, Some(title)) => Ok((Some(id.parse()?), title)),
         (Some(id), None, None) if is_id(&id) => {

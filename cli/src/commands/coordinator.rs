@@ -175,6 +175,7 @@ fn standing(screen: &mut Screen, plan: &Plan) {
             (false, false) => "not running",
         },
     );
+    screen.optional("muted", plan.muted_until.map(|until| format!("until {until}, or `fairway unmute`")));
     screen.warnings(&plan.watcher.notes);
 }
 

@@ -152,7 +152,22 @@ fn replace_log(context: &Context, replace: impl FnOnce(&Project) -> Result<Resto
     requester().map(|mut writer| writer.refuse_repeat()).transpose()?;
     let replaced = replace(&project)?;
     requester().map(|mut writer| writer.write(|tx| tx.spend_request())).transpose()?;
+    mark_as_moved(&project)?;
     restored(context, &replaced)
+}
+
+/// A shell that lacks the variable would go on with the old file, where nobody looks.
+fn mark_as_moved(project: &Project) -> Result<()> {
+    let named = project.root.join(&project.config.fairway.db_path);
+    if project.database.server().is_none() || fairway_host::variable("FAIRWAY_DB").is_none() || !named.exists() {
+        return Ok(());
+    }
+    let mark = fairway_store::keeping::moved_mark(&named);
+    let made =
+        std::fs::create_dir_all(mark.parent().expect("it is in a folder")).and_then(|()| std::fs::write(&mark, ""));
+    made.map_err(|error| Error::file("write", &mark, &error))?;
+    eprintln!("warning: from now on, a command in this project needs FAIRWAY_DB");
+    Ok(())
 }
 
 fn is_standard(file: &Path) -> bool {

@@ -105,8 +105,8 @@ impl Args {
                 screen.warnings(&["agents' instructions come from `fairway setup codex|claude|gemini`"]);
             }
             if created {
-                screen.line("Add a task that needs a review:");
-                screen.command(Some("fairway add T-1 --title \"First task\" --role backend --review-domains reviewer"));
+                screen.line("Add a task:");
+                screen.command(Some("fairway add \"First task\""));
             }
         })
     }

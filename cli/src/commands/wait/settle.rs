@@ -59,7 +59,10 @@ impl Answer {
     pub fn run(self, context: &Context) -> Outcome {
         let wait = answer_wait(&mut context.writer()?, &self.wait_id, self.text)?;
         context.print(&wait, |screen| {
-            screen.line(format_args!("answered {} for {}", wait.wait_id, wait.waiting_actor.name()))
+            screen.line(format_args!("answered {} for {}", wait.wait_id, wait.waiting_actor.name()));
+            // Another project can have a question of the same id.
+            screen.optional("task", wait.task_id.as_ref());
+            screen.optional("question", wait.question.as_deref().map(|it| fairway_model::text::excerpt(it, 200)));
         })
     }
 }

@@ -206,12 +206,12 @@ fn person(view: View<'_>, environment: &Environment<'_>) -> Vec<Check> {
         );
         return vec![Check::warn("person", detail, remedy)];
     }
-    let report = if causes.len() < names.len() { Check::warn } else { Check::fail };
+    let report = if names.iter().any(|&name| !causes.contains_key(name)) { Check::warn } else { Check::fail };
     let problem = |(name, cause)| {
         report(
             "person",
             format!("notifier {name} is failing: {cause}"),
-            format!("mend it, then try `fairway notify test {name}`"),
+            format!("mend it and try `fairway notify test {name}`, or take it out of the config"),
         )
     };
     let detail = format!("questions and failed wakes go to {}", text::listed(names));
@@ -291,7 +291,10 @@ fn watcher(view: View<'_>, health: &WatcherHealth) -> Vec<Check> {
             START_WATCHER,
         ),
     }];
-    checks
-        .extend(health.notes.iter().map(|note| Check::warn("watcher", note, "see to that, then restart the watcher")));
+    let remedy = "see to that, then restart the watcher, or under --all run `fairway project add` again";
+    checks.extend(health.notes.iter().map(|note| Check::warn("watcher", note, remedy)));
+    let muted =
+        |until| Check::warn("watcher", format!("every start and wake is muted until {until}"), "run `fairway unmute`");
+    checks.extend(fairway_rules::wakes::muted_until(view, None).map(muted));
     checks
 }

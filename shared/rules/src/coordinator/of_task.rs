@@ -9,6 +9,7 @@ use super::findings::task_findings;
 use super::{Class, PlanAction};
 use crate::gates::{cancelled_dependencies, check_to_run};
 use crate::waits::{Action, closing_advice, waits_of};
+use crate::wakes::muted_until;
 
 /// Everything that someone should do about a task, most urgent first. An unfinished task has at least one.
 pub fn actions_on(view: View<'_>, task: &Task) -> Vec<PlanAction> {
@@ -58,7 +59,10 @@ fn next_step(view: View<'_>, task: &Task) -> PlanAction {
             Class::Ready,
             Action::ClaimTask,
             match text::abridged(&Vec::from_iter(cancelled_dependencies(view, task)), 5) {
-                none if none.is_empty() => "ready, and nobody has claimed it".into(),
+                none if none.is_empty() => match muted_until(view, Some(id)) {
+                    Some(until) => format!("ready, and its wakes are muted until {until}"),
+                    None => "ready, and nobody has claimed it".into(),
+                },
                 cancelled => format!("ready only because its dependency {cancelled} was cancelled"),
             },
             NextStep::Claim { task: id.clone(), role: Some(task.role.clone()).filter(|role| !role.is_anyone()) },
@@ -84,6 +88,9 @@ fn what_its_holder_does(view: View<'_>, task: &Task) -> String {
     let session = task.author_session.as_ref().and_then(|_| view.presence(&task.author_party()));
     match session.and_then(Presence::doing).filter(|&doing| doing != Doing::Working) {
         Some(doing) => format!("{holder} holds it, and is {doing}"),
+        None if task.claimant.is_none() && task.owner.is_anyone() => {
+            "it is under way, and nobody has claimed it".into()
+        }
         None => format!("{holder} is working on it"),
     }
 }

@@ -18,6 +18,7 @@ use crate::liveness::SessionState;
 use crate::sessions::{SessionRepair, SessionRow};
 use crate::tasks::Order;
 use crate::waits::Action;
+use crate::wakes::muted_until;
 
 pub const RECENTLY_DONE: usize = 10;
 
@@ -52,6 +53,9 @@ pub struct Plan {
     pub tasks: TaskStanding,
     pub sessions: Vec<SessionRow>,
     pub watcher: WatcherHealth,
+    /// Until when a mute holds every start and wake.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub muted_until: Option<Time>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -82,6 +86,7 @@ pub struct Outline {
     pub sessions: Vec<SessionRow>,
     /// The open failures of unfinished tasks.
     pub failures: Vec<Finding>,
+    pub muted_until: Option<Time>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -157,7 +162,7 @@ pub fn outline_of(view: View<'_>, agenda: &Agenda, watcher: &WatcherHealth) -> O
     let ready = actions.partition_point(|action| action.classification < Class::Ready)
         ..actions.partition_point(|action| action.classification <= Class::Ready);
     by_what_they_unblock(view, &order, &mut actions[ready]);
-    Outline { actions, tasks, sessions, failures: failures.findings }
+    Outline { actions, tasks, sessions, failures: failures.findings, muted_until: muted_until(view, None) }
 }
 
 impl Outline {
@@ -196,6 +201,7 @@ impl Outline {
             tasks: TaskStanding { stale, blocked, waiting, active, ready, done: options.recently_done.clone() },
             sessions: self.sessions.iter().filter(|row| covered(row.registration.task_id.as_ref())).cloned().collect(),
             watcher: options.watcher.clone(),
+            muted_until: self.muted_until,
         }
     }
 }

@@ -56,3 +56,14 @@ pub fn hearing_of(view: View<'_>, domain: &Domain, reviewer: &Role) -> Option<He
     let expected_until = view.config.response_due(asked_until);
     (!view.has_passed(expected_until)).then_some(Hearing::WhenItAsks(expected_until))
 }
+
+/// Whether no agent of the role is listening, has asked for news lately, or can be woken.
+pub fn is_unattended(view: View<'_>, role: &Role) -> bool {
+    let is_deaf = |role: &Role| hearing_of(view, &role.as_domain(), role).is_none();
+    if !role.is_anyone() {
+        return is_deaf(role);
+    }
+    let played = view.parties().filter_map(|(_, presence)| presence.role()).filter(|role| **role != Role::agent());
+    let configured = view.config.roles.iter().map(|role| &role.name);
+    played.chain(configured).filter(|role| view.config.is_author(role)).all(is_deaf)
+}

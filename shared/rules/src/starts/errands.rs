@@ -3,16 +3,16 @@
 //! An agent that is told its news can still die before it acts. So an errand lasts for as long as it is the role's turn.
 
 use fairway_model::sessions::{Duty, Ending, Thread};
+use fairway_model::waits::Condition;
 use fairway_model::wakes::{NewsKind, WakeAttempt};
-use fairway_model::{NextStep, Party, Role, SessionId, Status, Subject, TaskId};
-use fairway_state::{Round, Task, View};
+use fairway_model::{Party, Role, SessionId, Status, Subject, TaskId};
+use fairway_state::{Task, View};
 
 use crate::budget::is_over_budget;
-use crate::live::live_window;
-use crate::reach::{Address, Reach, Via, role_of};
+use crate::reach::{Address, Reach, Via};
 use crate::setbacks::{Tries, circling_review};
-use crate::tasks::{awaited_input, is_ready};
-use crate::waits::{Action, closing_advice, is_left_to_the_forge, review_waits, signature_of};
+use crate::tasks::is_ready;
+use crate::waits::{Action, awaits_an_answer, is_authors_turn, signature_of};
 use crate::wakes::{News, Wake, due_wakes, has_left, is_offered_to_another, muted_until, news_of, ready_news};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -102,7 +102,10 @@ fn errand_of(view: View<'_>, task: &Task, role: &Role, untold: &[Wake], news: &[
     let (duty, is_owed) = match ready.filter(|ready| !is_offered_to_another(view, ready, &own)) {
         Some(ready) => {
             wakes.insert(0, wake_of(view, role, vec![ready]));
-            (Duty::Author, true)
+            // One that asked before it claimed would only ask again.
+            let has_asked =
+                task.mailbox.open_waits().any(|it| it.wait.condition == Condition::Answer && !it.is_concluded());
+            (Duty::Author, !has_asked || task.runs.is_empty())
         }
         None if is_its_own && is_left_to_the_role(view, task, &wakes) => {
             (Duty::Author, !wakes.is_empty() || is_authors_turn(view, task))
@@ -164,33 +167,4 @@ fn is_left_to_the_role(view: View<'_>, task: &Task, wakes: &[Wake]) -> bool {
             wakes.iter().flat_map(|wake| &wake.news).any(is_for_the_author)
         }
     }
-}
-
-/// Whether one of the role's agents has added a wait, such as a question, that will bring it news.
-fn awaits_an_answer(view: View<'_>, task: &Task, role: &Role) -> bool {
-    let mut open = task.mailbox.open_waits().filter(|added| !added.is_concluded());
-    open.any(|added| role_of(view, &added.wait.waiter, Some(task)).as_ref() == Some(role))
-}
-
-/// Whether nobody else can move the task on.
-fn is_authors_turn(view: View<'_>, task: &Task) -> bool {
-    let is_held_up = task.status.is(Status::BLOCKED)
-        || awaited_input(task).is_some()
-        || awaits_an_answer(view, task, &task.owner)
-        || !view.holds(task).is_empty()
-        || task.monitors.iter().any(|run| run.result.is_none())
-        || task.open_handbacks().any(|handback| handback.to_role != task.owner && !task.is_taken_up(&handback))
-        || live_window(view, task).is_some_and(|window| window.open);
-    if is_held_up {
-        return false;
-    }
-    let rows = review_waits(view, task);
-    let is_asked = |round: &Round| round.clock().is_some();
-    let wants_changes = rows.iter().any(|row| row.blocking && !row.is_open());
-    let in_review = rows
-        .iter()
-        .any(|row| row.blocking && row.is_open() && task.rounds.get(&row.domain).is_some_and(|it| is_asked(it)));
-    let waits_to_merge =
-        || task.status.is(Status::REVIEW) && closing_advice(view, task, "").2.as_ref().is_some_and(NextStep::is_a_wait);
-    wants_changes || !in_review && !waits_to_merge() && !is_left_to_the_forge(view, task)
 }

@@ -1,6 +1,7 @@
 //! One surface for everything that waits: reviews, handbacks, monitors, sessions, memory, and waits added by hand.
 
 mod added;
+mod authors_turn;
 mod budgets;
 mod closeout;
 mod conditions;
@@ -19,6 +20,7 @@ mod turn;
 mod urgency;
 
 pub use added::added_row;
+pub(crate) use authors_turn::{awaits_an_answer, is_authors_turn};
 pub use closeout::{closing_advice, may_close_out};
 pub(crate) use handbacks::handback_row;
 pub use monitors::{MonitorRow, monitor_rows, run_row};

@@ -8,8 +8,8 @@ use super::{Action, Cause, ReviewWait, ReviewWaitState, Wait, WaitKind, WaitStat
 
 use crate::review::route_for;
 
-/// A reviewer is often started just after its request, so a person is not told at once that there is none.
-const TIME_TO_START: Span = Span::seconds(60);
+/// An agent is often started just after its work arrives, so a person is not told at once that there is none.
+pub(super) const TIME_TO_START: Span = Span::seconds(60);
 
 pub(super) fn review_row(view: View<'_>, task: &Task, review: ReviewWait) -> Wait {
     let unasked = Round::default();

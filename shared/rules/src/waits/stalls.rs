@@ -1,14 +1,17 @@
-//! A task that its started agents are getting nowhere with, which is news for a person.
+//! A task that started agents are getting nowhere with, or that none will take up, which is news for a person.
 
 use fairway_model::config::after;
 use fairway_model::sessions::Ending;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{NextStep, Occasion, Party, Span, Stamp, WaitId, facts_of};
+use fairway_model::{NextStep, Occasion, Party, Span, Stamp, Status, WaitId, facts_of};
 use fairway_state::{AgentRun, Task, View};
 
-use super::{Action, Wait, WaitKind, WaitState};
+use super::review_news::TIME_TO_START;
+use super::{Action, Wait, WaitKind, WaitState, is_authors_turn};
 use crate::liveness::FAILURES_BEFORE_A_PERSON;
+use crate::review::is_unattended;
 use crate::setbacks::{Circling, Tries, circling_review, is_open, last_recorded, limit_ends, newest_runs};
+use crate::tasks::is_ready;
 
 /// A usage limit that resets sooner than this passes within a night.
 const LONG_LIMIT: Span = Span::hours(6);
@@ -18,12 +21,16 @@ struct Stall {
     /// In fixed words, for a headline.
     kind: &'static str,
     reason: String,
-    /// What a person does about it. With none, agents are still being tried.
-    remedy: Option<&'static str>,
+    step: NextStep,
+}
+
+/// Lets the agents go on, once a person has seen to the cause.
+fn go_on_after(remedy: &'static str, task: &Task) -> NextStep {
+    NextStep::Acknowledge(WaitId::Start(task.id().clone())).after(remedy)
 }
 
 pub(super) fn stall_row(view: View<'_>, task: &Task) -> Option<Wait> {
-    if task.runs.is_empty() {
+    if task.runs.is_empty() && view.config.starts().next().is_none() {
         return None;
     }
     let is_open = is_open(view, task);
@@ -37,19 +44,56 @@ pub(super) fn stall_row(view: View<'_>, task: &Task) -> Option<Wait> {
     let (id, wait_id) = (task.id(), WaitId::Start(task.id().clone()));
     let row_since =
         |at| Wait::new(wait_id.clone(), WaitKind::ProviderSession, id.into(), Party::Role(task.owner.clone()), at);
-    let Some(Stall { since, kind, reason, remedy }) = circling(view, task).filter(|_| is_open).or_else(of_runs) else {
+    let circling = (is_open && !task.runs.is_empty()).then(|| circling(view, task)).flatten();
+    let stall = circling.or_else(of_runs).or_else(|| unwanted(view, task)).or_else(|| left_lying(view, task));
+    let Some(Stall { since, kind, reason, step }) = stall else {
         let settled = facts_of!(task, WaitSettled).rfind(|settled| settled.wait_id == wait_id)?;
         let mut row = row_since(settled.created_at);
         (row.waiting_on, row.acknowledged_at) = (id.to_string(), Some(settled.created_at));
         row.settle(WaitState::Acknowledged, "its agents are started again");
         return Some(row);
     };
-    let step = remedy.map_or(NextStep::Why(id.clone()), |remedy| NextStep::Acknowledge(wait_id.clone()).after(remedy));
     let mut row = row_since(since.at);
     (row.state, row.waiting_on, row.wake_when) = (WaitState::Stale, id.to_string(), kind);
     row.advise(Action::UnstallTask, reason, Some(step));
     row.fire(NewsKind::Stalled, Occasion::Stale { fact: since.seq }, Party::Escalation);
     Some(row)
+}
+
+/// Ready, in a team that starts its agents, and for a role that has none.
+fn unwanted(view: View<'_>, task: &Task) -> Option<Stall> {
+    let (role, since) = (&task.role, task.status_since);
+    let is_unwanted = task.status.is(Status::TODO)
+        && view.config.starts().next().is_some()
+        && !view.config.starts().any(|(started, _)| view.config.hands_to(task, started))
+        && is_ready(view, task)
+        && is_unattended(view, role)
+        && view.has_passed(since.at + TIME_TO_START);
+    is_unwanted.then(|| Stall {
+        since,
+        kind: "it is ready, and its role has no agent",
+        reason: format!("it is ready, and no agent in role {role} is there to hear of it"),
+        step: NextStep::Claim { task: task.id().clone(), role: Some(role.clone()).filter(|role| !role.is_anyone()) }
+            .after("give that role a `start`, or decide to do the work yourself"),
+    })
+}
+
+/// Under way, as after an import or a claim by hand, with no session whose silence would be noticed.
+fn left_lying(view: View<'_>, task: &Task) -> Option<Stall> {
+    let is_under_way = task.status.is(Status::IN_PROGRESS) || task.status.is(Status::REVIEW);
+    let has_an_agent = task.author_session.is_some() || task.running_agents().next().is_some();
+    if !is_under_way || has_an_agent || view.config.starts().next().is_none() || !is_authors_turn(view, task) {
+        return None;
+    }
+    let (since, was_claimed) = (task.last_activity, facts_of!(task, Claimed).next().is_some());
+    let patience = if was_claimed { view.config.coordinator.checkpoint_stale_after } else { TIME_TO_START };
+    view.has_passed(after(since.at, patience)).then(|| Stall {
+        since,
+        kind: "it is under way, and no agent has it",
+        reason: format!("its status is {}, and no agent has it; only a task that is todo is handed out", task.status),
+        step: NextStep::SetStatus { task: task.id().clone(), status: Status::known(Status::TODO) }
+            .after("make sure that nobody is working on it"),
+    })
 }
 
 fn circling(view: View<'_>, task: &Task) -> Option<Stall> {
@@ -62,12 +106,15 @@ fn circling(view: View<'_>, task: &Task) -> Option<Stall> {
         since,
         kind: "its review has gone round too often",
         reason: format!("{domain} has {deed} {times} times, so no more agents are started"),
-        remedy: Some(remedy),
+        step: go_on_after(remedy, task),
     })
 }
 
 fn where_to_look(run: &AgentRun) -> String {
-    format!("its output is in $XDG_STATE_HOME/fairway/starts/*/{}.log on {}", run.start.session_id, run.start.host)
+    format!(
+        "its output is in ${{XDG_STATE_HOME:-~/.local/state}}/fairway/starts/*/{}.log on {}",
+        run.start.session_id, run.start.host
+    )
 }
 
 fn given_up(task: &Task, run: &AgentRun) -> Option<Stall> {
@@ -80,7 +127,7 @@ fn given_up(task: &Task, run: &AgentRun) -> Option<Stall> {
         since: last.stamp(),
         kind: "its agents get nowhere, so no more are started",
         reason: format!("{role} was started {times} times, and the last agent {deed}{code}; {detail}"),
-        remedy: Some("remove what stops its agent"),
+        step: go_on_after("remove what stops its agent", task),
     })
 }
 
@@ -94,7 +141,7 @@ fn failing(task: &Task, run: &AgentRun) -> Option<Stall> {
         since: failures[0].stamp(),
         kind: "its agent's turns keep failing",
         reason: format!("the agent of {} {} again; {}", run.start.role, last.ending.as_deed(), where_to_look(run)),
-        remedy: None,
+        step: NextStep::Why(task.id().clone()),
     })
 }
 
@@ -104,7 +151,7 @@ fn limited(view: View<'_>, task: &Task, run: &AgentRun) -> Option<Stall> {
         since: exit.stamp(),
         kind: "its agent is out of usage for a long time",
         reason: format!("its agent met a usage limit, so no agent of {} is started until {end}", run.start.role),
-        remedy: Some("get more usage, or give the role another agent and restart the watcher"),
+        step: go_on_after("get more usage, or give the role another agent and restart the watcher", task),
     })
 }
 
@@ -124,6 +171,6 @@ fn silent(view: View<'_>, task: &Task, run: &AgentRun) -> Option<Stall> {
             start.pid,
             where_to_look(run)
         ),
-        remedy: None,
+        step: NextStep::Why(task.id().clone()),
     })
 }

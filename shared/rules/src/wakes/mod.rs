@@ -22,5 +22,5 @@ pub(crate) use news::{has_left, ready_news};
 pub(crate) use offers::is_offered_to_another;
 pub use offers::{ReadyTasks, Standing, Taker, could_review, has_another_taker, is_still_news};
 pub use plan::{Repeat, Wake, due_wakes, is_being_pulled, parks_on, plan_wakes, session_woken_by};
-pub use requests::{is_unattended, unattended_roles, unheard};
+pub use requests::{unattended_roles, unheard};
 pub use retry::Escalation;

@@ -6,7 +6,7 @@ use fairway_model::review::ReviewStatus;
 use fairway_model::{Party, Role, TaskId};
 use fairway_state::View;
 
-use crate::review::hearing_of;
+use crate::review::is_unattended;
 use crate::tasks::is_ready;
 use crate::waits::{ReviewWait, WaitKind, waits_of};
 
@@ -15,17 +15,6 @@ pub fn unheard(wait: &ReviewWait) -> Option<String> {
     let ReviewWait { task_id, domain, .. } = wait;
     (wait.is_owed && wait.hearing.is_none())
         .then(|| format!("nobody is there to hear the request for the {domain} review of {task_id}"))
-}
-
-/// Whether no agent of the role is listening, has asked for news lately, or can be woken.
-pub fn is_unattended(view: View<'_>, role: &Role) -> bool {
-    let is_deaf = |role: &Role| hearing_of(view, &role.as_domain(), role).is_none();
-    if !role.is_anyone() {
-        return is_deaf(role);
-    }
-    let played = view.parties().filter_map(|(_, presence)| presence.role()).filter(|role| **role != Role::agent());
-    let configured = view.config.roles.iter().map(|role| &role.name);
-    played.chain(configured).filter(|role| view.config.is_author(role)).all(is_deaf)
 }
 
 /// The roles that have a ready task or an untold handback, and nobody to hear of it.

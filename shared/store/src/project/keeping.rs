@@ -38,6 +38,17 @@ pub fn kept_config(root: &Path) -> PathBuf {
     root.join(".fairway").join(SHELTER).join(KEPT_CONFIG)
 }
 
+/// While this file exists, the project's own database is a copy that was left behind for a server.
+pub fn moved_mark(named: &Path) -> PathBuf {
+    named.with_file_name(SHELTER).join("moved-to-postgres")
+}
+
+pub(super) fn refuse_if_moved(named: &Path) -> Result<(), Error> {
+    let mark = moved_mark(named);
+    let hint = || format!("set FAIRWAY_DB; to go back to the SQLite file, delete {}", mark.display());
+    if mark.exists() { Err(Error::refused("this project has moved to Postgres").hint(hint())) } else { Ok(()) }
+}
+
 /// Where a database that is called `named` lies once it is sheltered. A link to it then has that name.
 pub fn sheltered(named: &Path) -> PathBuf {
     named.with_file_name(SHELTER).join(named.file_name().unwrap_or_default())

@@ -17,7 +17,7 @@ use fairway_model::{Error, Layout, Result, Span, limits, text};
 
 use checkout::Checkout;
 pub use checkout::in_main_checkout;
-use keeping::{Keeping, backups_of, is_stray, kept_config, sheltered};
+use keeping::{Keeping, backups_of, is_stray, kept_config, refuse_if_moved, sheltered};
 pub use mount::Mount;
 pub use site::{CONFIG_PATH, Site};
 
@@ -76,6 +76,9 @@ impl Project {
         let config = Config::parse(&source, &config_path)?;
         let named = root.join(&config.fairway.db_path);
         let chosen = database.filter(|typed| !typed.is_empty()).map(|typed| Location::parse(typed, cwd)).transpose()?;
+        if chosen.is_none() {
+            refuse_if_moved(&named)?;
+        }
         let is_the_own =
             |path: &Path| path == named && !is_stray(&named) || Location::File(sheltered(&named)).is_file(path);
         let other = chosen.filter(|chosen| !chosen.file().is_some_and(is_the_own));

@@ -1,5 +1,6 @@
 //! A Markdown checklist. Each tick box is a task, and one that is indented under another is its child.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use fairway_model::{Error, Result, limits, text};
@@ -36,7 +37,7 @@ struct Reader<'r> {
 }
 
 pub(super) fn read(source: &str, remarks: &mut Remarks) -> Result<Vec<Item>> {
-    let source = &source.replace("\r\n", "\n").replace('\r', "\n");
+    let source = &text::joined(source.replace("\r\n", "\n").split(['\r', '\n']).map(with_a_gap), "\n");
     let events = || Parser::new_ext(source, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
     let is_top = |event: &Event<'_>| matches!(event, Event::Start(Tag::Heading { level: HeadingLevel::H1, .. }));
     // A single top heading names the page, and tells no task from another.
@@ -63,6 +64,14 @@ pub(super) fn read(source: &str, remarks: &mut Remarks) -> Result<Vec<Item>> {
     }
 }
 
+/// To Markdown, `-[ ] Fix it` is more of the item above.
+fn with_a_gap(line: &str) -> Cow<'_, str> {
+    match line.trim_start().strip_prefix(['-', '*', '+']).filter(|rest| tick_box(rest).is_some()) {
+        Some(rest) => format!("{} {rest}", &line[..line.len() - rest.len()]).into(),
+        None => line.into(),
+    }
+}
+
 /// A heading or a plain item, without its marks.
 fn label(source: &str) -> String {
     let line = source.lines().next().unwrap_or_default();
@@ -82,6 +91,8 @@ impl Reader<'_> {
     fn read_up_to(&mut self, end: usize, resume: usize) {
         if let Some(Open::Task { unread, text, .. }) = self.open_tasks.last().map(|&place| &mut self.open[place]) {
             *text += self.source.get(*unread..end).unwrap_or_default().trim_end_matches([' ', '\t']);
+            // After a tab, the parser counts the line's end towards the next item.
+            text.extend((!text.is_empty() && !text.ends_with('\n')).then_some('\n'));
             *unread = resume;
         }
     }
