@@ -216,7 +216,7 @@ test("a task's link shows that task alone, and revoking it clears the open page"
   assert.equal(await page.evaluate(() => document.cookie), "");
   await connection(page, "live");
   project.run(`${inReview("OTHER-2")}; fairway record review T-1 --reviewer ops --verdict approve`);
-  await page.locator("#why").getByText("Approved", { exact: true }).waitFor();
+  await page.locator("#standing").getByText("Approved", { exact: true }).waitFor();
   assert.doesNotMatch(await page.content(), /OTHER/);
 
   project.run(`fairway share revoke ${id}`);
