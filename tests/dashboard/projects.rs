@@ -1,6 +1,6 @@
 //! One dashboard for a list of projects.
 
-use fairway_tests::{Sandbox, eventually};
+use fairway_tests::{Sandbox, column, eventually};
 use serde_json::json;
 
 use crate::client::{Answer, Dashboard, Events, ROLES, in_review};
@@ -45,6 +45,27 @@ fn one_inbox_shows_every_project_and_follows_the_list() {
         Answer::of(dashboard.request(path).header("host", "example.com")).is(403).never_says("docs");
     }
     user.run("dashboard --all --db other.db").exits(2).says("takes no --config or --db");
+}
+
+#[test]
+fn the_inbox_the_first_page_and_the_digest_agree_on_what_waits_for_a_person() {
+    let user = Sandbox::empty();
+    let shop = user.listed("shop", ROLES);
+    shop.all(
+        "add ASKS --title Work --role backend
+         claim ASKS
+         checkpoint record ASKS --state awaiting_input --summary 'Which currency?'
+         add STOPPED --title Work --role backend
+         set-status STOPPED blocked --reason 'No keys'
+         add FREE --title Work --role backend",
+    );
+    assert_eq!(column(&shop.json("digest")["waiting_for_you"], "task_id"), ["ASKS", "STOPPED"]);
+    let dashboard = Dashboard::start(&user, "--all");
+    // The inbox also counts its banner about the watcher.
+    for (path, title) in [("/p/shop/", "<title>(2) "), ("/", "<title>(3) ")] {
+        let page = dashboard.page(path).says(title).never_says("Nothing needs").never_says("FREE");
+        assert!(page.panel("person").contains("Which currency?") && page.panel("blocked").contains("No keys"));
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use askama::Template;
 use fairway_model::{NextStep, text};
-use fairway_rules::coordinator::{Class, PlanAction};
+use fairway_rules::coordinator::{Class, Halt, PlanAction};
 use fairway_rules::waits::Action;
 
 use super::badges::{ACT, BLOCKED, Badge, Look, MERGE, PERSON, STALE, WAITING, status_name};
@@ -18,37 +18,32 @@ use crate::tables::Table;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Need {
-    Person,
-    Stuck,
+    Halted(Halt),
     Move,
     Waiting,
     Merge,
-    Blocked,
 }
 
 /// In the order shown: the name in a URL, the heading, and how many rows fit before the rest are a link.
 pub(super) const NEEDS: [(Need, &str, &str, Look, usize); 6] = [
-    (Need::Person, "person", "Needs a person", PERSON, 20),
-    (Need::Stuck, "stuck", "Overdue or failed", STALE, 12),
+    (Need::Halted(Halt::Person), "person", "Needs a person", PERSON, 20),
+    (Need::Halted(Halt::Stuck), "stuck", "Overdue or failed", STALE, 12),
+    (Need::Halted(Halt::Blocked), "blocked", "Blocked", BLOCKED, 5),
     (Need::Move, "move", "Someone's move", ACT, 10),
     (Need::Waiting, "waiting", "Waiting", WAITING, 10),
     (Need::Merge, "merge", "Ready to merge", MERGE, 10),
-    (Need::Blocked, "blocked", "Blocked", BLOCKED, 5),
 ];
 
 impl Need {
     /// Work that is going on or yet to be claimed needs nothing. It is on the board.
     pub(super) fn of(action: &PlanAction) -> Option<Self> {
-        match action.classification {
-            Class::NeedsPerson => Some(Self::Person),
-            Class::NotificationFailed | Class::Stale => Some(Self::Stuck),
+        action.halt().map(Self::Halted).or_else(|| match action.classification {
             Class::Actionable if action.action == Action::RunMergeReady => Some(Self::Merge),
             Class::Actionable | Class::Reconcile => Some(Self::Move),
             Class::Waiting => action.wait.as_ref().map(|_| Self::Waiting),
-            Class::Blocked => Some(Self::Blocked),
             Class::Upkeep => action.wait.as_ref().map(|_| Self::Move),
-            Class::Ready | Class::Active => None,
-        }
+            _ => None,
+        })
     }
 }
 
@@ -66,7 +61,7 @@ pub(super) fn actions(visit: &Visit, wanted: impl Fn(&PlanAction) -> bool) -> Ve
 
 /// What the tab's title counts: the things that will not move by themselves.
 pub fn urgent_count(visit: &Visit) -> usize {
-    actions(visit, |action| matches!(Need::of(action), Some(Need::Person | Need::Stuck))).len()
+    actions(visit, |action| action.halt().is_some()).len()
 }
 
 struct Group {

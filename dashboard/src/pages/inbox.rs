@@ -2,7 +2,7 @@
 
 use askama::Template;
 use fairway_model::{Error, Time, text};
-use fairway_rules::coordinator::PlanAction;
+use fairway_rules::coordinator::{Halt, PlanAction};
 use fairway_rules::waits::Action;
 use fairway_store::{Entry, ProjectName};
 
@@ -17,7 +17,12 @@ use crate::projects::{Served, Standing};
 use crate::reply::{Failure, Reply};
 
 /// In the order shown, each with how many of one project's rows fit before the rest are a link.
-const GATHERED: [(Need, usize); 3] = [(Need::Person, 10), (Need::Stuck, 5), (Need::Merge, 3)];
+const GATHERED: [(Need, usize); 4] = [
+    (Need::Halted(Halt::Person), 10),
+    (Need::Halted(Halt::Stuck), 5),
+    (Need::Halted(Halt::Blocked), 5),
+    (Need::Merge, 3),
+];
 
 struct Project<'a> {
     entry: &'a Entry,
@@ -86,6 +91,7 @@ struct Share<'a> {
 }
 
 struct Group<'a> {
+    need: Need,
     name: &'static str,
     heading: Badge,
     total: usize,
@@ -104,14 +110,14 @@ impl<'a> Group<'a> {
         let mut shares: Vec<_> = projects.iter().filter_map(share).collect();
         shares.sort_by_key(|share| share.oldest);
         let (name, (_, heading)) = names_of(need);
-        Self { name, heading, total: shares.iter().map(|share| share.total).sum(), shares }
+        Self { need, name, heading, total: shares.iter().map(|share| share.total).sum(), shares }
     }
 }
 
 #[derive(Template)]
 #[template(path = "inbox.html")]
 struct Inbox<'a> {
-    groups: [Group<'a>; 3],
+    groups: [Group<'a>; GATHERED.len()],
     projects: &'a [Project<'a>],
     unread: usize,
     well: Badge,
@@ -138,7 +144,8 @@ pub fn inbox(settings: &Settings, served: &Served) -> Reply {
     let groups = GATHERED.map(|(need, most)| Group::of(need, most, &projects));
     let unread = projects.iter().filter(|project| project.visit.is_none()).count();
     let banners = banners(served, &projects);
-    let urgent = groups[0].total + groups[1].total + banners.len();
+    let halted = groups.iter().filter(|group| matches!(group.need, Need::Halted(_)));
+    let urgent = halted.map(|group| group.total).sum::<usize>() + banners.len();
     let body = Inbox { groups, projects: &projects, unread, well: Badge::new(GOOD, "Fine") };
     let body = body.render().map_err(Failure::internal)?;
     Ok(frame::inbox(settings, served, urgent, banners, body))

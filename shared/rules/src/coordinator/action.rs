@@ -26,6 +26,16 @@ vocabulary! {
     }
 }
 
+/// Why no agent will move something on.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Halt {
+    /// Only a person can do it.
+    Person,
+    /// It is overdue, or its wake failed.
+    Stuck,
+    Blocked,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct PlanAction {
     /// Lower goes first. It follows from the classification.
@@ -71,6 +81,20 @@ impl PlanAction {
 
     pub fn on(self, task: &TaskId) -> Self {
         Self { task_id: Some(task.clone()), ..self }
+    }
+
+    /// With some, it waits for a person: the digest, the dashboard's first page and its inbox all go by this.
+    pub fn halt(&self) -> Option<Halt> {
+        let mut causes = self.wait.iter().flat_map(|wait| &wait.causes);
+        match self.classification {
+            _ if matches!(self.action, Action::ProvideInput | Action::StartWatcher) => Some(Halt::Person),
+            Class::NeedsPerson => Some(Halt::Person),
+            Class::NotificationFailed | Class::Stale => Some(Halt::Stuck),
+            Class::Blocked => Some(Halt::Blocked),
+            Class::Actionable | Class::Reconcile | Class::Ready | Class::Upkeep | Class::Waiting | Class::Active => {
+                causes.any(|cause| cause.kind.is_for_a_person()).then_some(Halt::Person)
+            }
+        }
     }
 }
 

@@ -9,7 +9,7 @@ mod parked;
 mod plan;
 mod repeats;
 
-pub use action::{Class, PlanAction};
+pub use action::{Class, Halt, PlanAction};
 pub use agenda::{Agenda, AgendaEntry};
 pub use of_task::{actions_on, working_step};
 pub use plan::{

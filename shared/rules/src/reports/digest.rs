@@ -109,17 +109,11 @@ pub fn digest(view: View<'_>, period: Period, outline: &Outline, role: Option<&R
 }
 
 fn waits_for_reader(action: &PlanAction, role: Option<&Role>) -> bool {
-    let is_told_to_a_person =
-        action.wait.iter().flat_map(|wait| &wait.causes).any(|cause| cause.kind.is_for_a_person());
-    let is_roles = role.is_some_and(|role| action.actor.is_role(role));
-    is_told_to_a_person
-        || matches!(action.action, Action::ProvideInput | Action::StartWatcher | Action::BreakDeadlock)
-        || match action.classification {
-            Class::NeedsPerson | Class::NotificationFailed | Class::Stale | Class::Blocked => true,
-            Class::Actionable | Class::Reconcile => is_roles,
-            Class::Waiting => is_roles && action.action == Action::AwaitReview,
-            Class::Ready | Class::Upkeep | Class::Active => false,
-        }
+    let is_a_turn = match action.classification {
+        Class::Actionable | Class::Reconcile => true,
+        class => class == Class::Waiting && action.action == Action::AwaitReview,
+    };
+    action.halt().is_some() || is_a_turn && role.is_some_and(|role| action.actor.is_role(role))
 }
 
 fn landed_row(task: &Task, period: Period, used: Option<&UsageTotals>) -> Option<LandedRow> {
