@@ -70,6 +70,31 @@ fn shared_viewers_see_no_accounts_addresses_paths_commands_or_watcher_warnings()
     Dashboard::start(&sandbox, "").page("/tasks/T-1").says("run --host private-1").says("out/private.json");
 }
 
+#[test]
+fn what_a_link_is_not_shown_stays_hidden_in_markdown_and_spoils_no_other_word() {
+    let sandbox = project("");
+    sandbox.all(
+        "add T-1 --title Ours --role backend
+         add T-9 --title Theirs --role ops
+         add _T-8_ --title Theirs --role ops
+         session upsert --id agent@box:1 --role backend --task-id T-1 --worktree '/srv/my tree'",
+    );
+    let mut dashboard = Dashboard::start(&sandbox, "--shared");
+    dashboard.share(&sandbox, "--task T-1");
+    for (typed, shown) in [
+        ("T-9: pending", "?: pending"),
+        ("_T-9_, ~~T-9~~ and _see T-9._", "<em>?</em>, <del>?</del> and <em>see ?.</em>"),
+        ("_T-8_. Not T-1, T-90 or my_T-9", "?. Not T-1, T-90 or my_T-9"),
+        ("_agent@box:1_ ~~agent@box:1~~", "<em>?</em> <del>?</del>"),
+        ("_ROOT/foo_ file://ROOT/bar cc -IROOT ROOT:12", "<em>?</em> ? cc -? ?"),
+        ("In /srv/my tree/a.rs, not /srv/my trees", "In ?, not /srv/my trees"),
+        ("Use _ghp_0123456789abcdef now_", "Use <em>[redacted] now</em>"),
+    ] {
+        sandbox.ok(&format!("update T-1 --notes '{}'", typed.replace("ROOT", sandbox.root.to_str().unwrap())));
+        dashboard.page("/tasks/T-1").says(&format!(r#"<p dir="auto">{}</p>"#, shown.replace('?', "‹not shared›")));
+    }
+}
+
 /// `T-1` is in the track `auth`, and is tied to tasks outside it in every way that it can be.
 fn entangled() -> Sandbox {
     let sandbox = project("");
@@ -117,7 +142,7 @@ fn a_scoped_link_reveals_nothing_of_other_tasks() {
             }
         };
         assert_sealed(&dashboard);
-        dashboard.page("/tasks/T-1").says("POST /api/v1/refunds follows [not shared], and ([not shared]/ops).");
+        dashboard.page("/tasks/T-1").says("POST /api/v1/refunds follows ‹not shared›, and (‹not shared›/ops).");
         dashboard.page("/tasks/T-1").says("it waits for work that this link does not cover");
         assert_eq!(dashboard.json("/api/v1/tasks/T-1")["task"]["dependencies"], serde_json::json!([]));
         assert_eq!(column(&dashboard.json("/api/v1/tasks"), "id"), ["T-1"]);

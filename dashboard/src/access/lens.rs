@@ -1,6 +1,7 @@
 //! A view as one audience may see it: which subjects, and what of the text that people typed.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use fairway_model::sessions::with_agents_named;
@@ -14,7 +15,8 @@ use super::{Audience, Secrets};
 use crate::catalog;
 use crate::feed::Picture;
 
-const HIDDEN: &str = "[not shared]";
+/// Markdown gives these brackets no meaning.
+const HIDDEN: &str = "‹not shared›";
 const BRIEF_CHARACTERS: usize = 240;
 
 #[derive(Clone, Copy)]
@@ -107,15 +109,20 @@ impl<'a> Lens<'a> {
         }
         let text = &*without_credentials(text, Reading::Prose);
         let secrets = self.secrets.get_or_init(|| Secrets::of(self.view, &self.picture.project));
+        let text = &*secrets.with_folders_marked(text);
         let Ok(foreign) = self.foreign_tasks_in(text) else { return HIDDEN.into() };
-        let hidden = |word: &str| secrets.holds(word) || foreign.contains(word);
-        let piece = |piece: &str| if hidden(piece) { HIDDEN.into() } else { piece.into() };
-        each_word(text, ends_word, |word| if hidden(word) { HIDDEN.into() } else { each_word(word, ends_id, piece) })
+        let hide = |word: &str| {
+            let is_hidden = |part: &str| secrets.holds(part) || foreign.contains(part);
+            let Range { start, end } = readings(word).find(|part| is_hidden(&word[part.clone()]))?;
+            Some([&word[..start], HIDDEN, &word[end..]].concat())
+        };
+        let piece = |piece: &str| hide(piece).unwrap_or_else(|| piece.into());
+        each_word(text, ends_word, |word| hide(word).unwrap_or_else(|| each_word(word, ends_id, piece)))
     }
 
     /// The database is asked, because finished tasks are not in the picture.
     fn foreign_tasks_in(&self, text: &str) -> Result<BTreeSet<TaskId>> {
-        let words = text.split(|c| ends_word(c) || ends_id(c)).map(|word| word.trim_end_matches(ends_sentence));
+        let words = text.split(|c| ends_word(c) || ends_id(c)).flat_map(|word| readings(word).map(|part| &word[part]));
         let unseen = words.filter(|_| self.audience.is_scoped()).filter_map(|word| word.parse().ok());
         let unseen: BTreeSet<TaskId> = unseen.filter(|id| !self.sees(id)).collect();
         if unseen.is_empty() {
@@ -137,14 +144,21 @@ fn ends_id(c: char) -> bool {
     !c.is_ascii_alphanumeric() && !"-_.".contains(c)
 }
 
-fn ends_sentence(c: char) -> bool {
-    ".:!?".contains(c)
+/// Where in `word` a name may be, shortest first. The marks at its ends may be emphasis, a sentence's, or the name's own.
+fn readings(word: &str) -> impl Iterator<Item = Range<usize>> {
+    const MOST_OWN_MARKS: usize = 3;
+    let is_mark = |c: char| "_~-.:!?".contains(c);
+    let start = word.len() - word.trim_start_matches(is_mark).len();
+    let end = word.trim_end_matches(is_mark).len().max(start);
+    let ends = end..=word.len().min(end + MOST_OWN_MARKS);
+    let starts = (start.saturating_sub(MOST_OWN_MARKS)..=start).rev();
+    starts.flat_map(move |start| ends.clone().map(move |end| start..end))
 }
 
-/// Rewrites each word of `text`, keeping what is between words and the punctuation that ends a sentence.
+/// Rewrites each word of `text`, keeping what is between words.
 fn each_word(text: &str, is_break: fn(char) -> bool, rewrite: impl Fn(&str) -> String) -> String {
     let rewritten = text.split_inclusive(is_break).map(|part| {
-        let word = part.trim_end_matches(|c| is_break(c) || ends_sentence(c));
+        let word = part.trim_end_matches(is_break);
         rewrite(word) + &part[word.len()..]
     });
     rewritten.collect()

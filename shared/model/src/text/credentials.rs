@@ -56,7 +56,7 @@ const SHAPES: [Shape; 13] = {
         shape(
             Wary,
             &["sk-", "k_live_", "k_test_", "hf_", "npm_"],
-            r"\b((?:sk-|[sr]k_(?:live|test)_)[\w-]{12,}|(?:hf|npm)_[A-Za-z0-9]{20,})",
+            r"\b_*((?:sk-|[sr]k_(?:live|test)_)[\w-]{12,}|(?:hf|npm)_[A-Za-z0-9]{20,})",
         ),
         shape(
             Prose,
@@ -75,7 +75,7 @@ const SHAPES: [Shape; 13] = {
                 "akia",
                 "asia",
             ],
-            r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_|AIza|eyJ)[\w.+/=-]{8,}|(?:AKIA|ASIA)[A-Z0-9]{12,})",
+            r"\b_*((?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_|AIza|eyJ)[\w.+/=-]{8,}|(?:AKIA|ASIA)[A-Z0-9]{12,})",
         ),
     ]
 };
