@@ -17,10 +17,10 @@ fn one_inbox_shows_every_project_and_follows_the_list() {
     let user = Sandbox::empty();
     let dashboard = Dashboard::start(&user, "--all");
     dashboard.page("/").says("No project is on your list yet");
-    let [shop, docs, _api] = ["shop", "docs", "api"].map(|name| asking(&user, name));
+    let [shop, _docs, _api] = ["shop", "docs", "api"].map(|name| asking(&user, name));
     let inbox = eventually("three projects", || Some(dashboard.page("/")).filter(|it| it.body.contains("<title>(4)")));
     let inbox = inbox.says("May shop ship?").says("May api ship?").says(r#"href="p/docs/tasks/T-1""#);
-    inbox.says(&format!("cd {} &#38;&#38; fairway wait answer", docs.root.display())).says("No wake-up is sent for");
+    inbox.says("No wake-up is sent for");
     dashboard
         .page("/p/docs/tasks/T-1")
         .says("Work in docs")
@@ -66,6 +66,38 @@ fn the_inbox_the_first_page_and_the_digest_agree_on_what_waits_for_a_person() {
         let page = dashboard.page(path).says(title).never_says("Nothing needs").never_says("FREE");
         assert!(page.panel("person").contains("Which currency?") && page.panel("blocked").contains("No keys"));
     }
+}
+
+#[test]
+fn a_command_from_the_inbox_reaches_its_own_project_from_a_shell_that_is_set_up_for_another() {
+    let (user, other) = (Sandbox::empty(), Sandbox::empty());
+    other.all("init\nadd T-1 --title Other --role backend\nset-status T-1 blocked --reason Waits");
+    let projects = [("plain", ""), ("stored", "--db 'my own.db'"), ("configured", "--config own/fairway.toml")];
+    for (name, flags) in projects {
+        user.write(format!("{name}/own/fairway.toml"), ROLES);
+        user.shell(&format!(
+            "cd {name}; fairway init; fairway {flags} init; fairway {flags} project add --name {name}
+             fairway {flags} add T-1 --title Work --role backend; fairway {flags} set-status T-1 blocked --reason Waits"
+        ))
+        .ok();
+    }
+    let dashboard = Dashboard::start(&user, "--all");
+    let inbox = eventually("three projects", || Some(dashboard.page("/")).filter(|it| it.body.contains("<title>(4)")));
+    let elsewhere = "export FAIRWAY_DB=$PWD/.fairway/state.db FAIRWAY_CONFIG=$PWD/.fairway/config.toml";
+    for markup in inbox.panel("blocked").split("<samp>").skip(1) {
+        let markup = markup.split("</samp>").next().unwrap();
+        let entities = [("<span>", ""), ("</span>", ""), ("&#39;", "'"), ("&#34;", "\""), ("&#38;", "&")];
+        let line = entities.iter().fold(markup.to_owned(), |line, (from, to)| line.replace(from, to));
+        other.shell(&format!("{elsewhere}\n{line}")).ok();
+    }
+    for (name, flags) in projects {
+        assert_eq!(
+            column(&user.run_in(name, &format!("{flags} list --json")).ok().json(), "status"),
+            ["todo"],
+            "{name}"
+        );
+    }
+    assert_eq!(column(&other.json("list"), "status"), ["blocked"]);
 }
 
 #[test]

@@ -101,10 +101,10 @@ struct Group<'a> {
 impl<'a> Group<'a> {
     fn of(need: Need, most: usize, projects: &[Project<'a>]) -> Self {
         let share = |project: &Project<'a>| {
-            let (visit, actions, Entry { name, path, .. }) =
-                (project.visit.as_ref()?, project.needs(need)?, project.entry);
+            let (visit, actions, Entry { name, .. }) = (project.visit.as_ref()?, project.needs(need)?, project.entry);
             let page = Page { root: format!("p/{name}/"), ..Page::new(visit, visit.lens()) };
-            let rows = actions.iter().take(most).map(|action| page.action_row(action).of_project(name, path)).collect();
+            let rows =
+                actions.iter().take(most).map(|action| page.action_row(action).of_project(project.entry)).collect();
             Some(Share { project: name, oldest: actions.iter().map(|it| it.since).min()?, total: actions.len(), rows })
         };
         let mut shares: Vec<_> = projects.iter().filter_map(share).collect();

@@ -1,14 +1,12 @@
 //! The row that a wait or an action of the plan is shown as: what is stuck, whose turn, since when, and what to type.
 
-use std::path::Path;
-
 use askama::Template;
 use askama::filters::HtmlSafe;
 use fairway_model::{Time, text};
 use fairway_rules::coordinator::PlanAction;
 use fairway_rules::review::route_for;
 use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
-use fairway_store::ProjectName;
+use fairway_store::Entry;
 
 use super::badges::Badge;
 use super::channels;
@@ -52,8 +50,8 @@ impl Row {
     }
 
     /// For a page of several projects, any of which can have a task of this id.
-    pub fn of_project(self, name: &ProjectName, folder: &Path) -> Self {
-        Self { id: element_id((name, self.id)), command: self.command.within(folder), ..self }
+    pub fn of_project(self, project: &Entry) -> Self {
+        Self { id: element_id((&project.name, self.id)), command: self.command.within(project), ..self }
     }
 }
 

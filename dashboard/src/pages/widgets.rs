@@ -10,8 +10,10 @@ use fairway_model::live::Phase;
 use fairway_model::{Domain, NextStep, Status, TaskId, Time, TrackId};
 use fairway_rules::reports::Cell;
 use fairway_rules::review::Route;
+use fairway_store::Entry;
 
 use super::badges::Badge;
+use super::whereabouts::aimed_at;
 use crate::access::{Lens, Visit};
 use crate::routes;
 
@@ -184,10 +186,8 @@ impl Command {
         Self { before: String::new(), line: line.into(), can_be_copied: true }
     }
 
-    /// Pasted into any shell, it acts on the project in `folder`.
-    pub fn within(self, folder: &std::path::Path) -> Self {
-        let folder = fairway_model::text::printable(&shlex::try_quote(&folder.to_string_lossy()).unwrap_or_default());
-        if self.line.is_empty() { self } else { Self { line: format!("cd {folder} && {}", self.line), ..self } }
+    pub fn within(self, project: &Entry) -> Self {
+        if self.line.is_empty() { self } else { Self { line: aimed_at(project, &self.line), ..self } }
     }
 }
 
