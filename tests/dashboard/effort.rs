@@ -73,3 +73,12 @@ fn finished_tasks_are_read_as_far_as_the_page_goes() {
     dashboard.page("/board?q=nEEdle-2+bulk").says("1 task<");
     assert_eq!(column(&dashboard.json("/board?status=done&format=json"), "id").len(), 523);
 }
+
+#[test]
+fn a_page_that_reads_history_asks_to_be_refreshed_less_often() {
+    let sandbox = project("");
+    let dashboard = Dashboard::start(&sandbox, "");
+    for (path, pace) in [("/", 200), ("/graph", 2_000), ("/agents", 5_000), ("/reports", 10_000)] {
+        dashboard.page(path).says(&format!(r#"data-pace="{pace}""#));
+    }
+}

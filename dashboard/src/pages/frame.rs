@@ -89,9 +89,17 @@ impl Frame<'_> {
         self.inside.as_ref()?.switcher.as_ref()
     }
 
-    /// Milliseconds between refreshes at least. A report reads a whole period, and does not change by the second.
+    /// Milliseconds between refreshes at least. Most pages are made from the open work, which the poller holds.
     fn pace(&self) -> u32 {
-        if matches!(self.section, Some(Section::Reports | Section::Digest)) { 10_000 } else { 200 }
+        match self.section {
+            // These cover a whole period, and do not change by the second.
+            Some(Section::Reports | Section::Digest) => 10_000,
+            // It reads its period again each time.
+            Some(Section::Agents) => 5_000,
+            // It reads the finished tasks that it draws.
+            Some(Section::Graph) => 2_000,
+            _ => 200,
+        }
     }
 }
 
@@ -135,7 +143,7 @@ pub(super) fn banners(visit: &Visit) -> Vec<Banner> {
         None if picture.world.tasks.is_empty() => {}
         None => add("watcher", STALE, "No watcher is running", None, "Nobody gets a wake-up.".into(), watch),
     }
-    if let Some(outage) = watcher.forge.as_ref().and_then(|it| it.outage.as_ref()).filter(|_| lens.is_local()) {
+    if let Some(outage) = watcher.forge.as_ref().and_then(|it| it.outage.as_ref()) {
         add(
             "forge",
             FAILED,
