@@ -204,3 +204,21 @@ fn the_configs_warnings_are_those_of_config_validate() {
     warnings.iter().for_each(|warning| assert!(shown.contains(warning.as_str().unwrap()), "{warning}"));
     assert!(tile(&page, "Config").contains(&format!("{} warnings", warnings.len())));
 }
+
+#[test]
+fn a_person_whom_one_notifier_reached_is_shown_as_told_whatever_the_other_did() {
+    let config =
+        ["[watcher]\nescalate_to = ['good', 'bad']\n", &sending("good", "webhook"), &sending("bad", "webhook")];
+    let mut sandbox = Sandbox::with_config(&config.concat());
+    let receiver = serve(http);
+    sandbox.set("GOOD", format!("http://{receiver}/200/")).set("BAD", format!("http://{receiver}/500/"));
+    sandbox.all("add T-1 --title Work --role backend\nwait add --task T-1 --on answer --reason Which --as backend");
+    let _watcher = sandbox.spawn("watch --send");
+    let attempts = |state: &str| sandbox.ok("log T-1 --json").stdout.matches(state).count();
+    // The failing one is tried again, so its attempt is the last.
+    eventually("a retry", || (attempts("notification_delivered") == 1 && attempts("HTTP 500") >= 2).then_some(()));
+    let page = Dashboard::start(&sandbox, "").get("/");
+    assert!(page.body.contains("To a person: delivered"), "{}", page.body);
+    let checks = sandbox.run("doctor --json").json()["checks"].as_array().unwrap().clone();
+    assert_eq!(checks.iter().find(|check| check["name"] == "person").unwrap()["status"], "warn");
+}

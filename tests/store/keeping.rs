@@ -246,3 +246,16 @@ fn only_commands_that_bring_data_create_a_database() {
     }
     assert_eq!(names_in(&sandbox.root), [".fairway"]);
 }
+
+#[test]
+fn a_project_that_moved_to_postgres_does_not_go_on_with_its_old_file() {
+    let Some(server) = crate::rig::on_postgres(&[]) else { return };
+    let laptop = Sandbox::empty();
+    laptop.all("init\nadd T-1 --title Work\ndb backup moving.db");
+    let there = format!("FAIRWAY_DB='{}'", server.postgres_url().unwrap());
+    laptop.ok(&format!("{there} db restore moving.db --force")).says("needs FAIRWAY_DB");
+    laptop.run("add T-2 --title Lost").exits(1).says("moved to Postgres");
+    laptop.ok(&format!("{there} list")).says("T-1").never_says("T-2");
+    laptop.shell("rm .fairway/.record/moved-to-postgres").ok();
+    laptop.ok("list").says("T-1");
+}

@@ -2,7 +2,9 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use fairway_model::{Time, text};
+use fairway_model::config::NotifierType;
+use fairway_model::wakes::WakeAttempt;
+use fairway_model::{Party, Time, text};
 use fairway_rules::coordinator::PlanAction;
 use fairway_rules::review::route_for;
 use fairway_rules::waits::{Action, Wait, WaitKind, WaitState};
@@ -90,7 +92,15 @@ impl Page<'_> {
         let own_turn = wait.next_actor.is(&wait.recipient);
         let attempt = view.world.mailbox(&wait.subject).and_then(|mailbox| {
             let last = mailbox.last_wake(&wait.wait_id)?;
-            mailbox.wakes.iter().rfind(|wake| wake.id == last.seq)
+            let last = mailbox.wakes.iter().rfind(|wake| wake.id == last.seq)?;
+            // A person whose phone has the news was told, whatever became of it at another notifier.
+            let keys = last.keys.iter().filter(|key| key.wait == wait.wait_id && last.recipient == Party::Escalation);
+            let mut others = keys.flat_map(|key| mailbox.attempts(key)).filter(|_| !last.went_out());
+            let is_heard = |wake: &WakeAttempt| {
+                let kind = wake.target.as_deref().and_then(|name| view.config.notifier(name)).map(|it| it.kind);
+                wake.recipient == last.recipient && wake.went_out() && kind.is_some_and(|it| it != NotifierType::Log)
+            };
+            Some(others.find(|wake| is_heard(wake)).unwrap_or(last))
         });
         let asked =
             review.is_some_and(|(task, domain)| task.rounds.get(domain).is_some_and(|round| round.clock().is_some()));

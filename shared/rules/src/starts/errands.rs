@@ -3,7 +3,6 @@
 //! An agent that is told its news can still die before it acts. So an errand lasts for as long as it is the role's turn.
 
 use fairway_model::sessions::{Duty, Ending, Thread};
-use fairway_model::waits::Condition;
 use fairway_model::wakes::{NewsKind, WakeAttempt};
 use fairway_model::{Party, Role, SessionId, Status, Subject, TaskId};
 use fairway_state::{Task, View};
@@ -103,8 +102,7 @@ fn errand_of(view: View<'_>, task: &Task, role: &Role, untold: &[Wake], news: &[
         Some(ready) => {
             wakes.insert(0, wake_of(view, role, vec![ready]));
             // One that asked before it claimed would only ask again.
-            let has_asked =
-                task.mailbox.open_waits().any(|it| it.wait.condition == Condition::Answer && !it.is_concluded());
+            let has_asked = news.iter().any(|news| news.kind == NewsKind::Question);
             (Duty::Author, !has_asked || task.runs.is_empty())
         }
         None if is_its_own && is_left_to_the_role(view, task, &wakes) => {
