@@ -2,8 +2,8 @@
 //! unhinted before these tests give up.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::mpsc::channel;
 use std::time::Duration;
@@ -59,7 +59,7 @@ impl Host {
     /// Which of `sleepers` listens for the rest.
     fn listener_among(&self, sleepers: &[Background]) -> usize {
         eventually("a listener", || {
-            let pid = fs::read_to_string(self.files("listener").first()?).ok()?;
+            let pid = fs::read_to_string(self.files("listener.pid").first()?).ok()?;
             sleepers.iter().position(|sleeper| sleeper.pid().to_string() == pid)
         })
     }
@@ -152,6 +152,42 @@ fn a_folder_that_others_can_write_is_left_unused_and_news_still_comes() {
     host.sandbox.ok("set-status T-1 T-2 cancelled --reason Dropped");
     sleepers.into_iter().for_each(|sleeper| drop(sleeper.finish().ok().says("is cancelled")));
     assert_eq!(names_in(&host.folder), [""; 0]);
+}
+
+#[test]
+fn nothing_is_changed_through_a_link_in_the_folder_and_a_fifo_there_holds_nobody_up() {
+    let Some(host) = Host::with_tasks(10) else { return };
+    let precious = host.sandbox.write("../precious/kept.note", "kept");
+    let outside = precious.parent().unwrap();
+    fs::set_permissions(outside, PermissionsExt::from_mode(0o700)).unwrap();
+    let state = || (names_in(outside), fs::read(&precious).unwrap(), precious.metadata().unwrap().modified().unwrap());
+    let (before, mut tasks) = (state(), 1..);
+    let mut two_hear_their_news = || {
+        let (numbers, facts) = ([(); 2].map(|()| tasks.next().unwrap()), host.sandbox.facts());
+        let sleepers =
+            numbers.map(|number| host.sandbox.spawn(&format!("wait block --task T-{number} --as agent{number}")));
+        eventually("both parks", || (host.sandbox.facts() == facts + 2).then_some(()));
+        numbers.into_iter().for_each(|number| host.cancel(number));
+        sleepers.into_iter().for_each(|sleeper| drop(sleeper.finish().ok().says("is cancelled")));
+        assert_eq!(state(), before);
+    };
+    two_hear_their_news();
+    let folders: Vec<_> = names_in(&host.folder).iter().map(|name| host.folder.join(name)).collect();
+    let plants: [&dyn Fn(&Path); 3] =
+        [&|file| symlink(&precious, file).unwrap(), &|file| fs::hard_link(&precious, file).unwrap(), &|file| {
+            assert!(host.sandbox.program("mkfifo").arg(file).status().unwrap().success())
+        }];
+    for plant in plants {
+        for name in ["moved", "alone", "listener", "listener.pid", "planted.note"] {
+            for file in folders.iter().map(|folder| folder.join(name)) {
+                fs::remove_file(&file).unwrap_or_default();
+                plant(&file);
+            }
+        }
+        two_hear_their_news();
+    }
+    folders.iter().for_each(|folder| fs::remove_dir_all(folder).and_then(|()| symlink(outside, folder)).unwrap());
+    two_hear_their_news();
 }
 
 #[test]

@@ -1,18 +1,20 @@
 //! Bounds how many of a host's listeners are connected to one server, also when all start or all have news at once.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use fairway_database::{Location, Server};
 
-use super::host_folder::{Pulse, beat, host_folder, try_lock};
+use super::host_folder::{HostFolder, Pulse, beat};
 
 /// Apart, so that a crowd that is parking keeps nobody from their news. Three hosts fit a default server.
 const PARKING: (&str, usize) = ("parking", 8);
 const WAKING: (&str, usize) = ("waking", 16);
 
+/// Has a beat whenever a place changes hands.
+const MOVED: &str = "moved";
 const RETRY: Duration = Duration::from_millis(40);
 /// When no place has changed hands for this long, a holder is taken for frozen, and loses its place.
 const STALLED: Duration = Duration::from_secs(10);
@@ -40,19 +42,18 @@ impl Admission {
 }
 
 fn await_place(purpose: &str, places: usize) -> io::Result<File> {
-    let (folder, mut pulse) = (host_folder(purpose)?, Pulse::default());
-    let (place, moved) = (|turn: usize| folder.join((turn % places).to_string()), folder.join("moved"));
+    let (folder, mut pulse) = (HostFolder::of(purpose)?, Pulse::default());
     let (first, mut tries) = (std::process::id() as usize, 0);
     loop {
-        let next = place(first + tries);
-        if let Some(held) = try_lock(&next)? {
-            beat(&File::create(&moved)?);
+        let next = ((first + tries) % places).to_string();
+        if let Some(held) = folder.try_lock(&next)? {
+            beat(&folder.file(MOVED)?);
             return Ok(held);
         }
         tries += 1;
-        if pulse.has_stopped(&moved, STALLED) {
-            beat(&File::create(&moved)?);
-            fs::remove_file(next).unwrap_or_default();
+        if pulse.has_stopped(&folder, MOVED, STALLED) {
+            beat(&folder.file(MOVED)?);
+            folder.remove(&next);
         } else if tries >= places {
             // After a first look at every place, one at a time, so that hundreds can wait cheaply.
             std::thread::sleep(RETRY);

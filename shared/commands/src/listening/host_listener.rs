@@ -1,9 +1,8 @@
 //! The one sleeper on a host that follows the log for all, on a thread of its own. Whoever holds the lock is that one.
 //! Two at once would only hint twice.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
 use std::thread::{self, JoinHandle, sleep};
 use std::time::{Duration, Instant};
@@ -12,7 +11,7 @@ use fairway_database::{Hints, UPGRADE};
 use fairway_model::Result;
 use fairway_store::{Project, Reader};
 
-use super::host_folder::{Pulse, beat, try_lock};
+use super::host_folder::{HostFolder, Pulse, beat};
 use super::notes::{hint, notes_in};
 use super::reasons::Reasons;
 
@@ -42,7 +41,7 @@ impl Candidate {
     }
 
     /// Takes over if the host has no listener, or a frozen one.
-    pub fn stand(&mut self, folder: &Path, project: &Project) {
+    pub fn stand(&mut self, folder: &HostFolder, project: &Project) {
         if self.serving.take_if(|(thread, _)| thread.is_finished()).is_some() {
             self.next_try = Instant::now() + REST_AFTER_RESIGNING;
         }
@@ -50,24 +49,24 @@ impl Candidate {
             return;
         }
         self.next_try = Instant::now() + TRY_THE_LOCK_EVERY;
-        let path = folder.join(LOCK);
-        if let Ok(Some(lock)) = try_lock(&path) {
+        if let Ok(Some(lock)) = folder.try_lock(LOCK) {
             // For a person who wonders which process has the connections.
-            fs::write(&path, std::process::id().to_string()).unwrap_or_default();
-            let ((keep, kept), folder, project) = (channel(), folder.to_owned(), project.clone());
+            drop(folder.put("listener.pid", std::process::id().to_string().as_bytes()));
+            let ((keep, kept), folder, project) = (channel(), folder.clone(), project.clone());
             let thread = thread::Builder::new().spawn(move || hold(&lock, folder, project, &kept));
             self.serving = thread.ok().map(|thread| (thread, keep));
-        } else if self.pulse.has_stopped(&path, FROZEN_AFTER) {
-            fs::remove_file(path).unwrap_or_default();
+        } else if self.pulse.has_stopped(folder, LOCK, FROZEN_AFTER) {
+            folder.remove(LOCK);
         }
     }
 }
 
 /// Apart from the polls, so that a slow database passes for no frozen process, and delays no handing on.
-fn hold(lock: &File, folder: PathBuf, project: Project, kept: &Receiver<()>) {
-    let (path, (_keep, polls_kept)) = (folder.join(LOCK), channel());
-    let Ok(polls) = thread::Builder::new().spawn(move || serve(&folder, &project, &polls_kept)) else { return };
-    let is_still_ours = || lock.metadata().is_ok_and(|ours| path.metadata().is_ok_and(|file| file.ino() == ours.ino()));
+fn hold(lock: &File, folder: HostFolder, project: Project, kept: &Receiver<()>) {
+    let (served, (_keep, polls_kept)) = (folder.clone(), channel());
+    let Ok(polls) = thread::Builder::new().spawn(move || serve(&served, &project, &polls_kept)) else { return };
+    let is_still_ours =
+        || lock.metadata().is_ok_and(|ours| folder.look_at(LOCK).is_some_and(|file| file.ino() == ours.ino()));
     while lasts(kept, BEAT_EVERY) && !polls.is_finished() && is_still_ours() {
         beat(lock);
     }
@@ -78,7 +77,7 @@ fn lasts(kept: &Receiver<()>, pause: Duration) -> bool {
     kept.recv_timeout(pause) == Err(RecvTimeoutError::Timeout)
 }
 
-fn serve(folder: &Path, project: &Project, kept: &Receiver<()>) {
+fn serve(folder: &HostFolder, project: &Project, kept: &Receiver<()>) {
     let (poll_now, hinted) = sync_channel(1);
     let _hints = Hints::start(&project.database, move || poll_now.try_send(()).unwrap_or_default());
     let (mut reasons, mut failures) = (None, 0);
@@ -90,7 +89,7 @@ fn serve(folder: &Path, project: &Project, kept: &Receiver<()>) {
             }
             // No wait mends that, and each sleeper has to say so.
             Err(error) if error.hint.as_deref() == Some(UPGRADE) => {
-                return notes_in(folder).iter().for_each(|note| hint(note));
+                return notes_in(folder).iter().for_each(|note| hint(folder, note));
             }
             Err(_) => {
                 failures += 1;
@@ -104,7 +103,7 @@ fn serve(folder: &Path, project: &Project, kept: &Receiver<()>) {
 }
 
 /// Says how long to pause.
-fn poll(reasons: &mut Option<Reasons>, folder: &Path, project: &Project) -> Result<Duration> {
+fn poll(reasons: &mut Option<Reasons>, folder: &HostFolder, project: &Project) -> Result<Duration> {
     let reasons = match reasons {
         Some(reasons) => reasons,
         None => reasons.insert(Reasons::new(Reader::open(project.clone())?)),

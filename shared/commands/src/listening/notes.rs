@@ -1,19 +1,18 @@
 //! The notes that a project's sleepers leave on their host. A note that is gone tells its sleeper to poll, so a hint
 //! cannot be missed, and a folder that is cleared away costs one poll each.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io;
 
 use fairway_database::CURRENT;
 use fairway_model::{NewsKey, Seq, Subject};
 use fairway_store::Project;
 use serde::{Deserialize, Serialize};
 
-use super::host_folder::host_folder;
+use super::host_folder::{HostFolder, unique_name};
 use super::interest::Interest;
 
-const ENDING: &str = "note";
+const ENDING: &str = ".note";
 
 /// What a sleeper listens for, and how things stood when it found no news.
 #[derive(Serialize, Deserialize)]
@@ -27,59 +26,51 @@ pub(super) struct Note {
 }
 
 /// For those who would all find the same news: one version, on one database, under one config.
-pub(super) fn folder_of(project: &Project) -> io::Result<PathBuf> {
+pub(super) fn folder_of(project: &Project) -> io::Result<HostFolder> {
     let Project { database, root, config_path, .. } = project;
     let (version, options) = (env!("CARGO_PKG_VERSION"), database.server().and_then(|server| server.get_options()));
-    host_folder(&format!("{version} {CURRENT} {database} {options:?} {root:?} {config_path:?}"))
+    HostFolder::of(&format!("{version} {CURRENT} {database} {options:?} {root:?} {config_path:?}"))
 }
 
 /// The longest parked first.
-pub(super) fn notes_in(folder: &Path) -> Vec<PathBuf> {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut notes: Vec<_> = files.filter(|path| path.extension().is_some_and(|it| it == ENDING)).collect();
+pub(super) fn notes_in(folder: &HostFolder) -> Vec<String> {
+    let mut notes: Vec<_> = folder.names().filter(|name| name.ends_with(ENDING)).collect();
     notes.sort();
     notes
 }
 
 impl Note {
     /// Each gets a new name, so that a reader can keep what it has read.
-    pub fn leave_in(&self, folder: &Path) -> io::Result<LeftNote> {
-        let mut draft =
-            tempfile::Builder::new().prefix(&format!("{:019}-", self.interest.parked.seq)).tempfile_in(folder)?;
-        draft.as_file().lock()?;
-        draft.write_all(&serde_json::to_vec(self)?)?;
-        let path = draft.path().with_extension(ENDING);
-        Ok(LeftNote { _lock: draft.persist(&path)?, path })
+    pub fn leave_in(&self, folder: HostFolder) -> io::Result<LeftNote> {
+        let name = format!("{:019}-{}{ENDING}", self.interest.parked.seq, unique_name()?);
+        Ok(LeftNote { _lock: folder.put(&name, &serde_json::to_vec(self)?)?, folder, name })
     }
 
-    pub fn read(path: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(path).ok()?).ok()
+    /// None if its sleeper was killed.
+    pub fn read(folder: &HostFolder, name: &str) -> Option<Self> {
+        serde_json::from_slice(&folder.read(name).ok()?).ok().filter(|_| !folder.is_abandoned(name))
     }
 }
 
-/// Whether its sleeper was killed.
-pub(super) fn is_abandoned(note: &Path) -> bool {
-    File::open(note).is_ok_and(|file| file.try_lock().is_ok())
-}
-
-pub(super) fn hint(note: &Path) {
-    fs::remove_file(note).unwrap_or_default();
+pub(super) fn hint(folder: &HostFolder, note: &str) {
+    folder.remove(note);
 }
 
 /// Withdrawn when it is dropped.
 pub(super) struct LeftNote {
-    path: PathBuf,
+    pub folder: HostFolder,
+    name: String,
     _lock: File,
 }
 
 impl LeftNote {
     pub fn is_there(&self) -> bool {
-        self.path.exists()
+        self.folder.look_at(&self.name).is_some()
     }
 }
 
 impl Drop for LeftNote {
     fn drop(&mut self) {
-        hint(&self.path);
+        hint(&self.folder, &self.name);
     }
 }

@@ -2,7 +2,6 @@
 //! so whoever takes over finds the same reasons.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use fairway_model::sessions::Park;
@@ -11,7 +10,8 @@ use fairway_rules::wakes::{News, ReadyTasks, Standing, Taker, news_of};
 use fairway_state::View;
 use fairway_store::{Follower, Reader};
 
-use super::notes::{Note, hint, is_abandoned, notes_in};
+use super::host_folder::HostFolder;
+use super::notes::{Note, hint, notes_in};
 use super::untold::Untold;
 
 /// How long one sleeper has to take an offer, before the next is hinted at it.
@@ -28,7 +28,7 @@ pub(super) struct Reasons {
     whole_since: Seq,
     news: BTreeMap<Subject, Vec<News>>,
     ready: ReadyTasks,
-    sleepers: BTreeMap<PathBuf, Sleeper>,
+    sleepers: BTreeMap<String, Sleeper>,
     head_starts: HashMap<NewsKey, Instant>,
     /// By park.
     hinted: HashMap<Seq, Hinted>,
@@ -71,7 +71,7 @@ impl Reasons {
     }
 
     /// The notes are read before the log, so that no sleeper has seen more of the log than the world holds.
-    pub fn hint_sleepers_in(&mut self, folder: &Path) -> Result<()> {
+    pub fn hint_sleepers_in(&mut self, folder: &HostFolder) -> Result<()> {
         self.read_notes(folder);
         let earliest = self.sleepers.values().filter(|it| it.is_new).map(|it| it.note.head).min();
         let look_back_to = earliest.filter(|&head| head < self.whole_since).map(|head| head - LOOK_FURTHER_BACK);
@@ -84,16 +84,16 @@ impl Reasons {
         }
         changes.subjects.iter().for_each(|subject| self.project(subject));
         self.take_up_newcomers(&changes.subjects);
-        self.hint_those_with_a_reason();
+        self.hint_those_with_a_reason(folder);
         Ok(())
     }
 
-    fn read_notes(&mut self, folder: &Path) {
+    fn read_notes(&mut self, folder: &HostFolder) {
         let mut known = std::mem::take(&mut self.sleepers);
-        for path in notes_in(folder) {
-            match known.remove(&path).or_else(|| Note::read(&path).filter(|_| !is_abandoned(&path)).map(Sleeper::of)) {
-                Some(sleeper) => drop(self.sleepers.insert(path, sleeper)),
-                None => hint(&path),
+        for name in notes_in(folder) {
+            match known.remove(&name).or_else(|| Note::read(folder, &name).map(Sleeper::of)) {
+                Some(sleeper) => drop(self.sleepers.insert(name, sleeper)),
+                None => hint(folder, &name),
             }
         }
     }
@@ -132,10 +132,10 @@ impl Reasons {
         }
     }
 
-    fn hint_those_with_a_reason(&mut self) {
+    fn hint_those_with_a_reason(&mut self, folder: &HostFolder) {
         self.head_starts.retain(|_, at| at.elapsed() < HEAD_START);
         self.hinted.retain(|_, last| last.at.elapsed() < 2 * REPEAT_AFTER_AT_MOST);
-        for (path, sleeper) in &self.sleepers {
+        for (name, sleeper) in &self.sleepers {
             let is_free = |news: &News| !self.head_starts.contains_key(&news.key);
             let Some(reason) = sleeper.reason(self.follower.view(), &self.ready, is_free) else {
                 self.hinted.remove(&sleeper.park.id);
@@ -147,12 +147,12 @@ impl Reasons {
                 None => REPEAT_AFTER,
             };
             if let Reason::Offer(key) = &reason
-                && !is_abandoned(path)
+                && !folder.is_abandoned(name)
             {
                 self.head_starts.insert(key.clone(), Instant::now());
             }
             self.hinted.insert(sleeper.park.id, Hinted { reason, at: Instant::now(), rest });
-            hint(path);
+            hint(folder, name);
         }
     }
 }

@@ -1,7 +1,6 @@
 //! How a listener passes the time between two polls, and whether it keeps its connection meanwhile.
 
 use std::fs::File;
-use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::{Duration, Instant};
 
@@ -10,7 +9,6 @@ use fairway_database::Hints;
 use fairway_store::{Follower, Project};
 
 use super::admission::Admission;
-use super::host_folder::try_lock;
 use super::host_listener::Candidate;
 use super::notes::{LeftNote, Note, folder_of, notes_in};
 
@@ -37,7 +35,7 @@ enum Way {
     /// It may not use the host's folder, so it polls on its one connection.
     Polling,
     /// With no connection.
-    Noted { note: LeftNote, folder: PathBuf, until: Instant },
+    Noted { note: LeftNote, until: Instant },
     /// With no connection, because the last poll failed.
     CutOff { until: Instant },
 }
@@ -93,17 +91,17 @@ impl Sleep {
             if has_hints {
                 return;
             }
-            if let Ok(Some(alone)) = try_lock(&folder.join("alone")) {
+            if let Ok(Some(alone)) = folder.try_lock("alone") {
                 self.way = own_hints(project, Some(alone));
                 return;
             }
         }
-        self.way = match note(follower).map(|note| note.leave_in(&folder)) {
+        self.way = match note(follower).map(|note| note.leave_in(folder)) {
             None => Way::CutOff { until: Instant::now() + Hints::POLL },
             Some(Err(_)) => Way::Polling,
             Some(Ok(note)) => {
                 let spread = f64::from(std::process::id() % 100) / 200.0;
-                Way::Noted { note, folder, until: Instant::now() + LONGEST_SLEEP.mul_f64(1.0 + spread) }
+                Way::Noted { note, until: Instant::now() + LONGEST_SLEEP.mul_f64(1.0 + spread) }
             }
         };
     }
@@ -117,11 +115,11 @@ impl Sleep {
             Way::OwnHints { hinted, .. } => hinted.recv_timeout(own_pause).unwrap_or_default(),
             Way::Unsettled | Way::Polling => std::thread::sleep(own_pause),
             Way::CutOff { until } => std::thread::sleep(end.min(*until).saturating_duration_since(Instant::now())),
-            Way::Noted { note, folder, .. } => {
+            Way::Noted { note, .. } => {
                 while note.is_there()
                     && let Some(left) = end.checked_duration_since(Instant::now())
                 {
-                    self.candidate.get_or_insert_with(Candidate::new).stand(folder, &follower.store.project);
+                    self.candidate.get_or_insert_with(Candidate::new).stand(&note.folder, &follower.store.project);
                     std::thread::sleep(left.min(LOOK_AT_THE_NOTE_EVERY));
                 }
             }
