@@ -13,7 +13,7 @@ use fairway_rules::tasks::Edit;
 use fairway_store::{Follower, Heartbeat, Lease, Reader, Scope, WATCHER_TERM};
 use fairway_tests::{column, eventually};
 
-use crate::rig::{Rig, add, backlog, on_postgres};
+use crate::rig::{Rig, Server, add, backlog, on_postgres};
 
 /// What happens to a connection when its client sends what would commit.
 #[derive(Clone, Copy, PartialEq)]
@@ -181,6 +181,27 @@ fn a_password_never_shows() {
     }
     sandbox.configure(&format!("[fairway]\ndb_path = \"{url}\""));
     sandbox.run("list").exits(1).says("config.toml:2").says("FAIRWAY_DB").never_says(password);
+}
+
+#[test]
+fn the_roles_of_supabases_api_get_none_of_our_tables_and_keep_the_others() {
+    let Some(mut sandbox) = on_postgres(&[]) else { return };
+    // Roles belong to a whole server.
+    let server = Server::start(&[]);
+    sandbox.ok("db backup empty.db");
+    sandbox.set("FAIRWAY_DB", &server.url).sql(
+        "CREATE ROLE anon; CREATE ROLE authenticated; \
+         ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT ALL ON TABLES TO anon, authenticated; CREATE TABLE theirs ()",
+    );
+    let grant = "GRANT ALL ON ALL TABLES IN SCHEMA public TO anon, authenticated";
+    let older = format!("{grant}; DROP TABLE search; DELETE FROM fairway_schema WHERE version > 3");
+    for (before, line) in [("SELECT", "init"), (&older, "list"), (grant, "db restore empty.db --force")] {
+        sandbox.sql(before);
+        sandbox.ok(line);
+        let open = "SELECT DISTINCT table_name FROM information_schema.table_privileges \
+                    WHERE grantee IN ('anon', 'authenticated')";
+        assert_eq!(sandbox.sql(open), "theirs", "after {line}");
+    }
 }
 
 /// Rows that the server reads and discards show only in its own counts.

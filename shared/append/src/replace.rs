@@ -3,6 +3,7 @@
 use crate::backup::draft_backup;
 use crate::census::Census;
 use crate::drafts::{Draft, create_database};
+use crate::schema::withhold_from_data_api;
 use crate::upgrade::open_current;
 use crate::{audit, shelter, swap_database, update_log_copy};
 use fairway_database::{Access, Connection, is_go, text};
@@ -72,6 +73,7 @@ fn refill(mut connection: Connection, project: &Project, overwrite: bool, fill: 
                 "DELETE FROM facts; DELETE FROM subjects; DELETE FROM links; DELETE FROM search; DELETE FROM requests",
             )?;
             connection.execute("DELETE FROM leases WHERE name = $1", &[text(Census::name_for(Census::HOLDER))])?;
+            withhold_from_data_api(connection)?;
             fill(connection)?;
             let audit = audit::derive(connection, true)?;
             audit
