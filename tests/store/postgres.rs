@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use fairway_append::{Transaction, Writer};
+use fairway_commands::sessions::leave;
 use fairway_commands::tasks::add_task;
 use fairway_database::Connected;
-use fairway_model::{Caller, Span, Time};
+use fairway_model::{Caller, Party, Span, Time};
 use fairway_rules::tasks::Edit;
 use fairway_store::{Follower, Heartbeat, Lease, Reader, Scope, WATCHER_TERM};
-use fairway_tests::{column, eventually};
+use fairway_tests::{Sandbox, column, eventually};
 
 use crate::rig::{Rig, Server, add, backlog, on_postgres};
 
@@ -202,6 +203,33 @@ fn the_roles_of_supabases_api_get_none_of_our_tables_and_keep_the_others() {
                     WHERE grantee IN ('anon', 'authenticated')";
         assert_eq!(sandbox.sql(open), "theirs", "after {line}");
     }
+}
+
+/// A short command's writer that has read ahead about the session `s1`, which then claims T-1 in another process.
+fn overtaken(sandbox: &Sandbox) -> Writer {
+    sandbox.add("T-1");
+    sandbox.ok("session upsert --id s1 --role backend");
+    let mut writer = Writer::open(sandbox.project(), Caller::default()).unwrap();
+    writer.be_brief();
+    writer.snapshot(Scope::of_party(Party::Session("s1".parse().unwrap())), None).unwrap();
+    sandbox.ok("FAIRWAY_SESSION_ID=s1 claim T-1 --as backend");
+    writer
+}
+
+#[test]
+fn a_command_that_has_slept_goes_by_nothing_that_it_read_before() {
+    let Some(sandbox) = on_postgres(&[]) else { return };
+    let mut writer = overtaken(&sandbox);
+    writer.sleep(std::time::Duration::ZERO);
+    let presence = writer.presence(&Party::Session("s1".parse().unwrap())).unwrap().unwrap();
+    assert_eq!(presence.last_seen.seq, sandbox.facts());
+}
+
+#[test]
+fn an_exit_is_judged_by_what_the_session_holds_when_it_is_recorded() {
+    let Some(sandbox) = on_postgres(&[]) else { return };
+    leave(&mut overtaken(&sandbox), &"s1".parse().unwrap(), false).unwrap();
+    sandbox.ok("db export").says("it exited in the middle of T-1");
 }
 
 /// Rows that the server reads and discards show only in its own counts.

@@ -61,7 +61,7 @@ impl Writer {
                 Try::Impossible => break,
                 // Losers that came back together would meet again.
                 Try::Lost => {
-                    std::thread::sleep(started.elapsed().min(LONGEST_PAUSE).mul_f64(fastrand::f64() * f64::from(lost)))
+                    self.sleep(started.elapsed().min(LONGEST_PAUSE).mul_f64(fastrand::f64() * f64::from(lost)))
                 }
             }
         }

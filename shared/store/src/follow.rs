@@ -55,6 +55,7 @@ impl<Store: AsMut<Reader>> Follower<Store> {
     /// Follows `scope`, and whatever gets a new fact.
     pub fn of(mut store: Store, scope: Scope) -> Self {
         store.as_mut().connection.brief = false;
+        store.as_mut().connection.forget_read_ahead();
         let (config, now) = (store.as_mut().config(), store.as_mut().now());
         let log = FollowedLog { world: World::default(), position: Position { scope, ..Position::default() } };
         Self { store, config_error: None, log, config, now, readers: Readers::default(), disconnected: false }

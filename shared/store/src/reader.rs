@@ -93,6 +93,12 @@ impl Reader {
     pub fn be_brief(&mut self) {
         self.connection.brief = true;
     }
+
+    /// Waits for others to write. Nothing that was read before it is gone by afterwards.
+    pub fn sleep(&mut self, pause: std::time::Duration) {
+        std::thread::sleep(pause);
+        self.connection.forget_read_ahead();
+    }
 }
 
 impl AsMut<Reader> for Reader {

@@ -27,7 +27,7 @@ pub fn let_wakes_land(writer: &mut Writer) -> Result<()> {
         if !writer.wakes_in_flight(now)?.iter().any(|wake| wake.target.as_ref() == Some(&target)) {
             break;
         }
-        std::thread::sleep(LOOK_EVERY);
+        writer.sleep(LOOK_EVERY);
     }
     Ok(())
 }

@@ -50,10 +50,10 @@ pub fn count_idle_wakes(writer: &mut Writer, session: &SessionId, wakes: u32) ->
 
 /// The agent has exited, or was `cleared` to make way for another session.
 pub fn leave(writer: &mut Writer, session: &SessionId, cleared: bool) -> Result<()> {
-    let snapshot = writer.snapshot(Scope::of_party(Party::Session(session.clone())), None)?;
-    let events = sessions::leave(snapshot.view(), session, cleared);
     writer.write(|tx| {
+        tx.load(Scope::of_party(Party::Session(session.clone())))?;
+        let events = sessions::leave(tx.view(), session, cleared);
         tx.drop_leases::<IdleWakes>([session.as_str()])?;
-        tx.record_all(session, events.clone())
+        tx.record_all(session, events)
     })
 }

@@ -134,6 +134,11 @@ impl Connection {
         }
     }
 
+    /// For after a wait, in which others may have written.
+    pub fn forget_read_ahead(&mut self) {
+        self.foreseen.forget_all();
+    }
+
     pub fn has_read_ahead(&mut self, sql: &dyn Fn(&str) -> String, keys: &[String]) -> bool {
         self.foreseen.forget_if_old();
         self.foreseen.by_key.get(&sql(AMONG_KEYS)).is_some_and(|known| keys.iter().all(|key| known.contains_key(key)))
