@@ -83,6 +83,9 @@ const OUR_OWN: &str = "
     ?ssl_min_protocol_version=TLSv1.3                                   | TLSv1.2
     ?sslcert=client.crt&sslkey=locked.key&sslpassword=word              | passphrase
     ?pgbouncer=true&connection_limit=1&schema=public&connect_timeout=15 |
+    PGSSLCERT=absent.crt ?sslmode=require                               | unset both variables
+    PGSSLCERT=absent.crt PGSSLKEY=absent.key ?sslmode=require           | unset both variables
+    PGSERVICE=other ?                                                   | cannot honour PGSERVICE
     ?schema=other                                                       | holds no Fairway store";
 
 fn run(sandbox: &Sandbox, command: &[&str], url: &str, row: &str) -> Run {
@@ -117,6 +120,60 @@ fn tls_parameters_mean_what_they_mean_to_psql_and_never_less() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// How the server's certificate is made, the parameters that it fails under, the hint, and parameters that then work.
+const FLAWED: [(&str, &[&str], &str, &str); 3] = [
+    (
+        "$request -x509 -addext basicConstraints=CA:true -addext subjectAltName=DNS:localhost -out own.crt",
+        &["sslmode=verify-full&sslrootcert=own.crt", "sslmode=prefer&sslrootcert=own.crt"],
+        "basicConstraints=CA:false",
+        "sslmode=require",
+    ),
+    (
+        "$request -out own.csr; openssl x509 -req -in own.csr -key own.key -out own.crt",
+        &["sslmode=prefer", "sslmode=require"],
+        "as version 3",
+        "sslmode=disable",
+    ),
+    (
+        "$request -x509 -addext basicConstraints=CA:false -out own.crt",
+        &["sslmode=verify-full&sslrootcert=own.crt"],
+        "common name",
+        "sslmode=verify-ca&sslrootcert=own.crt",
+    ),
+];
+
+#[test]
+fn a_certificate_that_only_psql_takes_is_refused_with_its_remedy_and_never_passed_over_for_plain_text() {
+    if on_postgres(&["openssl"]).is_none() {
+        return;
+    }
+    let server = Server::start(&[]);
+    let mut sandbox = server.project();
+    sandbox.set("DATA", server.folder.join("data"));
+    sandbox.write("bare.cnf", "[req]\ndistinguished_name = name\n[name]\n");
+    for (make, failing, remedy, working) in FLAWED {
+        let script = format!(
+            r#"request="openssl req -config bare.cnf -newkey rsa:2048 -nodes -subj /CN=localhost -keyout own.key"
+            {make}
+            cp own.crt "$DATA/server.crt"; cp -p own.key "$DATA/server.key"; chown --reference="$DATA" "$DATA"/server.*
+            echo 'ssl = on' >> "$DATA/postgresql.conf"; openssl x509 -in own.crt -noout -text"#
+        );
+        // From 3.2 on, OpenSSL makes version 3 unasked.
+        if sandbox.shell(&script).ok().stdout.contains("Version: 1") != remedy.contains("version") {
+            continue;
+        }
+        server.control("restart");
+        let with = |command: &[&str], given| run(&sandbox, command, &server.url, &format!("?host=localhost&{given}"));
+        for parameters in failing {
+            with(&["psql", "-XAtc", "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"], *parameters)
+                .ok()
+                .says("t");
+            with(&["fairway", "list", "--db"], parameters).exits(1).says(remedy);
+        }
+        with(&["fairway", "list", "--db"], working).ok();
+    }
 }
 
 #[test]

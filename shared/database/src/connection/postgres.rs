@@ -12,6 +12,7 @@ use sqlx::{AssertSqlSafe, PgConnection, Row as _, Type, ValueRef};
 
 use super::{Cell, Row};
 use crate::explain::NO_ROOM;
+use crate::location::certificate_remedy;
 use crate::{Location, explain};
 
 const CONNECT_WAIT: Duration = Duration::from_secs(10);
@@ -88,6 +89,17 @@ pub(super) fn is_fatal(error: &sqlx::Error) -> bool {
 }
 
 pub(super) fn explain(error: &sqlx::Error, location: &Location) -> Error {
+    if let Some(remedy) = certificate_remedy(error) {
+        return explain::unusable(location, error).hint(remedy);
+    }
+    // The driver reads these variables itself, and cannot be told to pass over a file that is not there.
+    let misconfigured = || {
+        explain::unusable(location, error).hint(
+            "have PGSSLCERT and PGSSLKEY, or sslcert and sslkey, name a certificate and its key in PEM files; \
+             to connect with no certificate, unset both variables",
+        )
+    };
+    let is_over_tcp = location.server().is_some_and(|server| !server.is_on_a_socket());
     let insecure = |cause: &dyn std::fmt::Display| {
         explain::unusable(location, cause).hint(
             "name the server's authority with sslrootcert=FILE in the URL; sslmode=require encrypts without verifying, \
@@ -98,6 +110,8 @@ pub(super) fn explain(error: &sqlx::Error, location: &Location) -> Error {
         sqlx::Error::Database(cause) => cause,
         sqlx::Error::PoolTimedOut => return explain::unreachable(location, "it did not answer in time"),
         sqlx::Error::Tls(cause) => return insecure(cause),
+        sqlx::Error::Configuration(_) => return misconfigured(),
+        sqlx::Error::Io(cause) if cause.kind() == ErrorKind::NotFound && is_over_tcp => return misconfigured(),
         // How a certificate that does not verify arrives.
         sqlx::Error::Io(cause) if cause.kind() == ErrorKind::InvalidData => return insecure(cause),
         sqlx::Error::Io(cause) if cause.kind() == ErrorKind::UnexpectedEof => return explain::cut_off(location),

@@ -1,5 +1,6 @@
 //! Where a database is. Nothing here, not even an error, ever shows a password.
 
+mod certificates;
 mod parameters;
 mod server;
 mod tls;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use fairway_model::Result;
 use fairway_model::config::is_server_address;
 
+pub(crate) use certificates::certificate_remedy;
 pub(crate) use server::APPLICATION;
 pub use server::Server;
 

@@ -60,6 +60,11 @@ impl Parameters {
             let hint = text::suggestion(key, known(), &format!("these work: {}", text::listed(honoured())));
             return Err(Error::usage("the Postgres URL has a parameter that Fairway cannot honour").hint(hint));
         }
+        // Its file could name a port or an sslmode that the URL leaves out.
+        if std::env::var_os("PGSERVICE").is_some_and(|service| !service.is_empty()) {
+            return Err(Error::usage("Fairway cannot honour PGSERVICE")
+                .hint("unset it for Fairway, and put that service's settings in the URL"));
+        }
         let is_drivers = |key: &str| FOR_THE_DRIVER.split_whitespace().any(|name| name == key);
         url.query_pairs_mut().clear().extend_pairs(pairs.iter().filter(|(key, _)| is_drivers(key)));
 

@@ -10,6 +10,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, PgConnection};
 use url::{ParseError, Url};
 
+use super::certificate_remedy;
 use super::parameters::Parameters;
 use super::tls::{Route, Tls};
 
@@ -64,6 +65,10 @@ impl Server {
         format!("{}:{}", socket.unwrap_or(self.get_host().into()), self.get_port())
     }
 
+    pub(crate) fn is_on_a_socket(&self) -> bool {
+        route_to(self, None) == Route::Socket
+    }
+
     pub(crate) async fn connect(&self) -> sqlx::Result<PgConnection> {
         self.reach(|options| async move { options.connect().await }).await
     }
@@ -75,12 +80,12 @@ impl Server {
     ) -> sqlx::Result<T> {
         let (first, second) = self.tls.attempts();
         let refusal = match connect(self.tls.applied(self.options.clone(), first)).await {
-            Err(error) if is_about_encryption(&error) => error,
+            Err(error) if allows_second_choice(&error) => error,
             outcome => return outcome,
         };
         let Some(second) = second else { return Err(refusal) };
         let outcome = connect(self.tls.applied(self.options.clone(), second)).await;
-        outcome.map_err(|error| if is_about_encryption(&error) { refusal } else { error })
+        outcome.map_err(|error| if allows_second_choice(&error) { refusal } else { error })
     }
 }
 
@@ -102,8 +107,10 @@ fn route_to(options: &PgConnectOptions, hostaddr: Option<&str>) -> Route {
     if is_loopback || host == "localhost" { Route::Loopback } else { Route::Network }
 }
 
-fn is_about_encryption(error: &sqlx::Error) -> bool {
+fn allows_second_choice(error: &sqlx::Error) -> bool {
     match error {
+        // `psql` would have encrypted.
+        _ if certificate_remedy(error).is_some() => false,
         sqlx::Error::Tls(_) => true,
         // How a certificate that does not verify arrives.
         sqlx::Error::Io(cause) => cause.kind() == ErrorKind::InvalidData,
