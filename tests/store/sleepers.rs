@@ -204,6 +204,40 @@ fn two_projects_on_a_host_have_a_listener_each() {
 }
 
 #[test]
+fn clones_with_one_config_share_a_listener_and_one_whose_config_is_edited_goes_by_its_own() {
+    let Some(host) = Host::with_tasks(3) else { return };
+    let sandbox = &host.sandbox;
+    sandbox
+        .all("add R-1 --title Review --role ui --review-domains reviewer\nclaim R-1 --as ui\nroute review R-1 --as ui");
+    let in_clone = |name: &str, line: &str| {
+        let config = sandbox.write(format!("../{name}/.fairway/config.toml"), sandbox.read(".fairway/config.toml"));
+        Background::start(sandbox.command(line).current_dir(config.ancestors().nth(2).unwrap()))
+    };
+    let sleepers =
+        [1, 2, 3].map(|it| in_clone(&format!("clone{it}"), &format!("wait block --task T-{it} --as agent{it}")));
+    host.await_sleepers(3);
+    let listener = host.listener_among(&sleepers) + 1;
+    let coordinator = in_clone("edited", "wait block --as coordinator");
+    host.await_sleepers(4);
+    let held =
+        "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'fairway' AND datname = current_database()";
+    eventually("only the listener's connections", || (sandbox.sql(held) == "2").then_some(()));
+
+    let edit = |name: &str, timeout: &str| {
+        sandbox.write(
+            format!("../{name}/.fairway/config.toml"),
+            format!("coordinator.notification_ack_timeout = '{timeout}'"),
+        )
+    };
+    edit("edited", "1ms");
+    coordinator.finish().ok().says("stale");
+    edit(&format!("clone{listener}"), "9h");
+    eventually("a listener for each config", || (sandbox.sql(held) == "4").then_some(()));
+    sandbox.ok("set-status T-1 T-2 T-3 cancelled --reason Dropped");
+    sleepers.into_iter().for_each(|sleeper| drop(sleeper.finish().ok().says("is cancelled")));
+}
+
+#[test]
 fn a_request_a_ready_task_an_edited_config_and_a_deadline_reach_a_sleeper() {
     let Some(host) = Host::with_tasks(2) else { return };
     let (sandbox, _company) = (&host.sandbox, host.sleepers(2));

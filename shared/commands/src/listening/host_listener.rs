@@ -83,6 +83,14 @@ fn serve(folder: &HostFolder, project: &Project, kept: &Receiver<()>) {
     let (mut reasons, mut failures) = (None, 0);
     while failures < FAILURES_TO_RESIGN {
         match poll(&mut reasons, folder, project) {
+            // The folder is for the config as it was, which the other clones still have.
+            Ok(_)
+                if reasons
+                    .as_ref()
+                    .is_some_and(|it| it.follower.store.project.config_source != project.config_source) =>
+            {
+                return;
+            }
             Ok(pause) => {
                 failures = 0;
                 hinted.recv_timeout(pause).unwrap_or_default();

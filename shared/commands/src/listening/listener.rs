@@ -173,8 +173,9 @@ impl Listener {
     pub fn wait(&mut self, patience: Duration) -> Result<Vec<News>> {
         let started = Instant::now();
         loop {
-            let sleeps_on =
-                self.sleep.is_undisturbed() && !self.has_timed_out() && !self.look_for_landings(&Changes::default());
+            let sleeps_on = self.sleep.is_undisturbed(&self.follower.store.project)
+                && !self.has_timed_out()
+                && !self.look_for_landings(&Changes::default());
             if !sleeps_on {
                 let polled = self.poll();
                 self.cut_off = polled.is_err();

@@ -25,11 +25,11 @@ pub(super) struct Note {
     pub taken_offers: Vec<NewsKey>,
 }
 
-/// For those who would all find the same news: one version, on one database, under one config.
+/// For those who would all find the same news: one version, on one database, under one config, in any clone.
 pub(super) fn folder_of(project: &Project) -> io::Result<HostFolder> {
-    let Project { database, root, config_path, .. } = project;
+    let Project { database, config_source, .. } = project;
     let (version, options) = (env!("CARGO_PKG_VERSION"), database.server().and_then(|server| server.get_options()));
-    HostFolder::of(&format!("{version} {CURRENT} {database} {options:?} {root:?} {config_path:?}"))
+    HostFolder::of(&format!("{version} {CURRENT} {database} {options:?} {config_source}"))
 }
 
 /// The longest parked first.

@@ -41,10 +41,13 @@ enum Way {
 }
 
 impl Sleep {
-    /// Whether the last poll still stands, as far as the host's listener has seen.
-    pub fn is_undisturbed(&self) -> bool {
+    /// Whether the last poll still stands, as far as the host's listener has seen. That one may be in another clone, and
+    /// so does not see this config being edited.
+    pub fn is_undisturbed(&self, project: &Project) -> bool {
         match &self.way {
-            Way::Noted { note, until, .. } => note.is_there() && Instant::now() < *until,
+            Way::Noted { note, until, .. } => {
+                note.is_there() && Instant::now() < *until && project.clone().reload() != Ok(true)
+            }
             Way::CutOff { until } => Instant::now() < *until,
             Way::Unsettled | Way::OwnHints { .. } | Way::Polling => false,
         }
