@@ -2,7 +2,7 @@
 //! unhinted before these tests give up.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::mpsc::channel;
@@ -253,17 +253,40 @@ fn a_request_a_ready_task_an_edited_config_and_a_deadline_reach_a_sleeper() {
     coordinator.finish().ok().says("stale");
 }
 
+const TO_LAND: &str = "git init -qb main; git add .; git commit -qm start; git worktree add -q ../work
+    fairway add A --title Land --role ui; fairway wait add --task A --on landed --as release";
+const WORK: &str = "cd ../work; fairway claim A --as ui; echo 1 > f; git add f; git commit -qm f
+    fairway route review A --domain reviewer --as ui; fairway record review A --verdict approve --as reviewer";
+
 #[test]
 fn a_sleeper_sees_work_land_that_was_begun_while_it_slept() {
     let Some(host) = Host::with_tasks(2) else { return };
     let sandbox = &host.sandbox;
-    sandbox.shell("git init -qb main; git add .; git commit -qm start; git worktree add -q ../work").ok();
-    sandbox.all("add A --title Land --role ui\nwait add --task A --on landed --as release");
+    sandbox.shell(TO_LAND).ok();
     let (_company, waiter) = (host.sleepers(2), sandbox.spawn("wait block --as release"));
     host.await_sleepers(3);
-    let work = "cd ../work; fairway claim A --as ui; echo 1 > f; git add f; git commit -qm f
-        fairway route review A --domain reviewer --as ui; fairway record review A --verdict approve --as reviewer";
-    sandbox.shell(&format!("({work}); git merge -q work")).ok();
+    sandbox.shell(&format!("({WORK}); git merge -q work")).ok();
+    waiter.finish().ok().says("A is on main");
+}
+
+#[test]
+fn a_sleeper_awaits_its_turn_to_connect_before_it_records_a_landing() {
+    let Some(host) = Host::with_tasks(2) else { return };
+    let sandbox = &host.sandbox;
+    sandbox.shell(&format!("{TO_LAND}; {WORK}")).ok();
+    let (_company, waiter) = (host.sleepers(2), sandbox.spawn("wait block --as release"));
+    host.await_sleepers(3);
+    let purpose = format!("waking {}", fairway_tests::server_address(sandbox.postgres_url().unwrap()));
+    let waking = host.folder.join(&fairway_model::text::digest(purpose)[..16]);
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(&waking).unwrap();
+    let places: Vec<_> = (0..16).map(|place| fs::File::create(waking.join(place.to_string())).unwrap()).collect();
+    places.iter().for_each(|place| place.lock().unwrap());
+    let before = sandbox.facts();
+    sandbox.shell("git merge -q work").ok();
+    host.await_sleepers(2);
+    // If the test is late, the sleeper has taken a holder for frozen, which shows in that file.
+    assert!(sandbox.facts() == before || waking.join("moved").exists());
+    drop(places);
     waiter.finish().ok().says("A is on main");
 }
 

@@ -7,7 +7,7 @@ use fairway_append::{Writer, write_followed};
 use fairway_host::{ProjectRepo, refs_stamp};
 use fairway_model::{Result, TaskId};
 use fairway_state::{Changes, Task};
-use fairway_store::Follower;
+use fairway_store::{Follower, Project};
 
 use crate::sightings::{look_for_news, record_sighting, watched_branch};
 
@@ -31,6 +31,17 @@ impl Landings {
         follower: &mut Follower<Writer>,
         changes: &Changes,
         wanted: impl Fn(&Task) -> bool,
+    ) -> Result<bool> {
+        self.look_and(follower, changes, wanted, |_| {})
+    }
+
+    /// Like [`Self::look`], and calls `before_writing` if there is something to record.
+    pub fn look_and(
+        &mut self,
+        follower: &mut Follower<Writer>,
+        changes: &Changes,
+        wanted: impl Fn(&Task) -> bool,
+        before_writing: impl FnOnce(&Project),
     ) -> Result<bool> {
         let Some(stamp) = refs_stamp(&follower.store.project) else { return Ok(false) };
         let view = follower.view();
@@ -66,6 +77,9 @@ impl Landings {
             }
         }
         self.repo = Some(repo).filter(|_| !self.due.is_empty());
+        if !news.is_empty() {
+            before_writing(&follower.store.project);
+        }
         let mut recorded = false;
         for new in &news {
             if write_followed(follower, |tx| record_sighting(tx, new)) != Ok(true) {

@@ -151,7 +151,9 @@ impl Listener {
     /// Work that reaches the trunk is no fact until someone looks, and no watcher may be running.
     fn look_for_landings(&mut self, changes: &Changes) -> bool {
         let is_awaited = |task: &Task| self.interest.awaits_landing(task);
-        self.landings.look(&mut self.follower, changes, is_awaited).unwrap_or_default()
+        self.landings
+            .look_and(&mut self.follower, changes, is_awaited, |project| self.sleep.wake(project))
+            .unwrap_or_default()
     }
 
     /// The log's numbers have changed, so times tell which of its facts came while the caller was listening.
@@ -173,10 +175,7 @@ impl Listener {
     pub fn wait(&mut self, patience: Duration) -> Result<Vec<News>> {
         let started = Instant::now();
         loop {
-            let sleeps_on = self.sleep.is_undisturbed(&self.follower.store.project)
-                && !self.has_timed_out()
-                && !self.look_for_landings(&Changes::default());
-            if !sleeps_on {
+            if !self.sleeps_on() {
                 let polled = self.poll();
                 self.cut_off = polled.is_err();
                 match polled {
@@ -197,6 +196,15 @@ impl Listener {
                 left => self.sleep.pause(&mut self.follower, left, self.cut_off),
             }
         }
+    }
+
+    /// Whether the last poll still stands, after a look at git.
+    fn sleeps_on(&mut self) -> bool {
+        self.sleep.is_undisturbed(&self.follower.store.project)
+            && !self.has_timed_out()
+            && !self.look_for_landings(&Changes::default())
+            // It has woken to record what it saw, even if that failed.
+            && self.sleep.has_hung_up()
     }
 
     fn settle(&mut self) {

@@ -53,9 +53,13 @@ impl Sleep {
         }
     }
 
+    pub fn has_hung_up(&self) -> bool {
+        matches!(self.way, Way::Noted { .. } | Way::CutOff { .. })
+    }
+
     /// Waits for a turn to connect, if it has hung up. What it has noted will be out of date.
     pub fn wake(&mut self, project: &Project) {
-        if matches!(self.way, Way::Noted { .. } | Way::CutOff { .. }) {
+        if self.has_hung_up() {
             self.way = Way::Unsettled;
             self.admission = Some(Admission::to_wake(&project.database));
         }
@@ -72,7 +76,7 @@ impl Sleep {
             Way::Noted { .. } | Way::CutOff { .. } => {}
             Way::Unsettled | Way::OwnHints { .. } | Way::Polling => self.choose_way(follower, note),
         }
-        if matches!(self.way, Way::Noted { .. } | Way::CutOff { .. }) {
+        if self.has_hung_up() {
             follower.hang_up();
         }
         self.admission = None;
