@@ -348,3 +348,21 @@ fn hints_listen_on_a_server_and_leave_nothing_behind_a_pooler() {
     let channels = "SELECT count(*) FROM pg_listening_channels()";
     assert_eq!(sandbox.program("psql").args(["-XAtc", channels, &pooler.url]).output().unwrap().stdout, b"0\n");
 }
+
+#[test]
+fn hints_leave_a_connection_that_has_fallen_silent_and_listen_on_another() {
+    let Some(_) = on_postgres(&[]) else { return };
+    let server = Server::start(&[]);
+    let sandbox = server.project();
+    let _hints = Hints::start(&sandbox.project().database, || {});
+    let listening_but = |pid: i32| {
+        let others = format!("SELECT pid FROM pg_stat_activity WHERE query LIKE 'LISTEN%' AND pid <> {pid}");
+        eventually("a LISTEN", || sandbox.sql(&others).parse::<i32>().ok())
+    };
+    let silent = listening_but(0);
+    let signal =
+        |signal| rustix::process::kill_process(rustix::process::Pid::from_raw(silent).unwrap(), signal).unwrap();
+    signal(Signal::STOP);
+    listening_but(silent);
+    signal(Signal::CONT);
+}

@@ -19,7 +19,7 @@ use draft::Draft;
 use exchange::{Queued, TAKE_LOCK, opening};
 pub use numbering::StandIn;
 pub use postgres::Postgres;
-pub(crate) use postgres::network;
+pub(crate) use postgres::{network, within};
 use row::Cell;
 pub use row::{Row, Visitor};
 pub use sql::{BATCH, slots};

@@ -36,7 +36,10 @@ fn wait<T>(future: impl Future<Output = T>) -> T {
     pollster::block_on(tokio::task::coop::unconstrained(future))
 }
 
-async fn within<T>(limit: Option<Duration>, answer: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+pub(crate) async fn within<T>(
+    limit: Option<Duration>,
+    answer: impl Future<Output = sqlx::Result<T>>,
+) -> sqlx::Result<T> {
     match limit {
         Some(limit) => tokio::time::timeout(limit, answer).await.unwrap_or(Err(sqlx::Error::PoolTimedOut)),
         None => answer.await,

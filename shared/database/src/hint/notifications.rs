@@ -7,16 +7,20 @@ use std::time::Duration;
 use sqlx::postgres::{PgListener, PgPoolOptions};
 use sqlx::{Row, raw_sql};
 use tokio::task::AbortHandle;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use super::{Hints, PollNow};
 use crate::Server;
-use crate::connection::network;
+use crate::connection::{network, within};
 use crate::location::APPLICATION;
 
 pub(super) const CHANNEL: &str = "fairway";
 
 const POLL_BEHIND_A_POOLER: Duration = Duration::from_millis(250);
+
+/// A cut cable, or a firewall that forgets an idle connection, closes no socket.
+const PING_AFTER: Duration = Duration::from_secs(50);
+const ANSWER_WAIT: Option<Duration> = Some(Duration::from_secs(10));
 
 /// The name that the backend was started with. A pooler starts its backends itself, and sets a client's name later.
 const STARTED_AS: &str = "SELECT reset_val FROM pg_settings WHERE name = 'application_name'";
@@ -52,18 +56,21 @@ impl Notifications {
 async fn listen(server: &Server, poll_now: &PollNow, listening: &AtomicBool) -> sqlx::Result<()> {
     let one_connection = || PgPoolOptions::new().max_connections(1).test_before_acquire(false);
     let pool = server.reach(|options| one_connection().connect_with(options)).await?;
-    let started_as: String = raw_sql(STARTED_AS).fetch_one(&pool).await?.try_get(0)?;
+    let started_as: String = within(ANSWER_WAIT, raw_sql(STARTED_AS).fetch_one(&pool)).await?.try_get(0)?;
     if started_as != APPLICATION {
         pool.close().await;
         return Ok(());
     }
     let mut listener = PgListener::connect_with(&pool).await?;
-    listener.listen(CHANNEL).await?;
+    within(ANSWER_WAIT, listener.listen(CHANNEL)).await?;
     listening.store(true, Ordering::Relaxed);
     loop {
         // The first is for what was written while nobody listened.
         poll_now();
-        listener.try_recv().await?;
+        match timeout(PING_AFTER, listener.try_recv()).await {
+            Ok(received) => drop(received?),
+            Err(_) => drop(within(ANSWER_WAIT, raw_sql("SELECT 1").execute(&mut listener)).await?),
+        }
     }
 }
 
