@@ -1,7 +1,7 @@
 //! What agents leave behind them, in weeks of work, costs nothing to read past.
 
 use fairway_append::{Record, Writer};
-use fairway_commands::listening::park_caller;
+use fairway_commands::listening::park_as;
 use fairway_commands::sessions::{end_session, note_activity, upsert_session};
 use fairway_commands::waits::{Selection, WaitRequest, add_wait, settle_waits};
 use fairway_model::sessions::{Doing, Focus, Park, SessionEdit, SessionEnd, SessionStatus};
@@ -35,7 +35,7 @@ fn assert_flat(story: &mut Story, mut leave: impl FnMut(&mut Story, usize)) {
 fn wait_in_vain(story: &mut Story, task: &str) {
     let mut writer = story.connect();
     writer.caller = story.writer.caller.clone();
-    park_caller(writer, Focus::Task(task.parse().unwrap()), Span::ZERO).unwrap();
+    park_as(writer, Park::asked(Focus::Task(task.parse().unwrap()), false), Span::ZERO).unwrap();
 }
 
 fn park(writer: &mut Writer, session: &SessionId, focus: Focus) {

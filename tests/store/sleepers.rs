@@ -9,8 +9,8 @@ use std::sync::mpsc::channel;
 use std::time::Duration;
 
 use fairway_append::Writer;
-use fairway_commands::listening::park_caller;
-use fairway_model::sessions::Focus;
+use fairway_commands::listening::park_as;
+use fairway_model::sessions::{Focus, Park};
 use fairway_model::{Caller, Span};
 use fairway_store::{Hints, Location};
 use fairway_tests::{Background, Distance, PATIENCE, Pooler, Sandbox, Signal, eventually};
@@ -320,7 +320,8 @@ fn a_receipt_for_news_ends_the_park_and_keeps_no_writer_waiting() {
     let mut project = host.sandbox.project();
     project.database = Location::parse(&distance.url, &host.sandbox.root).unwrap();
     let writer = Writer::open(project, Caller { role: "ops".parse().ok(), ..Caller::default() }).unwrap();
-    let mut listener = park_caller(writer, Focus::Task("T-1".parse().unwrap()), Span::seconds(600)).unwrap();
+    let mut listener =
+        park_as(writer, Park::asked(Focus::Task("T-1".parse().unwrap()), false), Span::seconds(600)).unwrap();
     host.cancel(1);
     let news = listener.poll().unwrap();
     assert!(!news.is_empty() && listener.is_parked());

@@ -1,8 +1,8 @@
 //! What reaches a person with no wake having failed, and where it goes.
 
-use fairway_commands::listening::park_caller;
+use fairway_commands::listening::park_as;
 use fairway_model::Span;
-use fairway_model::sessions::Focus;
+use fairway_model::sessions::{Focus, Park};
 use fairway_model::wakes::Outcome;
 use fairway_tests::Sandbox;
 use fairway_watcher::courier::Receipt;
@@ -32,7 +32,7 @@ fn in_a_new_project_the_watcher_prints_what_needs_a_person_even_with_no_desktop(
 fn each_block_is_told_once_and_wakes_no_agent() {
     let story = &mut Timeline::new(REVIEWERS);
     story.by("backend").add("T-1", "").claim("T-1");
-    let mut author = park_caller(story.connect(), Focus::Mine, Span::hours(1)).unwrap();
+    let mut author = park_as(story.connect(), Park::asked(Focus::Mine, false), Span::hours(1)).unwrap();
     for times in 1..=2 {
         story.set_status("T-1", "blocked");
         story.restart().silence();
@@ -49,7 +49,7 @@ fn each_block_is_told_once_and_wakes_no_agent() {
 fn a_request_that_nobody_hears_reaches_a_person_after_a_minute_unless_a_reviewer_is_about() {
     let story = &mut Timeline::new(REVIEWERS);
     story.in_review("T-0", "qa").by("qa");
-    let mut busy = park_caller(story.connect(), Focus::Mine, Span::hours(1)).unwrap();
+    let mut busy = park_as(story.connect(), Park::asked(Focus::Mine, false), Span::hours(1)).unwrap();
     let news = busy.poll().unwrap();
     busy.confirm(&news).unwrap();
     story.by("").in_review("T-1", "ops").in_review("T-2", "qa").after("59s");

@@ -1,9 +1,9 @@
 //! Sessions that die, go quiet, or exit while they are parked.
 
-use fairway_commands::listening::park_caller;
+use fairway_commands::listening::park_as;
 use fairway_commands::sessions::{end_session, reconcile_sessions, upsert_session};
 use fairway_model::Span;
-use fairway_model::sessions::{Focus, SessionEdit, SessionEnd, SessionStatus};
+use fairway_model::sessions::{Focus, Park, SessionEdit, SessionEnd, SessionStatus};
 use fairway_rules::wakes::news_of;
 use fairway_store::Scope;
 use fairway_tests::{Background, Sandbox, Signal, Story, column};
@@ -117,7 +117,7 @@ fn a_failure_is_news_until_a_successor_comes_and_an_orderly_end_is_none() {
 #[test]
 fn a_parked_session_that_nothing_can_wake_goes_stale_once_it_has_stopped_asking() {
     let mut story = working();
-    park_caller(story.connect(), Focus::Mine, Span::hours(20)).unwrap();
+    park_as(story.connect(), Park::asked(Focus::Mine, false), Span::hours(20)).unwrap();
     assert_eq!(news(story.after("31h")).len(), 0);
     assert_eq!(news(story.after("1h")).len(), 1);
     story.configure(&crate::target("backend", "cli", "backend", "command = ['true']"));

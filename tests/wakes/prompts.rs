@@ -1,9 +1,9 @@
 //! When a wake is due, to whom, and what it says.
 
-use fairway_commands::listening::park_caller;
+use fairway_commands::listening::park_as;
 use fairway_commands::mute::{mute, unmute};
 use fairway_commands::waits::{Selection, WaitRequest, add_wait, answer_wait, settle_waits};
-use fairway_model::sessions::Focus;
+use fairway_model::sessions::{Focus, Park};
 use fairway_model::waits::{AddedWait, Condition, Settled};
 use fairway_model::{Party, Span};
 use fairway_rules::tasks::Edit;
@@ -164,8 +164,8 @@ fn a_parked_party_has_two_seconds_to_pull_and_is_then_pushed_and_unparked() {
     use Focus;
     let story = &mut Timeline::new(&through("webhook", ""));
     story.by("backend").in_review("T-1", "ops").in_review("T-2", "ops");
-    let mut listener = park_caller(story.connect(), Focus::Task(id("T-1")), Span::hours(1)).unwrap();
-    drop(park_caller(story.connect(), Focus::Task(id("T-2")), Span::hours(1)).unwrap());
+    let mut listener = park_as(story.connect(), Park::asked(Focus::Task(id("T-1")), false), Span::hours(1)).unwrap();
+    drop(park_as(story.connect(), Park::asked(Focus::Task(id("T-2")), false), Span::hours(1)).unwrap());
     story.by("ops").review("T-1", "ops", "approve").review("T-2", "ops", "approve");
     story.silence();
     let news = listener.poll().unwrap();

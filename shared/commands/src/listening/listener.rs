@@ -54,11 +54,8 @@ pub fn focus_on_wait(writer: &mut Writer, id: &str) -> Result<Focus> {
 }
 
 /// Records that the caller is parked. The park stays until the caller has had news, by pull or by a wake.
-pub fn park_caller(writer: Writer, focus: Focus, timeout: Span) -> Result<Listener> {
-    park_as(writer, Park::asked(focus, false), timeout)
-}
-
-/// Like [`park_caller`], with the focus, reason and readiness for work of `park`.
+///
+/// `park` gives its focus, its reason and the readiness for work.
 pub fn park_as(mut writer: Writer, park: Park, timeout: Span) -> Result<Listener> {
     writer.caller.request_id = None;
     let deadline = Instant::now() + timeout.duration();

@@ -17,5 +17,5 @@ mod untold;
 
 pub use admission::Admission;
 pub use landing::let_wakes_land;
-pub use listener::{Listener, focus_on_wait, park_as, park_caller};
+pub use listener::{Listener, focus_on_wait, park_as};
 pub use patience::persist;
