@@ -352,9 +352,9 @@ fn hints_listen_on_a_server_and_leave_nothing_behind_a_pooler() {
 
 #[test]
 fn hints_leave_a_connection_that_has_fallen_silent_and_listen_on_another() {
-    let Some(_) = on_postgres(&[]) else { return };
+    let Some(mut sandbox) = on_postgres(&[]) else { return };
     let server = Server::start(&[]);
-    let sandbox = server.project();
+    sandbox.set("FAIRWAY_DB", &server.url);
     let _hints = Hints::start(&sandbox.project().database, || {});
     let listening_but = |pid: i32| {
         let others = format!("SELECT pid FROM pg_stat_activity WHERE query LIKE 'LISTEN%' AND pid <> {pid}");
