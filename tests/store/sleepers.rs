@@ -224,10 +224,8 @@ fn clones_with_one_config_share_a_listener_and_one_whose_config_is_edited_goes_b
     eventually("only the listener's connections", || (sandbox.sql(held) == "2").then_some(()));
 
     let edit = |name: &str, timeout: &str| {
-        sandbox.write(
-            format!("../{name}/.fairway/config.toml"),
-            format!("coordinator.notification_ack_timeout = '{timeout}'"),
-        )
+        let edited = sandbox.read(".fairway/config.toml").replace("20m", timeout);
+        sandbox.write(format!("../{name}/.fairway/config.toml"), edited)
     };
     edit("edited", "1ms");
     coordinator.finish().ok().says("stale");

@@ -94,7 +94,7 @@ impl Reader {
         self.connection.brief = true;
     }
 
-    /// Waits for others to write. Nothing that was read before it is gone by afterwards.
+    /// Others may write meanwhile, so what was read ahead is forgotten.
     pub fn sleep(&mut self, pause: std::time::Duration) {
         std::thread::sleep(pause);
         self.connection.forget_read_ahead();

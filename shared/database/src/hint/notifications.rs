@@ -69,7 +69,7 @@ async fn listen(server: &Server, poll_now: &PollNow, listening: &AtomicBool) -> 
         poll_now();
         match timeout(PING_AFTER, listener.try_recv()).await {
             Ok(received) => drop(received?),
-            Err(_) => drop(within(ANSWER_WAIT, raw_sql("SELECT 1").execute(&mut listener)).await?),
+            Err(_) => _ = within(ANSWER_WAIT, raw_sql("SELECT 1").execute(&mut listener)).await?,
         }
     }
 }
