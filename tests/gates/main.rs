@@ -6,8 +6,11 @@ mod checks;
 mod histories;
 mod landing;
 mod merge_order;
+mod obstacles;
 mod packet;
+mod pushing;
 mod rules;
+mod stacks;
 mod whereabouts;
 
 use fairway_tests::{Run, Sandbox};
@@ -26,6 +29,8 @@ pass() { fairway route review "$1" --as backend; fairway record review "$1" --ve
 merge() { at project; git merge -q --no-ff -m merge "b$1"; }
 squash() { at project; git merge -q --squash "b$1"; git commit -qm squash; }
 tidy() { at project; git worktree remove "../$1"; git branch -qD "b$1"; }
+hint() { fairway why "$1" --as backend | sed -n 's/^next: *//p'; }
+obey() { for _ in 1 2 3 4 5 6; do eval "$(hint "$1")"; done; says 'it is done' why "$1"; }
 set_up() { printf '\n%s\n' "$1" >> .fairway/config.toml; git add -A; git commit -qm config; }
 gate() { sed -i "/^${1%% *}/d; s/^\[gates\]$/&\n$1/" .fairway/config.toml; git commit -qam config; }
 guard() { set_up "[[roles]]

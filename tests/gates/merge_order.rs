@@ -18,7 +18,7 @@ fn the_first_approved_goes_first_and_its_landing_wakes_the_other_to_rebase_once(
         r#"{THREE}
         [ "$(fairway coordinator plan | grep -c await_merge)" = 1 ]
         says "wait block --task A" merge-ready A; says "merge it into main" merge-ready B; says "merge it into main" merge-ready C
-        merge B; news A "git rebase main bA"; fairway set-status B done; quiet A
+        merge B; news A "git -C $top/A rebase main bA"; fairway set-status B done; quiet A
         merge C; quiet A
         at A; git rebase -q -X theirs main; fairway route review A --as backend
         says "how they were resolved" packet review A
@@ -55,7 +55,7 @@ fn the_wake_to_rebase_names_no_branch_and_a_conflict_leads_an_unmet_check() {
 name = 'unit'
 command = 'true'"
         begin A; put numbers mine; pass A; at project; put numbers theirs
-        tool merge_ready '{"id":"A"}' 'git rebase main bA'
+        tool merge_ready '{"id":"A"}' "git -C $top/A rebase main bA"
         says "Get the rebase command: fairway merge-ready A" wait wake
         case $said in *bA*) exit 9 ;; esac"#,
     );
@@ -74,6 +74,6 @@ command = 'true'"
         at A; git rebase -q main; no "newer trunk" merge-ready A; says "it waits for A" merge-ready B
         says "merge it into main" why B --at 5m
         fairway check A; at project; git merge -q bA; fairway set-status A done
-        says "git rebase main bB" wait block --task B --as backend --timeout 10s"#,
+        says "git -C $top/B rebase main bB" wait block --task B --as backend --timeout 10s"#,
     );
 }

@@ -118,7 +118,7 @@ impl Writer {
 
 impl Transaction<'_> {
     pub fn view(&self) -> View<'_> {
-        View::new(self.world, &self.config, self.now)
+        View::new(self.world, &self.config, self.now).read_in(&self.reader.project.cwd)
     }
 
     /// For look-ups that the write rests on. They do not see this transaction's own facts.

@@ -14,6 +14,9 @@ use crate::{Change, Checkout, Error, Repo, Result};
 const SETTINGS: &str =
     "^core\\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|excludesfile|attributesfile)$";
 
+/// Keeps a command line short.
+const PATHS_AT_ONCE: usize = 1000;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Uncommitted {
     /// From the top of the checkout.
@@ -71,12 +74,13 @@ impl Files {
         Ok(copy)
     }
 
-    fn status(&self, index: &Path) -> Result<Vec<Uncommitted>> {
+    /// With no `paths`, of every file.
+    fn status(&self, index: &Path, paths: &[String]) -> Result<Vec<Uncommitted>> {
         let mut found = Vec::new();
         // Git would look inside a submodule under that submodule's own settings.
         let status =
             ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"];
-        self.git(index).args(status).stream(0, |entry| {
+        self.git(index).args(status).args(["--"]).args(paths).stream(0, |entry| {
             // A folder is listed only if it is another repo or worktree.
             if let Some((state, raw)) = entry.split_at_checked(3).filter(|(_, raw)| !raw.ends_with(b"/")) {
                 let path = String::from_utf8_lossy(raw).into_owned();
@@ -86,14 +90,20 @@ impl Files {
         Ok(found)
     }
 
-    fn uncommitted(&self) -> Result<Vec<Uncommitted>> {
-        let mut found = self.status(&self.index())?;
+    fn changed(&self, paths: &[String]) -> Result<Vec<Uncommitted>> {
+        let mut found = self.status(&self.index(), paths)?;
         // Unfiltered, a file that LFS or the like manages never matches the index. It is judged by its size and time.
         let filtered = self.filtered(&found)?;
         if !filtered.is_empty() {
-            let by_stat = self.status(&self.copy_of_index(Some(SystemTime::now() + Duration::from_secs(60)))?)?;
+            let by_stat =
+                self.status(&self.copy_of_index(Some(SystemTime::now() + Duration::from_secs(60)))?, paths)?;
             found.retain(|file| !filtered.contains(&file.path) || by_stat.contains(file));
         }
+        Ok(found)
+    }
+
+    fn uncommitted(&self) -> Result<Vec<Uncommitted>> {
+        let mut found = self.changed(&[])?;
         if self.checkout.top.join(".gitmodules").exists() {
             found.extend(self.in_submodules()?);
         }
@@ -138,6 +148,13 @@ fn names<'a>(files: impl Iterator<Item = &'a Uncommitted>) -> Vec<u8> {
 /// What differs from `head`, the commit that is checked out at `top`, and is not ignored.
 pub fn uncommitted(top: &Path, head: Option<&str>) -> Result<Vec<Uncommitted>> {
     Files::at(top, head)?.uncommitted()
+}
+
+/// As [`uncommitted`], but git looks only at `paths`.
+pub fn uncommitted_among(top: &Path, head: &str, paths: &[String]) -> Result<Vec<Uncommitted>> {
+    let files = Files::at(top, Some(head))?;
+    let found: Result<Vec<_>> = paths.chunks(PATHS_AT_ONCE).map(|paths| files.changed(paths)).collect();
+    Ok(found?.concat())
 }
 
 impl Repo {

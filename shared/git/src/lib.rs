@@ -19,17 +19,19 @@ mod repo;
 mod riders;
 mod scratch;
 mod search_path;
+mod stopped;
 mod trunk;
 mod work;
 mod worktrees;
 
 pub use checkout::Checkout;
 pub use error::{Error, Result};
-pub use files::{Uncommitted, uncommitted};
+pub use files::{Uncommitted, uncommitted, uncommitted_among};
 pub use parts::{Change, Diff, Trunk};
 pub use reading::{FileSize, Interdiff, Sizes};
 pub use repo::{Branch, Repo, Worktree};
 pub use search_path::mend_path;
+pub use stopped::Stopped;
 
 pub use work::{Standing, Trail, Work};
 pub use worktrees::Head;

@@ -44,6 +44,8 @@ pub struct Trunk {
     /// The local branch or its upstream, whichever is ahead, or both if each has commits that the other lacks. Each
     /// is a name that git takes, and its commit.
     pub tips: Vec<(String, String)>,
+    /// The upstream's name and commit, whether or not it is ahead.
+    pub fetched: Option<(String, String)>,
     /// The full names of both.
     pub(crate) refs: Vec<String>,
 }

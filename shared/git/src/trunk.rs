@@ -49,7 +49,8 @@ impl Repo {
             .chain(upstream.map(|(name, _)| format!("refs/remotes/{name}")))
             .collect();
         let local = local.map(|branch| (name.to_owned(), branch.tip.clone()));
-        let tips = match (local, upstream.map(|(name, tip)| (name.clone(), tip.clone()))) {
+        let fetched = upstream.map(|(name, tip)| (name.clone(), tip.clone()));
+        let tips = match (local, fetched.clone()) {
             (None, None) => return Err(Error::NoTrunk(Some(name.into()))),
             (Some(only), None) | (None, Some(only)) => vec![only],
             (Some(local), Some(upstream)) => match self.merge_base(&local.1, &[&upstream.1])? {
@@ -58,7 +59,7 @@ impl Repo {
                 _ => vec![upstream, local],
             },
         };
-        Ok(Trunk { name: name.into(), tips, refs })
+        Ok(Trunk { name: name.into(), tips, fetched, refs })
     }
 
     /// What `commit` has that the trunk lacks. For a commit of the trunk that is nothing.

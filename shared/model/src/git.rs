@@ -95,9 +95,58 @@ pub enum Standing {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "by", rename_all = "snake_case")]
 pub enum Approach {
-    Rebase { onto: String },
+    Rebase {
+        onto: String,
+    },
     FastForward,
-    Push { remote: String, branch: String },
+    Push {
+        remote: String,
+        branch: String,
+    },
+    /// It is only on the local trunk, among commits that a push must not carry, and has no branch to rebase.
+    Separate,
+}
+
+/// The other work that a branch was routed on top of, with `--base`, and still has under it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Stack {
+    /// The last commit of that work.
+    pub commit: String,
+    pub branch: Option<String>,
+    pub task_id: Option<TaskId>,
+    pub fate: Fate,
+}
+
+/// What has become of the work under a stacked branch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Awaited,
+    /// The trunk has its changes, under other commits.
+    Copied,
+    /// It landed in another form, or was given up.
+    Superseded,
+}
+
+/// A git command that stopped part way, as on a conflict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stopped {
+    Rebase,
+    Merge,
+    CherryPick,
+    Revert,
+}
+
+impl Stopped {
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Rebase => "rebase",
+            Self::Merge => "merge",
+            Self::CherryPick => "cherry-pick",
+            Self::Revert => "revert",
+        }
+    }
 }
 
 /// Why git cannot tell.
@@ -143,6 +192,19 @@ pub struct Sighting {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approach: Option<Approach>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack: Option<Stack>,
+    /// The last commit under the work that is not its own, and that a rebase must leave behind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rebase_from: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<Stopped>,
+    /// The checkout that has its branch, if there is something to commit or rebase there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
+    /// Uncommitted files in the trunk's checkout that its merge would overwrite.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths_in_the_way: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub trunk: Option<String>,
     /// With none, there is no git.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -172,6 +234,11 @@ impl Sighting {
 
     pub fn landed_at(&self) -> Option<&str> {
         if let Some(Standing::Landed { at }) = &self.standing { Some(at) } else { None }
+    }
+
+    /// What it is stacked on, unless the trunk has those changes.
+    pub fn unlanded_base(&self) -> Option<&Stack> {
+        self.stack.as_ref().filter(|stack| stack.fate != Fate::Copied)
     }
 
     pub fn trunk_name(&self) -> &str {

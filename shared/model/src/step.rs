@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::failures::FindingId;
+use crate::git::Stopped;
 use crate::live::Phase;
 use crate::review::{CommentNumber, NotificationState};
 use crate::{Domain, MonitorId, Role, Seq, SessionId, Status, TaskId, TrackId, WaitId};
@@ -83,11 +84,21 @@ pub enum NextStep {
         branch: bool,
     },
     Doctor,
-    GitStatus,
+    /// `worktree`, here and below, has the task's branch, and is named only to a reader who is elsewhere.
+    GitStatus {
+        worktree: Option<String>,
+    },
     Rebase {
         onto: String,
         /// Named, so that a rebase in the wrong checkout fails rather than moves another branch.
         branch: Option<String>,
+        /// This commit and those before it are left behind.
+        from: Option<String>,
+        worktree: Option<String>,
+    },
+    Continue {
+        stopped: Stopped,
+        worktree: Option<String>,
     },
 
     RouteReview(TaskId),
@@ -186,6 +197,10 @@ fn flag(name: &str, value: &Option<impl fmt::Display>) -> String {
     value.as_ref().map(|value| format!(" --{name} {value}")).unwrap_or_default()
 }
 
+fn git_in(folder: &Option<String>) -> String {
+    folder.as_ref().map_or("git".into(), |folder| format!("git -C {}", quoted(folder)))
+}
+
 impl fmt::Display for NextStep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -239,9 +254,16 @@ impl fmt::Display for NextStep {
             Self::RouteFrom { task, branch: true } => write!(f, "fairway route review {task} --branch BRANCH"),
             Self::RouteFrom { task, branch: false } => write!(f, "fairway route review {task} --commit COMMIT"),
             Self::Doctor => f.write_str("fairway doctor"),
-            Self::GitStatus => f.write_str("git status"),
-            Self::Rebase { onto, branch: None } => write!(f, "git rebase {}", quoted(onto)),
-            Self::Rebase { onto, branch: Some(branch) } => write!(f, "git rebase {} {}", quoted(onto), quoted(branch)),
+            Self::GitStatus { worktree } => write!(f, "{} status", git_in(worktree)),
+            Self::Rebase { onto, branch, from, worktree } => {
+                let onto = from.as_ref().map_or(quoted(onto), |from| format!("--onto {} {from}", quoted(onto)));
+                let branch = branch.as_ref().map(|branch| format!(" {}", quoted(branch))).unwrap_or_default();
+                write!(f, "{} rebase {onto}{branch}", git_in(worktree))
+            }
+            // An agent has no terminal for the editor that git would open.
+            Self::Continue { stopped, worktree } => {
+                write!(f, "{} -c core.editor=true {} --continue", git_in(worktree), stopped.command())
+            }
             Self::RouteReview(task) => write!(f, "fairway route review {task}"),
             Self::ChooseReviewer { task, domain } => {
                 write!(f, "fairway route review {task}{} --reviewer ROLE", flag("domain", domain))

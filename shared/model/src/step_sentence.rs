@@ -53,7 +53,10 @@ impl NextStep {
             }
             Self::ChooseReviewer { .. } => "choose a role that can review it".into(),
             Self::StartMonitor { .. } => "start the CI run again".into(),
-            Self::GitStatus => "commit or remove the files that are not committed".into(),
+            Self::GitStatus { .. } => "commit or remove the files that are not committed".into(),
+            Self::Continue { .. } => {
+                "resolve each conflict so that both changes are kept, and git add those files".into()
+            }
             Self::RenewBudget(_) => "have a person agree to spend more".into(),
             Self::Answer(_) => "get a person's answer".into(),
             Self::ResetBudget(_) => "have the cause of the failures fixed in a task of its own".into(),
@@ -75,8 +78,9 @@ impl NextStep {
                 | Self::Push { .. }
                 | Self::Fetch { .. }
                 | Self::RestoreBranch { .. }
-                | Self::GitStatus
+                | Self::GitStatus { .. }
                 | Self::Rebase { .. }
+                | Self::Continue { .. }
         );
         runs_git.then(|| Self::Why(task.clone()))
     }

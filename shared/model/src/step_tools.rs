@@ -93,8 +93,9 @@ impl NextStep {
             | Self::Push { .. }
             | Self::Fetch { .. }
             | Self::RestoreBranch { .. }
-            | Self::GitStatus
+            | Self::GitStatus { .. }
             | Self::Rebase { .. }
+            | Self::Continue { .. }
             | Self::Typed(_) => ToolUse::Shell { shell: self.to_string() },
             Self::Doctor => {
                 ask(None, "Fairway cannot read this project's git history. Please see to what its doctor reports.")

@@ -13,7 +13,7 @@ pub fn scope_of(period: Period) -> Scope {
 pub fn read_team(reader: &mut Reader, mut world: World, period: Period) -> Result<(Team, Snapshot)> {
     reader.consistently(|reader| {
         reader.load_scope(&mut world, &scope_of(period), None)?;
-        let snapshot = Snapshot { world, config: reader.config(), now: period.until };
+        let snapshot = Snapshot { world, config: reader.config(), now: period.until, cwd: reader.project.cwd.clone() };
         let sessions: Vec<_> = snapshot.view().sessions().map(|(id, ..)| id).collect();
         let histories = reader.session_histories(&sessions, period.since)?;
         Ok((team(snapshot.view(), &histories, period), snapshot))

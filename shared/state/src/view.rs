@@ -1,6 +1,7 @@
 //! What every rule starts from.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fairway_model::config::Config;
@@ -20,12 +21,19 @@ pub struct View<'a> {
     pub world: &'a World,
     pub config: &'a Config,
     pub now: Time,
+    /// Where the reader of a step is. No rule decides by it.
+    pub cwd: Option<&'a Path>,
     recorder: Option<&'a Recorder>,
 }
 
 impl<'a> View<'a> {
     pub fn new(world: &'a World, config: &'a Config, now: Time) -> Self {
-        Self { world, config, now, recorder: None }
+        Self { world, config, now, cwd: None, recorder: None }
+    }
+
+    /// The same facts, for someone in that folder.
+    pub fn read_in(self, cwd: &'a Path) -> Self {
+        Self { cwd: Some(cwd), ..self }
     }
 
     /// The same facts at another time.
@@ -276,10 +284,11 @@ pub struct Snapshot {
     pub world: World,
     pub config: Arc<Config>,
     pub now: Time,
+    pub cwd: PathBuf,
 }
 
 impl Snapshot {
     pub fn view(&self) -> View<'_> {
-        View::new(&self.world, &self.config, self.now)
+        View::new(&self.world, &self.config, self.now).read_in(&self.cwd)
     }
 }

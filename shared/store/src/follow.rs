@@ -22,6 +22,7 @@ pub struct Follower<Store> {
     log: FollowedLog,
     config: std::sync::Arc<Config>,
     now: Time,
+    cwd: std::path::PathBuf,
     readers: Readers,
     disconnected: bool,
 }
@@ -58,12 +59,13 @@ impl<Store: AsMut<Reader>> Follower<Store> {
         store.as_mut().connection.forget_read_ahead();
         let (config, now) = (store.as_mut().config(), store.as_mut().now());
         let log = FollowedLog { world: World::default(), position: Position { scope, ..Position::default() } };
-        Self { store, config_error: None, log, config, now, readers: Readers::default(), disconnected: false }
+        let cwd = store.as_mut().project.cwd.clone();
+        Self { store, config_error: None, log, config, now, cwd, readers: Readers::default(), disconnected: false }
     }
 
     /// The world as of the last poll or write.
     pub fn view(&self) -> View<'_> {
-        View::new(&self.log.world, &self.config, self.now)
+        View::new(&self.log.world, &self.config, self.now).read_in(&self.cwd)
     }
 
     /// Takes up new facts and an edited config. At rest it costs one query. After an error, poll again: it reconnects.

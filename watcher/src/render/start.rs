@@ -72,7 +72,7 @@ pub fn start_prompt(view: View<'_>, task: &Task, errand: &Errand, means: Means) 
         steps.extend(tracks.map(|track| say("Read its track's memory", NextStep::ReadMemory(track))));
     }
     if let Place::Inherited = place {
-        steps.push(say("See what was left", NextStep::GitStatus));
+        steps.push(say("See what was left", NextStep::GitStatus { worktree: None }));
     }
     let (go_on, mut last_step) =
         (say("See where it stands, and take the next step that this names", NextStep::Why(id())), None);

@@ -109,6 +109,10 @@ impl ProjectRepo {
                 committed = self.git.change_brought_by(&head)?;
             }
         }
+        // The local trunk has it, and it has yet to be pushed.
+        if let Some(content) = seen.content.as_ref().filter(|it| it.commit == head && committed.base == head) {
+            committed.base = content.base.clone().unwrap_or(committed.base);
+        }
         let Some(change) = self.git.change_with(top, &committed, &files)? else { return Ok(None) };
         let is_seen = |content: &&Content| content.commit == change.tip && content.base.as_ref() == Some(&change.base);
         if let Some(content) = seen.content.as_ref().filter(is_seen) {

@@ -1,9 +1,9 @@
 //! Looks at a task's work, and says what it saw.
 
-use fairway_git::{Branch, Change, Trunk, Work};
+use fairway_git::{Branch, Change, Work};
 use fairway_model::Result;
 use fairway_model::config::Config;
-use fairway_model::git::{Approach, Content, PATHS_KEPT, Revision, Sighting, Standing};
+use fairway_model::git::{Content, PATHS_KEPT, Revision, Sighting, Standing};
 use fairway_state::Task;
 
 use super::repo::{Looked, Opened, Trouble};
@@ -61,6 +61,7 @@ impl Inquiry<'_> {
         let standing =
             if last.landed_at().is_some() { last.standing.clone() } else { Some(Standing::Unknown { doubt }) };
         let branch = self.revision.branch.clone().or(self.task.branch.clone()).or(last.branch.clone());
+        let last = Sighting { stopped: None, paths_in_the_way: Vec::new(), ..last };
         Ok(Seen::of(Sighting { branch, standing, uncommitted_paths: Vec::new(), conflicts_with: None, ..last }))
     }
 }
@@ -87,7 +88,7 @@ impl ProjectRepo {
         }
         self.begin_survey(inquiry);
         let (mut found, trunk) = (Search::new(self, inquiry)?.find(commit)?, self.git.trunk()?);
-        found.work = self.with_unfetched_merge(task, found.work)?;
+        found.work = self.with_unfetched_merge(task, self.as_the_remote_has_it(found.work)?)?;
         let mut seen = Sighting {
             branch: found.branch.clone(),
             trunk: Some(trunk.name.clone()),
@@ -102,6 +103,7 @@ impl ProjectRepo {
             seen.content = Some(earlier.cloned().unwrap_or_else(|| Content::bare(trunk.commits()[0].into())));
             (seen.standing, seen.trunk_rules) = (Some(Standing::NoChanges), self.trunk_rules(None)?);
             seen.uncommitted_paths = self.uncommitted_for(inquiry, &found, &seen)?;
+            self.note_worktree(&mut seen);
             return Ok(Seen::of(seen));
         };
         let (change, standing) = match standing {
@@ -111,8 +113,7 @@ impl ProjectRepo {
             fairway_git::Standing::Lost => (own, Standing::Lost),
             fairway_git::Standing::Reverted => (own, Standing::Reverted),
             fairway_git::Standing::Unmerged | fairway_git::Standing::NoChanges => {
-                let checkout = self.git.branch(&trunk.name).and_then(|branch| branch.worktree.as_ref()?.to_str());
-                (own, Standing::Unmerged { checkout: checkout.map(Into::into) })
+                (own, Standing::Unmerged { checkout: self.checkout_with(&trunk.name) })
             }
         };
         // A merge that kept none of the work did not land it.
@@ -130,24 +131,20 @@ impl ProjectRepo {
         seen.changed_paths = self.enough_of(found.paths.as_ref().unwrap_or(&diff.paths), &seen);
         let mut reviewed = seen.content.clone();
         if matches!(seen.standing, Some(Standing::Unmerged { .. })) {
-            let stacked_on = inquiry.revision.base.clone().zip(base.map(String::from));
-            self.compare_with(stacked_on.as_ref().map_or(&trunk.tips, std::slice::from_ref), change, &mut seen)?;
-            if stacked_on.is_none() {
-                seen.approach = self.approach(trunk, change, seen.behind_main)?;
-            }
-            if let Some((name, base)) = stacked_on {
-                let above = self.git.change_from(&[&base, &change.base], &change.tip)?;
-                let (content, names) = self.name(task, &above, &name)?;
-                if inquiry.purpose == Purpose::Routing && content.patch_id.is_some() {
-                    reviewed = Some(content);
-                } else if above != *change {
-                    seen.contains.extend(names);
-                    seen.trunk = Some(name);
+            let named = inquiry.revision.base.clone().zip(base.map(String::from));
+            match named.map_or_else(|| self.base_to_keep(inquiry, change), |named| Ok(Some(named)))? {
+                Some(base) => reviewed = self.look_above(inquiry, base, change, &mut seen)?.or(reviewed),
+                None => {
+                    self.compare_with(self.goals(trunk), change, &mut seen)?;
+                    seen.stack = self.stack_under(inquiry, change)?;
+                    self.plan_approach(&found, change, &mut seen)?;
+                    seen.paths_in_the_way = self.paths_in_the_way(inquiry, &diff.paths, &seen)?;
                 }
             }
         }
         // Last, so that the survey has had the longest to run.
         seen.uncommitted_paths = self.uncommitted_for(inquiry, &found, &seen)?;
+        self.note_worktree(&mut seen);
         let own_name = seen.content.as_ref().and_then(|content| content.patch_id.clone());
         seen.contains.retain(|name| Some(name) != own_name.as_ref());
         Ok(Seen { sighting: seen, content: reviewed, named: None })
@@ -160,40 +157,6 @@ impl ProjectRepo {
         if let Some(Branch { tip, worktree: Some(top), .. }) = branch {
             self.surveys.begin(top, tip);
         }
-    }
-
-    fn approach(&self, trunk: &Trunk, change: &Change, is_behind: bool) -> Looked<Option<Approach>> {
-        let config = &self.project.config;
-
-        // Where the trunk and its upstream have diverged, the upstream comes first, and only one of the two is to move.
-        let (target, last_move) = match trunk.upstream().filter(|_| config.fairway.push_to_trunk) {
-            Some((remote, branch)) => {
-                (trunk.tips.first(), Approach::Push { remote: remote.into(), branch: branch.into() })
-            }
-            // Only a fast-forward gives the trunk the very files that were checked.
-            None if config.starts().next().is_some() || !config.checks.is_empty() => {
-                (trunk.tips.last(), Approach::FastForward)
-            }
-            None => return Ok(None),
-        };
-        Ok(Some(match target.filter(|_| is_behind) {
-            Some((name, tip)) if trunk.tips.len() == 1 || !self.git.is_ancestor(tip, &change.tip)? => {
-                Approach::Rebase { onto: name.clone() }
-            }
-            _ => last_move,
-        }))
-    }
-
-    fn compare_with(&self, targets: &[(String, String)], change: &Change, seen: &mut Sighting) -> Looked<()> {
-        for (name, commit) in targets {
-            if *commit != change.base && !self.git.is_ancestor(commit, &change.tip)? {
-                seen.behind_main = true;
-                if seen.conflicts_with.is_none() && self.git.conflict(commit, &change.tip)? {
-                    seen.conflicts_with = Some(name.clone());
-                }
-            }
-        }
-        Ok(())
     }
 
     /// As many paths as a fact may hold, and enough to judge every rule as all of them would.

@@ -1,5 +1,6 @@
 //! What git says about a task. Commands record it as a sighting, so that no rule has to run git.
 
+mod approach;
 mod files;
 mod inquiry;
 mod look;
@@ -9,6 +10,7 @@ mod repo;
 mod reviewing;
 mod rules;
 mod search;
+mod stack;
 mod surveys;
 mod workplaces;
 

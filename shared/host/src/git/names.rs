@@ -55,7 +55,10 @@ impl ProjectRepo {
         for (seq, content) in known(task) {
             let name = if content.base.is_some() { content.patch_id.as_ref() } else { Some(&content.commit) };
             let is_same = match &last {
-                Some(last) if seq < last.id => last.covers(content),
+                // A part of this commit comes to stand for all of it when the trunk gets the rest.
+                Some(last) if seq < last.id && (last.covers(content) || content.commit != change.tip) => {
+                    last.covers(content)
+                }
                 _ if content.patch_id == fingerprint || name.is_some_and(|name| names.contains(name)) => true,
                 _ => self.stands_for(content, change)?,
             };
@@ -67,6 +70,22 @@ impl ProjectRepo {
         let patch_id = patch_id.or(fingerprint);
         names.sort();
         Ok((Content { commit: change.tip.clone(), patch_id, base: Some(change.base.clone()) }, names))
+    }
+
+    /// What a stacked branch adds to its base. The whole branch stands for that too, but must not lend it its name,
+    /// under which an approval of the part would count for the whole.
+    pub(super) fn name_part(&self, task: &Task, part: &Change) -> Looked<Content> {
+        let mut patch_id = self.git.diff(part)?.fingerprint.clone();
+        for (_, content) in known(task) {
+            if let Some(earlier) = self.change_in(content)?
+                && self.git.same(&earlier, part)?
+                && self.git.same(part, &earlier)?
+            {
+                patch_id.clone_from(&content.patch_id);
+                break;
+            }
+        }
+        Ok(Content { commit: part.tip.clone(), patch_id, base: Some(part.base.clone()) })
     }
 
     fn stands_for(&self, content: &Content, change: &Change) -> Looked<bool> {

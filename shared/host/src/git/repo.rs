@@ -117,7 +117,11 @@ impl ProjectRepo {
     /// The commits of the trunk and of `branch`. While they stay the same, so does where that branch stands.
     pub fn tips(&self, branch: Option<&str>) -> Vec<String> {
         let trunk = self.git.trunk().map(|trunk| trunk.commits()).unwrap_or_default().into_iter().map(Into::into);
-        trunk.chain(branch.and_then(|branch| self.git.tip_of(branch).ok()?)).collect()
+        let goals = self.git.trunk().map(|trunk| self.goals(trunk)).unwrap_or_default();
+        trunk
+            .chain(goals.iter().map(|(_, commit)| commit.clone()))
+            .chain(branch.and_then(|branch| self.git.tip_of(branch).ok()?))
+            .collect()
     }
 
     pub fn outset(&self) -> Option<Outset> {

@@ -6,6 +6,8 @@ use fairway_state::{Task, View};
 
 use super::{Gate, GateKind};
 
+pub(super) const ROOM_TO_MERGE: &str = "room_to_merge";
+
 /// What git cannot tell about the task's work, and what would let it.
 pub fn doubt_about(task: &Task) -> Option<(String, NextStep)> {
     let seen = task.sighting()?.fact;
@@ -42,8 +44,28 @@ pub fn doubt_about(task: &Task) -> Option<(String, NextStep)> {
     Some((format!("git cannot tell what {} changes: {why}", task.id()), step))
 }
 
+/// The task's worktree, unless the reader is in it. Some agents refuse a command that holds a path.
+fn distant_worktree(view: View<'_>, seen: &Sighting) -> Option<String> {
+    seen.worktree.clone().filter(|top| !view.cwd.is_some_and(|cwd| cwd.starts_with(top)))
+}
+
+pub(super) fn rebase_step(view: View<'_>, task: &Task, seen: &Sighting) -> NextStep {
+    let onto = match (&seen.approach, &seen.conflicts_with) {
+        (Some(Approach::Separate), _) => {
+            return NextStep::RouteFrom { task: task.id().clone(), branch: true }
+                .after("cherry-pick its own commits onto a new branch that starts at the remote's trunk");
+        }
+        (_, Some(onto)) | (Some(Approach::Rebase { onto }), None) => onto.clone(),
+        (Some(Approach::Push { remote, branch }), None) => format!("{remote}/{branch}"),
+        (Some(Approach::FastForward) | None, None) => seen.trunk_name().into(),
+    };
+    let (branch, from) = (seen.branch.clone(), seen.rebase_from.clone());
+    NextStep::Rebase { onto, branch, from, worktree: distant_worktree(view, seen) }
+}
+
 /// The step that merges exactly what was seen.
-pub(super) fn merge_step(seen: &Sighting) -> Option<NextStep> {
+pub(super) fn merge_step(view: View<'_>, task: &Task) -> Option<NextStep> {
+    let seen = task.sighting()?.fact;
     let checkout = match &seen.standing {
         Some(Standing::Unmerged { checkout }) => checkout.clone(),
         _ => return None,
@@ -51,15 +73,18 @@ pub(super) fn merge_step(seen: &Sighting) -> Option<NextStep> {
     let (commit, trunk) = (seen.content.as_ref()?.commit.clone(), seen.trunk.clone()?);
     Some(match seen.approach.clone() {
         None => NextStep::Merge { commit, trunk, checkout },
-        Some(Approach::Rebase { onto }) => NextStep::Rebase { onto, branch: seen.branch.clone() },
+        Some(Approach::Rebase { .. } | Approach::Separate) => rebase_step(view, task, seen),
         Some(Approach::FastForward) => NextStep::FastForward { commit, trunk, checkout },
         Some(Approach::Push { remote, branch }) => NextStep::Push { commit, remote, branch },
     })
 }
 
-fn uncommitted(seen: &Sighting) -> Option<(String, NextStep)> {
+pub(super) fn uncommitted(view: View<'_>, seen: &Sighting) -> Option<(String, NextStep)> {
     let paths = Some(&seen.uncommitted_paths).filter(|paths| !paths.is_empty())?;
-    Some((format!("uncommitted files: {}", text::abridged(paths, 5)), NextStep::GitStatus))
+    Some((
+        format!("uncommitted files: {}", text::abridged(paths, 5)),
+        NextStep::GitStatus { worktree: distant_worktree(view, seen) },
+    ))
 }
 
 /// Work that is nowhere can neither merge nor close.
@@ -86,16 +111,34 @@ pub(super) fn whereabouts_gate(view: View<'_>, task: &Task) -> Option<Gate> {
     Some(Gate::new(GateKind::Git, "work_is_found", true, Err(unmet)))
 }
 
-pub(super) fn merging_gates(task: &Task) -> impl Iterator<Item = Gate> {
-    let seen = task.sighting().map(|seen| seen.fact);
-    let dirty =
-        seen.and_then(uncommitted).map(|unmet| Gate::new(GateKind::Worktree, "clean_worktree", true, Err(unmet)));
-    let conflict =
-        seen.and_then(|seen| Some((seen.conflicts_with.as_ref()?, seen.branch.clone()))).map(|(base, branch)| {
-            let unmet = (format!("it conflicts with {base}"), NextStep::Rebase { onto: base.clone(), branch });
-            Gate::new(GateKind::Conflict, "no_conflict", true, Err(unmet))
-        });
-    dirty.into_iter().chain(conflict)
+/// Git starts nothing else in that checkout, and its files are no version of the work, until this is finished.
+pub(super) fn stopped_gate(view: View<'_>, task: &Task) -> Option<Gate> {
+    let seen = task.sighting()?.fact;
+    let stopped = seen.stopped?;
+    let detail = format!("a {} of its branch has stopped part way", stopped.command());
+    let step = NextStep::Continue { stopped, worktree: distant_worktree(view, seen) };
+    Some(Gate::new(GateKind::Conflict, "no_conflict", true, Err((detail, step))))
+}
+
+pub(super) fn merging_gates(view: View<'_>, task: &Task) -> Vec<Gate> {
+    let Some(seen) = task.sighting().map(|seen| seen.fact) else { return Vec::new() };
+    if let Some(stopped) = stopped_gate(view, task) {
+        return vec![stopped];
+    }
+    let dirty = uncommitted(view, seen).map(|unmet| Gate::new(GateKind::Worktree, "clean_worktree", true, Err(unmet)));
+    // Until its base is dealt with, the conflict may be the base's.
+    let conflict = seen.conflicts_with.as_ref().filter(|_| seen.unlanded_base().is_none()).map(|base| {
+        let unmet = (format!("it conflicts with {base}"), rebase_step(view, task, seen));
+        Gate::new(GateKind::Conflict, "no_conflict", true, Err(unmet))
+    });
+    let in_the_way = Some(&seen.paths_in_the_way).filter(|paths| !paths.is_empty()).map(|paths| {
+        let (trunk, paths) = (seen.trunk_name(), text::abridged(paths, 5));
+        let detail = format!("the merge would overwrite uncommitted files in the checkout of {trunk}: {paths}");
+        let step = NextStep::MergeReady(task.id().clone())
+            .after("ask a person to commit or stash those files, which may be the only copy of someone's work");
+        Gate::new(GateKind::Conflict, ROOM_TO_MERGE, true, Err((detail, step)))
+    });
+    dirty.into_iter().chain(conflict).chain(in_the_way).collect()
 }
 
 pub(super) fn landed_gate(view: View<'_>, task: &Task) -> Option<Gate> {
@@ -104,9 +147,10 @@ pub(super) fn landed_gate(view: View<'_>, task: &Task) -> Option<Gate> {
     let outcome = match &seen.standing {
         Some(Standing::Landed { at }) => Ok(format!("it is on {trunk}, at {}", fairway_model::git::short(at))),
         Some(Standing::Unmerged { .. }) => {
-            Err((format!("it is not on {trunk} yet, as far as this clone has fetched"), merge_step(seen)?))
+            let whose = if view.config.fairway.push_to_trunk { "the remote's " } else { "" };
+            Err((format!("it is not on {whose}{trunk} yet, as far as this clone has fetched"), merge_step(view, task)?))
         }
-        Some(Standing::NoChanges) => uncommitted(seen).map_or(Ok("it has no changes to merge".into()), Err),
+        Some(Standing::NoChanges) => uncommitted(view, seen).map_or(Ok("it has no changes to merge".into()), Err),
         None | Some(Standing::Lost | Standing::Reverted | Standing::Unknown { .. }) => return None,
     };
     Some(Gate::new(GateKind::Landed, "require_landed_before_done", true, outcome))

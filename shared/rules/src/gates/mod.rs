@@ -8,6 +8,7 @@ mod pull_request;
 mod readiness;
 mod red_runs;
 mod reviews;
+mod stack;
 
 pub use evidence::{counts_for, required_checks};
 pub(crate) use evidence::{evidence_gate_names, workstream_gate, workstream_gates};
@@ -22,3 +23,4 @@ pub use readiness::{
 };
 pub use red_runs::{RedRun, red_runs};
 pub(crate) use red_runs::{after_red_run, failed_ci_runs};
+pub(crate) use stack::{awaited_base, freed_from_base};

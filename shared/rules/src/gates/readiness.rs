@@ -8,11 +8,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::evidence::{any_evidence_gate, awaits_a_rerun, check_gates};
-use super::landing::{landed_gate, merge_step, merging_gates, whereabouts_gate};
+use super::landing::{
+    ROOM_TO_MERGE, landed_gate, merge_step, merging_gates, stopped_gate, uncommitted, whereabouts_gate,
+};
 use super::merge_order::{is_ahead, order_gate, still_ahead};
 use super::pull_request::{merge_on_the_forge, pull_request_gate};
 use super::red_runs::red_gates;
 use super::reviews::{any_review_gate, review_gates};
+use super::stack::base_gate;
 use super::{Gate, GateKind, workstream_gate, workstream_gates};
 use crate::review::{Policy, policy_of, trunk_config};
 
@@ -89,8 +92,10 @@ pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
     let trunks = trunk_config(view, task).map(|trunks| configured_gates(view.under(&trunks), task, &policy));
     let mut stricter: Vec<_> = trunks.into_iter().flatten().filter(Gate::stops).collect();
     if !view.is_finished(task) {
-        stricter.extend(dependency_gate(view, task).into_iter().chain(children_gate(view, task)));
-        stricter.extend(red_gates(task).chain(merging_gates(task)));
+        stricter.extend(
+            dependency_gate(view, task).into_iter().chain(children_gate(view, task)).chain(base_gate(view, task)),
+        );
+        stricter.extend(red_gates(task).chain(merging_gates(view, task)));
     }
     gates.retain(|gate| !stricter.iter().any(|other| (other.kind, &other.name) == (gate.kind, &gate.name)));
     gates.extend(stricter.into_iter().chain(pull_request_gate(view, task)));
@@ -105,11 +110,15 @@ pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
 
 /// The check that its author has yet to get green. One that failed comes first.
 pub fn check_to_run(view: View<'_>, task: &Task) -> Option<NextStep> {
+    if let Some(stopped) = stopped_gate(view, task) {
+        return stopped.suggested_command;
+    }
     let step = red_gates(task).chain(check_gates(view, task)).find(Gate::stops)?.suggested_command?;
     // A pass on uncommitted files counts as soon as they are committed.
     let has_just_passed =
         task.evidence().next_back().is_some_and(|it| it.result == EvidenceResult::Pass && it.check.is_some());
-    Some(if has_just_passed && !task.uncommitted_paths().is_empty() { NextStep::GitStatus } else { step })
+    let dirty = task.sighting().filter(|_| has_just_passed).and_then(|seen| uncommitted(view, seen.fact));
+    Some(dirty.map_or(step, |(_, commit)| commit))
 }
 
 pub fn unmet_closing_gates(view: View<'_>, task: &Task) -> Vec<Gate> {
@@ -134,7 +143,10 @@ pub fn tasks_ahead<'t>(view: View<'_>, task: &'t Task) -> Vec<&'t TaskId> {
 
 /// A rebase changes the content, so whatever else is unmet has to be met again after it. Git needs the files committed.
 fn rebase_first<'g>(task: &Task, unmet: impl Iterator<Item = &'g Gate> + Clone) -> Option<&'g Gate> {
-    let of_kind = |kind| unmet.clone().find(|gate| gate.kind == kind && gate.stops());
+    let of_kind = |kind| unmet.clone().find(|gate| gate.kind == kind && gate.stops() && gate.name != ROOM_TO_MERGE);
+    if task.sighting().is_some_and(|seen| seen.stopped.is_some()) {
+        return of_kind(GateKind::Conflict);
+    }
     let is_approved = task.rounds.values().all(|round| round.approval().is_some() || round.clock().is_none());
     let conflict = of_kind(GateKind::Conflict).filter(|_| is_approved && of_kind(GateKind::Dependency).is_none())?;
     of_kind(GateKind::Worktree).or(Some(conflict))
@@ -158,7 +170,7 @@ pub fn closeout(view: View<'_>, task: &Task) -> Closeout {
     {
         return Closeout::Held(dirty.clone());
     }
-    match (unmet.into_iter().next(), seen.and_then(|seen| Some((seen.trunk_name(), merge_step(seen)?)))) {
+    match (unmet.into_iter().next(), seen.and_then(|seen| Some((seen.trunk_name(), merge_step(view, task)?)))) {
         (Some(gate), _) => Closeout::Held(gate),
         (None, Some((trunk, step))) => {
             match order_gate(view, task, &tasks_ahead(view, task)).or_else(|| merge_on_the_forge(view, task)) {
@@ -193,7 +205,9 @@ pub fn merge_readiness(view: View<'_>, task: &Task) -> MergeReadiness {
     };
     let (issues, mut warnings): (Vec<_>, Vec<_>) = (unmet(true).collect(), unmet(false).collect());
     let git = task.sighting().map(|seen| seen.fact.clone());
-    if let Some(seen) = git.as_ref().filter(|seen| seen.behind_main && seen.conflicts_with.is_none()) {
+    let may_rebase =
+        |seen: &&Sighting| seen.conflicts_with.is_none() && seen.stopped.is_none() && seen.unlanded_base().is_none();
+    if let Some(seen) = git.as_ref().filter(|seen| seen.behind_main).filter(may_rebase) {
         let has_checks = gates.iter().any(|gate| gate.kind == GateKind::Check);
         let checks = if has_checks { ", and the checks then run again" } else { "" };
         warnings.push(format!("{} has moved on; a rebase keeps the approvals{checks}", seen.trunk_name()));

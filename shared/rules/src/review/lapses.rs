@@ -16,6 +16,15 @@ pub fn lapse_of(task: &Task, round: &Round) -> Option<String> {
             now.patch_id.as_ref().map(|_| format!("{domain} approved no commit, and the task is at {}", now.commit))
         }
         Some(approved) if seen.covers(approved) => None,
+        // It stands for what was routed, and the gate on the base holds the rest.
+        Some(approved)
+            if seen.unlanded_base().is_some()
+                && task
+                    .routed_content()
+                    .is_some_and(|routed| routed.commit == now.commit && routed.same_as(approved)) =>
+        {
+            None
+        }
         Some(approved) => Some(match approved.base.as_deref().filter(|_| approved.commit == now.commit) {
             Some(base) => format!(
                 "{domain} approved only what it adds to commit {}, which is not on {} yet",

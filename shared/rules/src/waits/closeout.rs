@@ -6,7 +6,9 @@ use fairway_model::{NextStep, Occasion, Stamp, Status, WaitId, facts_of};
 use fairway_state::{Task, View};
 
 use super::{Action, Wait, WaitKind, WaitState};
-use crate::gates::{Closeout, GateKind, closeout, fully_approved, standing_order, tasks_ahead};
+use crate::gates::{
+    Closeout, GateKind, awaited_base, closeout, freed_from_base, fully_approved, standing_order, tasks_ahead,
+};
 use crate::live::live_window;
 use crate::review::{lapse_of, policy_of};
 
@@ -26,7 +28,9 @@ pub fn closing_advice(view: View<'_>, task: &Task, state: &str) -> (Action, Stri
         Closeout::Held(gate) if !gate.blocking && gate.kind == GateKind::PullRequest => {
             (Action::RunMergeReady, format!("{state}, and {}", gate.detail), gate.suggested_command)
         }
-        Closeout::Held(gate) if !gate.blocking => {
+        Closeout::Held(gate)
+            if !gate.blocking || gate.kind == GateKind::Dependency && awaited_base(view, task).is_some() =>
+        {
             (Action::AwaitMerge, format!("{state}, and {}", gate.detail), gate.suggested_command)
         }
         Closeout::Held(gate) => {
@@ -36,6 +40,13 @@ pub fn closing_advice(view: View<'_>, task: &Task, state: &str) -> (Action, Stri
             let state = if is_lapse { "it needs another review".into() } else { format!("{state}, and held back") };
             (action, format!("{state}: {}", gate.detail), gate.suggested_command)
         }
+        Closeout::Merge { trunk, step: step @ (NextStep::Rebase { from: Some(_), .. } | NextStep::After { .. }) } => (
+            Action::RunMergeReady,
+            format!(
+                "{state}, and it is on top of other commits: leave those behind, merge it into {trunk}, then close it"
+            ),
+            Some(step),
+        ),
         Closeout::Merge { trunk, step: step @ NextStep::Rebase { .. } } => (
             Action::RunMergeReady,
             format!("{state}, and {trunk} has moved on: rebase it, merge it into {trunk}, then close it"),
@@ -126,7 +137,7 @@ fn approved_row(view: View<'_>, task: &Task, approved: Stamp) -> Wait {
             Occasion::ReviewReady { approval: approved.seq, status: task.status_since.seq },
             author,
         );
-        add_merge_order(view, task, &mut row);
+        add_merge_order(view, task, approved, &mut row);
     }
     row
 }
@@ -139,23 +150,35 @@ fn conflicting_since(task: &Task) -> Option<Stamp> {
 }
 
 /// Other approved work can go first, break this work, or get out of its way.
-fn add_merge_order(view: View<'_>, task: &Task, row: &mut Wait) {
+fn add_merge_order(view: View<'_>, task: &Task, approved: Stamp, row: &mut Wait) {
     if task.rounds.values().any(|round| lapse_of(task, round).is_some()) {
         return;
     }
     let author = task.author_party();
+    if let Some(stack) = awaited_base(view, task) {
+        // A base that is no task's is nobody else's turn.
+        let base = stack.task_id.as_ref().and_then(|id| view.find_task(id));
+        return base.into_iter().for_each(|base| queue_behind(base, task, row));
+    }
+    if let Some(freed) = freed_from_base(view, task).filter(|freed| freed.seq > approved.seq) {
+        row.fire(NewsKind::Approved, Occasion::TurnToMerge { fact: freed.seq }, author.clone());
+    }
     let order = standing_order(task).filter(|order| !order.behind.is_empty());
     match (conflicting_since(task), order, tasks_ahead(view, task).first().and_then(|id| view.find_task(id))) {
         (Some(since), ..) => row.fire(NewsKind::Conflicts, Occasion::Conflicts { fact: since.seq }, author),
         (None, Some(order), None) => row.fire(NewsKind::Approved, Occasion::TurnToMerge { fact: order.id }, author),
-        (None, _, Some(first)) if row.action == Action::AwaitMerge => {
-            (row.state, row.waiting_on) = (WaitState::Pending, first.id().to_string());
-            row.next_actor = first.author_party().into();
-            // Nobody is parked on the approval, and an agent that was started for it could only leave again.
-            if task.has_started_author() {
-                row.causes.clear();
-            }
-        }
+        (None, _, Some(first)) => queue_behind(first, task, row),
         (None, ..) => {}
+    }
+}
+
+fn queue_behind(first: &Task, task: &Task, row: &mut Wait) {
+    if row.action == Action::AwaitMerge {
+        (row.state, row.waiting_on) = (WaitState::Pending, first.id().to_string());
+        row.next_actor = first.author_party().into();
+        // Nobody is parked on the approval, and an agent that was started for it could only leave again.
+        if task.has_started_author() {
+            row.causes.clear();
+        }
     }
 }

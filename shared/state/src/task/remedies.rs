@@ -13,7 +13,9 @@ impl Task {
     /// The tasks that were last found to merge before this one.
     pub fn rivals(&self) -> impl Iterator<Item = &TaskId> {
         let order = facts_of!(self, MergeOrdered).next_back().filter(|_| self.completed_at.is_none());
-        order.into_iter().flat_map(|order| &order.fact.behind).map(|rival| &rival.task_id)
+        let seen = self.sighting().filter(|_| self.completed_at.is_none());
+        let base = seen.and_then(|seen| seen.fact.stack.as_ref()?.task_id.as_ref());
+        order.into_iter().flat_map(|order| &order.fact.behind).map(|rival| &rival.task_id).chain(base)
     }
 
     /// The id that a follow-up of this class has by convention, whoever adds it.

@@ -22,7 +22,12 @@ impl Reader {
             let mut world = World::default();
             reader.load_scope(&mut world, &scope, at)?;
             world.head = reader.head()?;
-            Ok(Snapshot { world, config: reader.config(), now: at.unwrap_or_else(|| reader.now()) })
+            Ok(Snapshot {
+                world,
+                config: reader.config(),
+                now: at.unwrap_or_else(|| reader.now()),
+                cwd: reader.project.cwd.clone(),
+            })
         };
         if at.is_none() && scope.is_narrow() { self.briefly(read) } else { self.consistently(read) }
     }
