@@ -23,7 +23,7 @@ fn it_waits_for_a_base_that_is_unrouted_pending_or_rejected() {
             fairway $step; no 'stacked on A, which is not on main yet' merge-ready B
             [ "$(hint B)" = 'fairway wait block --task B' ]
         done
-        says "git -C $top/A merge" merge-ready B --base bA"#
+        says 'pass: "unit"' packet review B; says "git -C $top/A merge" merge-ready B --base bA"#
     ));
 }
 

@@ -150,14 +150,21 @@ pub fn uncommitted(top: &Path, head: Option<&str>) -> Result<Vec<Uncommitted>> {
     Files::at(top, head)?.uncommitted()
 }
 
-/// As [`uncommitted`], but git looks only at `paths`.
-pub fn uncommitted_among(top: &Path, head: &str, paths: &[String]) -> Result<Vec<Uncommitted>> {
-    let files = Files::at(top, Some(head))?;
-    let found: Result<Vec<_>> = paths.chunks(PATHS_AT_ONCE).map(|paths| files.changed(paths)).collect();
-    Ok(found?.concat())
-}
-
 impl Repo {
+    /// What is uncommitted at `top`, which has `head` checked out, and would be overwritten by a merge of `work`.
+    /// Git looks only at the files that the work changes.
+    pub fn in_the_way_of(&self, work: &Change, top: &Path, head: &str) -> Result<Vec<Uncommitted>> {
+        let (files, diff) = (Files::at(top, Some(head))?, self.diff(work)?);
+        let found: Result<Vec<_>> = diff.paths.chunks(PATHS_AT_ONCE).map(|paths| files.changed(paths)).collect();
+        let found = found?.concat();
+        if found.is_empty() || found.iter().any(|file| file.untracked) {
+            return Ok(found);
+        }
+        // To a hook of that very merge, its result is not committed yet.
+        let on_disk = self.change_with(top, &Change::new(head, head), &found)?.map(|change| change.tip);
+        Ok(if on_disk.is_some() && on_disk == self.merged_tree(head, &work.tip)? { Vec::new() } else { found })
+    }
+
     /// The change that committing `files` on `head` would make of the branch. `None` if no commit here could hold them.
     ///
     /// Its tip is a tree, whose new files are only hashed. It can be compared by fingerprint, and in full once a commit

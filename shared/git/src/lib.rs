@@ -26,7 +26,7 @@ mod worktrees;
 
 pub use checkout::Checkout;
 pub use error::{Error, Result};
-pub use files::{Uncommitted, uncommitted, uncommitted_among};
+pub use files::{Uncommitted, uncommitted};
 pub use parts::{Change, Diff, Trunk};
 pub use reading::{FileSize, Interdiff, Sizes};
 pub use repo::{Branch, Repo, Worktree};

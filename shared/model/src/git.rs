@@ -241,6 +241,12 @@ impl Sighting {
         self.stack.as_ref().filter(|stack| stack.fate != Fate::Copied)
     }
 
+    /// Whether `content` is what this very commit adds to a base that has yet to land.
+    pub fn is_stacked_as(&self, content: &Content) -> bool {
+        self.unlanded_base().is_some_and(|stack| content.base.as_ref() == Some(&stack.commit))
+            && self.content.as_ref().is_some_and(|now| now.commit == content.commit)
+    }
+
     pub fn trunk_name(&self) -> &str {
         self.trunk.as_deref().unwrap_or("the trunk")
     }

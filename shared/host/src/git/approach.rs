@@ -1,6 +1,6 @@
 //! How unmerged work can get to the trunk, and what is in its way.
 
-use fairway_git::{Branch, Change, Standing, Trunk, Work, uncommitted_among};
+use fairway_git::{Branch, Change, Standing, Trunk, Work};
 use fairway_model::Status;
 use fairway_model::git::{Approach, PATHS_KEPT, Sighting, Stopped};
 
@@ -101,7 +101,7 @@ impl ProjectRepo {
     pub(super) fn paths_in_the_way(
         &self,
         inquiry: &Inquiry<'_>,
-        paths: &[String],
+        change: &Change,
         seen: &Sighting,
     ) -> Looked<Vec<String>> {
         let task = inquiry.task;
@@ -118,7 +118,7 @@ impl ProjectRepo {
             && self.project.config.forge.is_none();
         let trunk = self.git.branch(seen.trunk_name()).filter(|_| is_asked && merges_here);
         let Some(Branch { tip, worktree: Some(top), .. }) = trunk else { return Ok(Vec::new()) };
-        Ok(uncommitted_among(top, tip, paths)?.into_iter().map(|file| file.path).take(PATHS_KEPT).collect())
+        Ok(self.git.in_the_way_of(change, top, tip)?.into_iter().map(|file| file.path).take(PATHS_KEPT).collect())
     }
 
     /// A branch can be committed to or rebased only in the checkout that has it.

@@ -138,7 +138,7 @@ impl ProjectRepo {
                     self.compare_with(self.goals(trunk), change, &mut seen)?;
                     seen.stack = self.stack_under(inquiry, change)?;
                     self.plan_approach(&found, change, &mut seen)?;
-                    seen.paths_in_the_way = self.paths_in_the_way(inquiry, &diff.paths, &seen)?;
+                    seen.paths_in_the_way = self.paths_in_the_way(inquiry, change, &seen)?;
                 }
             }
         }

@@ -17,12 +17,7 @@ pub fn lapse_of(task: &Task, round: &Round) -> Option<String> {
         }
         Some(approved) if seen.covers(approved) => None,
         // It stands for what was routed, and the gate on the base holds the rest.
-        Some(approved)
-            if seen.unlanded_base().is_some()
-                && task
-                    .routed_content()
-                    .is_some_and(|routed| routed.commit == now.commit && routed.same_as(approved)) =>
-        {
+        Some(approved) if task.routed_content().is_some_and(|it| seen.is_stacked_as(it) && it.same_as(approved)) => {
             None
         }
         Some(approved) => Some(match approved.base.as_deref().filter(|_| approved.commit == now.commit) {

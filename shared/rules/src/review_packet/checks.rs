@@ -54,7 +54,8 @@ impl CheckRow {
 /// Each check once, failures first. A failure that still holds the task up hides any later word that it passed.
 pub(super) fn checks_on(view: View<'_>, task: &Task, content: Option<&Content>) -> Vec<CheckRow> {
     // Gates judge what git showed last, which may have moved on from what was routed.
-    let is_current = content.zip(task.sighting()).is_none_or(|(content, seen)| seen.covers(content));
+    let is_current =
+        content.zip(task.sighting()).is_none_or(|(content, seen)| seen.covers(content) || seen.is_stacked_as(content));
     let ran_on_it = |ran_on: Option<&RanOn>| match (ran_on, content) {
         (Some(RanOn::Files(files)), Some(content)) => files.same_as(content),
         _ => false,
