@@ -102,3 +102,51 @@ fn a_released_task_takes_its_new_role() {
     crate::play_in(&project, "add A; fairway claim A; fairway set-status A todo; fairway update A --role frontend");
     assert_eq!(project.json("task-detail A")["task"]["owner"], "frontend");
 }
+
+#[test]
+fn no_author_or_agent_forces_a_task_and_its_red_check_has_not_recovered() {
+    play(
+        "begin A; put f 1; fairway check A -- false || :
+        no 'fairway set-status A blocked' done A --force --reason stuck --as backend
+        (export FAIRWAY_SESSION_ID=two; no 'ask a person' done A --force --reason stuck --as reviewer)
+        FAIRWAY_SESSION_ID=three fairway done A --force --reason outage --as coordinator
+        says 'A  failed' digest",
+    );
+}
+
+#[test]
+fn whoever_routes_new_changes_cannot_approve_them() {
+    play(
+        r#"begin A; put f 1; fairway route review A --as backend; put f 2
+        FAIRWAY_SESSION_ID=two fairway route review A --as reviewer; says 'someone else must be asked' why A
+        approve="record review A --verdict approve --domain reviewer --commit $(git rev-parse HEAD)"
+        fairway route review A --as backend; no 'cannot approve them' $approve --as reviewer
+        no 'cannot approve them' $approve --reviewer reviewer --as coordinator
+        (export FAIRWAY_SESSION_ID=two; no 'cannot approve them' $approve --as security)
+        fairway $approve --reviewer alice; fairway merge-ready A"#,
+    );
+}
+
+#[test]
+fn routing_an_authors_changes_bars_nobody_from_the_verdict() {
+    for (route, verdict) in [
+        ("fairway route review A --as coordinator", "--reviewer reviewer --as coordinator"),
+        ("fairway route review A", "--reviewer reviewer"),
+        ("fairway check A --as backend -- true; fairway route review A --as reviewer", "--as reviewer"),
+    ] {
+        play(&format!("begin A; put f 1; {route}; fairway record review A --verdict approve {verdict}"));
+    }
+}
+
+#[test]
+fn an_agent_cannot_acknowledge_its_question_away() {
+    play(
+        r#"begin A; export FAIRWAY_ROLE=backend
+        ask() { fairway wait add --task A --on answer --reason "$1" | grep -o 'wait:[0-9]*' | head -n 1; }
+        asked=$(ask 'Drop it?'); no "fairway wait block $asked" wait ack "$asked"
+        tool ack_wait "{\"wait_id\":\"$asked\"}" 'has no answer yet'; says 'awaits an answer' list
+        (unset FAIRWAY_ROLE; fairway wait answer "$asked" No)
+        says A list; case $said in *'awaits an answer'*) exit 9 ;; esac
+        fairway wait ack "$asked"; fairway wait cancel "$(ask 'Keep it?')""#,
+    );
+}

@@ -3,6 +3,7 @@
 mod authors;
 mod calls;
 mod checks;
+mod empty;
 mod histories;
 mod landing;
 mod merge_order;

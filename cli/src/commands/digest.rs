@@ -1,7 +1,9 @@
 use fairway_model::text::{abridged, counted};
 use fairway_model::{NextStep, Time, When};
 use fairway_rules::coordinator::outline_now;
-use fairway_rules::reports::{Cell, DIGEST_PERIOD, Digest, Report, UsageRow, UsageTotals, digest, rough_count};
+use fairway_rules::reports::{
+    Cell, DIGEST_PERIOD, Digest, LandedRow, Report, UsageRow, UsageTotals, digest, rough_count,
+};
 
 use super::budget::budget;
 use crate::context::{Context, Outcome};
@@ -48,10 +50,14 @@ fn draw(screen: &mut Screen, digest: &Digest, now: Time) {
     section(screen, "Waiting for you", &digest.waiting_for_you, |screen, action| {
         screen.action(action, now);
     });
-    section(screen, "Landed", &digest.landed, |screen, row| {
+    let closed = |screen: &mut Screen, row: &LandedRow| {
         let cost = row.estimated_cost.map(|cost| format!(", cost {}", Cell::Money(cost))).unwrap_or_default();
         screen.state(&row.task_id, row.status.as_str(), format_args!("{} ({}{cost})", row.title, row.proof()));
-    });
+    };
+    section(screen, "Landed", &digest.landed, closed);
+    if !digest.unchanged.is_empty() {
+        section(screen, "Closed with no changes", &digest.unchanged, closed);
+    }
     screen.optional("cancelled", Some(abridged(&digest.cancelled, 8)));
     screen.optional("still open", Some(digest.open.sentence()));
     section(screen, "Failed", &digest.failed, |screen, row| {

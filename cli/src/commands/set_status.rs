@@ -48,7 +48,7 @@ pub struct How {
     /// Move a task that is finished
     #[arg(long)]
     reopen: bool,
-    /// Close it although gates are not met; reports show it
+    /// For a person: close it although gates are not met; reports show it
     #[arg(long)]
     force: bool,
 }

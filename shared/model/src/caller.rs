@@ -34,6 +34,11 @@ impl Caller {
             .unwrap_or_else(|| Party::User(self.user.as_str().into()))
     }
 
+    /// Its role and its session.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.role.iter().map(Role::as_str).chain(self.session.iter().map(SessionId::as_str))
+    }
+
     /// The reviewer that was named, else the caller's role.
     pub fn reviewer(&self, named: Option<String>) -> Result<String> {
         let reviewer = named.or_else(|| self.role.as_ref().map(ToString::to_string));

@@ -57,7 +57,11 @@ pub fn set_statuses(writer: &mut Writer, ids: &[TaskId], request: &StatusRequest
                     .is_some_and(|task| !Holds { blocked_above: None, ..view.holds(task) }.all().any(is_left))
             };
             let (id, seen) = left.remove(left.iter().position(|(id, _)| is_free(id)).unwrap_or(0));
-            let mut found = Circumstances { commit: None, outset: outset.clone(), dependants: Vec::new() };
+            let mut found = Circumstances { outset: outset.clone(), ..Circumstances::default() };
+            if request.force {
+                let presence = tx.reader.presence(&tx.caller.party())?;
+                found.was_started = presence.and_then(|presence| presence.session?.started_for).is_some();
+            }
             if to.is(Status::CANCELLED) {
                 found.dependants = tx.reader().open_dependants(id)?;
                 found.dependants.retain(|dependant| !ids.contains(dependant));

@@ -62,7 +62,7 @@ pub fn settle_waits(
             Selection::Ids(ids) => {
                 let find = |id: &String| {
                     let row = find_wait(tx, id)?;
-                    waits::may_settle(&caller, &row).map(|()| row)
+                    waits::may_settle(&caller, &row, how).map(|()| row)
                 };
                 ids.iter().map(find).collect::<Result<_>>()?
             }
@@ -72,7 +72,7 @@ pub fn settle_waits(
                     if how == Settled::Cancelled {
                         row.kind == WaitKind::Generic
                     } else {
-                        row.keys_to_acknowledge().next().is_some() && waits::may_settle(&caller, row).is_ok()
+                        row.keys_to_acknowledge().next().is_some() && waits::may_settle(&caller, row, how).is_ok()
                     }
                 };
                 list_waits(tx.view(), filter).into_iter().filter(fits).collect::<Vec<_>>()

@@ -14,7 +14,7 @@ use crate::{Domain, EvidenceNeeds, Role, Span};
 pub struct Gates {
     /// Closing needs the task's changes to be on the trunk. Default true.
     pub require_landed_before_done: bool,
-    /// The reviews of a task that changes files and needs no other.
+    /// The reviews of a task that needs no other, if it changes files or an agent claimed it.
     #[serde(deserialize_with = "list")]
     pub default_review_domains: Vec<Domain>,
     /// Closing needs evidence with result `pass`, on the task's content.

@@ -10,7 +10,7 @@ use fairway_state::{Round, Task, View};
 use super::action::finishing_command;
 use super::repeats::exhausted_budget;
 use super::{Class, PlanAction};
-use crate::gates::check_to_run;
+use crate::gates::{check_to_run, once_committed};
 use crate::liveness::SessionState;
 use crate::sessions::SessionRow;
 use crate::tasks::{checkpoint_row, input_step};
@@ -54,14 +54,11 @@ fn abandoned_claim(view: View<'_>, task: &Task) -> Option<PlanAction> {
 fn undecided_status(view: View<'_>, task: &Task) -> Option<PlanAction> {
     let (id, evidence) =
         (task.id(), task.evidence().rfind(|it| it.ci.is_none()).filter(|it| it.id > task.status_since.seq)?);
-    let is_committed = task.uncommitted_paths().is_empty()
-        && task.sighting().is_none_or(|seen| seen.standing != Some(Standing::NoChanges));
+    let is_committed = task.uncommitted_paths().is_empty() && !task.shows_no_changes();
     let command = match (evidence.result, check_to_run(view, task)) {
         (EvidenceResult::Pass | EvidenceResult::Fail, Some(check)) => check,
         (EvidenceResult::Pass, None) if is_committed => finishing_command(view, task),
-        (EvidenceResult::Pass | EvidenceResult::Fail, None) => {
-            finishing_command(view, task).after("finish the work, and commit it")
-        }
+        (EvidenceResult::Pass | EvidenceResult::Fail, None) => once_committed(task, finishing_command(view, task)),
         (EvidenceResult::Partial | EvidenceResult::Skipped | EvidenceResult::Blocked, _) => NextStep::Block(id.clone()),
     };
     let reason = format!("it has evidence ({}), and no status decision since", evidence.result);

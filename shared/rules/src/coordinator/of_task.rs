@@ -7,7 +7,7 @@ use fairway_state::{Presence, Task, View};
 use super::action::finishing_command;
 use super::findings::task_findings;
 use super::{Class, PlanAction};
-use crate::gates::{cancelled_dependencies, check_to_run};
+use crate::gates::{cancelled_dependencies, check_to_run, once_committed};
 use crate::waits::{Action, closing_advice, waits_of};
 use crate::wakes::muted_until;
 
@@ -79,7 +79,7 @@ fn next_step(view: View<'_>, task: &Task) -> PlanAction {
 pub fn working_step(view: View<'_>, task: &Task) -> NextStep {
     match check_to_run(view, task) {
         Some(mending) if mending.first().is_some() => mending,
-        check => check.unwrap_or_else(|| finishing_command(view, task)).after("finish the work, and commit it"),
+        check => once_committed(task, check.unwrap_or_else(|| finishing_command(view, task))),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Asking for a task's reviews.
 
-use fairway_model::git::{Content, Standing};
+use fairway_model::git::Content;
 use fairway_model::review::{Ask, Routing};
 use fairway_model::tasks::Transition;
 use fairway_model::{Caller, Domain, Error, Event, Result, Status, facts_of, text};
@@ -9,7 +9,7 @@ use fairway_state::{Task, View};
 use super::Decision;
 use super::holding::{check_transition, finished, refuse_lost_claim};
 use crate::gates::{Obstacle, doubt_about, goes_through_the_forge, obstacle_of};
-use crate::review::{RouteRequest, asks_for, nobody_can_be_asked, policy_of, unroutable_among};
+use crate::review::{RouteRequest, asks_for, has_only_defaults, nobody_can_be_asked, policy_of, unroutable_among};
 
 /// `content` is what the reviewers are to approve.
 pub fn decide_routing(
@@ -26,9 +26,19 @@ pub fn decide_routing(
     refuse_lost_claim(caller, task)?;
     refuse_doubt(task)?;
     let asks = asks_for(view, task, request)?;
-    if asks.is_empty() && policy_of(view, task).requirements.is_empty() {
+    let needs_none = asks.is_empty() && policy_of(view, task).requirements.is_empty();
+    let names_nobody = request.reviewer.is_none() && request.domain.is_none() && request.paths.is_empty();
+    let forgot_to_commit = names_nobody && !task.uncommitted_paths().is_empty() && has_only_defaults(view, task);
+    if task.shows_no_changes() && (needs_none || forgot_to_commit) {
+        let hint = match task.uncommitted_paths() {
+            [] => "commit the work on its branch, and route again; if it needs no change, pass --reviewer ROLE",
+            _ => "commit or remove the files that are not committed, and route again",
+        };
+        return Err(Error::refused(format!("{id} has no committed changes to review")).hint(hint));
+    }
+    if needs_none {
         let error = Error::refused(format!("{id} names no review domain, and no review route matches its changes"));
-        return Err(error.hint("pass --reviewer ROLE or --path PATH"));
+        return Err(error.hint("pass --reviewer ROLE"));
     }
     if let lost @ [_, ..] = unroutable_among(view, task, &asks).as_slice() {
         return Err(nobody_can_be_asked(id, lost));
@@ -65,8 +75,8 @@ pub(super) fn refuse_doubt(task: &Task) -> Result<()> {
 fn routed(view: View<'_>, task: &Task, asks: Vec<Ask>, request: &RouteRequest, content: Option<Content>) -> Decision {
     let (id, seen, policy) = (task.id(), task.sighting().map(|seen| seen.fact), policy_of(view, task));
     let mut warnings = seen.map(|seen| seen.caveats()).unwrap_or_default();
-    if seen.is_some_and(|seen| seen.standing == Some(Standing::NoChanges)) && request.revision.branch.is_none() {
-        warnings.push(format!("{id} has no committed changes; if its work is elsewhere, route again with --branch"));
+    if task.shows_no_changes() && request.revision.branch.is_none() {
+        warnings.push(format!("{id} has no committed changes; if it needs any, commit them on its branch and route again; if they are elsewhere, route again with --branch"));
     }
     match goes_through_the_forge(view, task).then(|| obstacle_of(task)).flatten() {
         Some(Obstacle::Missing) => {

@@ -2,7 +2,7 @@
 
 use fairway_model::git::{Outset, Revision};
 use fairway_model::tasks::Transition;
-use fairway_model::{Caller, Error, Event, Result, Status, TaskId, text};
+use fairway_model::{Caller, Error, Event, NextStep, Result, Role, Status, TaskId, text};
 use fairway_state::{Holds, Task, View};
 
 use super::Decision;
@@ -27,6 +27,8 @@ pub struct Circumstances {
     pub outset: Option<Outset>,
     /// For a cancellation: the unfinished tasks that depend on this one.
     pub dependants: Vec<TaskId>,
+    /// For `--force`: the watcher started the caller's session.
+    pub was_started: bool,
 }
 
 /// A caller that gives no role and no session is taken to be in charge, except of what a session holds.
@@ -35,6 +37,19 @@ fn is_anothers(caller: &Caller, task: &Task) -> bool {
         Some(holder) => caller.session.as_ref() != Some(holder),
         None => !task.owner.is_anyone() && caller.role.as_ref().is_some_and(|role| *role != task.owner),
     }
+}
+
+/// An agent that could override a gate would do so whenever it was stuck. A coordinator acts for a person who is there.
+fn refuse_force(caller: &Caller, task: &Task, was_started: bool) -> Result<()> {
+    let is_an_agent = caller.session.is_some() && caller.role != Some(Role::coordinator());
+    if !(was_started || is_an_agent || task.is_authored_by(caller)) {
+        return Ok(());
+    }
+    let id = task.id();
+    Err(Error::refused(format!("an author or an agent cannot close {id} over its gates")).advise(
+        "meet them, as {} says; if you cannot, ask a person with {}",
+        [NextStep::Why(id.clone()), NextStep::Block(id.clone())],
+    ))
 }
 
 fn check_move(
@@ -97,6 +112,9 @@ pub fn decide_status(
         (open.record.status, open.record.completed_at) = (Status::known(Status::IN_PROGRESS), None);
         if request.force {
             overridden = unmet_closing_gates(view, &open).into_iter().map(|gate| gate.detail).collect();
+            if !overridden.is_empty() {
+                refuse_force(caller, task, found.was_started)?;
+            }
             warnings.extend(overridden.iter().map(|gate| format!("overridden: {gate}")));
         } else {
             refuse_unmet_gates(view, &open, &to)?;

@@ -47,6 +47,12 @@ pub fn decide_verdict(
     let (id, domain) = (task.id(), verdict_domain(view, caller, task, &request)?);
     let (reviewer, verdict, reason) =
         (request.reviewer.trim().to_owned(), request.verdict, text::given(request.reason));
+    let router = caller.names().chain([reviewer.as_str()]).find(|name| task.has_brought(name, content.as_ref()));
+    if let Some(router) = router.filter(|_| verdict == Verdict::Approve) {
+        let step = NextStep::ChooseReviewer { task: id.clone(), domain: Some(domain) };
+        return Err(Error::refused(format!("{router} routed these changes to {id} first, and cannot approve them"))
+            .advise("hand the review to a role that has not worked on it, with {}", [step]));
+    }
     let round = task.rounds.get(&domain).cloned().unwrap_or_default();
     let routed = round.content.as_ref().map_or("", |content| &content.commit);
     let answers = round.is_answered_by(content.as_ref());

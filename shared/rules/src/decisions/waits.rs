@@ -7,7 +7,7 @@ use fairway_state::View;
 
 use crate::reach::address_named;
 use crate::review::domain_named;
-use crate::waits::{Wait, WaitKind, WaitState, added_row};
+use crate::waits::{Action, Wait, WaitKind, WaitState, added_row};
 
 /// Holds the waits that name neither a task nor a track.
 const DEFAULT_TRACK: &str = "general";
@@ -80,10 +80,16 @@ fn check_provider(view: View<'_>, wait: &AddedWait) -> Result<()> {
     .hint(format!("use {}, tmux, or the name of a notifier", text::listed(Agent::ALL))))
 }
 
-/// An agent that could lift the limits on started agents would do so whenever a step told it to.
-pub fn may_settle(caller: &Party, row: &Wait) -> Result<()> {
+pub fn may_settle(caller: &Party, row: &Wait, how: Settled) -> Result<()> {
+    let is_a_person = matches!(caller, Party::User(_));
+    let drops_a_question = how == Settled::Acknowledged && row.action == Action::AnswerQuestion;
     match &row.wait_id {
-        id @ WaitId::Start(_) if !matches!(caller, Party::User(_)) => {
+        id @ WaitId::Added(_) if drops_a_question && (!is_a_person || *caller == row.waiting_actor) => {
+            let refusal = format!("{id} has no answer yet, and acknowledging it would withdraw the question");
+            Err(Error::refused(refusal).advise("wait for the answer with {}", [NextStep::Await(id.clone())]))
+        }
+        // An agent that could lift the limits on started agents would do so whenever a step told it to.
+        id @ WaitId::Start(_) if !is_a_person => {
             let refusal = format!("only a person may acknowledge {id}, from a terminal with no role or session");
             Err(Error::refused(refusal).hint("a person is told of it; leave it to them"))
         }

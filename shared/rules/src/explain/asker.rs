@@ -45,6 +45,7 @@ impl Asker<'_> {
             *role != task.owner && route_for(self.view, task, domain).is_some_and(|route| route.reviewer == *role)
         };
         unanswered
+            && !task.has_brought_for(self.caller, domain)
             && task.rounds.get(domain).is_some_and(|round| round.clock().is_some())
             && self.caller.role.as_ref().is_some_and(is_reviewer)
     }

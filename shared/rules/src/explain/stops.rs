@@ -27,7 +27,7 @@ fn troubles(task: &Task) -> impl Iterator<Item = String> {
         format!("blocked: {}", text::excerpt(cause.unwrap_or("no reason was given"), 200))
     });
     let input = awaited_input(task).map(|asked| format!("awaits input: {}", text::excerpt(&asked.summary, 200)));
-    let waits = task.mailbox.open_waits().filter(|added| !added.is_concluded());
+    let waits = task.mailbox.open_waits().filter(|added| !added.is_concluded() && added.answer.is_none());
     let questions = waits.filter(|added| added.wait.condition == Condition::Answer).map(|added| {
         format!("awaits an answer: {}", text::excerpt(added.wait.reason.as_deref().unwrap_or_default(), 200))
     });

@@ -22,5 +22,6 @@ pub use readiness::{
     refuse_unmet_gates, tasks_ahead, unmet_closing_gates,
 };
 pub use red_runs::{RedRun, red_runs};
-pub(crate) use red_runs::{after_red_run, failed_ci_runs};
+pub(crate) use red_runs::{after_red_draft, after_red_run, failed_ci_runs};
+pub(crate) use reviews::once_committed;
 pub(crate) use stack::{awaited_base, freed_from_base};

@@ -154,7 +154,7 @@ pub(super) fn pull_request_gate(view: View<'_>, task: &Task) -> Option<Gate> {
         None => Ok(format!("pull request #{} has this content", task.pull_request()?.number)),
     };
     // The work is in the pull request, so a clone that sees none must not close the task as one with nothing to merge.
-    let is_elsewhere = task.sighting().is_some_and(|seen| seen.standing == Some(Standing::NoChanges));
+    let is_elsewhere = task.shows_no_changes();
     let must_land = view.config.gates.require_landed_before_done;
     let kind = if is_elsewhere && must_land { GateKind::Git } else { GateKind::PullRequest };
     Some(Gate::new(kind, "pull_request", true, outcome))

@@ -1,6 +1,6 @@
 //! All of a task's gates together.
 
-use fairway_model::git::Sighting;
+use fairway_model::git::{Sighting, Standing};
 use fairway_model::tasks::EvidenceResult;
 use fairway_model::{Domain, Error, Event, NextStep, Result, Status, TaskId, text};
 use fairway_state::{Task, View};
@@ -13,7 +13,7 @@ use super::landing::{
 };
 use super::merge_order::{is_ahead, order_gate, still_ahead};
 use super::pull_request::{merge_on_the_forge, pull_request_gate};
-use super::red_runs::red_gates;
+use super::red_runs::{after_red_draft, red_gates};
 use super::reviews::{any_review_gate, review_gates};
 use super::stack::base_gate;
 use super::{Gate, GateKind, workstream_gate, workstream_gates};
@@ -113,7 +113,19 @@ pub fn check_to_run(view: View<'_>, task: &Task) -> Option<NextStep> {
     if let Some(stopped) = stopped_gate(view, task) {
         return stopped.suggested_command;
     }
-    let step = red_gates(task).chain(check_gates(view, task)).find(Gate::stops)?.suggested_command?;
+    let step = red_gates(task).chain(check_gates(view, task)).find(Gate::stops).and_then(|gate| gate.suggested_command);
+    if step.as_ref().is_none_or(|step| step.first().is_none())
+        && let Some(mending) = after_red_draft(task)
+    {
+        return Some(mending);
+    }
+    let step = step?;
+    // No run counts for work that no checkout has, and `merge-ready` says how to get it back.
+    if task.sighting().is_some_and(|seen| seen.standing == Some(Standing::Lost))
+        && whereabouts_gate(view, task).is_some()
+    {
+        return Some(NextStep::MergeReady(task.id().clone()));
+    }
     // A pass on uncommitted files counts as soon as they are committed.
     let has_just_passed =
         task.evidence().next_back().is_some_and(|it| it.result == EvidenceResult::Pass && it.check.is_some());

@@ -35,6 +35,20 @@ pub(crate) fn after_red_run(task: &Task) -> NextStep {
     with_new_content(task).after("mend what made the CI run fail, commit, and push")
 }
 
+/// A declared check that last failed, while files are uncommitted. That blocks no commit, but a bare rerun mends nothing.
+pub(crate) fn after_red_draft(task: &Task) -> Option<NextStep> {
+    let runs = || task.evidence().filter(|run| run.check.is_some());
+    let is_newest = |run: &Recorded<&Evidence>| !runs().any(|later| later.id > run.id && later.check == run.check);
+    let is_red = |run: Recorded<&Evidence>| {
+        run.result == EvidenceResult::Fail
+            && !is_withdrawn(task, run.id)
+            && !is_of_a_live_run(task, run.id)
+            && is_newest(&run)
+    };
+    (!task.uncommitted_paths().is_empty() && runs().any(is_red))
+        .then(|| NextStep::RunChecks(task.id().clone()).after("mend the cause"))
+}
+
 fn red_checks(task: &Task) -> Vec<RedRun> {
     let mut failures = failures(task);
     // Someone's word does not undo what `fairway check` saw.

@@ -7,6 +7,16 @@ use super::gate::Outcome;
 use super::{Gate, GateKind};
 use crate::review::{Policy, lapse_of};
 
+/// `step`, for an author who may not have finished.
+pub(crate) fn once_committed(task: &Task, step: NextStep) -> NextStep {
+    let has_empty_branch = task.shows_no_changes() && task.sighting().is_some_and(|seen| seen.branch.is_some());
+    step.after(if has_empty_branch {
+        "finish the work, and commit it on its branch"
+    } else {
+        "finish the work, and commit it"
+    })
+}
+
 fn judged(task: &Task, round: &Round) -> Option<Outcome> {
     let (review, route) = (round.verdict.as_deref()?, NextStep::RouteReview(task.id().clone()));
     let deed = format!("{} {}{}", review.domain, review.verdict.as_deed(), review.relay());
@@ -22,9 +32,17 @@ pub(super) fn review_gates(task: &Task, policy: &Policy) -> impl Iterator<Item =
     policy.required_domains().map(|domain| {
         let (id, round) = (task.id().clone(), task.rounds.get(domain));
         let is_asked = round.is_some_and(|round| round.clock().is_some() && round.withdrawn.is_none());
-        let step = if is_asked { NextStep::AwaitTask(id) } else { NextStep::RouteReview(id) };
+        let step = if is_asked {
+            NextStep::AwaitTask(id)
+        } else if task.shows_no_changes() {
+            once_committed(task, NextStep::RouteReview(id))
+        } else {
+            NextStep::RouteReview(id)
+        };
+        let what =
+            if task.shows_no_changes() && policy.is_default(domain) { " closing it with no changes" } else { "" };
         let outcome = round.and_then(|round| judged(task, round));
-        let outcome = outcome.unwrap_or_else(|| Err((format!("{domain} has not approved"), step)));
+        let outcome = outcome.unwrap_or_else(|| Err((format!("{domain} has not approved{what}"), step)));
         Gate::new(GateKind::Review, domain, policy.blocks(), outcome)
     })
 }

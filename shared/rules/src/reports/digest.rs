@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fairway_model::{Role, Status, TaskId, Time, facts_of, text};
+use fairway_model::{Role, Status, TaskId, Time, text};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -27,6 +27,8 @@ pub struct Digest {
     pub waiting_for_you: Vec<PlanAction>,
     /// Oldest first.
     pub landed: Vec<LandedRow>,
+    /// Completed with no change to any file. Oldest first.
+    pub unchanged: Vec<LandedRow>,
     pub cancelled: Vec<TaskId>,
     pub failed: Vec<FailureRow>,
     pub open: OpenWork,
@@ -46,6 +48,8 @@ pub struct LandedRow {
     pub at: Time,
     /// Git has shown its work on the trunk.
     pub on_trunk: bool,
+    #[serde(skip)]
+    is_unchanged: bool,
     /// The domains that approved it.
     pub approved_by: Vec<String>,
     /// The gates that `--force` overrode as it closed.
@@ -86,6 +90,7 @@ pub fn digest(view: View<'_>, period: Period, outline: &Outline, role: Option<&R
     let landed = tasks.iter().filter_map(|task| landed_row(task, period, used.get(task.id().as_str()).copied()));
     let mut landed: Vec<_> = landed.collect();
     landed.sort_by_key(|row| row.at);
+    let (unchanged, landed) = landed.into_iter().partition(|row| row.is_unchanged);
     let is_cancelled = |task: &&&Task| task.status.is(Status::CANCELLED) && finished_in(task, period).is_some();
     let (idleness, open) = (Idleness::of(view, &tasks, period), &outline.tasks);
     let yours = outline.actions.iter().filter(|action| waits_for_reader(action, role));
@@ -93,6 +98,7 @@ pub fn digest(view: View<'_>, period: Period, outline: &Outline, role: Option<&R
         period,
         waiting_for_you: yours.map(|action| PlanAction::clone(action)).collect(),
         landed,
+        unchanged,
         cancelled: tasks.iter().filter(is_cancelled).map(|task| task.id().clone()).collect(),
         failed: failures(view, period),
         open: OpenWork {
@@ -120,7 +126,6 @@ fn landed_row(task: &Task, period: Period, used: Option<&UsageTotals>) -> Option
     let landing = task.landing().map(|landing| landing.at);
     let at = completed_in(task, period).or(landing.filter(|&at| period.contains(at)))?;
     let approvals = task.rounds.iter().filter(|(_, round)| round.approval().is_some());
-    let closing = facts_of!(task, StatusChanged).next_back().filter(|change| change.finished);
     Some(LandedRow {
         task_id: task.id().clone(),
         title: task.title.clone(),
@@ -128,8 +133,9 @@ fn landed_row(task: &Task, period: Period, used: Option<&UsageTotals>) -> Option
         status: task.status.clone(),
         at,
         on_trunk: landing.is_some(),
+        is_unchanged: task.shows_no_changes(),
         approved_by: approvals.map(|(domain, _)| domain.to_string()).collect(),
-        overridden: closing.map(|change| change.overridden.clone()).unwrap_or_default(),
+        overridden: task.overridden_gates().to_vec(),
         total_tokens: used.and_then(|used| used.total_tokens),
         estimated_cost: used.filter(|used| used.unpriced_records == 0).and_then(|used| used.estimated_cost),
     })
@@ -138,7 +144,11 @@ fn landed_row(task: &Task, period: Period, used: Option<&UsageTotals>) -> Option
 impl LandedRow {
     /// What stands behind its being done.
     pub fn proof(&self) -> String {
-        let place = if self.on_trunk { "on the trunk" } else { "not seen on the trunk" };
+        let place = match (self.is_unchanged, self.on_trunk) {
+            (true, _) => "changes no file",
+            (false, true) => "on the trunk",
+            (false, false) => "not seen on the trunk",
+        };
         let review = match self.approved_by.is_empty() {
             true => "not reviewed".into(),
             false => format!("approved by {}", text::listed(&self.approved_by)),
@@ -170,7 +180,7 @@ impl Report for Digest {
             let step = row.suggested_command.as_ref().map(|step| step.sentence());
             [Cell::optional(row.task_id.as_ref()), Cell::text(row.since), Cell::text(&row.reason), Cell::optional(step)]
         });
-        let landed = self.landed.iter().map(|row| {
+        let cells = |row: &LandedRow| {
             let tokens = row.total_tokens.map_or(Cell::Unknown, Cell::Count);
             let cost = row.estimated_cost.map_or(Cell::Unknown, Cell::Money);
             [
@@ -181,7 +191,10 @@ impl Report for Digest {
                 cost,
                 Cell::text(&row.title),
             ]
-        });
+        };
+        let closed = |name, rows: &[LandedRow]| {
+            Table::new(name, ["task", "status", "proof", "tokens", "estimated_cost", "title"], rows.iter().map(cells))
+        };
         let failed = self.failed.iter().map(|row| {
             let state = Cell::text(if row.recovered { "recovered" } else { "stands" });
             [
@@ -194,12 +207,14 @@ impl Report for Digest {
         });
         let total = (self.cost.total.records > 0).then(|| self.cost.total.cells("all"));
         let models = self.cost.by_model.iter().map(|row| row.totals.cells(&row.key));
-        vec![
+        let mut tables = vec![
             Table::new("waiting_for_you", ["task", "since", "reason", "next_step"], yours),
-            Table::new("landed", ["task", "status", "proof", "tokens", "estimated_cost", "title"], landed),
+            closed("landed", &self.landed),
             Table::new("failed", ["task", "kind", "count", "state", "detail"], failed),
             Table::new("cost", UsageTotals::COLUMNS, total.into_iter().chain(models)),
             idle_table(&self.idle),
-        ]
+        ];
+        tables.extend((!self.unchanged.is_empty()).then(|| closed("unchanged", &self.unchanged)));
+        tables
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fairway_model::review::Verdict;
 use fairway_model::sessions::SessionStatus;
 use fairway_model::waits::MonitorOutcome;
-use fairway_model::{Event, Fact, TaskId, Time, facts_of, text, vocabulary};
+use fairway_model::{Event, Fact, Status, TaskId, Time, facts_of, text, vocabulary};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -92,13 +92,16 @@ fn of_task(view: View<'_>, task: &Task, fact: &Fact) -> Option<FailureRow> {
         Event::Unheard { .. } => (FailureKind::Turn, "a woken turn failed".into(), task.last_activity.seq > fact.seq),
         _ => return None,
     };
+    // A task that was forced or cancelled has not got past what was wrong with its work.
+    let is_of_the_work = matches!(kind, FailureKind::Check | FailureKind::Monitor | FailureKind::Rejection);
+    let met_its_gates = || !task.status.is(Status::CANCELLED) && task.overridden_gates().is_empty();
     Some(FailureRow {
         task_id: Some(task.id().clone()),
         kind,
         detail: text::excerpt(&detail, DETAIL),
         count: 1,
         last_at: fact.at,
-        recovered: recovered || view.is_finished(task),
+        recovered: recovered || view.is_finished(task) && (!is_of_the_work || met_its_gates()),
     })
 }
 

@@ -43,8 +43,10 @@ pub fn asks_for(view: View<'_>, task: &Task, request: &RouteRequest) -> Result<V
         (None, Some(reviewer)) => drop(asks.entry(reviewer.as_domain()).or_default()),
         (None, None) => {}
     }
+    // A request with no changes had no paths to go by.
+    let is_first = task.rounds.values().all(|round| round.content.as_ref().is_some_and(|it| it.patch_id.is_none()));
     let by_path = match request.paths.as_slice() {
-        [] if asks.is_empty() && task.rounds.is_empty() && has_only_defaults(view, task)
+        [] if asks.is_empty() && is_first && has_only_defaults(view, task)
             || asks.is_empty() && policy_of(view, task).requirements.is_empty() =>
         {
             reviewer_for_paths(view, task, task.changed_paths())

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 const BY_DEFAULT: &str = "required of a task that changes files";
+const THOUGH_EMPTY: &str = "required to confirm that the task needs no change";
 
 vocabulary! {
     pub enum PolicyStatus("policy status") {
@@ -26,6 +27,12 @@ pub struct Requirement {
     pub domain: Domain,
     pub status: PolicyStatus,
     pub reason: String,
+}
+
+impl Requirement {
+    fn is_default(&self) -> bool {
+        [BY_DEFAULT, THOUGH_EMPTY].contains(&self.reason.as_str())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -53,7 +60,7 @@ impl Policy {
     }
 
     pub fn is_default(&self, domain: &Domain) -> bool {
-        self.requirements.iter().any(|need| need.domain == *domain && need.reason == BY_DEFAULT)
+        self.requirements.iter().any(|need| need.domain == *domain && need.is_default())
     }
 
     pub fn covers(&self, domain: &Domain) -> bool {
@@ -104,8 +111,13 @@ pub fn policy_of(view: View<'_>, task: &Task) -> Policy {
 }
 
 /// Whether the task needs no review but the config's default.
-pub(super) fn has_only_defaults(view: View<'_>, task: &Task) -> bool {
-    policy_of(view, task).requirements.iter().all(|need| need.reason == BY_DEFAULT)
+pub(crate) fn has_only_defaults(view: View<'_>, task: &Task) -> bool {
+    policy_of(view, task).requirements.iter().all(Requirement::is_default)
+}
+
+/// Work that was stashed, or committed in the wrong place, looks like none. So an agent's word for that is not enough.
+fn emptiness_needs_review(view: View<'_>, task: &Task) -> bool {
+    task.shows_no_changes() && (task.routed_content().is_some() || task.is_an_agents() && !view.is_finished(task))
 }
 
 fn policy_by_config(view: View<'_>, task: &Task) -> Policy {
@@ -113,7 +125,7 @@ fn policy_by_config(view: View<'_>, task: &Task) -> Policy {
     let by_profile = profile.map_or(&[][..], |profile| &profile.required_review_domains);
     let mut domains: BTreeSet<_> =
         task.review_domains.iter().chain(&task.added_review_domains).chain(by_profile).collect();
-    let by_default = domains.is_empty() && !task.changed_paths().is_empty();
+    let by_default = domains.is_empty() && (!task.changed_paths().is_empty() || emptiness_needs_review(view, task));
     domains.extend(view.config.gates.default_review_domains.iter().filter(|_| by_default));
     let parent = task.parent_id.as_ref().and_then(|id| view.find_task(id));
     let requirement = |domain: &Domain| {
@@ -134,6 +146,7 @@ fn policy_by_config(view: View<'_>, task: &Task) -> Policy {
             (Some(profile), _) if by_profile.contains(domain) => {
                 (PolicyStatus::Required, format!("required by profile {}", profile.name))
             }
+            _ if by_default && task.shows_no_changes() => (PolicyStatus::Required, THOUGH_EMPTY.into()),
             _ if by_default => (PolicyStatus::Required, BY_DEFAULT.into()),
             _ => (PolicyStatus::Required, "added by routing".into()),
         };

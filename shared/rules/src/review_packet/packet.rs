@@ -91,7 +91,9 @@ fn warnings(task: &Task, brief: &Brief<'_>, git: &SeenInGit) -> Vec<String> {
         }
     }
     match (seen.and_then(|seen| seen.standing.as_ref()), brief.content) {
-        (Some(Standing::NoChanges), _) => warnings.push("it has no committed changes".into()),
+        (Some(Standing::NoChanges), content) if content.is_none_or(|it| it.patch_id.is_none()) => warnings.push(
+            "it changes no file; approve only if the task needs no change, and otherwise ask its author to commit the work on the task's branch".into(),
+        ),
         (_, Some(content)) if git.is_in_git && git.changes.is_none() => warnings.push(format!(
             "git cannot read commit {} here; run {} before the diff command, and if that does not bring it, ask for changes so that the author routes the work again",
             short(&content.commit),
@@ -109,8 +111,7 @@ fn warnings(task: &Task, brief: &Brief<'_>, git: &SeenInGit) -> Vec<String> {
 
 /// A verdict, if one is awaited and the caller may give it.
 fn step(view: View<'_>, caller: &Caller, task: &Task, domain: &Domain, has_diff: bool) -> NextStep {
-    let is_author = caller.role.as_ref().is_some_and(|role| task.is_author(role.as_str()))
-        || caller.session.as_ref().is_some_and(|session| task.is_authors_session(session));
+    let is_author = task.is_authored_by(caller) || task.has_brought_for(caller, domain);
     let is_asked = task.rounds.get(domain).is_some_and(|round| round.clock().is_some());
     let is_open = review_waits(view, task).iter().any(|wait| wait.domain == *domain && wait.is_open());
     match (is_author, is_asked && is_open) {

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::Action;
 use super::rework::step_after_changes;
+use crate::gates::once_committed;
 use crate::reach::reach_of;
 use crate::review::{Hearing, Policy, PolicyStatus, Requirement, Route, hearing_of, lapse_of, policy_of, route_for};
 
@@ -166,7 +167,9 @@ impl Case<'_> {
                 (timed, or_nudge(Action::AwaitReview), "the reviewer acknowledged, and has given no verdict yet")
             }
         };
-        if asked && uncontacted && self.is_to_the_author() {
+        if asked && self.is_to_its_router() {
+            (state, Action::Reroute, "its reviewer routed these changes first, so someone else must be asked".into())
+        } else if asked && uncontacted && self.is_to_the_author() {
             (state, Action::Reroute, format!("{domain} is the author's own role, so someone else must be asked"))
         } else if state != State::Pending && self.route.is_some() && self.round.attempts >= ATTEMPTS_BEFORE_REROUTE {
             (state, Action::Reroute, format!("{} attempts brought no verdict", self.round.attempts))
@@ -175,10 +178,16 @@ impl Case<'_> {
         }
     }
 
+    fn is_to_its_router(&self) -> bool {
+        let content = self.round.content.as_ref();
+        self.route.as_ref().is_some_and(|route| self.task.has_brought(route.reviewer.as_str(), content))
+    }
+
     fn is_to_the_author(&self) -> bool {
-        self.route.as_ref().is_some_and(|route| {
-            route.reviewer == self.task.owner && self.view.config.target_for(route.reviewer.as_str()).is_none()
-        })
+        self.is_to_its_router()
+            || self.route.as_ref().is_some_and(|route| {
+                route.reviewer == self.task.owner && self.view.config.target_for(route.reviewer.as_str()).is_none()
+            })
     }
 
     fn is_untold(&self) -> bool {
@@ -206,7 +215,7 @@ impl Case<'_> {
             Action::ResolveMergeBlockers => NextStep::RouteReview(id.clone()),
             Action::AddressReviewChanges => step_after_changes(self.view, self.task),
             Action::DeliverNotification if self.round.clock().is_none() => {
-                NextStep::RouteReview(id.clone()).after("finish the work, and commit it")
+                once_committed(self.task, NextStep::RouteReview(id.clone()))
             }
             Action::MappingRequired | Action::Reroute => {
                 NextStep::ChooseReviewer { task: id.clone(), domain: Some(domain.clone()) }

@@ -1,6 +1,7 @@
 //! Who has worked on a task, and who no longer holds it.
 
-use fairway_model::{Caller, Event, Fact, Role, SessionId, Status};
+use fairway_model::git::{Content, RanOn};
+use fairway_model::{Caller, Domain, Event, Fact, Role, SessionId, Status};
 
 use super::Task;
 
@@ -52,6 +53,51 @@ impl Task {
         let sessions = self.authors_facts().filter_map(|fact| Some(fact.session.as_ref()?.as_str()));
         let mut names = self.author_roles().into_iter().map(Role::as_str).chain(self.author.as_deref()).chain(sessions);
         names.any(|author| author.eq_ignore_ascii_case(name.trim()))
+    }
+
+    /// Whether the caller's role or session is an author's.
+    pub fn is_authored_by(&self, caller: &Caller) -> bool {
+        caller.role.as_ref().is_some_and(|role| self.is_author(role.as_str()))
+            || caller.session.as_ref().is_some_and(|session| self.is_authors_session(session))
+    }
+
+    /// The routing that first showed these changes, whose maker may have written them. A coordinator routes for others.
+    fn routing_that_brought(&self, content: &Content) -> Option<&Fact> {
+        let shows = |fact: &&Fact| match &fact.event {
+            Event::Routed(routing) => routing.content.as_ref().is_some_and(|it| it.same_as(content)),
+            Event::Evidence(run) => matches!(&run.ran_on, Some(RanOn::Files(it)) if it.same_as(content)),
+            _ => false,
+        };
+        let first = self.facts.iter().filter(|fact| matches!(fact.event, Event::Routed(_))).find(shows)?;
+        let is_new = content.patch_id.is_some() && !self.authors_facts().filter(shows).any(|it| it.seq <= first.seq);
+        (is_new && first.role != Some(Role::coordinator())).then_some(first)
+    }
+
+    /// Whether the role or session `name` routed `content` before any author had checked or routed it.
+    pub fn has_brought(&self, name: &str, content: Option<&Content>) -> bool {
+        let Some(routing) = content.and_then(|content| self.routing_that_brought(content)) else { return false };
+        let names = [routing.role.as_ref().map(Role::as_str), routing.session.as_ref().map(SessionId::as_str)];
+        names.into_iter().flatten().any(|router| router.eq_ignore_ascii_case(name.trim()))
+    }
+
+    /// Whether the caller brought what `domain` is asked to review.
+    pub fn has_brought_for(&self, caller: &Caller, domain: &Domain) -> bool {
+        let content = self.rounds.get(domain).and_then(|round| round.content.as_ref());
+        caller.names().any(|name| self.has_brought(name, content))
+    }
+
+    /// Whether a role or a session took it up last, and it has not been released since.
+    pub fn is_an_agents(&self) -> bool {
+        let by_an_agent = |fact: &Fact| fact.role.is_some() || fact.session.is_some();
+        let tells = |fact: &Fact| match &fact.event {
+            Event::Claimed(_) => Some(by_an_agent(fact)),
+            Event::StatusChanged(change) if change.to_status.is(Status::TODO) => Some(false),
+            Event::StatusChanged(change) if change.from_status.is(Status::TODO) && !change.finished => {
+                Some(by_an_agent(fact) && !change.to_status.is(Status::BLOCKED))
+            }
+            _ => None,
+        };
+        self.facts.iter().rev().find_map(tells).unwrap_or(false)
     }
 
     /// The fact by which someone else ended the caller's claim. Without a session, a caller is known by its role.

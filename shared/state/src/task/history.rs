@@ -217,6 +217,12 @@ impl Task {
         }
     }
 
+    /// Those that `--force` overrode as it closed.
+    pub fn overridden_gates(&self) -> &[String] {
+        let closing = facts_of!(self, StatusChanged).next_back().filter(|change| change.finished);
+        closing.map_or(&[], |change| &change.fact.overridden)
+    }
+
     pub fn evidence(&self) -> impl DoubleEndedIterator<Item = Recorded<&Evidence>> {
         facts_of!(self, Evidence)
     }

@@ -27,6 +27,11 @@ impl Task {
         facts_of!(self, GitSeen).map(|seen| seen.fact).rfind(tells).map_or(&[], |seen| &seen.changed_paths)
     }
 
+    /// Whether git showed that it has committed nothing.
+    pub fn shows_no_changes(&self) -> bool {
+        self.sighting().is_some_and(|seen| seen.standing == Some(Standing::NoChanges))
+    }
+
     pub fn uncommitted_paths(&self) -> &[String] {
         self.sighting().map_or(&[], |seen| &seen.fact.uncommitted_paths)
     }

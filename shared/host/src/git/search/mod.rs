@@ -96,6 +96,8 @@ impl<'a, 'i> Search<'a, 'i> {
     pub fn find(&mut self, commit: Option<&str>) -> Looked<Found> {
         let usual = self.find_unaided().and_then(|found| self.without_others_work(found));
         let usual = usual.and_then(|found| self.with_riders(found));
+        let usual =
+            usual.and_then(|found| Ok(if self.was_given_up(&found)? { Found { work: None, ..found } } else { found }));
         let Some(commit) = commit else { return usual };
         let (git, routing) = (&self.repo.git, self.inquiry.purpose == Purpose::Routing);
         let (usual, in_doubt) = match usual {
@@ -201,6 +203,21 @@ impl<'a, 'i> Search<'a, 'i> {
             return Ok(Some(Found { work: earlier.work, ..found }));
         }
         Ok(Some(found))
+    }
+
+    /// Whether work is missing from its branch on purpose: it was reverted there, or dropped after a reviewer refused it.
+    fn was_given_up(&self, found: &Found) -> Looked<bool> {
+        let (Some(Work { change, standing: Standing::Lost }), Some(branch)) = (&found.work, &found.branch) else {
+            return Ok(false);
+        };
+        let git = &self.repo.git;
+        let Some(tip) = git.tip_of(branch)? else { return Ok(false) };
+        let now = git.change_of(&tip)?;
+        let mut verdicts = facts_of!(self.task, Reviewed);
+        let last = verdicts.rfind(|review| review.content.as_ref().is_some_and(|it| it.patch_id.is_some()));
+        Ok(git.is_empty(&now)?
+            && (last.is_some_and(|review| !review.approves())
+                || now.base == change.base && git.has(&change.tip)? && git.is_ancestor(&change.tip, &tip)?))
     }
 
     /// Whether git has thrown away what was seen, and the branch has what took its place. An older branch may only be
