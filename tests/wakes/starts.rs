@@ -418,7 +418,7 @@ fn a_person_is_told_once_of_ready_work_for_a_role_with_no_agent() {
     let mut night = Night::new(&format!("{TEAM}[[roles]]\nname = 'design'"));
     night.add_with("T-1", "ops", Edit { role: Some("design".parse().unwrap()), ..Edit::default() });
     assert_eq!(night.expect(&[]).told(), "");
-    assert_has(&night.wait("1m").told(), "no agent in role design is there to hear of it");
+    assert_has(night.wait("1m").told(), "no agent in role design is there to hear of it");
     assert_eq!(night.wait("3h").told(), "");
 }
 
@@ -427,7 +427,7 @@ fn a_person_is_told_once_of_work_under_way_that_no_agent_has() {
     let mut night = Night::new(TEAM);
     night.add("T-1", "ops").by("backend").claim("T-1");
     assert_eq!(night.expect(&[]).wait("119m").told(), "");
-    assert_has(&night.wait("1m").told(), "fairway set-status T-1 todo");
+    assert_has(night.wait("1m").told(), "fairway set-status T-1 todo");
     assert_eq!(night.wait("3h").told(), "");
     night.by("").set_status("T-1", "todo");
     night.expect(&["T-1 backend author"]);
@@ -443,7 +443,7 @@ fn an_agent_that_asks_before_it_claims_is_not_started_again_until_the_answer() {
         AddedWait { reason: Some("Which colour?".into()), ..AddedWait::new(Condition::Answer, writer.caller.party()) };
     let asked = add_wait(writer, WaitRequest { task_id: Some(id("T-1")), deadline: None, wait }).unwrap();
     night.exit("T-1", "backend", 0);
-    assert_has(&night.wait("1m").expect(&[]).told(), "Which colour?");
+    assert_has(night.wait("1m").expect(&[]).told(), "Which colour?");
     answer_wait(&mut night.by("").writer, &asked.wait_id.to_string(), "Blue".into()).unwrap();
     night.expect(&["T-1 backend author"]);
 }
