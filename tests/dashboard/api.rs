@@ -161,8 +161,8 @@ fn the_description_is_whole_and_fits_the_answers() {
         let keys =
             |object: &Value| object.as_object().unwrap().keys().cloned().collect::<std::collections::BTreeSet<_>>();
         let mut described = keys(&resolve(schema["$ref"].as_str().unwrap())["properties"]);
-        // Only a task whose id was made up has this key.
-        described.remove("numbered");
+        // Only a task whose id was made up has the one, and only a muted project the other.
+        described.retain(|key| !["numbered", "muted_until"].contains(&key.as_str()));
         assert_eq!(described, keys(row), "{path}");
     }
 }

@@ -130,7 +130,7 @@ fn a_branch_that_is_behind_may_merge_unless_it_conflicts() {
     project.shell("sed -i s/^20$/twenty/ numbers; git commit -qam twenty").ok();
     project.ok("merge-ready T-1").says("main has moved on");
     project.shell("sed -i s/^5$/V/ numbers; git commit -qam clash").ok();
-    project.run("merge-ready T-1").exits(1).says("it conflicts with main").says("git rebase main");
+    project.run("merge-ready T-1").exits(1).says("it conflicts with main").says("work rebase main work");
     assert_eq!(project.json("coordinator plan")["actions"][0]["action"], "resolve_merge_blockers");
     project.ok("route review T-1").says("resolving that will need a new review");
     project
