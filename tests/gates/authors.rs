@@ -49,7 +49,9 @@ fn a_session_that_lost_its_claim_is_told_so() {
             do no 'you no longer hold A' $line; done"
         ));
     }
-    play("add A; export FAIRWAY_SESSION_ID=one; fairway claim A; fairway set-status A todo; fairway set-status A done");
+    play(
+        "add A; export FAIRWAY_SESSION_ID=one; fairway claim A; fairway set-status A todo; fairway set-status A cancelled",
+    );
 }
 
 #[test]
@@ -118,7 +120,9 @@ fn no_author_or_agent_forces_a_task_and_its_red_check_has_not_recovered() {
 fn whoever_routes_new_changes_cannot_approve_them() {
     play(
         r#"begin A; put f 1; fairway route review A --as backend; put f 2
-        FAIRWAY_SESSION_ID=two fairway route review A --as reviewer; says 'someone else must be asked' why A
+        no 'leave it to its author' route review A --as reviewer
+        FAIRWAY_SESSION_ID=two fairway set-status A in_progress --as reviewer
+        FAIRWAY_SESSION_ID=two fairway set-status A review --as reviewer; says 'someone else must be asked' why A
         approve="record review A --verdict approve --domain reviewer --commit $(git rev-parse HEAD)"
         fairway route review A --as backend; no 'cannot approve them' $approve --as reviewer
         no 'cannot approve them' $approve --reviewer reviewer --as coordinator

@@ -88,3 +88,20 @@ fn a_red_check_on_uncommitted_files_says_to_mend_the_cause() {
         play(&format!("{CHECK}; begin A; {before}; echo BAD > f; no 'first mend the cause' check A"));
     }
 }
+
+#[test]
+fn an_agent_gets_round_the_review_by_no_detour() {
+    for (detour, step) in [
+        ("begin A; fairway set-status A todo --as backend", "fairway claim A"),
+        ("add A", "fairway claim A"),
+        ("add A; fairway set-status A blocked --reason x; fairway set-status A in_progress --as backend", "--reviewer"),
+        ("add A; fairway claim A", "--reviewer"),
+    ] {
+        play(&format!(
+            "{detour}; no 'only after a review' done A --as backend; heard '{step}'
+            (export FAIRWAY_SESSION_ID=s; no 'only after a review' done A)
+            fairway route review A --reviewer reviewer --as backend
+            fairway record review A --verdict approve --as reviewer; fairway done A --as backend"
+        ));
+    }
+}

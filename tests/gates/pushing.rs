@@ -53,3 +53,25 @@ fn stacked_work_waits_until_its_base_is_on_the_remote() {
         obey A; obey B; published ab"
     ));
 }
+
+#[test]
+fn a_part_that_reached_only_the_local_trunk_is_pushed_with_the_rest() {
+    for history in [
+        "at project; git merge -q bA; at A",
+        "merge A; at A",
+        "merge A; at A; git rebase -q main",
+        "squash A; at A; git reset -q --hard main",
+    ] {
+        play(&format!(
+            "{PUSHES}begin A; put a 1; pass A; {history}; put b 1; fairway check A; pass A; obey A; published ab"
+        ));
+    }
+}
+
+#[test]
+fn nothing_lands_on_a_remote_that_was_never_seen() {
+    play(&format!(
+        "{PUSHES}begin A; put a 1; fairway check A; pass A; git update-ref -d refs/remotes/origin/main; merge A
+        no 'never seen the trunk on a remote' done A; git fetch -q; at A; obey A; published a"
+    ));
+}

@@ -78,3 +78,37 @@ fn an_author_of_both_is_sent_to_the_base() {
         fairway record review B --verdict approve --as reviewer; [ "$(hint B)" = 'fairway why A' ]"#,
     );
 }
+
+#[test]
+fn it_leaves_behind_a_base_that_was_taken_back() {
+    play(&format!(
+        r#"{STACKED}
+        news 'stacked on A'; at A; fairway check A; git revert -n main..bA; git commit -qm undo
+        fairway check A; fairway route review A; fairway record review A --verdict approve --as reviewer; fairway done A
+        at B; news 'git rebase --onto main'; obey B; at project; [ -e b ]; [ ! -e a ]"#
+    ));
+}
+
+#[test]
+fn a_person_is_asked_about_a_base_that_no_unfinished_task_will_merge() {
+    play(&format!(
+        r#"{STACKED}
+        news 'stacked on A'; fairway done A --force --reason elsewhere; news 'fairway set-status B blocked'"#
+    ));
+    play(
+        r#"git switch -qc theirs; put a 1; git switch -q main; begin B; git merge -q theirs; put b 1
+        fairway route review B --base theirs --as backend; fairway record review B --verdict approve --as reviewer
+        [ "$(hint B)" = 'fairway set-status B blocked --reason WHY' ]
+        at project; git merge -q theirs; at B; obey B"#,
+    );
+}
+
+#[test]
+fn its_own_earlier_commits_are_no_base_to_wait_for() {
+    play(
+        r#"begin A; put a 1; put b 1; fairway route review A --base HEAD~1 --as backend
+        fairway record review A --verdict approve --as reviewer; no 'which would merge too' merge-ready A
+        eval "$(hint A)"; no 'reviewer has not approved' merge-ready A
+        fairway record review A --verdict approve --as reviewer; obey A"#,
+    );
+}

@@ -34,6 +34,11 @@ impl Caller {
             .unwrap_or_else(|| Party::User(self.user.as_str().into()))
     }
 
+    /// Whether it gives a role or a session. A coordinator acts for a person who is there.
+    pub fn is_an_agent(&self) -> bool {
+        self.names().next().is_some() && self.role != Some(Role::coordinator())
+    }
+
     /// Its role and its session.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.role.iter().map(Role::as_str).chain(self.session.iter().map(SessionId::as_str))

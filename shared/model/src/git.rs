@@ -158,6 +158,8 @@ pub enum Doubt {
         commit: String,
     },
     NoTrunk,
+    /// Work is to be pushed, and this clone has never seen the trunk on a remote.
+    NoUpstream,
     /// The work was made on the branch that the config calls the trunk, and the config on `usual` does not.
     TrunkDisputed {
         named: String,

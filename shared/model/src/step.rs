@@ -102,6 +102,11 @@ pub enum NextStep {
     },
 
     RouteReview(TaskId),
+    /// Asks for a review of all that would merge, in place of what it adds to a base.
+    RouteWhole {
+        task: TaskId,
+        trunk: String,
+    },
     /// Asks a reviewer of the reader's choice, for `domain` if there is one.
     ChooseReviewer {
         task: TaskId,
@@ -265,6 +270,7 @@ impl fmt::Display for NextStep {
                 write!(f, "{} -c core.editor=true {} --continue", git_in(worktree), stopped.command())
             }
             Self::RouteReview(task) => write!(f, "fairway route review {task}"),
+            Self::RouteWhole { task, trunk } => write!(f, "fairway route review {task} --base {}", quoted(trunk)),
             Self::ChooseReviewer { task, domain } => {
                 write!(f, "fairway route review {task}{} --reviewer ROLE", flag("domain", domain))
             }

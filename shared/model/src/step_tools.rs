@@ -96,6 +96,7 @@ impl NextStep {
             | Self::GitStatus { .. }
             | Self::Rebase { .. }
             | Self::Continue { .. }
+            | Self::RouteWhole { .. }
             | Self::Typed(_) => ToolUse::Shell { shell: self.to_string() },
             Self::Doctor => {
                 ask(None, "Fairway cannot read this project's git history. Please see to what its doctor reports.")

@@ -2,9 +2,10 @@
 
 use fairway_git::{Branch, Change, Standing, Trunk, Work};
 use fairway_model::Status;
-use fairway_model::git::{Approach, PATHS_KEPT, Sighting, Stopped};
+use fairway_model::git::{Approach, Doubt, PATHS_KEPT, Sighting, Stopped};
+use fairway_state::Task;
 
-use super::repo::Looked;
+use super::repo::{Looked, Trouble};
 use super::search::Found;
 use super::{Inquiry, ProjectRepo, Purpose};
 
@@ -35,18 +36,43 @@ impl ProjectRepo {
     }
 
     /// Work that has to be pushed has not landed by reaching the local trunk.
-    pub(super) fn as_the_remote_has_it(&self, mut work: Option<Work>) -> Looked<Option<Work>> {
-        if let Some(Work { change, standing }) = &mut work
-            && let Standing::Landed { at, .. } = standing
-            && let Some(remote) = self.lagging_remote()?
-            && !self.git.is_ancestor(at, remote)?
-        {
-            *standing = Standing::Unmerged;
-            if self.git.is_ancestor(&change.tip, remote)? {
-                *standing = Standing::Landed { at: change.tip.clone(), instead: None };
+    pub(super) fn as_the_remote_has_it(&self, task: &Task, work: Option<Work>) -> Looked<Option<Work>> {
+        let Some(Work { mut change, mut standing }) = work else { return Ok(None) };
+        if self.project.config.fairway.push_to_trunk && self.git.trunk()?.fetched.is_none() {
+            return Err(Trouble::Doubt(Doubt::NoUpstream));
+        }
+        if let Some(remote) = self.lagging_remote()? {
+            if let Standing::Landed { at, .. } = &standing
+                && !self.git.is_ancestor(at, remote)?
+            {
+                standing = match self.git.is_ancestor(&change.tip, remote)? {
+                    true => Standing::Landed { at: change.tip.clone(), instead: None },
+                    false => Standing::Unmerged,
+                };
+            }
+            if standing == Standing::Unmerged && !self.git.is_ancestor(&change.base, remote)? {
+                change = self.with_unpushed_parts(task, change, remote)?;
             }
         }
-        Ok(work)
+        Ok(Some(Work { change, standing }))
+    }
+
+    /// Earlier parts of the work that reached only the local trunk are still the task's own, and must not be left behind.
+    fn with_unpushed_parts(&self, task: &Task, mut change: Change, remote: &str) -> Looked<Change> {
+        let has = |commit: &str, part: &Change| -> Looked<bool> {
+            Ok(self.git.is_ancestor(&part.tip, commit)? || self.git.holds(commit, part)?)
+        };
+        for content in task.known_contents().filter(|content| content.patch_id.is_some()) {
+            if let Some(part) = self.change_in(content)?.filter(|part| part.base != change.base)
+                && self.git.has(&part.tip)?
+                && self.git.is_ancestor(&part.base, &change.base)?
+                && has(&change.base, &part)?
+                && !has(remote, &part)?
+            {
+                change = self.git.change_from(&[&part.base, remote], &change.tip)?;
+            }
+        }
+        Ok(change)
     }
 
     pub(super) fn checkout_with(&self, branch: &str) -> Option<String> {

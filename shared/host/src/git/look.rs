@@ -88,7 +88,7 @@ impl ProjectRepo {
         }
         self.begin_survey(inquiry);
         let (mut found, trunk) = (Search::new(self, inquiry)?.find(commit)?, self.git.trunk()?);
-        found.work = self.with_unfetched_merge(task, self.as_the_remote_has_it(found.work)?)?;
+        found.work = self.with_unfetched_merge(task, self.as_the_remote_has_it(task, found.work)?)?;
         let mut seen = Sighting {
             branch: found.branch.clone(),
             trunk: Some(trunk.name.clone()),

@@ -3,13 +3,15 @@
 use fairway_model::git::Content;
 use fairway_model::review::{Ask, Routing};
 use fairway_model::tasks::Transition;
-use fairway_model::{Caller, Domain, Error, Event, Result, Status, facts_of, text};
+use fairway_model::{Caller, Domain, Error, Event, NextStep, Result, Status, facts_of, text};
 use fairway_state::{Task, View};
 
 use super::Decision;
 use super::holding::{check_transition, finished, refuse_lost_claim};
 use crate::gates::{Obstacle, doubt_about, goes_through_the_forge, obstacle_of};
-use crate::review::{RouteRequest, asks_for, has_only_defaults, nobody_can_be_asked, policy_of, unroutable_among};
+use crate::review::{
+    RouteRequest, asks_for, has_only_defaults, nobody_can_be_asked, policy_of, route_for, unroutable_among,
+};
 
 /// `content` is what the reviewers are to approve.
 pub fn decide_routing(
@@ -42,6 +44,19 @@ pub fn decide_routing(
     }
     if let lost @ [_, ..] = unroutable_among(view, task, &asks).as_slice() {
         return Err(nobody_can_be_asked(id, lost));
+    }
+    let is_the_callers = |ask: &Ask| {
+        let reviewer = ask.reviewer.clone().or_else(|| Some(route_for(view, task, &ask.domain)?.reviewer));
+        reviewer.is_some() && reviewer == caller.role
+    };
+    // It could not approve them afterwards, and there may be no other reviewer.
+    if caller.is_an_agent()
+        && !task.is_authored_by(caller)
+        && asks.iter().any(is_the_callers)
+        && content.as_ref().is_some_and(|content| task.has_yet_to_show(content))
+    {
+        let error = Error::refused(format!("you review {id}, so leave it to its author to route new changes"));
+        return Err(error.advise("see whose turn it is with {}", [NextStep::Why(id.clone())]));
     }
     let mut decision = routed(view, task, asks, request, content);
     if task.status.is(Status::IN_PROGRESS) && view.config.states.has(Status::REVIEW) {

@@ -2,13 +2,14 @@
 
 use fairway_model::git::{Outset, Revision};
 use fairway_model::tasks::Transition;
-use fairway_model::{Caller, Error, Event, NextStep, Result, Role, Status, TaskId, text};
+use fairway_model::{Caller, Error, Event, NextStep, Result, Status, TaskId, text};
 use fairway_state::{Holds, Task, View};
 
 use super::Decision;
 use super::holding::refuse_lost_claim;
 use super::holding::{check_transition, finished};
 use crate::gates::{refuse_unmet_gates, unmet_closing_gates};
+use crate::review::policy_of;
 
 #[derive(Debug, Clone, Default)]
 pub struct StatusRequest {
@@ -39,9 +40,9 @@ fn is_anothers(caller: &Caller, task: &Task) -> bool {
     }
 }
 
-/// An agent that could override a gate would do so whenever it was stuck. A coordinator acts for a person who is there.
+/// An agent that could override a gate would do so whenever it was stuck.
 fn refuse_force(caller: &Caller, task: &Task, was_started: bool) -> Result<()> {
-    let is_an_agent = caller.session.is_some() && caller.role != Some(Role::coordinator());
+    let is_an_agent = caller.is_an_agent() && caller.session.is_some();
     if !(was_started || is_an_agent || task.is_authored_by(caller)) {
         return Ok(());
     }
@@ -50,6 +51,23 @@ fn refuse_force(caller: &Caller, task: &Task, was_started: bool) -> Result<()> {
         "meet them, as {} says; if you cannot, ask a person with {}",
         [NextStep::Why(id.clone()), NextStep::Block(id.clone())],
     ))
+}
+
+/// An agent's task with no changes needs a review. Releasing the task first, or never claiming it, is no way round that.
+fn refuse_empty_on_its_word(view: View<'_>, caller: &Caller, task: &Task) -> Result<()> {
+    let escapes_review = task.shows_no_changes()
+        && !view.config.gates.default_review_domains.is_empty()
+        && policy_of(view, task).requirements.is_empty();
+    if !(escapes_review && caller.is_an_agent()) {
+        return Ok(());
+    }
+    let id = task.id();
+    let step = match task.status.is(Status::TODO) {
+        true => NextStep::Claim { task: id.clone(), role: None },
+        false => NextStep::ChooseReviewer { task: id.clone(), domain: None },
+    };
+    Err(Error::refused(format!("{id} shows no changes, so an agent closes it only after a review"))
+        .advise("run {}", [step]))
 }
 
 fn check_move(
@@ -118,6 +136,7 @@ pub fn decide_status(
             warnings.extend(overridden.iter().map(|gate| format!("overridden: {gate}")));
         } else {
             refuse_unmet_gates(view, &open, &to)?;
+            refuse_empty_on_its_word(view, caller, task)?;
             let seen = task.sighting().map(|seen| seen.fact).filter(|seen| seen.landed_at().is_some());
             warnings.extend(seen.filter(|seen| seen.forge_commit.as_ref().is_some_and(|it| !it.fetched)).map(|seen| {
                 format!("this clone lacks the merge; run git pull on {} before you build on it", seen.trunk_name())

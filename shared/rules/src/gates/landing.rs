@@ -21,6 +21,11 @@ pub fn doubt_about(task: &Task) -> Option<(String, NextStep)> {
             (format!("this clone lacks commit {commit}{or}"), NextStep::Fetch { unshallow: false })
         }
         Doubt::NoTrunk => ("no trunk is known; set main_branch under [fairway] in the config".into(), NextStep::Doctor),
+        Doubt::NoUpstream => (
+            "push_to_trunk is set, and this clone has never seen the trunk on a remote".into(),
+            NextStep::Why(task.id().clone())
+                .after("ask a person to push the trunk once with --set-upstream, or to switch push_to_trunk off"),
+        ),
         Doubt::TrunkDisputed { named, usual } => (
             format!(
                 "main_branch names {named}, where this work was made, and the config on {usual} does not; if {named} \

@@ -156,7 +156,6 @@ fn add_merge_order(view: View<'_>, task: &Task, approved: Stamp, row: &mut Wait)
     }
     let author = task.author_party();
     if let Some(stack) = awaited_base(view, task) {
-        // A base that is no task's is nobody else's turn.
         let base = stack.task_id.as_ref().and_then(|id| view.find_task(id));
         return base.into_iter().for_each(|base| queue_behind(base, task, row));
     }

@@ -5,6 +5,14 @@ use fairway_model::{Caller, Domain, Event, Fact, Role, SessionId, Status};
 
 use super::Task;
 
+fn shows(fact: &Fact, content: &Content) -> bool {
+    match &fact.event {
+        Event::Routed(routing) => routing.content.as_ref().is_some_and(|it| it.same_as(content)),
+        Event::Evidence(run) => matches!(&run.ran_on, Some(RanOn::Files(it)) if it.same_as(content)),
+        _ => false,
+    }
+}
+
 impl Task {
     /// Its owner, and each earlier one that may have written some of it.
     fn author_roles(&self) -> Vec<&Role> {
@@ -63,14 +71,16 @@ impl Task {
 
     /// The routing that first showed these changes, whose maker may have written them. A coordinator routes for others.
     fn routing_that_brought(&self, content: &Content) -> Option<&Fact> {
-        let shows = |fact: &&Fact| match &fact.event {
-            Event::Routed(routing) => routing.content.as_ref().is_some_and(|it| it.same_as(content)),
-            Event::Evidence(run) => matches!(&run.ran_on, Some(RanOn::Files(it)) if it.same_as(content)),
-            _ => false,
-        };
+        let shows = |fact: &&Fact| shows(fact, content);
         let first = self.facts.iter().filter(|fact| matches!(fact.event, Event::Routed(_))).find(shows)?;
         let is_new = content.patch_id.is_some() && !self.authors_facts().filter(shows).any(|it| it.seq <= first.seq);
         (is_new && first.role != Some(Role::coordinator())).then_some(first)
+    }
+
+    /// Whether nobody has routed these changes, and no author has checked them.
+    pub fn has_yet_to_show(&self, content: &Content) -> bool {
+        let routings = self.facts.iter().filter(|fact| matches!(fact.event, Event::Routed(_)));
+        content.patch_id.is_some() && !routings.chain(self.authors_facts()).any(|fact| shows(fact, content))
     }
 
     /// Whether the role or session `name` routed `content` before any author had checked or routed it.
