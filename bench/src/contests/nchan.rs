@@ -5,7 +5,6 @@ use std::net::TcpStream;
 
 use fairway_tests::Sandbox;
 
-use super::http;
 use crate::Result;
 use crate::machine::peer;
 use crate::process::{Server, free_port, until};
@@ -27,7 +26,7 @@ http {
     server {
         listen ADDRESS backlog=4096;
         location = /publish { nchan_publisher; nchan_channel_id bench; nchan_message_buffer_length 1000; }
-        location = /events { nchan_subscriber; nchan_channel_id bench; nchan_subscriber_first_message newest; }
+        location = /events { nchan_subscriber; nchan_channel_id bench; nchan_subscriber_first_message oldest; }
     }
 }
 ";
@@ -50,16 +49,6 @@ impl Nchan {
 
     pub fn events_url(&self) -> String {
         format!("http://{}/events", self.address)
-    }
-
-    /// A worker answers its viewers before it has joined a channel that another worker owns. What is published in
-    /// between never reaches them.
-    pub fn await_viewers(&self, count: usize) -> Result<()> {
-        let (client, all) = (http()?, format!("active subscribers: {count}"));
-        until("Nchan to count its viewers", || {
-            let about = client.get(format!("http://{}/publish", self.address)).send()?.text()?;
-            Ok(about.lines().any(|line| line.trim_end() == all).then_some(()))
-        })
     }
 
     /// Sends every request in one write, which is as near to "at once" as its API comes.

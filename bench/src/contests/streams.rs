@@ -42,7 +42,8 @@ fn ours(events: usize, count: usize) -> Result<(f64, String)> {
 fn theirs(events: usize, count: usize, message: &str) -> Result<f64> {
     let nchan = Nchan::start()?;
     let viewers = Viewers::new()?.open(&nchan.events_url(), count)?;
-    nchan.await_viewers(count)?;
+    // A worker answers its viewers before it has joined the channel. Once this has reached them all, each has.
+    viewers.time(1, || nchan.publish(message, 1))?;
     let times = (0..ROUNDS).map(|_| viewers.time(events, || nchan.publish(message, events)));
     Ok(median(&times.collect::<Result<Vec<_>>>()?))
 }

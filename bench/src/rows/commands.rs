@@ -4,8 +4,11 @@
 //! in `>` and a field's name leaves that field of its JSON as `{last}`.
 
 use std::fs::File;
+use std::slice;
 
-use super::{Session, Step};
+use fairway_tests::Sandbox;
+
+use super::{Session, Step, Store};
 use crate::Result;
 use crate::figures::{Engine, Kind, Shape};
 use crate::machine::peer;
@@ -224,12 +227,13 @@ fn steps(kind: Kind, lines: &str) -> impl Iterator<Item = Step<Line>> {
     })
 }
 
-impl Session<'_> {
-    fn commands(&mut self, steps: impl Iterator<Item = Step<Line>>, linked: bool) {
-        let (sandbox, fill, mut last) = (&self.site.sandbox, self.filler(), String::new());
-        self.rounds(&steps.collect::<Vec<_>>(), linked, |line, number| match line {
-            Line::Fairway(line, code) => {
-                let line = fill(line, number).replace("{last}", &last);
+impl Line {
+    /// `last` is what the last `Noting` line noted.
+    fn run(&self, store: &Store, last: &mut String, number: u32) -> Result<f64> {
+        let sandbox = &store.site.sandbox;
+        match self {
+            Self::Fairway(line, code) => {
+                let line = store.fill(line, number).replace("{last}", last);
                 match line.split_once(" < ") {
                     Some((line, input)) => {
                         time(sandbox.command(line).stdin(File::open(sandbox.root.join(input))?), *code)
@@ -237,19 +241,29 @@ impl Session<'_> {
                     None => time(&mut sandbox.command(&line), *code),
                 }
             }
-            Line::Noting(line, field) => {
-                let output = sandbox.command(&fill(line, number)).arg("--json").output()?;
+            Self::Noting(line, field) => {
+                let output = sandbox.command(&store.fill(line, number)).arg("--json").output()?;
                 let answer: serde_json::Value = serde_json::from_slice(&output.stdout)?;
-                last = answer.get(field).ok_or_else(|| format!("{line}: {answer}"))?.to_string();
+                *last = answer.get(field).ok_or_else(|| format!("{line}: {answer}"))?.to_string();
                 Ok(0.0)
             }
-            Line::Shell([file, sql]) => time(sandbox.program(peer("sqlite3")?).arg(file).arg(fill(sql, number)), 0),
-        });
+            Self::Shell([file, sql]) => {
+                time(sandbox.program(peer("sqlite3")?).arg(file).arg(store.fill(sql, number)), 0)
+            }
+        }
+    }
+}
+
+impl Session<'_> {
+    fn commands(&mut self, steps: impl Iterator<Item = Step<Line>>, linked: bool) {
+        let mut stores: Vec<_> = self.stores.iter().map(|store| (store, String::new())).collect();
+        let steps: Vec<_> = steps.collect();
+        self.rounds(&mut stores, (&steps, linked), |store, last, line, number| line.run(store, last, number));
     }
 
     fn shell(&self, name: &str, arguments: [&'static str; 2]) -> Option<Step<Line>> {
         let step = Step { name: name.into(), kind: Kind::Peer, work: Line::Shell(arguments) };
-        (self.column.engine == Engine::Sqlite && peer("sqlite3").is_ok()).then_some(step)
+        (self.stores[0].column.engine == Engine::Sqlite && peer("sqlite3").is_ok()).then_some(step)
     }
 
     pub(super) fn reading_commands(&mut self) {
@@ -265,31 +279,39 @@ impl Session<'_> {
     pub(super) fn writing_commands(&mut self) -> Result<()> {
         let insert = ["shell.db", "PRAGMA synchronous = FULL; INSERT INTO facts VALUES ({n}, 'Rate-limit logins')"];
         let shell = self.shell(SHELL_INSERT, insert);
-        if shell.is_some() {
-            let schema = "PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS facts (seq INTEGER PRIMARY KEY, body)";
-            time(self.site.sandbox.program(peer("sqlite3")?).args(["shell.db", schema]), 0)?;
-        }
+        self.stores.iter().try_for_each(|store| write_inputs(&store.site.sandbox, shell.is_some()))?;
         self.commands(shell.into_iter().chain(steps(Kind::TaskWrite, TASK_WRITES)), true);
-        self.site.sandbox.write("backlog.yaml", "- {id: IMPORTED, title: Rotate the keys, role: ops}\n");
-        let issue = |n| format!(r#"{{"id": "b-{n}", "title": "Key {n}", "status": "closed", "issue_type": "task"}}"#);
-        self.site.sandbox.write("issues.jsonl", fairway_model::text::joined((0..10).map(issue), "\n"));
-        self.site.sandbox.write("event.json", r#"{"session_id": "0f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f0"}"#);
-        self.site.sandbox.write("worker.json", r#"{"session_id": "1f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f1"}"#);
         self.commands(steps(Kind::OpenWork, OTHER_WRITES), true);
         self.commands(steps(Kind::OneAgent, ONE_AGENT), true);
         self.commands(steps(Kind::TaskWrite, CAPTURE), false);
         // These go last, because the files that they write keep the disk busy.
-        let whole_store = match self.column.shape {
-            Shape::Scaled(scale) => scale <= 10 || self.selection.thorough,
-            Shape::OpenFixed(_) => false,
-            Shape::Awkward(_) => true,
-        };
-        if whole_store {
-            self.commands(steps(Kind::WholeStore, WHOLE_STORE), false);
-        }
-        if whole_store && self.column.engine == Engine::Sqlite {
-            self.commands(steps(Kind::WholeStore, RESTORES), true);
+        for store in self.stores {
+            let whole_store = match store.column.shape {
+                Shape::Scaled(scale) => scale <= 10 || self.selection.thorough,
+                Shape::OpenFixed(_) => false,
+                Shape::Awkward(_) => true,
+            };
+            let mut alone = Session { table: self.table, selection: self.selection, stores: slice::from_ref(store) };
+            if whole_store {
+                alone.commands(steps(Kind::WholeStore, WHOLE_STORE), false);
+            }
+            if whole_store && store.column.engine == Engine::Sqlite {
+                alone.commands(steps(Kind::WholeStore, RESTORES), true);
+            }
         }
         Ok(())
     }
+}
+
+fn write_inputs(sandbox: &Sandbox, has_shell: bool) -> Result<()> {
+    if has_shell {
+        let schema = "PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS facts (seq INTEGER PRIMARY KEY, body)";
+        time(sandbox.program(peer("sqlite3")?).args(["shell.db", schema]), 0)?;
+    }
+    sandbox.write("backlog.yaml", "- {id: IMPORTED, title: Rotate the keys, role: ops}\n");
+    let issue = |n| format!(r#"{{"id": "b-{n}", "title": "Key {n}", "status": "closed", "issue_type": "task"}}"#);
+    sandbox.write("issues.jsonl", fairway_model::text::joined((0..10).map(issue), "\n"));
+    sandbox.write("event.json", r#"{"session_id": "0f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f0"}"#);
+    sandbox.write("worker.json", r#"{"session_id": "1f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f1"}"#);
+    Ok(())
 }

@@ -2,12 +2,12 @@
 //! comma tell two rows of one tool apart.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::{Session, Step};
+use super::{Session, Step, Store};
 use crate::Result;
 use crate::figures::Kind;
 use crate::process::millis;
@@ -53,12 +53,28 @@ fn steps(lines: &'static str) -> Vec<Step<(&'static str, &'static str)>> {
 }
 
 struct Client {
+    server: Child,
     requests: ChildStdin,
     replies: BufReader<ChildStdout>,
     asked: u64,
 }
 
 impl Client {
+    fn start(store: &Store) -> Result<Self> {
+        let mut server = store.site.sandbox.command("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (requests, replies) = server.stdin.take().zip(server.stdout.take()).ok_or("no pipes")?;
+        let mut client = Self { server, requests, replies: BufReader::new(replies), asked: 0 };
+        let about = json!({ "name": "bench", "version": "1" });
+        client
+            .ask("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about }))?;
+        client.send(json!({ "method": "notifications/initialized" })).map(|()| client)
+    }
+
+    fn end(mut self) -> Result<()> {
+        drop(self.requests);
+        Ok(self.server.wait().map(drop)?)
+    }
+
     fn send(&mut self, mut message: Value) -> Result<()> {
         message["jsonrpc"] = "2.0".into();
         Ok(self.requests.write_all(format!("{message}\n").as_bytes())?)
@@ -78,21 +94,13 @@ impl Client {
 
 impl Session<'_> {
     pub(super) fn tools(&mut self) -> Result<()> {
-        let (site, fill) = (self.site, self.filler());
-        let mut server = site.sandbox.command("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (requests, replies) = server.stdin.take().zip(server.stdout.take()).ok_or("no pipes")?;
-        let mut client = Client { requests, replies: BufReader::new(replies), asked: 0 };
-        let about = json!({ "name": "bench", "version": "1" });
-        client
-            .ask("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about }))?;
-        client.send(json!({ "method": "notifications/initialized" }))?;
+        let mut stores = self.each_store(Client::start)?;
         for (lines, linked) in [(READS, false), (WRITES, true)] {
-            self.rounds(&steps(lines), linked, |&(tool, arguments), number| {
-                let arguments = fill(arguments, number);
+            self.rounds(&mut stores, (&steps(lines), linked), |store, client, &(tool, arguments), number| {
+                let arguments = store.fill(arguments, number);
                 client.ask("tools/call", json!({ "name": tool, "arguments": arguments.parse::<Value>()? }))
             });
         }
-        drop(client);
-        Ok(server.wait().map(drop)?)
+        stores.into_iter().try_for_each(|(_, client)| client.end())
     }
 }
