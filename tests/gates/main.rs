@@ -5,6 +5,7 @@ mod calls;
 mod checks;
 mod empty;
 mod histories;
+mod holds;
 mod landing;
 mod merge_order;
 mod obstacles;

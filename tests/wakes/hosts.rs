@@ -48,7 +48,7 @@ fn a_silent_agent_on_a_host_with_no_watcher_gives_up_its_place() {
     let sandbox = Sandbox::new();
     sandbox.configure(
         "[coordinator]\ncheckpoint_stale_after = '200ms'
-        [[roles]]\nname = 'backend'\nstart.command = ['fairway', 'set-status', 'T-1', 'cancelled']",
+        [[roles]]\nname = 'backend'\nstart.command = ['fairway', 'set-status', 'T-1', 'blocked', '--reason', 'Why']",
     );
     sandbox.ok("add T-1 --title Work --role backend");
     let mut writer = Writer::open(sandbox.project(), Caller { host: "vanished".into(), ..Caller::default() }).unwrap();
@@ -62,5 +62,5 @@ fn a_silent_agent_on_a_host_with_no_watcher_gives_up_its_place() {
         })
         .unwrap();
     let _watcher = sandbox.spawn("watch --send");
-    eventually("the next agent's turn", || sandbox.ok("log T-1").stdout.contains("to cancelled").then_some(()));
+    eventually("the next agent's turn", || sandbox.ok("log T-1").stdout.contains("to blocked").then_some(()));
 }

@@ -12,7 +12,7 @@ fn after_two_turns(first: &str, second: &str) -> (String, PathBuf, Sandbox) {
     let notes = project.root.with_file_name("notes");
     let turns = format!(
         "if mkdir $NOTES/begun; then fairway claim T-1; {first}\n\
-         else ({second}) > $NOTES/draft; fairway set-status T-1 cancelled; mv $NOTES/draft $NOTES/said; fi"
+         else ({second}) > $NOTES/draft; fairway set-status T-1 cancelled --as coordinator; mv $NOTES/draft $NOTES/said; fi"
     );
     let path = format!(".:{}/.venv/bin:{}", project.root.display(), project.shell("echo $PATH").stdout.trim());
     let above_the_repo = project.root.ancestors().nth(2).unwrap().to_owned();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use fairway_model::review::NotificationState;
-use fairway_model::waits::{AddedWait, Settled, Settlement};
+use fairway_model::waits::{AddedWait, Condition, Settled, Settlement};
 use fairway_model::wakes::{Offer, WakeAttempt};
 use fairway_model::{Event, Fact, NewsKey, Occasion, Party, Recorded, Seq, Stamp, Subject, WaitId};
 
@@ -150,6 +150,11 @@ impl Mailbox {
 
     pub fn open_waits(&self) -> impl Iterator<Item = &Added> {
         self.added.iter().filter(|added| added.closed.is_none())
+    }
+
+    pub fn open_questions(&self) -> impl Iterator<Item = &Added> {
+        let unanswered = self.open_waits().filter(|added| !added.is_concluded() && added.answer.is_none());
+        unanswered.filter(|added| added.wait.condition == Condition::Answer)
     }
 
     pub fn waiters(&self) -> impl Iterator<Item = Party> {

@@ -65,7 +65,8 @@ pub fn start_prompt(view: View<'_>, task: &Task, errand: &Errand, means: Means) 
     }
     // A reviewer begins from its packet.
     if !remembers && errand.duty != Duty::Reviewer {
-        steps.push(say("Read it", NextStep::ShowTask(id())));
+        let words = if task.reopening().is_some() { "Read it, and why it was reopened" } else { "Read it" };
+        steps.push(say(words, NextStep::ShowTask(id())));
         // An agent with the tools has the hooks too, which give it the memory as it starts.
         let is_unread = |track: &TrackId| interface == Interface::Shell && view.track(track).is_some();
         let tracks = view.tracks_of(task).into_iter().filter(is_unread).take(TRACKS);

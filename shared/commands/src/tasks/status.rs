@@ -58,9 +58,9 @@ pub fn set_statuses(writer: &mut Writer, ids: &[TaskId], request: &StatusRequest
             };
             let (id, seen) = left.remove(left.iter().position(|(id, _)| is_free(id)).unwrap_or(0));
             let mut found = Circumstances { outset: outset.clone(), ..Circumstances::default() };
-            if request.force {
+            if request.force || to.is(Status::CANCELLED) {
                 let presence = tx.reader.presence(&tx.caller.party())?;
-                found.was_started = presence.and_then(|presence| presence.session?.started_for).is_some();
+                found.started_for = presence.and_then(|presence| presence.session?.started_for);
             }
             if to.is(Status::CANCELLED) {
                 found.dependants = tx.reader().open_dependants(id)?;

@@ -47,6 +47,11 @@ pub struct Transition {
 }
 
 impl Transition {
+    /// Whether it finishes the task, and does not cancel it.
+    pub fn completes(&self) -> bool {
+        self.finished && !self.to_status.is(Status::CANCELLED)
+    }
+
     /// To a state that is not terminal, with nothing more to say.
     pub fn plain(from_status: Status, to_status: Status) -> Self {
         Self {

@@ -28,8 +28,8 @@ pub struct Circumstances {
     pub outset: Option<Outset>,
     /// For a cancellation: the unfinished tasks that depend on this one.
     pub dependants: Vec<TaskId>,
-    /// For `--force`: the watcher started the caller's session.
-    pub was_started: bool,
+    /// For `--force` and a cancellation: the task that the watcher started the caller's session for.
+    pub started_for: Option<TaskId>,
 }
 
 /// A caller that gives no role and no session is taken to be in charge, except of what a session holds.
@@ -123,6 +123,13 @@ pub fn decide_status(
     } else if reason.is_none() || !to.is(Status::BLOCKED) {
         return Ok(Decision::default());
     }
+    // Nobody would be told, and what depends on the task would go on without it.
+    if to.is(Status::CANCELLED) && found.started_for.as_ref() == Some(id) && caller.is_an_agent() {
+        let error = Error::refused(format!("an agent that was started for {id} cannot cancel it"));
+        return Err(
+            error.advise("say why it should go, for a person to decide, with {}", [NextStep::Block(id.clone())])
+        );
+    }
     let (mut overridden, mut warnings) = (Vec::new(), Vec::new());
     if states.closes(&to) {
         // A finished task shows no gate that came later, and a cancelled one has met none.
@@ -131,7 +138,7 @@ pub fn decide_status(
         if request.force {
             overridden = unmet_closing_gates(view, &open).into_iter().map(|gate| gate.detail).collect();
             if !overridden.is_empty() {
-                refuse_force(caller, task, found.was_started)?;
+                refuse_force(caller, task, found.started_for.is_some())?;
             }
             warnings.extend(overridden.iter().map(|gate| format!("overridden: {gate}")));
         } else {

@@ -1,7 +1,6 @@
 //! What keeps a task from going on, in a few words each.
 
 use fairway_model::tasks::TaskRecord;
-use fairway_model::waits::Condition;
 use fairway_model::{Status, facts_of, text};
 use fairway_state::{Task, View};
 
@@ -21,17 +20,26 @@ pub fn what_stops(view: View<'_>, record: &TaskRecord) -> Vec<String> {
     stops
 }
 
+pub(crate) fn why_reopened(task: &Task) -> Option<String> {
+    let reason = task.reopening()?.fact.reason.as_deref().unwrap_or("no reason was given");
+    Some(format!("reopened: {}", text::excerpt(reason, 1000)))
+}
+
 fn troubles(task: &Task) -> impl Iterator<Item = String> {
     let blocked = task.status.is(Status::BLOCKED).then(|| {
         let cause = facts_of!(task, StatusChanged).next_back().and_then(|change| change.fact.reason.as_deref());
         format!("blocked: {}", text::excerpt(cause.unwrap_or("no reason was given"), 200))
     });
     let input = awaited_input(task).map(|asked| format!("awaits input: {}", text::excerpt(&asked.summary, 200)));
-    let waits = task.mailbox.open_waits().filter(|added| !added.is_concluded() && added.answer.is_none());
-    let questions = waits.filter(|added| added.wait.condition == Condition::Answer).map(|added| {
+    let questions = task.mailbox.open_questions().map(|added| {
         format!("awaits an answer: {}", text::excerpt(added.wait.reason.as_deref().unwrap_or_default(), 200))
     });
-    blocked.into_iter().chain(red_runs(task).into_iter().map(|run| run.detail())).chain(input).chain(questions)
+    blocked
+        .into_iter()
+        .chain(why_reopened(task))
+        .chain(red_runs(task).into_iter().map(|run| run.detail()))
+        .chain(input)
+        .chain(questions)
 }
 
 fn reviews_and_conflicts(view: View<'_>, task: &Task) -> impl Iterator<Item = String> {

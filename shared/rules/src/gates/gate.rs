@@ -8,6 +8,8 @@ vocabulary! {
     pub enum GateKind("gate") {
         /// Git can show where the work is.
         Git = "git",
+        /// It is blocked, or awaits a person's answer or input.
+        Hold = "hold",
         Dependency = "dependency",
         /// A declared check, or one that failed.
         Check = "check",
@@ -37,7 +39,7 @@ impl GateKind {
             | Self::Handoff
             | Self::Workstream
             | Self::Landed => true,
-            Self::Worktree | Self::Conflict | Self::PullRequest => false,
+            Self::Hold | Self::Worktree | Self::Conflict | Self::PullRequest => false,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod gate;
+mod holds;
 mod landing;
 mod merge_order;
 mod pull_request;

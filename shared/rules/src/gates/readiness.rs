@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::evidence::{any_evidence_gate, awaits_a_rerun, check_gates};
+use super::holds::hold_gates;
 use super::landing::{
     ROOM_TO_MERGE, landed_gate, merge_step, merging_gates, stopped_gate, uncommitted, whereabouts_gate,
 };
@@ -95,7 +96,7 @@ pub fn gates_of(view: View<'_>, task: &Task) -> Vec<Gate> {
         stricter.extend(
             dependency_gate(view, task).into_iter().chain(children_gate(view, task)).chain(base_gate(view, task)),
         );
-        stricter.extend(red_gates(task).chain(merging_gates(view, task)));
+        stricter.extend(red_gates(task).chain(hold_gates(task)).chain(merging_gates(view, task)));
     }
     gates.retain(|gate| !stricter.iter().any(|other| (other.kind, &other.name) == (gate.kind, &gate.name)));
     gates.extend(stricter.into_iter().chain(pull_request_gate(view, task)));

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::Brief;
 use super::checks::{CheckRow, checks_on};
 use crate::comments::{CommentRow, VerdictRow};
-use crate::explain::{Answer, answers_on};
+use crate::explain::{Answer, answers_on, why_reopened};
 use crate::waits::{review_waits, verdict_step};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -78,7 +78,7 @@ fn comparison(earlier: &Content, later: &Content) -> Option<String> {
 }
 
 fn warnings(task: &Task, brief: &Brief<'_>, git: &SeenInGit) -> Vec<String> {
-    let (mut warnings, seen) = (Vec::new(), task.sighting().map(|seen| seen.fact));
+    let (mut warnings, seen) = (Vec::from_iter(why_reopened(task)), task.sighting().map(|seen| seen.fact));
     if task.routed_content().is_none() && task.rounds.values().all(|round| round.clock().is_none()) {
         warnings.push("no review has been asked for, so the work may not be finished".into());
     }

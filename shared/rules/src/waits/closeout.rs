@@ -76,7 +76,8 @@ pub(super) fn closeout_row(view: View<'_>, task: &Task) -> Option<Wait> {
         return None;
     }
     let approved = fully_approved(view, task);
-    let landing = task.landing().filter(|landing| approved.is_none_or(|approved| approved.seq < landing.seq));
+    let outdated_by = approved.map(|approved| approved.seq).max(task.reopening().map(|reopening| reopening.id));
+    let landing = task.landing().filter(|landing| outdated_by.is_none_or(|seq| seq < landing.seq));
     landing.and_then(|landing| landed_row(view, task, landing)).or_else(|| Some(approved_row(view, task, approved?)))
 }
 
@@ -122,9 +123,10 @@ fn approved_row(view: View<'_>, task: &Task, approved: Stamp) -> Wait {
         }
         None => {
             let reason = format!("every required review has approved, but the task is {}", task.status);
-            let step = match task.status.is(Status::IN_PROGRESS) {
-                true => NextStep::RouteReview(id.clone()).after("commit any work that is left"),
-                false => NextStep::ShowTask(id.clone()),
+            let step = match task.status.as_str() {
+                Status::IN_PROGRESS => NextStep::RouteReview(id.clone()).after("commit any work that is left"),
+                Status::TODO => NextStep::Claim { task: id.clone(), role: None },
+                _ => NextStep::ShowTask(id.clone()),
             };
             row.advise(Action::InspectTask, reason, Some(step));
         }

@@ -1,14 +1,15 @@
-//! A task that started agents are getting nowhere with, or that none will take up, which is news for a person.
+//! A task that agents are getting nowhere with, or that none will take up, which is news for a person.
 
 use fairway_model::config::after;
-use fairway_model::sessions::Ending;
+use fairway_model::sessions::{Duty, Ending};
 use fairway_model::wakes::NewsKind;
 use fairway_model::{NextStep, Occasion, Party, Span, Stamp, Status, WaitId, facts_of};
 use fairway_state::{AgentRun, Task, View};
 
 use super::review_news::TIME_TO_START;
 use super::{Action, Wait, WaitKind, WaitState, is_authors_turn};
-use crate::liveness::FAILURES_BEFORE_A_PERSON;
+use crate::gates::{Closeout, closeout};
+use crate::liveness::{FAILURES_BEFORE_A_PERSON, SessionState, has_role, is_in_hand, session_state};
 use crate::review::is_unattended;
 use crate::setbacks::{Circling, Tries, circling_review, is_open, last_recorded, limit_ends, newest_runs};
 use crate::tasks::is_ready;
@@ -30,14 +31,14 @@ fn go_on_after(remedy: &'static str, task: &Task) -> NextStep {
 }
 
 pub(super) fn stall_row(view: View<'_>, task: &Task) -> Option<Wait> {
-    if task.runs.is_empty() && view.config.starts().next().is_none() {
+    if task.runs.is_empty() && task.author_session.is_none() && view.config.starts().next().is_none() {
         return None;
     }
     let is_open = is_open(view, task);
     let of_runs = || {
         newest_runs(task).find_map(|run| match run.exit {
             Some(_) if !is_open => None,
-            Some(_) => given_up(task, run).or_else(|| failing(task, run)).or_else(|| limited(view, task, run)),
+            Some(_) => given_up(view, task, run).or_else(|| failing(task, run)).or_else(|| limited(view, task, run)),
             None => failing(task, run).or_else(|| silent(view, task, run)),
         })
     };
@@ -46,6 +47,7 @@ pub(super) fn stall_row(view: View<'_>, task: &Task) -> Option<Wait> {
         |at| Wait::new(wait_id.clone(), WaitKind::ProviderSession, id.into(), Party::Role(task.owner.clone()), at);
     let circling = (is_open && !task.runs.is_empty()).then(|| circling(view, task)).flatten();
     let stall = circling.or_else(of_runs).or_else(|| unwanted(view, task)).or_else(|| left_lying(view, task));
+    let stall = stall.or_else(|| put_down(view, task));
     let Some(Stall { since, kind, reason, step }) = stall else {
         let settled = facts_of!(task, WaitSettled).rfind(|settled| settled.wait_id == wait_id)?;
         let mut row = row_since(settled.created_at);
@@ -96,6 +98,22 @@ fn left_lying(view: View<'_>, task: &Task) -> Option<Stall> {
     })
 }
 
+/// Its agent ended its turn in the middle of the work, and has no news to be woken for.
+fn put_down(view: View<'_>, task: &Task) -> Option<Stall> {
+    let session = task.author_session.as_ref().filter(|_| is_in_hand(task) && !task.has_started_author())?;
+    let presence = view.presence(&task.author_party()).filter(|it| it.live_session().is_some_and(has_role))?;
+    let since = presence.last_seen.max(task.last_activity);
+    let is_put_down = session_state(view, presence) == Some(SessionState::Idle)
+        && is_authors_turn(view, task)
+        && view.has_passed(after(since.at, view.config.coordinator.checkpoint_stale_after));
+    is_put_down.then(|| Stall {
+        since,
+        kind: "its agent has stopped in the middle of it",
+        reason: format!("session {session} holds it, and has been idle since {}", since.at),
+        step: NextStep::Why(task.id().clone()).after("tell its agent to go on"),
+    })
+}
+
 fn circling(view: View<'_>, task: &Task) -> Option<Stall> {
     let Circling { domain, times, refuses, since } = circling_review(view, task)?;
     let (deed, remedy) = match refuses {
@@ -117,11 +135,17 @@ fn where_to_look(run: &AgentRun) -> String {
     )
 }
 
-fn given_up(task: &Task, run: &AgentRun) -> Option<Stall> {
+fn given_up(view: View<'_>, task: &Task, run: &AgentRun) -> Option<Stall> {
     let tries = Tries::of(task, &run.start.role, run.start.duty);
     let (times, last) = (tries.given_up_after()?, tries.last()?);
     let code = last.exit_code.filter(|&code| code != 0).map(|code| format!(" with exit code {code}"));
-    let detail = last.reason.clone().unwrap_or_else(|| where_to_look(run));
+    let mut detail = last.reason.clone().unwrap_or_else(|| where_to_look(run));
+    if run.start.duty == Duty::Author
+        && task.status.is(Status::REVIEW)
+        && let Closeout::Held(gate) = closeout(view, task)
+    {
+        detail = format!("{}; {detail}", gate.detail);
+    }
     let (role, deed, code) = (&run.start.role, last.ending.as_deed(), code.unwrap_or_default());
     Some(Stall {
         since: last.stamp(),

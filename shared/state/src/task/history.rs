@@ -1,6 +1,6 @@
 //! A task as the fold of its facts. The fold knows no config, so an edited config never rewrites the past.
 
-use fairway_model::tasks::{Checkpoint, Evidence, TaskRecord};
+use fairway_model::tasks::{Checkpoint, Evidence, TaskRecord, Transition};
 use fairway_model::{
     Actor, Domain, Event, Fact, Party, Recorded, Role, Seq, SessionId, Stamp, Status, TaskId, TrackId, facts_of,
 };
@@ -215,6 +215,14 @@ impl Task {
         } else {
             None
         }
+    }
+
+    /// The change that took it up again, if it was completed once and has not finished since.
+    pub fn reopening(&self) -> Option<Recorded<&Transition>> {
+        let mut changes = facts_of!(self, StatusChanged).rev().peekable();
+        std::iter::from_fn(|| changes.next_if(|change| !change.finished))
+            .last()
+            .filter(|_| changes.next().is_some_and(|closing| closing.completes()))
     }
 
     /// Those that `--force` overrode as it closed.

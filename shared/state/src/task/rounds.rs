@@ -178,6 +178,14 @@ fn round_of(rounds: &mut LiteMap<Domain, Box<Round>>, domain: Domain) -> &mut Ro
     rounds.entry(domain).or_default()
 }
 
+fn is_completed(facts: &[Fact]) -> bool {
+    let closes = |fact: &Fact| match &fact.event {
+        Event::StatusChanged(change) => Some(change.completes()),
+        _ => None,
+    };
+    facts.iter().rev().find_map(closes).unwrap_or(false)
+}
+
 /// `defined` and `earlier` are the task's definition and facts before `fact`.
 pub(super) fn advance_rounds(
     rounds: &mut LiteMap<Domain, Box<Round>>,
@@ -220,6 +228,12 @@ pub(super) fn advance_rounds(
         }
         Event::StatusChanged(change) => {
             let back_to_work = change.from_status.is(Status::REVIEW) && change.to_status.is(Status::IN_PROGRESS);
+            // What was approved has turned out not to be enough.
+            if !change.finished && is_completed(earlier) {
+                for (_, round) in rounds.iter_mut().filter(|(_, round)| round.approval().is_some()) {
+                    (round.verdict, round.asked, round.withdrawn) = (None, None, Some(stamp));
+                }
+            }
             for (_, round) in rounds.iter_mut().filter(|(_, round)| round.asked.is_some() || round.earlier > 0) {
                 round.lapsed |= change.finished;
                 if back_to_work || change.to_status.is(Status::TODO) {
