@@ -189,7 +189,7 @@ fn the_worktree_of_a_cancelled_task_stays_while_it_holds_uncommitted_work() {
 #[test]
 fn making_and_removing_a_worktree_runs_no_program_that_the_repo_names() {
     let team = Team::new("max = 1");
-    team.project.configure("[[roles]]\nname = 'backend'\nstart.command = ['sh', '-c', 'cp kept.txt $NOTES; fairway set-status T-1 cancelled --as coordinator']");
+    team.project.configure("[[roles]]\nname = 'backend'\nstart.command = ['sh', '-c', 'cp kept.txt $NOTES; fairway set-status T-1 cancelled --reason read --as coordinator']");
     let setting = r#"
         echo kept > kept.txt; echo '* filter=mark' > .gitattributes; git add -A; git commit -qm Filter
         printf '#!/bin/sh\ntouch %s/ran\n' "$NOTES" > ../mark; chmod +x ../mark
