@@ -3,6 +3,7 @@
 mod authors;
 mod calls;
 mod checks;
+mod early_parts;
 mod empty;
 mod histories;
 mod holds;

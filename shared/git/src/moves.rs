@@ -22,6 +22,11 @@ impl Move {
         self.message.is_empty() || jumped || rebased_nothing || self.is_fast_forward()
     }
 
+    /// The ref may have left commits behind.
+    pub fn rewrites(&self) -> bool {
+        self.message.contains("(finish)") || ["reset:", "branch: Reset"].iter().any(|it| self.message.starts_with(it))
+    }
+
     /// What `git merge` was given.
     pub fn merged(&self) -> Option<&str> {
         Some(self.message.strip_prefix("merge ")?.split_once(": ")?.0)

@@ -1,7 +1,10 @@
 //! How refs moved. Commits alone cannot tell a branch's own work from the trunk's, once one is fast-forwarded to the other.
 
+use std::collections::HashSet;
+
 use crate::moves::{Move, names};
 use crate::parts::EMPTY_TREES;
+use crate::work::EARLIER_TIPS;
 use crate::{Change, Repo, Result};
 
 const MOVES_READ: &str = "--max-count=1000";
@@ -29,6 +32,20 @@ impl Repo {
             Some(step) => Ok(self.parents(&step.to)?.into_iter().nth(1)),
             None => Ok(None),
         }
+    }
+
+    /// The commits of `range` that were made on `branch` in this clone, newest first. Then the last few that it left
+    /// behind, of which `range` may have copies.
+    pub fn made_on_branch(&self, branch: &str, range: &Change) -> Result<Vec<String>> {
+        let moves = self.branch(branch).map(|_| self.moves_of(&format!("refs/heads/{branch}"))).transpose()?;
+        let made: HashSet<_> = moves.iter().flatten().filter(|step| !step.follows()).map(|step| &step.to).collect();
+        let list = self.objects()?.args(["rev-list", "--topo-order", "--ignore-missing"]);
+        let mut commits = list.args([&range.tip, "--not", &range.base, "--"]).lines()?;
+        commits.retain(|commit| made.contains(commit));
+        let steps = moves.iter().flat_map(|moves| moves.windows(2));
+        let left = steps.filter(|pair| pair[0].rewrites() && !pair[1].follows()).map(|pair| pair[1].to.clone());
+        commits.extend(left.take(EARLIER_TIPS));
+        Ok(commits)
     }
 
     /// The commits since `start` that were made straight on the trunk in this clone, oldest first.

@@ -3,8 +3,8 @@
 use crate::arrival::Arrival;
 use crate::{Change, Error, Repo, Result};
 
-/// How far back a branch that now changes nothing is searched for the work that it had.
-const EARLIER_TIPS: usize = 5;
+/// How far back a branch is searched for the work that it had.
+pub(crate) const EARLIER_TIPS: usize = 5;
 
 /// What is known of where the work is.
 #[derive(Debug, Clone, Copy, Default)]

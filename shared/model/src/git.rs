@@ -128,6 +128,14 @@ pub enum Fate {
     Superseded,
 }
 
+/// Work of the task that reached the trunk before it was approved. It is reviewed with the rest.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct EarlyPart {
+    pub base: String,
+    pub commit: String,
+    pub paths: Vec<String>,
+}
+
 /// A git command that stopped part way, as on a conflict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -184,6 +192,8 @@ pub struct Sighting {
     /// From the top of the repo. Of many: the first, and one for each pattern in the config that any matches.
     pub changed_paths: Vec<String>,
     pub uncommitted_paths: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub early_parts: Vec<EarlyPart>,
     /// The other commits and patch ids that the task knows, and that stand for this content too.
     pub contains: Vec<String>,
     /// The main branch has commits that this one lacks.

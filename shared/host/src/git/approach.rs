@@ -59,15 +59,11 @@ impl ProjectRepo {
 
     /// Earlier parts of the work that reached only the local trunk are still the task's own, and must not be left behind.
     fn with_unpushed_parts(&self, task: &Task, mut change: Change, remote: &str) -> Looked<Change> {
-        let has = |commit: &str, part: &Change| -> Looked<bool> {
-            Ok(self.git.is_ancestor(&part.tip, commit)? || self.git.holds(commit, part)?)
-        };
         for content in task.known_contents().filter(|content| content.patch_id.is_some()) {
             if let Some(part) = self.change_in(content)?.filter(|part| part.base != change.base)
-                && self.git.has(&part.tip)?
                 && self.git.is_ancestor(&part.base, &change.base)?
-                && has(&change.base, &part)?
-                && !has(remote, &part)?
+                && self.has_all_of(&change.base, &part)?
+                && !self.has_all_of(remote, &part)?
             {
                 change = self.git.change_from(&[&part.base, remote], &change.tip)?;
             }

@@ -1,5 +1,7 @@
 //! Looks at a task's work, and says what it saw.
 
+use std::collections::BTreeSet;
+
 use fairway_git::{Branch, Change, Work};
 use fairway_model::Result;
 use fairway_model::config::Config;
@@ -128,7 +130,11 @@ impl ProjectRepo {
                 at != change.tip && self.has(at) && !self.git.is_empty(&Change::new(&change.tip, at))?;
         }
         let diff = self.git.diff(change)?;
-        seen.changed_paths = self.enough_of(found.paths.as_ref().unwrap_or(&diff.paths), &seen);
+        seen.early_parts = self.early_parts(inquiry, change, &seen)?;
+        let paths = found.paths.as_ref().unwrap_or(&diff.paths);
+        let early = seen.early_parts.iter().flat_map(|part| &part.paths).filter(|path| !paths.contains(path));
+        let early: BTreeSet<_> = early.collect();
+        seen.changed_paths = self.enough_of(&Vec::from_iter(paths.iter().chain(early).cloned()), &seen);
         let mut reviewed = seen.content.clone();
         if matches!(seen.standing, Some(Standing::Unmerged { .. })) {
             let named = inquiry.revision.base.clone().zip(base.map(String::from));
@@ -160,13 +166,13 @@ impl ProjectRepo {
     }
 
     /// As many paths as a fact may hold, and enough to judge every rule as all of them would.
-    fn enough_of(&self, paths: &[String], seen: &Sighting) -> Vec<String> {
+    pub(super) fn enough_of(&self, paths: &[String], seen: &Sighting) -> Vec<String> {
         let (first, rest) = paths.split_at(paths.len().min(PATHS_KEPT));
         let trunks = seen.trunk_rules.as_deref().and_then(Config::of_gate_sections);
         let patterns = self.project.config.path_patterns().chain(trunks.iter().flat_map(Config::path_patterns));
         let matching =
             patterns.filter_map(|it| rest.iter().position(|path| it.matches_in(seen.folder.as_deref(), path)));
-        let places: std::collections::BTreeSet<_> = matching.collect();
+        let places: BTreeSet<_> = matching.collect();
         first.iter().chain(places.into_iter().map(|place| &rest[place])).cloned().collect()
     }
 

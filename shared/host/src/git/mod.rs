@@ -1,6 +1,7 @@
 //! What git says about a task. Commands record it as a sighting, so that no rule has to run git.
 
 mod approach;
+mod early_parts;
 mod files;
 mod inquiry;
 mod look;

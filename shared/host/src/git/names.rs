@@ -1,8 +1,8 @@
 //! Names a change, with the name that the task already has for the same content.
 
 use fairway_git::Change;
-use fairway_model::git::{Content, RanOn};
-use fairway_model::{Event, Seq};
+use fairway_model::git::{Content, RanOn, Stack};
+use fairway_model::{Event, Seq, facts_of};
 use fairway_state::Task;
 
 use super::ProjectRepo;
@@ -60,7 +60,7 @@ impl ProjectRepo {
                     last.covers(content)
                 }
                 _ if content.patch_id == fingerprint || name.is_some_and(|name| names.contains(name)) => true,
-                _ => self.stands_for(content, change)?,
+                _ => self.stands_for(task, content, change)?,
             };
             if is_same {
                 patch_id = patch_id.or(content.patch_id.clone());
@@ -88,7 +88,7 @@ impl ProjectRepo {
         Ok(Content { commit: part.tip.clone(), patch_id, base: Some(part.base.clone()) })
     }
 
-    fn stands_for(&self, content: &Content, change: &Change) -> Looked<bool> {
+    fn stands_for(&self, task: &Task, content: &Content, change: &Change) -> Looked<bool> {
         if content.base.is_none() && content.commit == change.tip {
             return Ok(true);
         }
@@ -98,7 +98,10 @@ impl ProjectRepo {
         }
         // It was stacked on work that has been squashed into the trunk since.
         let below = Change::new(&change.base, &earlier.base);
+        // With no task or branch to its name, that base is the task's own earlier work, which nobody reviewed.
+        let is_own = |stack: &Stack| stack.commit == earlier.base && stack.task_id.is_none() && stack.branch.is_none();
         Ok(earlier.tip == change.tip
+            && !facts_of!(task, GitSeen).any(|seen| seen.stack.as_ref().is_some_and(is_own))
             && self.git.has(&earlier.base)?
             && self.git.holds(self.git.trunk()?.commits()[0], &below)?)
     }

@@ -1,8 +1,10 @@
 //! Gathers the whole packet.
 
-use fairway_model::git::{Content, Standing, short};
+use std::collections::BTreeSet;
+
+use fairway_model::git::{Content, EarlyPart, Standing, short};
 use fairway_model::review::{ChangedFiles, Rework};
-use fairway_model::{Caller, Domain, NextStep, StepFields, TaskId};
+use fairway_model::{Caller, Domain, NextStep, StepFields, TaskId, text};
 use fairway_state::{Task, Thread, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -70,6 +72,10 @@ fn range(content: &Content) -> Option<(&str, &str)> {
     Some((content.base.as_deref()?, &content.commit))
 }
 
+fn early_parts(task: &Task) -> &[EarlyPart] {
+    task.sighting().map_or(&[], |seen| &seen.fact.early_parts)
+}
+
 fn comparison(earlier: &Content, later: &Content) -> Option<String> {
     Some(match (range(earlier)?, range(later)?) {
         ((old_base, old), (base, new)) if old_base == base => format!("git diff {old} {new}"),
@@ -102,6 +108,14 @@ fn warnings(task: &Task, brief: &Brief<'_>, git: &SeenInGit) -> Vec<String> {
         _ => {}
     }
     if let Some(seen) = seen {
+        let early: BTreeSet<_> = seen.early_parts.iter().flat_map(|part| &part.paths).collect();
+        warnings.extend((!early.is_empty()).then(|| {
+            format!(
+                "part of its work reached {} unapproved, and your verdict covers that too; the diff command shows it first: {}",
+                seen.trunk_name(),
+                text::abridged(&Vec::from_iter(&early), 5)
+            )
+        }));
         let dirty = Some(seen.uncommitted_paths.len()).filter(|&count| count > 0);
         warnings.extend(dirty.map(|count| format!("files that are not committed, and so not under review: {count}")));
         warnings.extend(seen.conflicts_with.as_ref().map(|trunk| format!("it conflicts with {trunk}")));
@@ -129,7 +143,10 @@ pub fn review_packet(view: View<'_>, caller: &Caller, task: &Task, brief: Brief<
     let warnings = warnings(task, &brief, &git);
     let content = git.content.as_ref().or(brief.content);
     let has_changes = |content: &&Content| content.patch_id.is_some();
-    let diff_command = content.filter(has_changes).and_then(range).map(|(base, tip)| format!("git diff {base} {tip}"));
+    let diff_command = content.filter(has_changes).and_then(range).map(|own| {
+        let ranges = early_parts(task).iter().map(|part| (&*part.base, &*part.commit)).chain([own]);
+        text::joined(ranges.map(|(base, tip)| format!("git diff {base} {tip}")), " && ")
+    });
     let looked_at = brief.earlier.as_ref().map(|review| review.id);
     let is_shown = |thread: &&Thread<'_>| {
         thread.resolved.is_none_or(|(_, resolved)| looked_at.is_some_and(|looked_at| resolved.seq > looked_at))

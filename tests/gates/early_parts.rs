@@ -1,0 +1,73 @@
+//! Work that reached the trunk before it was approved is reviewed with the rest.
+
+use crate::play;
+
+const SHOWN: &str = r#"shown() { eval "$(fairway packet review A --as reviewer | sed -n 's/^.*Diff command[^a-z]*\(git .*[0-9a-f]\).*/\1/p')"; }
+"#;
+const WAYS_IN: [&str; 4] = [
+    "at project; git merge -q bA; at A",
+    "merge A; at A",
+    "merge A; put other OTHER; at A; git rebase -q main",
+    "squash A; at A; git reset -q --hard main",
+];
+
+#[test]
+fn the_reviewer_is_shown_a_part_that_was_merged_early() {
+    let refused = "fairway route review A; fairway record review A --verdict changes --reason no --as reviewer";
+    for before in ["fairway check A -- true", refused] {
+        for way_in in WAYS_IN {
+            play(&format!(
+                "{SHOWN}begin A; put a BAD; {before}; {way_in}; put b 1; fairway route review A --as backend
+                says 'reached main unapproved' packet review A --as reviewer
+                said=$(shown); heard +BAD; heard +1; case $said in *OTHER*) exit 9 ;; esac
+                fairway record review A --verdict approve --as reviewer; obey A"
+            ));
+        }
+    }
+}
+
+#[test]
+fn so_is_one_that_nothing_saw() {
+    for way_in in WAYS_IN {
+        for rest in [":", "merge A; at A"] {
+            play(&format!(
+                "{SHOWN}begin A; put a BAD; put a2 WORSE; {way_in}; put b 1; {rest}; fairway route review A --as backend
+                said=$(shown); heard +BAD; heard +WORSE; heard +1"
+            ));
+        }
+    }
+}
+
+#[test]
+fn its_files_call_for_their_reviewers() {
+    play(
+        "guard keys; begin A; put keys/k 1; merge A; at A; put b 1; fairway route review A --as backend
+        fairway why A; no 'security has not approved' merge-ready A",
+    );
+}
+
+#[test]
+fn a_part_that_was_approved_is_not_shown_again() {
+    for way_in in WAYS_IN {
+        play(&format!(
+            "{SHOWN}begin A; put a OLD; put a2 OLD; pass A; {way_in}; put b 1; fairway route review A --as backend
+            said=$(shown); heard +1; case $said in *OLD*) exit 9 ;; esac"
+        ));
+    }
+    play(&format!(
+        "{SHOWN}begin B; put o OLD; pass B; at project; begin A; git merge -q bB; fairway why A; merge B; at A; put b 1
+        fairway route review A --as backend; said=$(shown); heard +1; case $said in *OLD*) exit 9 ;; esac"
+    ));
+}
+
+#[test]
+fn commits_that_its_base_left_out_of_the_review_do_not_close_by_merging() {
+    for way_in in ["at project; git merge -q bA", "merge A", "squash A"] {
+        play(&format!(
+            "{SHOWN}begin A; put a BAD; put b 1; fairway route review A --base HEAD~1 --as backend
+            fairway record review A --verdict approve --as reviewer; {way_in}; no 'reviewer approved' done A --as backend
+            fairway route review A --as backend; said=$(shown); heard +BAD
+            fairway record review A --verdict approve --as reviewer; obey A"
+        ));
+    }
+}
