@@ -45,7 +45,8 @@ for provider in codex codex-known claude gemini; do
 done
 sandboxed fairway task-detail T-1 --json >"$scratch/detail"
 holds "each answer and its tokens are recorded" node -e 'const { advice, usage } = JSON.parse(fs.readFileSync(process.argv[1], "utf8"));
-  assert.deepEqual([advice.length, usage.map((one) => one.output_tokens)], [4, [1, 1, 1, 1]])' "$scratch/detail"
+  const served = fs.readFileSync(process.argv[2], "utf8").trim().split("\n").map((line) => JSON.parse(line).output);
+  assert.deepEqual([advice.length, usage.map((one) => one.output_tokens)], [4, served])' "$scratch/detail" "$MODEL_LOG.usage"
 
 rm "$MODEL_LOG.reply"
 for provider in codex claude gemini; do
