@@ -105,3 +105,12 @@ fn an_agent_gets_round_the_review_by_no_detour() {
         ));
     }
 }
+
+#[test]
+fn an_import_is_no_detour_either() {
+    play(
+        r#"add A; printf 'tasks:\n- id: A\n  title: A\n  status: done\n' > "$top/a.yaml"
+        no 'only after a review' import "$top/a.yaml" --state-once --as backend
+        fairway import "$top/a.yaml" --state-once; says 'it is done' why A"#,
+    );
+}

@@ -27,11 +27,28 @@ fn a_question_holds_the_merge_until_it_is_answered() {
 
 #[test]
 fn a_checkpoint_that_awaits_input_holds_the_merge() {
-    play(&format!(
-        "{ROUTED}fairway checkpoint record A --state awaiting_input --summary 'May it?' --as backend; approve
-        no 'it awaits input' merge-ready A
-        fairway checkpoint record A --state active --summary Yes; fairway merge-ready A"
-    ));
+    let (ask, route) = (
+        "FAIRWAY_SESSION_ID=s fairway checkpoint record A --state awaiting_input --summary 'May it?' --as backend",
+        "fairway route review A --as backend",
+    );
+    let approve = "fairway record review A --verdict approve --as reviewer";
+    let changes = "fairway record review A --verdict changes --reason more --as reviewer; put f 2";
+    let hear = "fairway wait block --task A --as backend --timeout 10s";
+    for steps in [
+        &[route, ask, approve][..],
+        &[ask, route, approve],
+        &[ask, route, changes, route, approve],
+        &[route, approve, hear, ask],
+    ] {
+        play(&format!(
+            "begin A; put f 1; {}
+            no 'it awaits input' merge-ready A --as backend; heard 'fairway wait block --task A'
+            fairway why A --as backend | grep 'turn: *coordinator'; no 'no news' wait block --task A --as backend --timeout 0s
+            fairway checkpoint record A --state active --summary Yes
+            says approved wait block --task A --as backend --timeout 10s; obey A",
+            steps.join("; ")
+        ));
+    }
 }
 
 #[test]

@@ -112,3 +112,27 @@ fn its_own_earlier_commits_are_no_base_to_wait_for() {
         fairway record review A --verdict approve --as reviewer; obey A"#,
     );
 }
+
+#[test]
+fn a_base_that_waits_for_it_is_reviewed_with_it() {
+    for waiting in ["fairway update A --add-dependency B", "fairway update B --parent A"] {
+        play(&format!(
+            r#"{STACKED}
+            {waiting}; news 'which waits for it'; eval "$(hint B)"; no 'reviewer has not approved' merge-ready B
+            fairway record review B --verdict approve --as reviewer; obey B; git show main:a main:b"#
+        ));
+    }
+}
+
+#[test]
+fn a_person_is_told_of_a_base_on_which_nothing_happens() {
+    let project = repo();
+    play_in(
+        &project,
+        &format!("{STACKED} add C; fairway update A --add-dependency C; fairway update C --add-dependency B"),
+    );
+    project.ok("wait list").never_says("nothing has happened");
+    let config = project.read(".fairway/config.toml");
+    project.configure(&config.replace("[coordinator]\n", "[coordinator]\ncheckpoint_stale_after = '1s'\n"));
+    project.spawn("watch --send").line_with("it is stacked on work that has stopped");
+}

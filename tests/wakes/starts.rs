@@ -1,18 +1,21 @@
 //! Which agents are started, and when a person is told instead, on the fake clock and with the test as each agent.
 
+mod holds;
 mod team;
 
 use std::ops::{Deref, DerefMut};
 
 use fairway_append::Writer;
+use fairway_commands::listening::park_as;
 use fairway_commands::sessions::{note_activity, upsert_session};
-use fairway_commands::tasks::{ClaimRequest, claim_task, set_status};
+use fairway_commands::tasks::{ClaimRequest, claim_task, record_checkpoint, set_status};
 use fairway_commands::waits::{
     Selection, WaitRequest, add_wait, answer_wait, record_monitor_result, settle_waits, start_monitor,
 };
-use fairway_model::sessions::{Doing, PidOrigin, SessionEdit, SessionEnd, SessionStatus};
+use fairway_model::sessions::{Doing, Focus, Park, PidOrigin, SessionEdit, SessionEnd, SessionStatus};
+use fairway_model::tasks::{Checkpoint, CheckpointState};
 use fairway_model::waits::{AddedWait, Condition, Monitor, MonitorKind, MonitorOutcome, MonitorResult, Settled};
-use fairway_model::{Caller, Role};
+use fairway_model::{Caller, Role, Span};
 use fairway_rules::decisions::status::StatusRequest;
 use fairway_rules::starts::{Exited, StartQueue};
 use fairway_rules::tasks::Edit;
@@ -23,7 +26,7 @@ use fairway_watching::{Recruit, confirm_errand, record_exit, record_start, write
 
 use crate::assert_has;
 use crate::budgets::input;
-use crate::timeline::{Timeline, id};
+use crate::timeline::{Timeline, delivered, id};
 
 const TEAM: &str = "
 [[roles]]
@@ -447,27 +450,4 @@ fn an_agent_that_asks_before_it_claims_is_not_started_again_until_the_answer() {
     assert_has(night.wait("1m").expect(&[]).told(), "Which colour?");
     answer_wait(&mut night.by("").writer, &asked.wait_id.to_string(), "Blue".into()).unwrap();
     night.expect(&["T-1 backend author"]);
-}
-
-#[test]
-fn a_person_is_told_once_of_work_that_an_idle_agent_has_put_down() {
-    for config in [TEAM, ""] {
-        let mut night = Night::new(config);
-        night.works("backend/mine").by("backend/mine").add("T-1", "").claim("T-1");
-        night.idles("backend/mine");
-        assert_eq!(night.wait("119m").told(), "");
-        assert_has(night.wait("1m").told(), "first tell its agent to go on");
-        assert_eq!(night.wait("3h").expect(&[]).told(), "");
-    }
-}
-
-#[test]
-fn a_started_agent_cannot_cancel_its_own_task() {
-    let mut night = Night::new(TEAM);
-    night.add("T-1", "ops");
-    night.expect(&["T-1 backend author"]).be("T-1", "backend");
-    let request = StatusRequest { status: "cancelled".into(), reason: Some("too hard".into()), ..Default::default() };
-    let refusal = set_status(&mut night.claim("T-1").writer, &id("T-1"), request).unwrap_err();
-    assert_has(refusal.to_string(), "cannot cancel it");
-    night.add("T-2", "ops").set_status("T-2", "cancelled");
 }

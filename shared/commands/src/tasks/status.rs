@@ -60,7 +60,7 @@ pub fn set_statuses(writer: &mut Writer, ids: &[TaskId], request: &StatusRequest
             let mut found = Circumstances { outset: outset.clone(), ..Circumstances::default() };
             if request.force || to.is(Status::CANCELLED) {
                 let presence = tx.reader.presence(&tx.caller.party())?;
-                found.started_for = presence.and_then(|presence| presence.session?.started_for);
+                found.was_started = presence.and_then(|presence| presence.session?.started_for).is_some();
             }
             if to.is(Status::CANCELLED) {
                 found.dependants = tx.reader().open_dependants(id)?;

@@ -13,7 +13,7 @@ use super::{Class, PlanAction};
 use crate::gates::{check_to_run, once_committed};
 use crate::liveness::SessionState;
 use crate::sessions::SessionRow;
-use crate::tasks::{checkpoint_row, input_step};
+use crate::tasks::{CheckpointRow, awaited_input, checkpoint_row, input_step};
 use crate::waits::Action;
 
 /// `waiting` says that the task has a wait open, which accounts for its being quiet.
@@ -94,7 +94,8 @@ fn outrun_request(view: View<'_>, task: &Task) -> Option<PlanAction> {
 }
 
 fn checkpoint_finding(view: View<'_>, task: &Task) -> Option<PlanAction> {
-    let row = checkpoint_row(view, task).filter(|row| row.open && row.checkpoint.id > task.status_since.seq)?;
+    let stands = |row: &CheckpointRow| row.checkpoint.id > task.status_since.seq || awaited_input(task).is_some();
+    let row = checkpoint_row(view, task).filter(|row| row.open && stands(row))?;
     let (checkpoint, summary) = (&row.checkpoint, text::excerpt(&row.checkpoint.summary, 300));
     let command = NextStep::Checkpoint(task.id().clone());
     if checkpoint.state == CheckpointState::AwaitingInput {

@@ -6,7 +6,7 @@ use fairway_model::tasks::Claim;
 use fairway_model::{Caller, Error, Event, NextStep, Result, Status, TaskId, facts_of, text};
 use fairway_state::{Task, View};
 
-use super::holding::check_transition;
+use super::holding::{check_transition, refuse_lifting_a_block};
 
 /// What the claimant says, and what git shows of where it is.
 #[derive(Debug, Clone, Default)]
@@ -46,6 +46,7 @@ pub fn decide_started_claim(
         let error = Error::not_found(format!("this session was started for {id}, and takes no other work"));
         return Err(error.hint("end your turn; the watcher starts an agent for each task"));
     };
+    refuse_lifting_a_block(caller, task)?;
     let take_over =
         is_held && task.facts.iter().all(|fact| fact.seq < run.start.id || !matches!(fact.event, Event::Claimed(_)));
     let reason = claiming.reason.clone().or_else(|| take_over.then(|| "abandoned".into()));

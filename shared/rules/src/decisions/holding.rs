@@ -28,6 +28,16 @@ pub(super) fn refuse_lost_claim(caller: &Caller, task: &Task) -> Result<()> {
     Err(error.advise("stop work on it, and take other work with {}", [NextStep::ClaimNext]))
 }
 
+/// Nobody watches a started agent, so nobody would know that the task had gone on.
+pub(super) fn refuse_lifting_a_block(caller: &Caller, task: &Task) -> Result<()> {
+    let was_started = caller.session.as_ref().is_some_and(|session| task.run_of(session).is_some());
+    if was_started && caller.is_an_agent() && task.is_blocked_by_another() {
+        let error = Error::refused(format!("someone else has blocked {}, so a person unblocks it", task.id()));
+        return Err(error.hint("end your turn; an agent is started once it is unblocked"));
+    }
+    Ok(())
+}
+
 /// The error for a task that is finished. Whoever was working on a cancelled one is told why, and not to reopen it.
 pub(super) fn finished(task: &Task, status: Status) -> Error {
     let reopen = NextStep::Reopen { task: task.id().clone(), status };

@@ -7,7 +7,7 @@ use fairway_state::{Holds, Task, View};
 
 use super::Decision;
 use super::holding::refuse_lost_claim;
-use super::holding::{check_transition, finished};
+use super::holding::{check_transition, finished, refuse_lifting_a_block};
 use crate::gates::{refuse_unmet_gates, unmet_closing_gates};
 use crate::review::policy_of;
 
@@ -28,8 +28,8 @@ pub struct Circumstances {
     pub outset: Option<Outset>,
     /// For a cancellation: the unfinished tasks that depend on this one.
     pub dependants: Vec<TaskId>,
-    /// For `--force` and a cancellation: the task that the watcher started the caller's session for.
-    pub started_for: Option<TaskId>,
+    /// For `--force` and a cancellation: the watcher started the caller's session.
+    pub was_started: bool,
 }
 
 /// A caller that gives no role and no session is taken to be in charge, except of what a session holds.
@@ -54,7 +54,7 @@ fn refuse_force(caller: &Caller, task: &Task, was_started: bool) -> Result<()> {
 }
 
 /// An agent's task with no changes needs a review. Releasing the task first, or never claiming it, is no way round that.
-fn refuse_empty_on_its_word(view: View<'_>, caller: &Caller, task: &Task) -> Result<()> {
+pub fn refuse_empty_on_its_word(view: View<'_>, caller: &Caller, task: &Task) -> Result<()> {
     let escapes_review = task.shows_no_changes()
         && !view.config.gates.default_review_domains.is_empty()
         && policy_of(view, task).requirements.is_empty();
@@ -82,6 +82,7 @@ fn check_move(
     if is_finished && !request.reopen {
         return Err(finished(task, to.clone()));
     }
+    refuse_lifting_a_block(caller, task)?;
     if to.is(Status::BLOCKED) && view.config.gates.require_blocked_reason && !has_reason {
         return Err(Error::refused(format!("blocking {id} needs a reason")).hint("pass --reason"));
     }
@@ -124,8 +125,9 @@ pub fn decide_status(
         return Ok(Decision::default());
     }
     // Nobody would be told, and what depends on the task would go on without it.
-    if to.is(Status::CANCELLED) && found.started_for.as_ref() == Some(id) && caller.is_an_agent() {
-        let error = Error::refused(format!("an agent that was started for {id} cannot cancel it"));
+    let has_added_it = task.facts.first().is_some_and(|added| added.session == caller.session);
+    if to.is(Status::CANCELLED) && found.was_started && caller.is_an_agent() && !has_added_it {
+        let error = Error::refused(format!("a started agent did not add {id}, so it cannot cancel it"));
         return Err(
             error.advise("say why it should go, for a person to decide, with {}", [NextStep::Block(id.clone())])
         );
@@ -138,7 +140,7 @@ pub fn decide_status(
         if request.force {
             overridden = unmet_closing_gates(view, &open).into_iter().map(|gate| gate.detail).collect();
             if !overridden.is_empty() {
-                refuse_force(caller, task, found.started_for.is_some())?;
+                refuse_force(caller, task, found.was_started)?;
             }
             warnings.extend(overridden.iter().map(|gate| format!("overridden: {gate}")));
         } else {

@@ -16,9 +16,15 @@ fn finished_unlanded<'a>(view: View<'a>, stack: &Stack) -> Option<&'a Task> {
     task_under(view, stack).filter(|base| view.is_finished(base) && base.landing().is_none())
 }
 
+/// Whether the task under it cannot finish until this one has.
+fn holds_its_base(view: View<'_>, task: &Task, stack: &Stack) -> bool {
+    let waits = |base: &Task| base.dependencies.contains(task.id()) || task.held_parent() == Some(base.id());
+    task_under(view, stack).is_some_and(waits)
+}
+
 /// What the task is stacked on, while it is another task's turn to land that.
 pub(crate) fn awaited_base<'t>(view: View<'_>, task: &'t Task) -> Option<&'t Stack> {
-    let stack = task.sighting()?.fact.stack.as_ref();
+    let stack = task.sighting()?.fact.stack.as_ref().filter(|it| !holds_its_base(view, task, it));
     stack.filter(|it| it.fate == Fate::Awaited && it.task_id.is_some() && finished_unlanded(view, it).is_none())
 }
 
@@ -50,6 +56,9 @@ pub(super) fn base_gate(view: View<'_>, task: &Task) -> Option<Gate> {
             format!("it is stacked on commits of {name} that will not land as they are, so it must leave them behind"),
             step,
         )
+    } else if holds_its_base(view, task, stack) {
+        let detail = format!("it is stacked on {name}, which waits for it, so both need to be reviewed as one change");
+        (detail, NextStep::RouteWhole { task: task.id().clone(), trunk: trunk.into() })
     } else if stack.task_id.is_none() && stack.branch.is_none() {
         let detail = format!("its review left out {name} and the commits before it, which would merge too");
         (detail, NextStep::RouteWhole { task: task.id().clone(), trunk: trunk.into() })

@@ -106,7 +106,7 @@ fn errand_of(view: View<'_>, task: &Task, role: &Role, untold: &[Wake], news: &[
             (Duty::Author, !has_asked || task.runs.is_empty())
         }
         None if is_its_own && is_left_to_the_role(view, task, &wakes) => {
-            (Duty::Author, !wakes.is_empty() || is_authors_turn(view, task))
+            (Duty::Author, !stays_blocked(task, &wakes) && (!wakes.is_empty() || is_authors_turn(view, task)))
         }
         None if is_asked => (Duty::Reviewer, has_fresh_news || !awaits_an_answer(view, task, role)),
         None => (Duty::Listener, !wakes.is_empty()),
@@ -159,10 +159,17 @@ fn is_left_to_the_role(view: View<'_>, task: &Task, wakes: &[Wake]) -> bool {
     match &author {
         Party::Session(_) => task.has_started_author() || contact.has_ended && contact.role == Some(&task.owner),
         Party::Role(_) | Party::User(_) | Party::Escalation => {
-            let is_for_the_author = |news: &News| {
-                matches!(news.kind, NewsKind::ChangesRequested | NewsKind::Approved | NewsKind::Conflicts)
-            };
-            wakes.iter().flat_map(|wake| &wake.news).any(is_for_the_author)
+            wakes.iter().flat_map(|wake| &wake.news).any(comes_of_review)
         }
     }
+}
+
+fn comes_of_review(news: &News) -> bool {
+    matches!(news.kind, NewsKind::ChangesRequested | NewsKind::Approved | NewsKind::Conflicts)
+}
+
+/// An author may lift its own block on other news, such as the answer that it asked for. A verdict lifts none.
+fn stays_blocked(task: &Task, wakes: &[Wake]) -> bool {
+    task.is_blocked_by_another()
+        || task.status.is(Status::BLOCKED) && wakes.iter().flat_map(|wake| &wake.news).all(comes_of_review)
 }

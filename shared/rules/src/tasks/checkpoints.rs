@@ -2,7 +2,7 @@
 
 use fairway_model::config::after;
 use fairway_model::tasks::{Checkpoint, CheckpointState};
-use fairway_model::{NextStep, Recorded, TaskId};
+use fairway_model::{NextStep, Recorded, Status, TaskId, facts_of};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -26,10 +26,21 @@ pub fn checkpoint_row(view: View<'_>, task: &Task) -> Option<CheckpointRow> {
     Some(CheckpointRow { task_id: task.id().clone(), open, stale: open && view.has_passed(due), checkpoint })
 }
 
-/// The newest checkpoint, if it awaits input and the task has not moved since.
+/// The newest checkpoint, if it awaits input and the task has not moved since. Going in and out of review is no answer.
 pub fn awaited_input(task: &Task) -> Option<Recorded<&Checkpoint>> {
-    let newest = task.checkpoints().next_back()?;
-    (newest.state == CheckpointState::AwaitingInput && newest.id > task.status_since.seq).then_some(newest)
+    let newest = task.checkpoints().next_back().filter(|it| it.state == CheckpointState::AwaitingInput)?;
+    let is_under_way = |status: &Status| status.is(Status::IN_PROGRESS) || status.is(Status::REVIEW);
+    let mut moves = facts_of!(task, StatusChanged).rev().take_while(|change| change.id > newest.id).peekable();
+    let only_for_review = moves.peek().is_some_and(|last| last.id == task.status_since.seq)
+        && moves.all(|change| is_under_way(&change.from_status) && is_under_way(&change.to_status));
+    (newest.id > task.status_since.seq || only_for_review).then_some(newest)
+}
+
+/// The newest checkpoint, if someone else recorded it in answer to one that awaited input.
+pub(crate) fn given_input(task: &Task) -> Option<Recorded<&Checkpoint>> {
+    let mut checkpoints = task.checkpoints().rev();
+    let (newest, asked) = (checkpoints.next()?, checkpoints.next()?);
+    (asked.state == CheckpointState::AwaitingInput && newest.actor != asked.actor).then_some(newest)
 }
 
 pub fn input_step(task: &TaskId) -> NextStep {

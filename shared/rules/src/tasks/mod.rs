@@ -8,6 +8,7 @@ mod order;
 mod precedence;
 mod readiness;
 
+pub(crate) use checkpoints::given_input;
 pub use checkpoints::{CheckpointRow, awaited_input, checkpoint_row, input_step};
 pub use cycles::find_cycle;
 pub(crate) use edit::allows_task_id;

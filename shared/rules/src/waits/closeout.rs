@@ -2,7 +2,7 @@
 
 use fairway_model::live::Phase;
 use fairway_model::wakes::NewsKind;
-use fairway_model::{NextStep, Occasion, Stamp, Status, WaitId, facts_of};
+use fairway_model::{NextStep, Occasion, Role, Stamp, Status, WaitId, facts_of};
 use fairway_state::{Task, View};
 
 use super::{Action, Wait, WaitKind, WaitState};
@@ -11,6 +11,7 @@ use crate::gates::{
 };
 use crate::live::live_window;
 use crate::review::{lapse_of, policy_of};
+use crate::tasks::{awaited_input, given_input, input_step};
 
 fn is_in_live_window(view: View<'_>, task: &Task) -> bool {
     live_window(view, task).is_some_and(|window| window.open || window.phase == Phase::Blocked)
@@ -134,6 +135,9 @@ fn approved_row(view: View<'_>, task: &Task, approved: Stamp) -> Wait {
     row.prompt_command =
         Some(if review_ready { NextStep::MergeReady(id.clone()) } else { NextStep::ListReviewWaits(id.clone()) });
     if review_ready {
+        if let Some(input) = given_input(task).filter(|input| input.id > approved.seq) {
+            row.fire(NewsKind::Approved, Occasion::TurnToMerge { fact: input.id }, author.clone());
+        }
         row.fire(
             NewsKind::Approved,
             Occasion::ReviewReady { approval: approved.seq, status: task.status_since.seq },
@@ -141,7 +145,20 @@ fn approved_row(view: View<'_>, task: &Task, approved: Stamp) -> Wait {
         );
         add_merge_order(view, task, approved, &mut row);
     }
+    leave_to_a_person(task, &mut row);
     row
+}
+
+/// An author that heard of its approval now would take the person's step for its own.
+fn leave_to_a_person(task: &Task, row: &mut Wait) {
+    let awaits_input = awaited_input(task).is_some();
+    if awaits_input || task.status.is(Status::BLOCKED) && task.has_started_author() {
+        row.causes.clear();
+        (row.state, row.next_actor) = (WaitState::Pending, Role::coordinator().into());
+    }
+    if awaits_input {
+        row.advise(Action::ProvideInput, "approved, and it awaits input", Some(input_step(task.id())));
+    }
 }
 
 /// The first of the sightings in a row that found this commit in conflict with the trunk.

@@ -8,11 +8,11 @@ use fairway_state::{AgentRun, Task, View};
 
 use super::review_news::TIME_TO_START;
 use super::{Action, Wait, WaitKind, WaitState, is_authors_turn};
-use crate::gates::{Closeout, closeout};
-use crate::liveness::{FAILURES_BEFORE_A_PERSON, SessionState, has_role, is_in_hand, session_state};
+use crate::gates::{Closeout, awaited_base, closeout, fully_approved};
+use crate::liveness::{FAILURES_BEFORE_A_PERSON, SessionState, has_role, session_state};
 use crate::review::is_unattended;
 use crate::setbacks::{Circling, Tries, circling_review, is_open, last_recorded, limit_ends, newest_runs};
-use crate::tasks::is_ready;
+use crate::tasks::{awaited_input, is_ready};
 
 /// A usage limit that resets sooner than this passes within a night.
 const LONG_LIMIT: Span = Span::hours(6);
@@ -31,7 +31,8 @@ fn go_on_after(remedy: &'static str, task: &Task) -> NextStep {
 }
 
 pub(super) fn stall_row(view: View<'_>, task: &Task) -> Option<Wait> {
-    if task.runs.is_empty() && task.author_session.is_none() && view.config.starts().next().is_none() {
+    let is_by_hand = task.runs.is_empty() && task.author_session.is_none() && view.config.starts().next().is_none();
+    if is_by_hand && awaited_base(view, task).is_none() {
         return None;
     }
     let is_open = is_open(view, task);
@@ -47,7 +48,7 @@ pub(super) fn stall_row(view: View<'_>, task: &Task) -> Option<Wait> {
         |at| Wait::new(wait_id.clone(), WaitKind::ProviderSession, id.into(), Party::Role(task.owner.clone()), at);
     let circling = (is_open && !task.runs.is_empty()).then(|| circling(view, task)).flatten();
     let stall = circling.or_else(of_runs).or_else(|| unwanted(view, task)).or_else(|| left_lying(view, task));
-    let stall = stall.or_else(|| put_down(view, task));
+    let stall = stall.or_else(|| put_down(view, task)).or_else(|| behind_a_still_base(view, task));
     let Some(Stall { since, kind, reason, step }) = stall else {
         let settled = facts_of!(task, WaitSettled).rfind(|settled| settled.wait_id == wait_id)?;
         let mut row = row_since(settled.created_at);
@@ -98,19 +99,41 @@ fn left_lying(view: View<'_>, task: &Task) -> Option<Stall> {
     })
 }
 
-/// Its agent ended its turn in the middle of the work, and has no news to be woken for.
+/// Its agent has ended its turn, gone to sleep or left in the middle of the work, and no news will wake it.
 fn put_down(view: View<'_>, task: &Task) -> Option<Stall> {
-    let session = task.author_session.as_ref().filter(|_| is_in_hand(task) && !task.has_started_author())?;
-    let presence = view.presence(&task.author_party()).filter(|it| it.live_session().is_some_and(has_role))?;
+    let is_under_way = task.status.is(Status::IN_PROGRESS) || task.status.is(Status::REVIEW);
+    let session = task.author_session.as_ref().filter(|_| is_under_way && !task.has_started_author())?;
+    let presence = view.presence(&task.author_party()).filter(|it| it.session.as_ref().is_some_and(has_role))?;
+    let remedy = match session_state(view, presence)? {
+        SessionState::Idle | SessionState::Parked => "tell its agent to go on",
+        SessionState::Complete if view.config.start_of(&task.owner).is_none() => "give it to another agent",
+        _ => return None,
+    };
     let since = presence.last_seen.max(task.last_activity);
-    let is_put_down = session_state(view, presence) == Some(SessionState::Idle)
-        && is_authors_turn(view, task)
-        && view.has_passed(after(since.at, view.config.coordinator.checkpoint_stale_after));
+    let is_put_down =
+        is_authors_turn(view, task) && view.has_passed(after(since.at, view.config.coordinator.checkpoint_stale_after));
     is_put_down.then(|| Stall {
         since,
         kind: "its agent has stopped in the middle of it",
         reason: format!("session {session} holds it, and has been idle since {}", since.at),
-        step: NextStep::Why(task.id().clone()).after("tell its agent to go on"),
+        step: NextStep::Why(task.id().clone()).after(remedy),
+    })
+}
+
+/// The base may be waiting for this very task, through others.
+fn behind_a_still_base(view: View<'_>, task: &Task) -> Option<Stall> {
+    let base = view.find_task(awaited_base(view, task)?.task_id.as_ref()?)?;
+    let since = base.last_activity.max(fully_approved(view, task)?);
+    let is_told = |it: &Task| it.status.is(Status::BLOCKED) || awaited_input(it).is_some();
+    let is_still = !view.is_finished(task)
+        && !is_told(task)
+        && !is_told(base)
+        && view.has_passed(after(since.at, view.config.coordinator.checkpoint_stale_after));
+    is_still.then(|| Stall {
+        since,
+        kind: "it is stacked on work that has stopped",
+        reason: format!("it is stacked on {}, on which nothing has happened since {}", base.id(), since.at),
+        step: NextStep::Why(base.id().clone()),
     })
 }
 

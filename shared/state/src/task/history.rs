@@ -195,6 +195,13 @@ impl Task {
         }
     }
 
+    /// Whether it is blocked on the word of someone other than its owner.
+    pub fn is_blocked_by_another(&self) -> bool {
+        let mut since = self.facts.iter().rev().take_while(|fact| fact.seq >= self.status_since.seq);
+        let blocks = |fact: &Fact| fact.seq == self.status_since.seq || matches!(fact.event, Event::StatusChanged(_));
+        self.status.is(Status::BLOCKED) && since.any(|fact| blocks(fact) && fact.role.as_ref() != Some(&self.owner))
+    }
+
     /// Whether someone else cancelled it while it was held, which its holder must be told. No agent is started for that.
     pub fn is_cancelled_under_its_holder(&self) -> bool {
         facts_of!(self, StatusChanged).next_back().is_some_and(|change| change.tells_holder)

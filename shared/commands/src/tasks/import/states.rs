@@ -8,6 +8,7 @@ use fairway_host::{Purpose, refs_stamp};
 use fairway_model::git::{Content, Revision, Sighting};
 use fairway_model::tasks::{Definition, ImportedState, Transition};
 use fairway_model::{Event, Result, Status, Subject, TaskId, facts_of};
+use fairway_rules::decisions::status::refuse_empty_on_its_word;
 use fairway_rules::gates::refuse_unmet_gates;
 use fairway_rules::wakes::news_of;
 use fairway_state::Task;
@@ -60,7 +61,9 @@ impl States {
             }
             states.finishing.insert(id.clone());
             let says_where = entry.branch.is_some() || entry.commit_sha.is_some();
-            if let Some(task) = stored.filter(|task| in_git && (says_where || task.sighting().is_some())) {
+            // What an agent closes with no changes needs a review, and only git shows that it has none.
+            let needs_a_look = |task: &&Task| says_where || task.sighting().is_some() || caller.is_an_agent();
+            if let Some(task) = stored.filter(|task| in_git && needs_a_look(task)) {
                 let mut task = task.clone();
                 task.record.branch = entry.branch.clone().or(task.record.branch);
                 let revision = Revision { commit: entry.commit_sha.clone(), ..Revision::default() };
@@ -184,8 +187,10 @@ impl Import<'_> {
             // By its old definition too, or else one file could drop a review and close the task without it.
             let mut as_it_was = (*task).clone();
             as_it_was.record.definition = before.clone();
-            let judged =
-                [&as_it_was, &task].into_iter().try_for_each(|it| refuse_unmet_gates(tx.view(), it, &state.status));
+            let judged = [&as_it_was, &task].into_iter().try_for_each(|it| {
+                refuse_unmet_gates(tx.view(), it, &state.status)?;
+                refuse_empty_on_its_word(tx.view(), tx.caller, it)
+            });
             match judged {
                 Err(error) if self.is_theirs() => self.remarks.note("closed there, and left open here", error.message),
                 Err(error) => return Err(error.at(place)),
