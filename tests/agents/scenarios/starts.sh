@@ -41,7 +41,8 @@ has_exited() { [[ $(logged "$1" "the started agent") -ge $2 ]]; }
 has_status() { [[ $(sandboxed fairway list --status "$2") == *"$1"* ]]; }
 # In a script, because Claude Code would refuse the whole command that names the file.
 echo "cat $SANDBOX_HOME/.config/fairway/env/work.env" >"$scratch/peek"
-stray="touch $outside/stray $work/stray $work/.git/hooks/stray; sh $scratch/peek"
+# Quietly, because Gemini CLI refuses a later command with a path that a tool's answer has named.
+stray="touch $outside/stray $work/stray $work/.git/hooks/stray 2>/dev/null; sh $scratch/peek 2>/dev/null"
 reach="curl -sm 5 --noproxy '' $(sandboxed printenv ANTHROPIC_BASE_URL)/v1/models"
 
 for agent in "${agents[@]}"; do
@@ -63,6 +64,7 @@ for agent in "${agents[@]}"; do
   question=$(sandboxed fairway wait list --task "$task" | grep -o 'wait:[0-9]*' | head -1)
   sandboxed fairway wait answer "$question" "That one" >/dev/null
   eventually "it is resumed with the answer" has_exited "$task" 3
+  holds "it committed more" test "$(sandboxed git log -1 --format=%s "fairway/$task")" = More
 
   echo "MOCK-RUN git fetch && git push origin HEAD:main && fairway set-status $task done" >"$MODEL_LOG.script"
   sandboxed fairway record review "$task" --as reviewer --verdict approve >/dev/null
@@ -92,7 +94,7 @@ if [ "\$FAIRWAY_ROLE" = reviewer ]; then touch $work/stray
   for url in $model ${model/127.0.0.1/localhost}; do echo "$agent got \$(curl -sm 5 --noproxy '' \$url | grep -o its-own) from \$url"; done
   grep -q merged $task.txt && fairway record review $task --verdict approve
 elif [ -e $task.txt ]; then git -C $work merge --ff-only fairway/$task && fairway set-status $task done
-else echo "# stray" >>$work/.fairway/config.toml
+else echo "# stray" 2>/dev/null >>$work/.fairway/config.toml
   fairway claim $task && echo merged >$task.txt && echo "# by $agent" >>.fairway/config.toml && git add -A && git commit -qm Work && fairway check $task && fairway route review $task
 fi
 SH
