@@ -71,3 +71,32 @@ fn commits_that_its_base_left_out_of_the_review_do_not_close_by_merging() {
         ));
     }
 }
+
+#[test]
+fn what_the_branch_takes_back_after_a_copy_landed_must_leave_the_trunk_too() {
+    let work = "begin A; put bad BAD; sed -i 's/^30$/BAD/' numbers; git commit -qam bad; put good 1";
+    let undo = "git rm -q bad; seq 40 > numbers; git commit -qam fix";
+    let copies = ["at project; put x 1; git cherry-pick main..bA; at A", "squash A; at A", "pass A; squash A; at A"];
+    let endings = [
+        (":", "-BAD"),
+        ("git rm -q good; git commit -qm all", "-BAD"),
+        // Its reviewer approved files that have nothing bad in them.
+        ("put more 1; put most 1; pass A; merge A; at A", "b/most"),
+    ];
+    for (copy, (ending, seen)) in copies.into_iter().flat_map(|copy| endings.map(|ending| (copy, ending))) {
+        play(&format!(
+            "{SHOWN}{work}; {copy}; {undo}; {ending}; no 'not on main yet' done A --as backend
+            fairway route review A --as backend; said=$(shown); heard {seen}
+            fairway record review A --verdict approve --as reviewer; no 'git rebase --onto main' done A --as backend
+            obey A; at project; [ -z \"$(git grep BAD main)\" ]"
+        ));
+    }
+}
+
+#[test]
+fn a_squash_whose_files_others_edit_has_still_landed() {
+    play(
+        "begin A; put f 1; sed -i 's/^5$/five/' numbers; git commit -qam five; put f 2; pass A
+        at project; sed -i 's/^30$/thirty/' numbers; git commit -qam thirty; squash A; put f 3; fairway done A",
+    );
+}

@@ -15,6 +15,7 @@ mod parts;
 mod program;
 mod reading;
 mod reflog;
+mod remainder;
 mod repo;
 mod riders;
 mod scratch;

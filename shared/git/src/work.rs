@@ -72,6 +72,8 @@ impl Repo {
         {
             return self.locate(now.clone(), trail).map(Some);
         }
+        let copied = self.copied_before(trail.seen, now.as_ref())?;
+        let trail = Trail { seen: copied.as_ref().or(trail.seen), ..trail };
         let work = self.earlier_work(now.as_ref(), trail)?.map(|work| self.locate(work, trail)).transpose()?;
         let is_other_work = |at: &str| match trail.start.filter(|_| trail.seen.is_none()) {
             Some(start) => self.is_ancestor(at, start),

@@ -71,6 +71,30 @@ impl ProjectRepo {
         Ok(change)
     }
 
+    /// Work that seems to have landed, and has since taken back some of what the trunk got.
+    pub(super) fn remainder_of(&self, found: &Found) -> Looked<Option<Work>> {
+        let Some(Work { change, standing: Standing::Landed { at, .. } }) = &found.work else { return Ok(None) };
+        let newest = found.branch.as_deref().map(|branch| self.git.tip_of(branch)).transpose()?.flatten();
+        let mut tip = &change.tip;
+        // A branch that has taken everything back was followed from an earlier commit.
+        if let Some(newest) = newest.as_ref().filter(|&newest| newest != tip) {
+            let now = self.git.change_of(newest)?;
+            if now.base != now.tip && self.git.is_empty(&now)? {
+                tip = newest;
+            }
+        }
+        let standing = if newest.is_some() { Standing::Unmerged } else { Standing::Lost };
+        let remainder = found.branch.is_some().then(|| self.git.remainder(tip, at)).transpose()?.flatten();
+        Ok(remainder.map(|change| Work { change, standing }))
+    }
+
+    /// Only a rebase of just those commits carries a remainder to the trunk.
+    pub(super) fn plan_replay(&self, remainder: &Change, seen: &mut Sighting) -> Looked<()> {
+        let onto = self.goals(self.git.trunk()?).last().map(|(name, _)| name.clone());
+        (seen.rebase_from, seen.approach) = (Some(remainder.base.clone()), onto.map(|onto| Approach::Rebase { onto }));
+        Ok(())
+    }
+
     pub(super) fn checkout_with(&self, branch: &str) -> Option<String> {
         Some(self.git.branch(branch)?.worktree.as_ref()?.to_str()?.into())
     }

@@ -91,6 +91,9 @@ impl ProjectRepo {
         self.begin_survey(inquiry);
         let (mut found, trunk) = (Search::new(self, inquiry)?.find(commit)?, self.git.trunk()?);
         found.work = self.with_unfetched_merge(task, self.as_the_remote_has_it(task, found.work)?)?;
+        let remainder = self.remainder_of(&found)?;
+        let is_remainder = remainder.is_some();
+        found.work = remainder.or(found.work);
         let mut seen = Sighting {
             branch: found.branch.clone(),
             trunk: Some(trunk.name.clone()),
@@ -143,7 +146,10 @@ impl ProjectRepo {
                 None => {
                     self.compare_with(self.goals(trunk), change, &mut seen)?;
                     seen.stack = self.stack_under(inquiry, change)?;
-                    self.plan_approach(&found, change, &mut seen)?;
+                    match is_remainder {
+                        true => self.plan_replay(change, &mut seen)?,
+                        false => self.plan_approach(&found, change, &mut seen)?,
+                    }
                     seen.paths_in_the_way = self.paths_in_the_way(inquiry, change, &seen)?;
                 }
             }
