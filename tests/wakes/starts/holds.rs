@@ -2,6 +2,12 @@
 
 use super::*;
 
+fn note(night: &mut Night, state: CheckpointState) {
+    let checkpoint =
+        Checkpoint { state, summary: "Half way".into(), owner: None, target_close_by: None, artifact_path: None };
+    record_checkpoint(&mut night.writer, &id("T-1"), checkpoint).unwrap();
+}
+
 #[test]
 fn a_person_is_told_once_of_work_that_an_idle_agent_has_put_down() {
     for config in [TEAM, ""] {
@@ -16,26 +22,30 @@ fn a_person_is_told_once_of_work_that_an_idle_agent_has_put_down() {
 
 #[test]
 fn a_person_is_told_of_an_author_that_stops_after_a_verdict_or_waits_for_itself() {
-    for (verdict, stop) in
-        [("changes", "idle"), ("approve", "idle"), ("changes", "end"), ("approve", "end"), ("", "wait")]
-    {
+    for (verdict, stop) in [
+        ("changes", "idle"),
+        ("approve", "idle"),
+        ("changes", "end"),
+        ("approve", "end"),
+        ("", "wait"),
+        ("approve", "landed"),
+    ] {
         let mut night = Night::new("[[roles]]\nname = 'backend'\n[[roles]]\nname = 'ops'");
         night.works("backend/mine").by("backend/mine").add("T-1", "ops").claim("T-1");
         if !verdict.is_empty() {
             night.route("T-1").by("ops").review("T-1", "ops", verdict);
             night.idles("backend/mine").send(&delivered());
             night.wait("1m").works("backend/mine").by("backend/mine");
-            let checkpoint = Checkpoint {
-                state: CheckpointState::Active,
-                summary: "Half way".into(),
-                owner: None,
-                target_close_by: None,
-                artifact_path: None,
-            };
-            record_checkpoint(&mut night.writer, &id("T-1"), checkpoint).unwrap();
+            note(&mut night, CheckpointState::Active);
         }
         match stop {
             "idle" => _ = night.idles("backend/mine"),
+            "landed" => {
+                let wait = AddedWait::new(Condition::Landed, night.writer.caller.party());
+                let request = WaitRequest { task_id: Some(id("T-1")), deadline: "12h".parse().ok(), wait };
+                add_wait(&mut night.writer, request).unwrap();
+                night.idles("backend/mine");
+            }
             "end" => {
                 let end = SessionEnd { status: SessionStatus::Ended, reason: None, exit_code: None };
                 fairway_commands::sessions::end_session(&mut night.writer, &"mine".parse().unwrap(), end).unwrap();
@@ -104,4 +114,22 @@ fn a_started_agent_lifts_its_own_block_and_no_other() {
     }
     let refusal = claim_task(&mut night.writer, ClaimRequest { id: Some(id("T-1")), ..Default::default() });
     assert_has(refusal.unwrap_err().to_string(), "a person unblocks it");
+}
+
+#[test]
+fn a_started_agent_does_not_answer_its_own_call_for_input() {
+    let mut night = Night::new(TEAM);
+    night.add("T-1", "ops");
+    night.expect(&["T-1 backend author"]).be("T-1", "backend");
+    night.claim("T-1");
+    note(&mut night, CheckpointState::AwaitingInput);
+    note(&mut night, CheckpointState::Active);
+    night.route("T-1");
+    night.exit("T-1", "backend", 0);
+    assert_has(night.expect(&["T-1 ops reviewer"]).told(), "awaits input");
+    night.be("T-1", "ops");
+    note(&mut night, CheckpointState::Review);
+    night.give("T-1", "approve").wait("1h").expect(&[]).by("");
+    note(&mut night, CheckpointState::Active);
+    night.expect(&["T-1 backend author"]);
 }

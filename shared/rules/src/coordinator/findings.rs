@@ -3,7 +3,7 @@
 use fairway_model::config::after;
 use fairway_model::git::Standing;
 use fairway_model::sessions::ParkReason;
-use fairway_model::tasks::{CheckpointState, EvidenceResult};
+use fairway_model::tasks::EvidenceResult;
 use fairway_model::{NextStep, Party, Role, Status, Time, text};
 use fairway_state::{Round, Task, View};
 
@@ -13,7 +13,7 @@ use super::{Class, PlanAction};
 use crate::gates::{check_to_run, once_committed};
 use crate::liveness::SessionState;
 use crate::sessions::SessionRow;
-use crate::tasks::{CheckpointRow, awaited_input, checkpoint_row, input_step};
+use crate::tasks::{awaited_input, checkpoint_row, input_step};
 use crate::waits::Action;
 
 /// `waiting` says that the task has a wait open, which accounts for its being quiet.
@@ -94,21 +94,19 @@ fn outrun_request(view: View<'_>, task: &Task) -> Option<PlanAction> {
 }
 
 fn checkpoint_finding(view: View<'_>, task: &Task) -> Option<PlanAction> {
-    let stands = |row: &CheckpointRow| row.checkpoint.id > task.status_since.seq || awaited_input(task).is_some();
-    let row = checkpoint_row(view, task).filter(|row| row.open && stands(row))?;
-    let (checkpoint, summary) = (&row.checkpoint, text::excerpt(&row.checkpoint.summary, 300));
-    let command = NextStep::Checkpoint(task.id().clone());
-    if checkpoint.state == CheckpointState::AwaitingInput {
-        let reason = format!("its checkpoint awaits input: {summary}");
+    if let Some(asked) = awaited_input(task) {
         return Some(PlanAction::new(
             Class::Blocked,
             Action::ProvideInput,
             Role::coordinator(),
-            checkpoint.created_at,
-            reason,
+            asked.created_at,
+            format!("its checkpoint awaits input: {}", text::excerpt(&asked.summary, 300)),
             input_step(task.id()),
         ));
     }
+    let row = checkpoint_row(view, task).filter(|row| row.open && row.checkpoint.id > task.status_since.seq)?;
+    let (checkpoint, summary) = (&row.checkpoint, text::excerpt(&row.checkpoint.summary, 300));
+    let command = NextStep::Checkpoint(task.id().clone());
     let since = checkpoint.target_close_by.unwrap_or(checkpoint.created_at);
     row.stale.then(|| {
         PlanAction::new(

@@ -2,7 +2,7 @@
 
 use fairway_model::config::after;
 use fairway_model::tasks::{Checkpoint, CheckpointState};
-use fairway_model::{NextStep, Recorded, Status, TaskId, facts_of};
+use fairway_model::{Actor, NextStep, Recorded, Status, TaskId, facts_of};
 use fairway_state::{Task, View};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -28,7 +28,10 @@ pub fn checkpoint_row(view: View<'_>, task: &Task) -> Option<CheckpointRow> {
 
 /// The newest checkpoint, if it awaits input and the task has not moved since. Going in and out of review is no answer.
 pub fn awaited_input(task: &Task) -> Option<Recorded<&Checkpoint>> {
-    let newest = task.checkpoints().next_back().filter(|it| it.state == CheckpointState::AwaitingInput)?;
+    let asks = |it: &Recorded<&Checkpoint>| it.state == CheckpointState::AwaitingInput;
+    // Nobody is with a started agent to give it input, so its own checkpoints answer nothing.
+    let was_started = |actor: &Actor| task.runs.iter().any(|run| *actor == Actor::session(&run.start.session_id));
+    let newest = task.checkpoints().rfind(|it| asks(it) || !was_started(&it.actor)).filter(asks)?;
     let is_under_way = |status: &Status| status.is(Status::IN_PROGRESS) || status.is(Status::REVIEW);
     let mut moves = facts_of!(task, StatusChanged).rev().take_while(|change| change.id > newest.id).peekable();
     let only_for_review = moves.peek().is_some_and(|last| last.id == task.status_since.seq)

@@ -6,16 +6,14 @@ use fairway_state::{Round, Task, View};
 
 use super::{closing_advice, is_left_to_the_forge, review_waits};
 use crate::live::live_window;
-use crate::liveness::is_in_hand;
 use crate::reach::role_of;
 use crate::tasks::awaited_input;
 
 /// Whether one of the role's agents has added a wait, such as a question, that will bring it news.
 pub(crate) fn awaits_an_answer(view: View<'_>, task: &Task, role: &Role) -> bool {
-    // Only its author can bring these about, until it has asked for a review.
-    let is_up_to_it = |condition| {
-        matches!(condition, Condition::Landed | Condition::ReviewsComplete) && *role == task.owner && is_in_hand(task)
-    };
+    // An author that waits for these may be the one who has to bring them about.
+    let is_up_to_it =
+        |condition| matches!(condition, Condition::Landed | Condition::ReviewsComplete) && *role == task.owner;
     let mut open =
         task.mailbox.open_waits().filter(|added| !added.is_concluded() && !is_up_to_it(added.wait.condition));
     open.any(|added| role_of(view, &added.wait.waiter, Some(task)).as_ref() == Some(role))
