@@ -100,3 +100,25 @@ fn a_squash_whose_files_others_edit_has_still_landed() {
         at project; sed -i 's/^30$/thirty/' numbers; git commit -qam thirty; squash A; put f 3; fairway done A",
     );
 }
+
+#[test]
+fn a_refused_file_that_stays_on_the_trunk_keeps_the_task_open() {
+    let refused = "fairway route review A; fairway record review A --verdict changes --reason no --as reviewer";
+    let edit = |line: u32| format!("sed -i 's/^{line}$/new/' numbers; git commit -qam line");
+    let beside = format!(
+        "{}; put bad BAD; at project; put x 1; git cherry-pick main..bA; at A; {refused}
+        at project; {}; at A; git rm -q bad; git commit -qm fix; pass A",
+        edit(2),
+        edit(3)
+    );
+    let amended = format!(
+        "echo BAD > bad; put good 1; squash A; at A; {refused}; git rm -q bad; git commit -q --amend --no-edit
+        put more 1; pass A; git rebase -q main; at project; git merge -q bA; at A"
+    );
+    for history in [beside, amended] {
+        play(&format!(
+            "begin A; {history}; no 'earlier version than the approved one of: bad' done A --as backend
+            git reset -q --hard main; git rm -q bad; git commit -qm again; pass A; obey A; at project; [ ! -e bad ]"
+        ));
+    }
+}

@@ -194,6 +194,9 @@ pub struct Sighting {
     pub uncommitted_paths: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub early_parts: Vec<EarlyPart>,
+    /// It has landed, and the trunk still has these as they were before the approved version.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub superseded_paths: Vec<String>,
     /// The other commits and patch ids that the task knows, and that stand for this content too.
     pub contains: Vec<String>,
     /// The main branch has commits that this one lacks.

@@ -1,8 +1,10 @@
 //! Parts of a task's work that reached the trunk before their review, and that its branch therefore no longer shows.
 
+use std::collections::{BTreeSet, HashSet};
+
 use fairway_git::Change;
 use fairway_model::facts_of;
-use fairway_model::git::{Content, EarlyPart, Sighting};
+use fairway_model::git::{Content, EarlyPart, PATHS_KEPT, Sighting};
 use fairway_state::Task;
 
 use super::repo::Looked;
@@ -59,6 +61,27 @@ impl ProjectRepo {
             versions.extend(version.filter(|it| it.base != change.base && !versions.contains(it)));
         }
         Ok(versions)
+    }
+
+    /// Files that the trunk has just as an earlier review saw them, though the approved commit has them otherwise. This
+    /// needs no commit to show the way from one to the other, as after an amend.
+    pub(super) fn superseded_on_trunk(&self, task: &Task, seen: &Sighting) -> Looked<Vec<String>> {
+        let (git, mut paths) = (&self.git, BTreeSet::new());
+        let Some((_, trunk)) = self.goals(git.trunk()?).first() else { return Ok(Vec::new()) };
+        let reviewed = self.changes_in(facts_of!(task, Reviewed).filter_map(|review| review.fact.content.as_ref()))?;
+        let approved = task.approved_contents().filter(|approved| seen.covers(approved));
+        for approved in approved.map(|approved| &approved.commit) {
+            for earlier in reviewed.iter().filter(|earlier| earlier.tip != *approved) {
+                if self.has(approved) && self.has(&earlier.tip) && self.has(&earlier.base) {
+                    let since = |commit| git.diff(&Change::new(&earlier.tip, commit));
+                    let (changed, reworked, followed) = (git.diff(earlier)?, since(approved)?, since(trunk)?);
+                    let [changed, followed] = [&changed, &followed].map(|diff| HashSet::<_>::from_iter(&diff.paths));
+                    let is_left = |path: &&String| changed.contains(path) && !followed.contains(path);
+                    paths.extend(reworked.paths.iter().filter(is_left).cloned());
+                }
+            }
+        }
+        Ok(paths.into_iter().take(PATHS_KEPT).collect())
     }
 
     /// Whether `commit` has `part`, itself or as a copy.

@@ -132,6 +132,9 @@ impl ProjectRepo {
             seen.landed_among_other_work =
                 at != change.tip && self.has(at) && !self.git.is_empty(&Change::new(&change.tip, at))?;
         }
+        if seen.landed_at().is_some_and(|at| self.has(at)) {
+            seen.superseded_paths = self.superseded_on_trunk(task, &seen)?;
+        }
         let diff = self.git.diff(change)?;
         seen.early_parts = self.early_parts(inquiry, change, &seen)?;
         let paths = found.paths.as_ref().unwrap_or(&diff.paths);

@@ -111,6 +111,12 @@ pub(super) fn whereabouts_gate(view: View<'_>, task: &Task) -> Option<Gate> {
             let step = NextStep::RouteReview(task.id().clone()).after("make the changes again, and commit them");
             (format!("its changes were reverted on {trunk}"), step)
         }
+        Standing::Landed { .. } if !seen.superseded_paths.is_empty() => {
+            let paths = text::abridged(&seen.superseded_paths, 5);
+            let step = NextStep::RouteReview(task.id().clone())
+                .after("rebase its branch onto the trunk, make those files as they were approved, and commit that");
+            (format!("{trunk} has an earlier version than the approved one of: {paths}"), step)
+        }
         Standing::NoChanges | Standing::Unmerged { .. } | Standing::Landed { .. } => return None,
     };
     Some(Gate::new(GateKind::Git, "work_is_found", true, Err(unmet)))
