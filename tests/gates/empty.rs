@@ -37,6 +37,16 @@ fn a_persons_task_with_no_changes_needs_no_review() {
 }
 
 #[test]
+fn nor_does_a_job_that_an_agent_takes_up_with_no_branch() {
+    play("add A; fairway claim A --as backend; fairway done A --as backend");
+    play("add A; fairway claim A --as backend; put f 1; no 'reviewer has not approved' done A --as backend");
+    play(
+        "begin A; fairway check A -- true; fairway set-status A todo --as backend; at project
+        fairway claim A --as backend; no 'closing it with no changes' done A --as backend",
+    );
+}
+
+#[test]
 fn a_review_of_no_changes_neither_covers_later_ones_nor_hides_their_route() {
     play(
         r#"set_up "[[review_routes]]

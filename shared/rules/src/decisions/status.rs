@@ -56,6 +56,7 @@ fn refuse_force(caller: &Caller, task: &Task, was_started: bool) -> Result<()> {
 /// An agent's task with no changes needs a review. Releasing the task first, or never claiming it, is no way round that.
 pub fn refuse_empty_on_its_word(view: View<'_>, caller: &Caller, task: &Task) -> Result<()> {
     let escapes_review = task.shows_no_changes()
+        && !task.is_taken_up_on_the_trunk()
         && !view.config.gates.default_review_domains.is_empty()
         && policy_of(view, task).requirements.is_empty();
     if !(escapes_review && caller.is_an_agent()) {

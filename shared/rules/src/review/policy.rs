@@ -116,8 +116,10 @@ pub(crate) fn has_only_defaults(view: View<'_>, task: &Task) -> bool {
 }
 
 /// Work that was stashed, or committed in the wrong place, looks like none. So an agent's word for that is not enough.
+/// A job that it does with no branch, such as answering a question, is not expected to change anything.
 fn emptiness_needs_review(view: View<'_>, task: &Task) -> bool {
-    task.shows_no_changes() && (task.routed_content().is_some() || task.is_an_agents() && !view.is_finished(task))
+    let is_doubted = || task.is_an_agents() && !task.is_taken_up_on_the_trunk() && !view.is_finished(task);
+    task.shows_no_changes() && (task.routed_content().is_some() || is_doubted())
 }
 
 fn policy_by_config(view: View<'_>, task: &Task) -> Policy {

@@ -110,6 +110,12 @@ impl Task {
         self.facts.iter().rev().find_map(tells).unwrap_or(false)
     }
 
+    /// Whether an agent that somebody runs by hand has taken it up in the trunk's checkout, and it has had no branch.
+    pub fn is_taken_up_on_the_trunk(&self) -> bool {
+        let has_branch = self.branch.is_some() || self.sighting().is_some_and(|seen| seen.branch.is_some());
+        self.is_an_agents() && !has_branch && self.runs.is_empty()
+    }
+
     /// The fact by which someone else ended the caller's claim. Without a session, a caller is known by its role.
     pub fn claim_lost_by(&self, caller: &Caller) -> Option<&Fact> {
         let is_callers = |fact: &Fact, role: Option<&Role>| match (&caller.session, &fact.session) {
