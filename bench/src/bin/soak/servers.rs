@@ -5,7 +5,7 @@ use std::sync::{Arc, RwLock};
 use std::time::{Duration, Instant};
 
 use fairway_bench::Result;
-use fairway_bench::process::{Server, median};
+use fairway_bench::process::{PATIENCE, Server, median};
 use fairway_tests::{Sandbox, binary};
 
 use crate::{Figure, Options};
@@ -39,6 +39,19 @@ fn dashboard(sandbox: &Sandbox, addresses: &Addresses, place: usize) -> Result<S
     Ok(server)
 }
 
+/// As a service manager would. After Postgres has crashed, PgBouncer turns everyone away for 15 seconds.
+fn restart(start: impl Fn() -> Result<Server>) -> Result<Server> {
+    let first_try = Instant::now();
+    loop {
+        match start() {
+            Err(error) if error.to_string().starts_with("exit status: 5") && first_try.elapsed() < PATIENCE => {
+                std::thread::sleep(Duration::from_secs(1))
+            }
+            started => return started,
+        }
+    }
+}
+
 impl<'a> Servers<'a> {
     pub fn start(sandbox: &'a Sandbox) -> Result<Self> {
         let addresses = Addresses::default();
@@ -68,11 +81,11 @@ impl<'a> Servers<'a> {
                 }
                 (0, _) => {
                     kill(&mut self.watchers[1])?;
-                    self.watchers[1] = watcher(self.sandbox)?;
+                    self.watchers[1] = restart(|| watcher(self.sandbox))?;
                 }
                 _ => {
                     kill(&mut self.dashboards[1])?;
-                    self.dashboards[1] = dashboard(self.sandbox, &self.addresses, 1)?;
+                    self.dashboards[1] = restart(|| dashboard(self.sandbox, &self.addresses, 1))?;
                 }
             }
         }
